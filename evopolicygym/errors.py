@@ -1,0 +1,90 @@
+"""The errors that this package raises. A Policy's failure is a result, never one of these."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evopolicygym.results import EpisodeSummary
+
+__all__ = [
+    "AgentRunError",
+    "AgentSkillError",
+    "BenchmarkError",
+    "BenchmarkLookupError",
+    "ConfinementError",
+    "EvaluationError",
+    "EvaluationInterrupted",
+    "EvoPolicyGymError",
+    "InputError",
+    "PlanningError",
+    "ProgramChangedError",
+    "ProgramError",
+    "ProgramLimitError",
+    "ProgramSourceError",
+]
+
+
+class EvoPolicyGymError(Exception):
+    """The base of this package's errors."""
+
+
+class InputError(EvoPolicyGymError, ValueError):
+    """The caller gave something that cannot be used. Commands exit with status 2."""
+
+
+class BenchmarkError(EvoPolicyGymError):
+    """A Benchmark broke its contract."""
+
+
+class BenchmarkLookupError(BenchmarkError, InputError):
+    """No Benchmark goes by that name, or it cannot be built with those parameters."""
+
+
+class EvaluationError(EvoPolicyGymError):
+    """Trusted code (the Benchmark or the Host) failed, so there is no score.
+
+    The message holds nothing private. The Benchmark's own exception, which may, is `__cause__`.
+    """
+
+    episodes: tuple[EpisodeSummary, ...] = ()
+    """The Episodes that were finished before the fault, from the first on."""
+
+
+class PlanningError(EvaluationError, InputError):
+    """The Benchmark refused to plan the Episodes asked for, such as those of an unknown split."""
+
+
+class ConfinementError(EvaluationError):
+    """This system cannot confine a process, and running it unconfined was not allowed."""
+
+
+class EvaluationInterrupted(KeyboardInterrupt):
+    """Ctrl-C stopped an evaluation."""
+
+    episodes: tuple[EpisodeSummary, ...] = ()
+    """The Episodes that were finished by then, from the first on."""
+
+
+class AgentRunError(EvoPolicyGymError):
+    """A Run could not be started or recorded."""
+
+
+class AgentSkillError(InputError):
+    """A directory is not a valid Skill."""
+
+
+class ProgramError(InputError):
+    """A directory could not be captured as a Program."""
+
+
+class ProgramSourceError(ProgramError):
+    """The directory is missing, lacks `policy.py`, or holds something that is no plain file."""
+
+
+class ProgramLimitError(ProgramError):
+    """The directory has too many files or bytes."""
+
+
+class ProgramChangedError(ProgramError):
+    """The directory changed while it was being read."""
