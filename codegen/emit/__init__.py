@@ -1,0 +1,1 @@
+"""Stage 5, emit: Python source from views and their shapes."""

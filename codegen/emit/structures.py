@@ -1,0 +1,227 @@
+"""Structure functions: they check a plain value while they build its typed form.
+
+They raise Rejected without saying why; the check function is asked afterwards. Where a view
+has keywords that building does not pass by, its check function runs first.
+"""
+
+from __future__ import annotations
+
+from codegen.drafts import Dialect
+from codegen.emit.annotations import Annotations
+from codegen.emit.checks import Checks
+from codegen.emit.dispatch import Outcomes, dispatch
+from codegen.emit.fields import Attribute, Fields
+from codegen.emit.objects import fetch, has
+from codegen.emit.scope import stem, variables
+from codegen.emit.text import ALWAYS, NEVER, Lines, Test, block, reachable, unless, when
+from codegen.naming import Namespace, snake_case
+from codegen.nodes import Kind
+from codegen.shapes import Entries, Items, Leaf, Struct, Union, is_scalar, is_simple_list, shape_of
+from codegen.views import View
+
+_REJECT = "raise Rejected"
+_DEEPEST_INLINE_LIST = 2
+
+
+class Structures:
+    def __init__(self, checks: Checks, annotations: Annotations) -> None:
+        self._scope = checks.scope
+        self._checks = checks
+        self._conditions = checks.conditions
+        self._annotations = annotations
+        self.fields = Fields(annotations, self.function)
+
+    def function(self, view: View) -> str:
+        def write(name: str) -> Lines:
+            header = f"def {name}(value: Unchecked) -> {self._annotations.of(view)}"
+            return block(header, reachable(self._body(view)))
+
+        return self._scope.function(("structure", view), lambda: f"structure_{stem(view)}", write)
+
+    def _body(self, view: View) -> Lines:
+        shape = shape_of(view)
+        if isinstance(shape, Union):
+            return self._union(view, shape)
+        if isinstance(shape, Leaf):
+            return self._leaf(view, Kind.ALL)
+        if view.has_only_simple_keywords:
+            lines = unless(self._conditions.holds(view, "value"), _REJECT)
+        else:
+            lines = self._require(view)
+        if isinstance(shape, Struct):
+            return lines + self._struct(view, shape)
+        if isinstance(shape, Items):
+            return lines + self._items(shape)
+        if view.has_only_simple_keywords:
+            for key in view.required:
+                lines += unless(has(key), _REJECT)
+        return [*lines, *self._entries(view, shape, "entries", None), "return entries"]
+
+    def _require(self, view: View) -> Lines:
+        return block(f"if {self._checks.function(view)}(value)", [_REJECT])
+
+    def _convert(
+        self, view: View, value: str, names: Namespace, depth: int = 0
+    ) -> tuple[Lines, str]:
+        """Statements that reject an invalid `value`, and an expression for its typed form."""
+        if is_scalar(view):
+            lines = unless(self._conditions.holds(view, value), _REJECT)
+            return lines, self._normalised(view, value)
+        if depth >= _DEEPEST_INLINE_LIST or not is_simple_list(view):
+            return [], f"{self.function(view)}({value})"
+        lines = unless(self._conditions.holds(view, value), _REJECT)
+        loop, result = self._each_item(view.items, value, names, depth + 1)
+        return lines + loop, result
+
+    def _normalised(self, view: View, value: str) -> str:
+        """2.0 as an integer becomes 2; in a space, 2 as a number becomes 2.0."""
+        in_space = self._scope.dialect is not Dialect.JSON
+        if in_space and view.kinds & (Kind.ARRAY | Kind.OBJECT | Kind.TUPLE):
+            return f"runtime.plain({value})"
+        if not view.kinds & Kind.NUMBER:
+            return value
+        is_number = not view.kinds & ~Kind.NUMBER
+        if Kind.FRACTION in view.kinds or any(type(member) is float for member in view.enum or ()):
+            return (
+                f"runtime.to_float({value}) if type({value}) is int else {value}"
+                if in_space
+                else value
+            )
+        if is_number:
+            return f"{value} if type({value}) is int else int({value})"
+        return f"int({value}) if type({value}) is float else {value}"
+
+    def _each_item(
+        self, child: View, value: str, names: Namespace, depth: int
+    ) -> tuple[Lines, str]:
+        prefix = "" if value == "value" else f"{value.rstrip('_')}_"
+        item = names.claim(f"{prefix}item")
+        lines, result = self._convert(child, item, names, depth)
+        if result == item:
+            return (block(f"for {item} in {value}", lines) if lines else []), f"list({value})"
+        items = names.claim(f"{prefix}items")
+        loop = block(f"for {item} in {value}", reachable([*lines, f"{items}.append({result})"]))
+        return [f"{items}: list[Unchecked] = []", *loop], items
+
+    def _leaf(self, view: View, known: Kind) -> Lines:
+        if is_scalar(view):
+            lines = unless(self._conditions.holds(view, "value", known), _REJECT)
+        else:
+            lines = self._require(view)
+        result = self._normalised(view, "value")
+        is_narrowed = view.enum is None and view.kinds in (Kind.STRING, Kind.BOOLEAN, Kind.NULL)
+        if not (is_narrowed and is_scalar(view)):
+            result = f"runtime.trusted({result})"
+        if str(self._annotations.of(view)) == "None":
+            result = "None"
+        return reachable([*lines, f"return {result}"])
+
+    def _union(self, view: View, shape: Union) -> Lines:
+        def build(member: View, known: Kind) -> Lines:
+            if is_scalar(member):
+                return self._leaf(member, known)
+            return [f"return {self.function(member)}(value)"]
+
+        def candidates(members: list[View], known: Kind) -> Lines:
+            lines = self._require(view) if shape.exclusive and len(members) > 1 else []
+            # A class says more about a value than a wide type that also admits it.
+            members = sorted(members, key=lambda member: member.is_anything)
+            for member in members[:-1]:
+                matches = self._checks.test(member, "value", known)
+                lines += when(matches, build(member, known))
+            return reachable(lines + build(members[-1], known))
+
+        returns = str(self._annotations.of(view))
+        outcomes = Outcomes(
+            "structure", returns, self.function, candidates, lambda _: [_REJECT], [_REJECT]
+        )
+        return dispatch(self._scope, view, shape, outcomes)
+
+    def _items(self, shape: Items) -> Lines:
+        names = variables()
+        if not shape.prefix:
+            lines, result = self._each_item(shape.rest, "value", names, 1)
+        else:
+            item, result = names.claim("item"), names.claim("items")
+            lines = [f"{result}: list[Unchecked] = []"]
+            for index, child in enumerate(shape.prefix):
+                checks, typed = self._convert(child, item, names)
+                body = reachable([f"{item} = value[{index}]", *checks, f"{result}.append({typed})"])
+                lines += when(Test.of(f"len(value) > {index}"), body)
+            checks, typed = self._convert(shape.rest, item, names)
+            if shape.rest.kinds:
+                body = reachable([*checks, f"{result}.append({typed})"])
+                lines += block(f"for {item} in value[{len(shape.prefix)}:]", body)
+        return [
+            *lines,
+            f"return runtime.trusted(tuple({result}))" if shape.is_tuple else f"return {result}",
+        ]
+
+    def _entries(self, view: View, shape: Entries, target: str, skipped: str | None) -> Lines:
+        """Fill the dict `target` with the properties whose keys are not in the set `skipped`."""
+        names = variables()
+        item = names.claim("item")
+
+        def store(child: View) -> Lines:
+            checks, typed = self._convert(child, item, names, _DEEPEST_INLINE_LIST)
+            return reachable([*checks, f"{target}[key] = {typed}"])
+
+        body: Lines = []
+        for source, child in shape.by_pattern:
+            matches = self._conditions.pattern(source, stem(view), "key")
+            body += when(matches, reachable([*store(child), "continue"]))
+        if view.leftovers and view.has_only_simple_keywords:
+            body += unless(self._conditions.is_kind(Kind.STRING, "key"), _REJECT)
+        body += store(shape.rest)
+        if skipped:
+            body = when(Test.comparing("key", "in", skipped).negated(), body)
+        loop = block(f"for key, {item} in value.items()", body)
+        return loop if skipped else [f"{target}: dict[str, Unchecked] = {{}}", *loop]
+
+    def _struct(self, view: View, shape: Struct) -> Lines:
+        names = variables()
+        attributes = self.fields.of(view)
+        variable_of = {a.key: names.claim(a.name.rstrip("_")) for a in attributes}
+        required = {a.key: variable_of[a.key] for a in attributes if a.field.required}
+        lines = fetch(required, "except KeyError", f"{_REJECT} from None")
+        if shape.is_row:
+            lines = [f"[{', '.join(required.values())}] = value"]
+        elif view.has_only_simple_keywords:
+            if view.is_closed:
+                lines += unless(self._checks.objects.has_only_allowed_keys(view), _REJECT)
+            for key, child in view.properties.items():
+                if not (child.kinds or view.is_closed):
+                    lines += unless(has(key).negated(), _REJECT)
+        name = str(self._annotations.of(view))
+        draft = self._scope.table(f"draft_{snake_case(name)}", "", f"runtime.draft_of({name})")
+        lines.append(f"draft = {draft}()")
+        if shape.extra:
+            lines.append("draft.extra = extra = {}")
+            keys = self._checks.objects.key_set(view, list(variable_of))
+            if len(required) == len(attributes):
+                has_more = Test.of(f"len(value) > {len(required)}")
+            else:
+                has_more = Test.of(f"{keys}.issuperset(value)").negated()
+            lines += when(has_more, self._entries(view, shape.extra, "extra", keys))
+        for attribute in attributes:
+            lines += self._attribute(attribute, variable_of[attribute.key], names)
+        return [*lines, f"draft.__class__ = {name}", f"frozen: {name} = draft", "return frozen"]
+
+    def _attribute(self, attribute: Attribute, variable: str, names: Namespace) -> Lines:
+        field, target = attribute.field, f"draft.{attribute.slot}"
+        checks, typed = self._convert(field.view, variable, names)
+        store = reachable([*checks, f"{target} = {typed}"])
+        if field.required:
+            return store
+        read = f"{variable} = value[{field.key!r}]"
+        absent = f"{target} = {attribute.when_absent}"
+        if not field.conditional:
+            return block(f"if {has(field.key).yes}", [read, *store]) + block("else", [absent])
+        fits = self._checks.test(field.view, variable)
+        keep = [f"extra[{field.key!r}] = {variable}"]
+        if fits in (ALWAYS, NEVER):
+            body = store if fits == ALWAYS else keep
+        else:
+            store = store[-1:] if is_scalar(field.view) else store
+            body = block(f"if {fits.yes}", store) + block("else", keep)
+        return [absent, *when(has(field.key), [read, *body])]

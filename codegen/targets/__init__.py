@@ -1,0 +1,1 @@
+"""What can be generated: one module here for each kind of input."""
