@@ -141,6 +141,11 @@ class Annotations:
             self._known[view] = annotation
         return self._known[view]
 
+    def returned(self, view: View) -> str:
+        """As a return type. Checkers forbid returning a value as None or Never."""
+        text = str(self.of(view))
+        return "Unchecked" if text in ("None", "Never") else text
+
     def entries(self, entries: Entries) -> Annotation:
         values = [*(view for _, view in entries.by_pattern), entries.rest]
         return named("dict", "str", either(map(self.of, values)))

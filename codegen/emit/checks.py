@@ -16,6 +16,7 @@ from codegen.emit.text import (
     any_of,
     block,
     mismatch,
+    pass_on,
     reachable,
     unless,
     when,
@@ -62,10 +63,7 @@ class Checks:
         """Statements that return a Mismatch at `path` if `value` is not valid."""
         inline_list = depth < _DEEPEST_INLINE_LIST and is_simple_list(view)
         if not (inline_list or is_scalar(view)):
-            under = f".under({', '.join(path)})" if path else ""
-            return block(
-                f"if mismatch := {self.function(view)}({value})", [f"return mismatch{under}"]
-            )
+            return pass_on(f"{self.function(view)}({value})", path)
         lines = self._own_limits(view, value, path)
         if inline_list:
             lines += self._each_item(view.items, value, 0, path, names, depth + 1)

@@ -175,7 +175,7 @@ class Classes:
         if not changes_form(view):
             return self._checks.test(view, value), True
         if isinstance(shape, Struct):
-            return Test.of(f"isinstance({value}, {self._annotations.of(view)})"), True
+            return Test.instance(value, str(self._annotations.of(view))), True
         if depth >= _DEEPEST_TYPE_TEST:
             return ALWAYS, False
         if isinstance(shape, Union):
@@ -186,14 +186,12 @@ class Classes:
             results = [self._is_typed(member, value, depth + 1) for member in others]
             if classes:
                 names = either(map(self._annotations.of, classes)).terms
-                listed = ", ".join(term.head for term in names)
-                listed = f"({listed})" if len(names) > 1 else listed
-                results.insert(0, (Test.of(f"isinstance({value}, {listed})"), True))
+                results.insert(0, (Test.instance(value, *(term.head for term in names)), True))
             overlaps = shape.exclusive and any(arm.is_ambiguous for arm in shape.arms)
             return any_of(test for test, _ in results), all(
                 exact for _, exact in results
             ) and not overlaps
-        item = f"item_{depth}" if depth else "each"
+        item = f"item_{depth}" if depth else "item"
         if is_simple_list(view):
             test, is_exact = self._is_typed(view.items, item, depth + 1)
             every = ALWAYS if test == ALWAYS else Test.of(f"all({test.yes} for {item} in {value})")
@@ -205,11 +203,11 @@ class Classes:
                 if test == ALWAYS
                 else Test.of(f"all({test.yes} for {item} in {value}.values())")
             )
-            return all_of([Test.of(f"isinstance({value}, dict)"), every]), False
+            return all_of([Test.instance(value, "dict"), every]), False
         container = (
             "dict" if not isinstance(shape, Items) else "tuple" if shape.is_tuple else "list"
         )
-        return Test.of(f"isinstance({value}, {container})"), False
+        return Test.instance(value, container), False
 
 
 def _field_description(attribute: Attribute) -> Lines:

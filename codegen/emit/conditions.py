@@ -51,8 +51,7 @@ class Conditions:
             loose = [name for name in classes if name != "bool"]
             classes = [name for name in classes if name == "bool"]
             if loose:
-                names = loose[0] if len(loose) == 1 else f"({', '.join(loose)})"
-                tests.append(Test.of(f"isinstance({value}, {names})"))
+                tests.append(Test.instance(value, *loose))
         if kinds & Kind.NUMBER:
             classes = ["float", "int", *classes]
         if self._scope.in_memory and Kind.TENSOR in kinds:

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING
 from codegen.emit import wording
 from codegen.emit.objects import has
 from codegen.emit.scope import variables
-from codegen.emit.text import ALWAYS, NEVER, Lines, Test, any_of, block, mismatch, unless, when
+from codegen.emit.text import (
+    ALWAYS,
+    NEVER,
+    Lines,
+    Test,
+    any_of,
+    block,
+    mismatch,
+    pass_on,
+    unless,
+    when,
+)
 from codegen.naming import snake_case
 from codegen.nodes import Choice, Kind, Node
 from codegen.shapes import is_scalar
@@ -50,7 +61,7 @@ class Logic:
         if is_scalar(view):
             expected = wording.describe(view if view.kinds else parent.views.of([node]))
             return unless(self._test(parent, node), mismatch(expected, "value"))
-        return block(f"if mismatch := {self._checks.function(view)}(value)", ["return mismatch"])
+        return pass_on(f"{self._checks.function(view)}(value)")
 
     def _choice(self, parent: View, choice: Choice) -> Lines:
         branches = [parent.views.of([node], parent.kinds) for node in choice.branches]
@@ -61,7 +72,7 @@ class Logic:
             return [mismatch("a value of another type", "value")]
         functions = ", ".join(map(self._checks.function, branches))
         call = f"runtime.{'one_of' if choice.exclusive else 'any_of'}(value, {functions})"
-        return block(f"if mismatch := {call}", ["return mismatch"])
+        return pass_on(call)
 
     def _not(self, parent: View, node: Node) -> Lines:
         view = parent.views.of([node])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from codegen.emit.scope import stem, variables
 from codegen.emit.text import ALWAYS, Lines, Test, any_of, block, mismatch, reachable, unless, when
+from codegen.emit.wording import matching
 from codegen.naming import snake_case
 from codegen.nodes import Kind
 from codegen.views import View
@@ -105,7 +106,7 @@ class ObjectChecks:
                 body = self._checks.statements(child, item, ("key",), names)
                 reads_item |= bool(body)
             else:
-                expected = "a known property, or one matching " + " or ".join(rule.patterns)
+                expected = "a known property, or one " + " or ".join(map(matching, rule.patterns))
                 body = [mismatch(expected, "key", ("key",))]
             rules += when(matched.negated(), body)
         if rules and view.properties:

@@ -33,7 +33,7 @@ class Structures:
 
     def function(self, view: View) -> str:
         def write(name: str) -> Lines:
-            header = f"def {name}(value: Unchecked) -> {self._annotations.of(view)}"
+            header = f"def {name}(value: Unchecked) -> {self._annotations.returned(view)}"
             return block(header, reachable(self._body(view)))
 
         return self._scope.function(("structure", view), lambda: f"structure_{stem(view)}", write)
@@ -99,6 +99,8 @@ class Structures:
         lines, result = self._convert(child, item, names, depth)
         if result == item:
             return (block(f"for {item} in {value}", lines) if lines else []), f"list({value})"
+        if not lines:
+            return [], f"[{result} for {item} in {value}]"
         items = names.claim(f"{prefix}items")
         loop = block(f"for {item} in {value}", reachable([*lines, f"{items}.append({result})"]))
         return [f"{items}: list[Unchecked] = []", *loop], items
@@ -109,11 +111,9 @@ class Structures:
         else:
             lines = self._require(view)
         result = self._normalised(view, "value")
-        is_narrowed = view.enum is None and view.kinds in (Kind.STRING, Kind.BOOLEAN, Kind.NULL)
+        is_narrowed = view.enum is None and view.kinds in (Kind.STRING, Kind.BOOLEAN)
         if not (is_narrowed and is_scalar(view)):
             result = f"runtime.trusted({result})"
-        if str(self._annotations.of(view)) == "None":
-            result = "None"
         return reachable([*lines, f"return {result}"])
 
     def _union(self, view: View, shape: Union) -> Lines:
@@ -131,7 +131,7 @@ class Structures:
                 lines += when(matches, build(member, known))
             return reachable(lines + build(members[-1], known))
 
-        returns = str(self._annotations.of(view))
+        returns = self._annotations.returned(view)
         outcomes = Outcomes(
             "structure", returns, self.function, candidates, lambda _: [_REJECT], [_REJECT]
         )
@@ -146,12 +146,12 @@ class Structures:
             lines = [f"{result}: list[Unchecked] = []"]
             for index, child in enumerate(shape.prefix):
                 checks, typed = self._convert(child, item, names)
-                body = reachable([f"{item} = value[{index}]", *checks, f"{result}.append({typed})"])
-                lines += when(Test.of(f"len(value) > {index}"), body)
-            checks, typed = self._convert(shape.rest, item, names)
+                body = [f"{item} = value[{index}]", *checks, f"{result}.append({typed})"]
+                lines += when(Test.of(f"len(value) > {index}"), body if child.kinds else [_REJECT])
             if shape.rest.kinds:
-                body = reachable([*checks, f"{result}.append({typed})"])
-                lines += block(f"for {item} in value[{len(shape.prefix)}:]", body)
+                rest = names.claim("rest")
+                loop, typed = self._each_item(shape.rest, rest, names, 1)
+                lines += [f"{rest} = value[{len(shape.prefix)}:]", *loop, f"{result} += {typed}"]
         return [
             *lines,
             f"return runtime.trusted(tuple({result}))" if shape.is_tuple else f"return {result}",

@@ -60,7 +60,10 @@ class Test(NamedTuple):
     yes: str
     no: str
     operator: str = ""
-    """The `and` or `or` at the top of `yes`, if there is one."""
+    """`and`, `or` or `not`, if it is made of `parts`."""
+    parts: tuple[Test, ...] = ()
+    classes: tuple[str, ...] = ()
+    """For an `isinstance` call: the value, then the classes."""
 
     @classmethod
     def of(cls, expression: str) -> Test:
@@ -71,12 +74,16 @@ class Test(NamedTuple):
         opposite = {"is": "is not", "in": "not in", "==": "!="}[operator]
         return cls(f"{left} {operator} {right}", f"{left} {opposite} {right}")
 
-    def negated(self) -> Test:
-        return Test(self.no, self.yes, "not" if self.operator in ("and", "or") else "")
+    @classmethod
+    def instance(cls, value: str, *classes: str) -> Test:
+        names = list(dict.fromkeys(classes))
+        listed = names[0] if len(names) == 1 else f"({', '.join(names)})"
+        return cls.of(f"isinstance({value}, {listed})")._replace(classes=(value, *names))
 
-    @property
-    def operand(self) -> str:
-        return f"({self.yes})" if self.operator in ("and", "or") else self.yes
+    def negated(self) -> Test:
+        if self.operator == "not":
+            return self.parts[0]
+        return Test(self.no, self.yes, *(("not", (self,)) if self.parts else ()))
 
 
 ALWAYS = Test("True", "False")
@@ -84,28 +91,45 @@ NEVER = Test("False", "True")
 
 
 def all_of(tests: Iterable[Test]) -> Test:
-    return _join(tests, "and", neutral=ALWAYS, decisive=NEVER)
+    return _join(_flatten(tests, "and"), "and", neutral=ALWAYS, decisive=NEVER)
 
 
 def any_of(tests: Iterable[Test]) -> Test:
-    return _join(tests, "or", neutral=NEVER, decisive=ALWAYS)
+    merged: dict[object, Test] = {}
+    for test in _flatten(tests, "or"):
+        key = test.classes[0] if test.classes else test
+        if test.classes and key in merged:
+            test = Test.instance(*merged[key].classes, *test.classes[1:])
+        merged[key] = test
+    return _join(merged.values(), "or", neutral=NEVER, decisive=ALWAYS)
+
+
+def _flatten(tests: Iterable[Test], operator: str) -> list[Test]:
+    return [
+        part for test in tests for part in (test.parts if test.operator == operator else [test])
+    ]
 
 
 def _join(tests: Iterable[Test], operator: str, neutral: Test, decisive: Test) -> Test:
-    kept = [test for test in dict.fromkeys(tests) if test != neutral]
+    kept = tuple(test for test in dict.fromkeys(tests) if test != neutral)
     if decisive in kept:
         return decisive
     if len(kept) <= 1:
         return kept[0] if kept else neutral
-    text = f" {operator} ".join(t.yes if t.operator == operator else t.operand for t in kept)
-    return Test(text, f"not ({text})", operator)
+    operands = (f"({t.yes})" if t.operator in ("and", "or") else t.yes for t in kept)
+    text = f" {operator} ".join(operands)
+    return Test(text, f"not ({text})", operator, kept)
+
+
+class _If(str):
+    """The first line of an `if` statement, which remembers its test."""
+
+    test: Test
 
 
 def unless(test: Test, *statements: str) -> Lines:
     """Statements that run when `test` fails."""
-    if test == ALWAYS:
-        return []
-    return list(statements) if test == NEVER else block(f"if {test.no}", list(statements))
+    return when(test.negated(), list(statements))
 
 
 def when(test: Test, body: Lines) -> Lines:
@@ -114,23 +138,17 @@ def when(test: Test, body: Lines) -> Lines:
         return []
     if test == ALWAYS:
         return body
-    is_lone_if = body[0].startswith("if ") and all(line.startswith(" ") for line in body[1:])
-    if is_lone_if:
-        outer = test.yes if test.operator == "and" else test.operand
-        return (
-            [f"if {outer} and ({body[0][3:-1]}):", *body[1:]]
-            if _binds_loosely(body[0])
-            else [
-                f"if {outer} and {body[0][3:]}",
-                *body[1:],
-            ]
-        )
-    return block(f"if {test.yes}", body)
+    if isinstance(body[0], _If) and all(line.startswith(" ") for line in body[1:]):
+        test, body = all_of([test, body[0].test]), [line[4:] for line in body[1:]]
+    header = _If(f"if {test.yes}:")
+    header.test = test
+    return [header, *indent(body)]
 
 
-def _binds_loosely(header: str) -> bool:
-    is_negated_group = header.startswith("if not (") and header.count("(") == 1
-    return ":=" in header or (" or " in header and not is_negated_group)
+def pass_on(call: str, path: tuple[str, ...] = ()) -> Lines:
+    """Return the Mismatch that a call gives, if it gives one."""
+    under = f".under({', '.join(path)})" if path else ""
+    return when(Test.of(f"(mismatch := {call})"), [f"return mismatch{under}"])
 
 
 def mismatch(expected: str, found: str, path: tuple[str, ...] = ()) -> str:

@@ -43,6 +43,10 @@ def one_of(values: list[Unchecked]) -> str:
     return f"one of {shown}" + (f" and {more} more" if more > 0 else "")
 
 
+def matching(pattern: str) -> str:
+    return f"matching {pattern if pattern.isprintable() else repr(pattern)}"
+
+
 def amount(low: int, high: int | None, noun: str, plural: str = "") -> str:
     """Such as "1 to 5 items"; empty if any number will do."""
     plural = plural or f"{noun}s"
@@ -81,7 +85,7 @@ def _describe(view: View, kind: Kind) -> str:
     if size:
         words.append(f"of {size}")
     if kind is Kind.STRING:
-        words += [f"matching {pattern}" for pattern in view.limits("pattern")]
+        words += [matching(pattern) for pattern in view.limits("pattern")]
     return " ".join(words)
 
 

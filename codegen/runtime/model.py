@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Final, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Generic, TypeAlias, TypeVar, dataclass_transform
+
+import attrs
 
 from codegen.runtime.errors import too_deep
 
@@ -126,3 +128,9 @@ if TYPE_CHECKING:
 
 else:
     computed = property
+
+
+@dataclass_transform(frozen_default=True)
+def generic_record(cls: type[_T]) -> type[_T]:
+    """`attrs.frozen(init=False)`, under which mypy refuses a covariant type variable."""
+    return attrs.frozen(init=False)(cls)

@@ -101,7 +101,7 @@ def to_float(value: int) -> float:
 
 def to_real(value: object) -> Unchecked:
     """A record's number as a float. Anything else is left for the field's check to refuse."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+    if type(value) is not float and isinstance(value, numbers.Real) and not isinstance(value, bool):
         try:
             return float(value)
         except OverflowError:

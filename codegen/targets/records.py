@@ -149,7 +149,7 @@ class _RecordModule:
                 if isinstance(defaults[0], list):
                     declared = passed = f" = {literal(tuple(defaults[0]))}"
                 elif isinstance(defaults[0], dict):
-                    shared = f"{self._import('types.MappingProxyType')}({literal(defaults[0])})"
+                    shared = f"{self._import('types.MappingProxyType')}[str, Unchecked]({literal(defaults[0])})"
                     declared = passed = f" = {self._scope.constant(f'default_{key}', shared)}"
             declarations.append(f"{key}: {carrier.type}{declared}")
             declarations += docstring(next(iter(nodes[-1].annotations("description")), None))
@@ -178,7 +178,7 @@ class _RecordModule:
         keyword_only = ", kw_only=True" if options.get("keywordOnly") else ""
         bases = f"(Generic[{', '.join(variables)}])" if variables else ""
         return [
-            f"@attrs.frozen(init=False{keyword_only})",
+            "@runtime.generic_record" if variables else f"@attrs.frozen(init=False{keyword_only})",
             *block(
                 f"class {name}{bases}",
                 [line for part in sections if part for line in ("", *part)][1:],

@@ -93,7 +93,8 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
     is_reference = any(view is root for _, view in definitions)
     for name, view in definitions if is_reference else views:
         annotations.promise(view, name)
-    root_type = annotations.of(root)
+    root_type = str(annotations.of(root))
+    result_type = "object" if root_type in ("None", "Never") else root_type
     for _, view in definitions:
         annotations.of(view)
     check, structure = module.checks.function(root), module.structures.function(root)
@@ -114,14 +115,14 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
             ],
         ),
         block(
-            f"def structure(value: object) -> {root_type}",
+            f"def structure(value: object) -> {result_type}",
             [
                 '"""Check `value` and give its typed form, or raise ValidationError."""',
                 *guarded_structure(structure, check),
             ],
         ),
         block(
-            f"def unstructure(typed: {root_type}) -> Json",
+            f"def unstructure(typed: {result_type}) -> Json",
             ['"""Give back the plain value."""', "return runtime.unstructure(typed)"],
         ),
     ]
