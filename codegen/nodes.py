@@ -54,6 +54,10 @@ def kind_of(value: object) -> Kind:
     return _KIND_OF_TYPE.get(type(value), Kind.NULL)
 
 
+def is_one_group(kinds: Kind) -> bool:
+    return any(kinds in group for group in KIND_GROUPS)
+
+
 def union(kinds: Iterable[Kind]) -> Kind:
     total = NO_KIND
     for kind in kinds:

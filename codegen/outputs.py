@@ -29,7 +29,7 @@ def is_generated(path: Path) -> bool:
 
 
 def stale(outputs: Outputs) -> list[Path]:
-    return [path for path, text in outputs.items() if _current_text(path) != text]
+    return sorted(path for path, text in outputs.items() if _current_text(path) != text)
 
 
 def write(outputs: Outputs) -> list[Path]:

@@ -163,7 +163,7 @@ def _object(view: View) -> Struct | Entries:
     fields = [
         Field(key, child, view.property_nodes[key], key in view.required)
         for key, child in view.properties.items()
-        if (child.kinds or key in view.required)
+        if (not child.is_impossible or key in view.required)
         and (view.property_nodes[key] or key not in conditional)
     ]
     taken = {field.key for field in fields}

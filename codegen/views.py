@@ -145,6 +145,10 @@ class View:
     def is_anything(self) -> bool:
         return not self.atoms and self.kinds == self.views.universe
 
+    @property
+    def is_impossible(self) -> bool:
+        return not self.kinds or self.enum == []
+
     def only(self, kinds: Kind) -> View:
         return self.views.combine(self.atoms, self.kinds & kinds, self.merges, self.site)
 
@@ -259,6 +263,11 @@ class View:
     @cached_property
     def required(self) -> dict[str, None]:
         return dict.fromkeys(name for names in self.limits("required") for name in names)
+
+    @cached_property
+    def impossible_property(self) -> str | None:
+        """A property that is required although no value is allowed for it."""
+        return next((key for key in self.required if self.properties[key].is_impossible), None)
 
     @cached_property
     def declares_properties(self) -> bool:

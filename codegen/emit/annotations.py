@@ -54,36 +54,37 @@ def named(name: str, *arguments: Annotation | str) -> Annotation:
     return Annotation((Term(name, arguments),))
 
 
+_ANY_LIST = Term("list", (named("Json"),))
+_ANY_DICT = Term("dict", ("str", named("Json")))
+_SCALARS = frozenset(map(Term, ("None", "bool", "int", "float", "str")))
+_COVERS = {
+    Term("Json"): {*_SCALARS, Term("NonObject"), _ANY_LIST, _ANY_DICT},
+    Term("NonObject"): {*_SCALARS, _ANY_LIST},
+    Term("PolicyValue"): _SCALARS,
+    Term("float"): {Term("int")},
+}
+
+
 def either(annotations: Iterable[Annotation]) -> Annotation:
-    terms = list(dict.fromkeys(term for annotation in annotations for term in annotation.terms))
+    """A union without the members that another member covers, with None last."""
+    terms = dict.fromkeys(term for annotation in annotations for term in annotation.terms)
     if len(terms) <= 1:
         return Annotation(tuple(terms))
-    heads = {term.head for term in terms}
-    covered = {"None", "bool", "int", "float", "str", "Literal"}
-    if "Json" in heads or "PolicyValue" in heads:
-        covered.add("NonObject")
-    elif "NonObject" not in heads:
-        covered = {"int"} if "float" in heads else set()
-    terms = [term for term in terms if term.head not in covered]
     if Term("NonObject") in terms and _ANY_DICT in terms:
-        terms = [
-            *(term for term in terms if term not in (Term("NonObject"), _ANY_DICT)),
-            Term("Json"),
-        ]
-    values = dict.fromkeys(v for term in terms if term.head == "Literal" for v in term.arguments)
-    kept = [value for value in map(str, values) if not heads & _wider_than(value)]
-    literals = [Term("Literal", tuple(kept))] if kept else []
-    rest = sorted((t for t in terms if t.head != "Literal"), key=lambda t: t.head == "None")
-    return Annotation((*literals, *rest))
-
-
-_ANY_DICT = Term("dict", ("str", named("Json")))
+        terms[Term("Json")] = None
+    covered = {term for wider in _COVERS if wider in terms for term in _COVERS[wider]}
+    heads = {term.head for term in (*terms, *covered)}
+    values = dict.fromkeys(str(v) for t in terms if t.head == "Literal" for v in t.arguments)
+    kept = tuple(value for value in values if not heads & _wider_than(value))
+    rest = [term for term in terms if term.head != "Literal" and term not in covered]
+    rest.sort(key=lambda term: term.head == "None")
+    return Annotation((*([Term("Literal", kept)] if kept else []), *rest))
 
 
 def _wider_than(value: str) -> set[str]:
     if value in ("True", "False"):
         return {"bool"}
-    return {"str"} if value[0] in "'\"" else {"int", "float"}
+    return {"str"} if value[0] in "'\"" else {"int"}
 
 
 class Annotations:

@@ -22,7 +22,7 @@ from codegen.emit.text import (
     when,
 )
 from codegen.naming import Namespace
-from codegen.nodes import Kind
+from codegen.nodes import Kind, is_one_group
 from codegen.shapes import Arm, Union, is_scalar, is_simple_list, shape_of
 from codegen.views import View
 
@@ -56,6 +56,13 @@ class Checks:
                 tests += [present, valid] if required else [any_of([present.negated(), valid])]
             return all_of(tests)
         return Test.comparing(f"{self.function(view)}({value})", "is", "None")
+
+    def test_again(self, view: View, known: Kind) -> Test:
+        """One of several tests of `value`. Were they inline while its type is open, mypy would
+        carry what it learnt from one into the next, and find parts of that one pointless."""
+        if is_one_group(known) or not (view.atoms and view.kinds):
+            return self.test(view, "value", known)
+        return Test.comparing(f"{self.function(view)}(value)", "is", "None")
 
     def statements(
         self, view: View, value: str, path: tuple[str, ...], names: Namespace, depth: int = 0
@@ -95,7 +102,8 @@ class Checks:
 
     def _union(self, view: View, shape: Union) -> Lines:
         def candidates(members: list[View], known: Kind) -> Lines:
-            if all(map(is_scalar, members)) and (len(members) == 1 or not shape.exclusive):
+            is_inline = len(members) == 1 or (is_one_group(known) and not shape.exclusive)
+            if is_inline and all(map(is_scalar, members)):
                 test = any_of(self.conditions.holds(member, "value", known) for member in members)
                 expected = ", or ".join(dict.fromkeys(map(wording.describe, members)))
                 return reachable([*unless(test, mismatch(expected, "value")), "return None"])

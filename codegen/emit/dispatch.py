@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codegen.emit.conditions import Conditions
 from codegen.emit.scope import Scope, stem
 from codegen.emit.text import Lines, Test, block, literal
-from codegen.nodes import Kind
+from codegen.nodes import Kind, is_one_group
 from codegen.shapes import Arm, Union
 from codegen.views import View
 
@@ -32,7 +32,7 @@ def dispatch(scope: Scope, view: View, shape: Union, outcomes: Outcomes) -> Line
     for arm in shape.arms:
         body = _by_tag(scope, view, arm, outcomes) if arm.tag is not None else None
         body = body or outcomes.candidates(arm.members, arm.kinds)
-        if arm.kinds == remaining:
+        if arm.kinds == remaining and not is_one_group(remaining):
             return lines + body
         remaining &= ~arm.kinds
         lines += block(f"if {Conditions(scope).is_kind(arm.kinds, 'value').yes}", body)

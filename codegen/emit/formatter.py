@@ -25,7 +25,7 @@ def format_module(sections: Iterable[Lines], own_modules: Iterable[str] = ()) ->
     ]
     imports = [
         "--fix-only",
-        "--select=F401,I",
+        "--select=F401,I,RUF022",
         "--config=src=[]",
         f"--config=lint.isort.known-first-party={packages}",
     ]

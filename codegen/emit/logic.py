@@ -50,7 +50,7 @@ class Logic:
         return lines
 
     def _test(self, parent: View, node: Node) -> Test:
-        return self._checks.test(parent.views.of([node], parent.kinds), "value", parent.kinds)
+        return self._checks.test_again(parent.views.of([node], parent.kinds), parent.kinds)
 
     def _apply(self, parent: View, node: Node | None) -> Lines:
         if node is None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 
 from codegen.drafts import Dialect
@@ -80,7 +79,7 @@ class Module:
         sections = [
             docstring(summary),
             lines,
-            [f"__all__ = {sorted({*annotations.names.values(), *exported}, key=_export_order)}"],
+            [f"__all__ = {sorted({*annotations.names.values(), *exported})}"],
             *classes,
             *aliases,
             *public,
@@ -107,8 +106,3 @@ class Module:
         for view in aliases:
             visit(view)
         return list(ordered)
-
-
-def _export_order(name: str) -> tuple[int, list[str]]:
-    group = 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2
-    return group, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name)]

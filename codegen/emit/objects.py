@@ -37,6 +37,8 @@ class ObjectChecks:
         self._conditions = checks.conditions
 
     def statements(self, view: View) -> Lines:
+        if (key := view.impossible_property) is not None:
+            return [mismatch(f"no object, since {key!r} is both required and forbidden", "value")]
         return self._declared(view) + self._undeclared(view) + self._dependencies(view)
 
     def key_set(self, view: View, keys: list[str]) -> str:
@@ -116,6 +118,7 @@ class ObjectChecks:
             return []
         key_view = views.of(view.children("propertyNames"), Kind.STRING)
         body = self._checks.statements(key_view, "key", ("key",), names) + rules
+        reads_item &= not key_view.is_impossible
         header = f"for key, {item} in value.items()" if reads_item else "for key in value"
         return block(header, reachable(body))
 
@@ -130,4 +133,4 @@ class ObjectChecks:
 
 
 def _allowed_keys(view: View) -> list[str]:
-    return [key for key, child in view.properties.items() if child.kinds]
+    return [key for key, child in view.properties.items() if not child.is_impossible]

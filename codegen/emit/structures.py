@@ -15,7 +15,7 @@ from codegen.emit.objects import fetch, has
 from codegen.emit.scope import stem, variables
 from codegen.emit.text import ALWAYS, NEVER, Lines, Test, block, reachable, unless, when
 from codegen.naming import Namespace, snake_case
-from codegen.nodes import Kind
+from codegen.nodes import Kind, is_one_group
 from codegen.shapes import Entries, Items, Leaf, Struct, Union, is_scalar, is_simple_list, shape_of
 from codegen.views import View
 
@@ -73,14 +73,15 @@ class Structures:
         loop, result = self._each_item(view.items, value, names, depth + 1)
         return lines + loop, result
 
-    def _normalised(self, view: View, value: str) -> str:
+    def _normalised(self, view: View, value: str, known: Kind = Kind.ALL) -> str:
         """2.0 as an integer becomes 2; in a space, 2 as a number becomes 2.0."""
         in_space = self._scope.dialect is not Dialect.JSON
-        if in_space and view.kinds & (Kind.ARRAY | Kind.OBJECT | Kind.TUPLE):
+        kinds = view.kinds & known
+        if in_space and kinds & (Kind.ARRAY | Kind.OBJECT | Kind.TUPLE):
             return f"runtime.plain({value})"
-        if not view.kinds & Kind.NUMBER:
+        if not kinds & Kind.NUMBER:
             return value
-        is_number = not view.kinds & ~Kind.NUMBER
+        is_number = not kinds & ~Kind.NUMBER
         if Kind.FRACTION in view.kinds or any(type(member) is float for member in view.enum or ()):
             return (
                 f"runtime.to_float({value}) if type({value}) is int else {value}"
@@ -105,21 +106,23 @@ class Structures:
         loop = block(f"for {item} in {value}", reachable([*lines, f"{items}.append({result})"]))
         return [f"{items}: list[Unchecked] = []", *loop], items
 
-    def _leaf(self, view: View, known: Kind) -> Lines:
-        if is_scalar(view):
-            lines = unless(self._conditions.holds(view, "value", known), _REJECT)
-        else:
-            lines = self._require(view)
-        result = self._normalised(view, "value")
-        is_narrowed = view.enum is None and view.kinds in (Kind.STRING, Kind.BOOLEAN)
-        if not (is_narrowed and is_scalar(view)):
+    def _leaf(self, view: View, known: Kind, *, is_checked: bool = False) -> Lines:
+        lines: Lines = []
+        if not is_checked:
+            test = self._conditions.holds(view, "value", known)
+            lines = unless(test, _REJECT) if is_scalar(view) else self._require(view)
+        result = self._normalised(view, "value", known)
+        # After a test of its type alone, mypy knows the value's type too.
+        is_tested_here = is_scalar(view) and not is_checked
+        exact = view.kinds if is_tested_here and not is_one_group(known) else known
+        if not (view.enum is None and exact in (Kind.STRING, Kind.BOOLEAN, Kind.NULL)):
             result = f"runtime.trusted({result})"
         return reachable([*lines, f"return {result}"])
 
     def _union(self, view: View, shape: Union) -> Lines:
-        def build(member: View, known: Kind) -> Lines:
-            if is_scalar(member):
-                return self._leaf(member, known)
+        def build(member: View, known: Kind, is_checked: bool = False) -> Lines:
+            if isinstance(shape_of(member), Leaf):
+                return self._leaf(member, known, is_checked=is_checked)
             return [f"return {self.function(member)}(value)"]
 
         def candidates(members: list[View], known: Kind) -> Lines:
@@ -127,8 +130,8 @@ class Structures:
             # A class says more about a value than a wide type that also admits it.
             members = sorted(members, key=lambda member: member.is_anything)
             for member in members[:-1]:
-                matches = self._checks.test(member, "value", known)
-                lines += when(matches, build(member, known))
+                matches = self._checks.test_again(member, known)
+                lines += when(matches, build(member, known, is_checked=True))
             return reachable(lines + build(members[-1], known))
 
         returns = self._annotations.returned(view)
@@ -179,6 +182,8 @@ class Structures:
         return loop if skipped else [f"{target}: dict[str, Unchecked] = {{}}", *loop]
 
     def _struct(self, view: View, shape: Struct) -> Lines:
+        if view.impossible_property is not None:
+            return [_REJECT]
         names = variables()
         attributes = self.fields.of(view)
         variable_of = {a.key: names.claim(a.name.rstrip("_")) for a in attributes}
@@ -190,13 +195,13 @@ class Structures:
             if view.is_closed:
                 lines += unless(self._checks.objects.has_only_allowed_keys(view), _REJECT)
             for key, child in view.properties.items():
-                if not (child.kinds or view.is_closed):
+                if child.is_impossible and not view.is_closed:
                     lines += unless(has(key).negated(), _REJECT)
         name = str(self._annotations.of(view))
         draft = self._scope.table(f"draft_{snake_case(name)}", "", f"runtime.draft_of({name})")
         lines.append(f"draft = {draft}()")
         if shape.extra:
-            lines.append("draft.extra = extra = {}")
+            lines += ["extra: dict[str, Unchecked] = {}", "draft.extra = extra"]
             keys = self._checks.objects.key_set(view, list(variable_of))
             if len(required) == len(attributes):
                 has_more = Test.of(f"len(value) > {len(required)}")

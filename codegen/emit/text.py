@@ -41,7 +41,7 @@ def docstring(text: object) -> Lines:
     lines: Lines = []
     for line in text.split("\n"):
         if not line.isprintable():
-            line = "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
+            line = "".join(char if char.isprintable() else "\\" + repr(char)[1:-1] for char in line)
         lines += _wrap(line.rstrip())
     if len(lines) == 1 and len(lines[0]) <= _DOCSTRING_WIDTH - 2:
         return [f'"""{lines[0]}"""']

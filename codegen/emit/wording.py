@@ -26,7 +26,7 @@ def describe(view: View) -> str:
     """The view's own limits in words, leaving out what is inside containers."""
     if view.enum:
         return one_of(view.enum)
-    if not view.kinds or view.enum == []:
+    if view.is_impossible:
         return "no value here"
     return _either([_describe(view, kind) for kind in KIND_GROUPS if kind & view.kinds])
 

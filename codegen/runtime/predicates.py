@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import numbers
 from collections.abc import Callable, Hashable, Sequence
-from typing import Final
+from typing import Final, TypeGuard
 
 from codegen.runtime.errors import FieldError
 from codegen.runtime.model import Unchecked
@@ -14,12 +14,12 @@ INT_MIN: Final = -(2**63)
 INT_MAX: Final = 2**64 - 1
 
 
-def is_whole(value: object) -> bool:
+def is_whole(value: object) -> TypeGuard[float]:
     """JSON Schema counts 2.0 as an integer."""
     return type(value) is float and value.is_integer()
 
 
-def is_int64(value: object) -> bool:
+def is_int64(value: object) -> TypeGuard[int]:
     return type(value) is int and INT_MIN <= value <= INT_MAX
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from codegen.nodes import Kind, Node
 from codegen.problems import Problem
 from codegen.references import Site
+from codegen.runtime.errors import suggestion
 from codegen.shapes import Struct, shape_of
 from codegen.views import View
 
@@ -49,7 +50,7 @@ class _Search:
         def lacks(what: str, line: str) -> Problem:
             return site.problem(f"{what}, but a space must be bounded: add `{line}`")
 
-        if not view.kinds or view.enum == []:
+        if view.is_impossible:
             yield site.problem("no value can meet this schema")
         if view.enum is not None:
             return
@@ -88,9 +89,9 @@ class _Search:
         children = [(view.properties[key], nodes) for key, nodes in view.property_nodes.items()]
         if isinstance(shape, Struct):
             children += [(field.view, field.nodes) for field in shape.fields if field.conditional]
-        for key, child in view.properties.items():
-            if not child.kinds and key in view.required:
-                yield site.problem(f"{key!r} is required, but is not allowed", "required")
+        if (key := view.impossible_property) is not None:
+            hint = suggestion(key, (name for name in view.properties if name != key))
+            yield site.problem(f"{key!r} is required, but is not allowed{hint}", "required")
         unevaluated = views.of(view.children("unevaluatedProperties"))
         if not view.is_closed and (unevaluated.kinds or view.patterns):
             keys = views.of(view.children("propertyNames"), Kind.STRING)
