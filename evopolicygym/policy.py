@@ -148,12 +148,13 @@ def copy_policy_value(value: object) -> PolicyValue:
     itself. The message says where in `value` the fault is.
     """
     try:
-        return _copy(value)
+        copied: PolicyValue = _copy(value)
     except _Refusal as refusal:
         place = "".join(f"/{part}" for part in reversed(refusal.path))
         raise refusal.kind(f"at {place}: {refusal.reason}" if place else refusal.reason) from None
     except RecursionError:
         raise ValueError("a PolicyValue cannot contain itself or nest this deeply") from None
+    return copied
 
 
 class _Refusal(Exception):

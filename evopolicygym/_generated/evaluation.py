@@ -43,6 +43,10 @@ class EvaluationConfig:
     """How many Episodes run at once. By default, one for each core if the Benchmark is
     built from a file, and otherwise one, in the calling thread.
     """
+    environment_timeout_seconds: float | None = None
+    """How long one call into an Environment may take before the Benchmark counts as
+    hung. By default twice `episode_timeout_seconds`, and at least 30.
+    """
 
     def __init__(
         self,
@@ -52,6 +56,7 @@ class EvaluationConfig:
         seed: int = 0,
         episode_timeout_seconds: SupportsFloat = 30.0,
         workers: int | None = None,
+        environment_timeout_seconds: SupportsFloat | None = None,
     ) -> None:
         if not (type(split) is str and len(split) >= 1):
             raise FieldError(
@@ -86,6 +91,22 @@ class EvaluationConfig:
                 "EvaluationConfig.workers", "an integer of at least 1 or null", workers
             )
         _set(self, "workers", workers)
+        environment_timeout_seconds_: Unchecked = runtime.to_real(
+            environment_timeout_seconds
+        )
+        if not (
+            (
+                type(environment_timeout_seconds_) is float
+                and 0.0 < environment_timeout_seconds_ < inf
+            )
+            or environment_timeout_seconds_ is None
+        ):
+            raise FieldError(
+                "EvaluationConfig.environment_timeout_seconds",
+                "a number above 0 or null",
+                environment_timeout_seconds,
+            )
+        _set(self, "environment_timeout_seconds", environment_timeout_seconds_)
 
 
 @attrs.frozen(init=False)
@@ -226,6 +247,10 @@ class EvaluationResult:
     """The outcome of each Episode, in planned order."""
     confinement: Confinement | None = None
     """What was enforced on the Policy."""
+    episode_scores: tuple[float, ...] = ()
+    """What each Episode counted for, failed ones too. Empty unless the score is known
+    to be the mean of these.
+    """
 
     def __init__(
         self,
@@ -235,6 +260,7 @@ class EvaluationResult:
         feedback: Feedback,
         episodes: Iterable[EpisodeSummary],
         confinement: Confinement | None = None,
+        episode_scores: Iterable[SupportsFloat] = (),
     ) -> None:
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
             raise FieldError(
@@ -277,6 +303,21 @@ class EvaluationResult:
                 "EvaluationResult.confinement", "Confinement or null", confinement
             )
         _set(self, "confinement", confinement)
+        episode_scores_: Unchecked = tuple(
+            runtime.to_real(item)
+            for item in runtime.to_tuple(
+                "EvaluationResult.episode_scores", episode_scores
+            )
+        )
+        if not all(
+            type(item) is float and -inf < item < inf for item in episode_scores_
+        ):
+            raise FieldError(
+                "EvaluationResult.episode_scores",
+                "items, each a number",
+                episode_scores,
+            )
+        _set(self, "episode_scores", episode_scores_)
 
 
 def _check_episode_summary(value: Unchecked) -> Mismatch | None:

@@ -1,0 +1,157 @@
+"""Find a Benchmark by name, build it, and get its baseline Program."""
+
+from __future__ import annotations
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+    from evopolicygym.benchmark import Benchmark
+    from evopolicygym.program import Program
+
+__all__ = [
+    "ENTRY_POINT_GROUP",
+    "InstalledBenchmark",
+    "baseline_program",
+    "find_benchmark",
+    "installed_benchmarks",
+    "load_benchmark",
+]
+
+ENTRY_POINT_GROUP = "evopolicygym.benchmarks"
+
+
+class InstalledBenchmark(NamedTuple):
+    name: str
+    target: str
+    """`module:Class`."""
+    distribution: str
+    version: str
+    summary: str
+
+
+def installed_benchmarks() -> list[InstalledBenchmark]:
+    """Every installed Benchmark, by name. Imports none of them."""
+    found = []
+    for entry in _entry_points():
+        assert entry.dist is not None
+        about = entry.dist.metadata.json
+        facts = (str(about.get(key, "")) for key in ("name", "version", "summary"))
+        found.append(InstalledBenchmark(entry.name, entry.value, *facts))
+    return sorted(found)
+
+
+def find_benchmark(name: str) -> Callable[..., Benchmark]:
+    """Import the class that an installed Benchmark's name, or `module:Class`, stands for.
+
+    Raises BenchmarkLookupError if there is none, and BenchmarkError if importing it fails.
+    """
+    target = name if ":" in name else _entry_point(name)
+    module, _, attribute = target.partition(":")
+    if not all(part.isidentifier() for part in f"{module}.{attribute}".split(".")):
+        raise BenchmarkLookupError(f"{target!r} is not of the form module:Class")
+    try:
+        __import__(module)
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise BenchmarkLookupError(
+                f"there is no module {module!r}; install its package or add it to PYTHONPATH"
+            ) from None
+        raise BenchmarkError(f"importing {module!r} failed") from error
+    try:
+        factory: object = pkgutil.resolve_name(target)
+    except AttributeError:
+        raise BenchmarkLookupError(f"the module {module!r} has no {attribute!r}") from None
+    if not callable(factory):
+        raise BenchmarkLookupError(f"{target} is not a class")
+    return factory
+
+
+def load_benchmark(name: str, parameters: Mapping[str, object] | None = None) -> Benchmark:
+    """Build the Benchmark that `name` stands for, with `parameters` as keyword arguments.
+
+    Raises BenchmarkLookupError for an unknown name and for parameters that it refuses.
+    """
+    from evopolicygym.benchmark import Benchmark
+
+    factory = find_benchmark(name)
+    parameters = parameters or {}
+    _check_parameter_names(name, factory, parameters)
+    try:
+        benchmark = factory(**parameters)
+    except Exception as error:
+        if parameters and isinstance(error, (TypeError, ValueError)):
+            raise BenchmarkLookupError(f"bad parameter for {name}: {error}") from None
+        raise BenchmarkError(f"building {name} failed") from error
+    missing = [
+        member
+        for member in vars(Benchmark)
+        if not member.startswith("_") and member not in dir(benchmark)
+    ]
+    if missing:
+        raise BenchmarkLookupError(f"{name} is not a Benchmark: it has no {', '.join(missing)}")
+    return benchmark
+
+
+def baseline_program(benchmark: Benchmark) -> Program:
+    """What `baseline_program()` gives in the top-level package of the Benchmark's class.
+
+    A subclass from elsewhere inherits the baseline. Raises BenchmarkLookupError if there is none.
+    """
+    from evopolicygym.program import Program
+
+    packages = [kind.__module__.partition(".")[0] for kind in type(benchmark).__mro__]
+    for package in packages:
+        provider = getattr(sys.modules.get(package), "baseline_program", None)
+        if provider is None or provider is baseline_program:
+            continue
+        try:
+            program = provider()
+        except Exception as error:
+            raise BenchmarkError(f"{package}.baseline_program() failed") from error
+        if not isinstance(program, Program):
+            raise BenchmarkError(f"{package}.baseline_program() must return a Program")
+        return program
+    raise BenchmarkLookupError(
+        f"the package {packages[0]!r} has no baseline_program(); give a Program's directory"
+    )
+
+
+def _entry_points() -> EntryPoints:
+    from importlib.metadata import entry_points
+
+    return entry_points(group=ENTRY_POINT_GROUP)
+
+
+def _entry_point(name: str) -> str:
+    installed = _entry_points()
+    targets = sorted({f"{entry.module}:{entry.attr}" for entry in installed if entry.name == name})
+    if not targets:
+        raise BenchmarkLookupError(
+            f"no Benchmark named {name!r} is installed (installed: "
+            f"{', '.join(sorted(installed.names)) or 'none'}); module:Class names any other"
+        )
+    if len(targets) > 1:
+        raise BenchmarkLookupError(f"{name!r} is ambiguous; say {' or '.join(targets)}")
+    return targets[0]
+
+
+def _check_parameter_names(
+    name: str, factory: Callable[..., object], given: Mapping[str, object]
+) -> None:
+    try:
+        signature = inspect.signature(factory)
+    except ValueError:  # a built-in class
+        raise BenchmarkLookupError(f"{name} is not a Benchmark") from None
+    try:
+        signature.bind(**given)
+    except TypeError as error:
+        known = ", ".join(signature.parameters) or "none"
+        raise BenchmarkLookupError(f"{name}: {error} (its parameters: {known})") from None

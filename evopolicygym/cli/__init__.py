@@ -1,0 +1,5 @@
+"""The `evopolicygym` command. Each module in `commands` is a sub-command of the same name."""
+
+from evopolicygym.cli._frame import main
+
+__all__ = ["main"]

@@ -1,0 +1,42 @@
+"""An error as a few lines: what failed, its cause, and the line of the author's code it came from."""
+
+from __future__ import annotations
+
+import os
+import re
+import traceback
+
+import codegen.runtime
+import evopolicygym
+from evopolicygym.errors import InputError
+
+_FRAME = re.compile(r'^  File "(.+)", line (\d+), in (.+)$', re.MULTILINE)
+_NOT_THE_AUTHORS = (
+    evopolicygym.__path__[0] + os.sep,
+    os.path.dirname(codegen.runtime.__path__[0]) + os.sep,
+    "<",
+)
+_STDLIB = os.path.dirname(os.__file__)
+
+
+def describe(error: BaseException, *, full: bool) -> str:
+    if full:
+        return "".join(traceback.format_exception(error)).rstrip()
+    if isinstance(error, OSError) and error.filename:
+        return f"evopolicygym: error: {error.filename}: {error.strerror}"
+    lines = [f"evopolicygym: error: {error}"]
+    cause = error.__cause__
+    if cause is not None and (not str(cause) or str(cause) not in str(error)):
+        if isinstance(error, InputError):
+            return f"{lines[0]}: {cause}"
+        lines.append(f"  {type(cause).__name__}: {cause}".removesuffix(": "))
+        # Read from the text, because a cause from a worker has its traceback as a note.
+        frames = _FRAME.findall("".join(traceback.format_exception(cause, chain=False)))
+        if authors := [frame for frame in frames if _is_authors(frame[0])]:
+            lines.append("  at {}:{}, in {} (--traceback shows more)".format(*authors[-1]))
+    return "\n".join(lines)
+
+
+def _is_authors(path: str) -> bool:
+    in_stdlib = path.startswith(_STDLIB) and "-packages" not in path
+    return not (in_stdlib or path.startswith(_NOT_THE_AUTHORS) or path.endswith("_generated.py"))

@@ -1,0 +1,74 @@
+"""Find the chosen command, run it, and turn what it raises into a message and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from evopolicygym import __version__
+from evopolicygym.cli import commands, options
+from evopolicygym.errors import EvoPolicyGymError, InputError
+
+_EXAMPLES = """\
+evopolicygym list
+evopolicygym evaluate cartpole --episodes 20
+evopolicygym evaluate --help"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status 0: done. 1: a check failed or a fault occurred. 2: bad usage or input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = _parse(words)
+    previous = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        status: int = arguments.command_module.run(arguments)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt as interrupt:
+        print("evopolicygym: interrupted", file=sys.stderr)
+        return 128 + (signal.SIGTERM if signal.SIGTERM in interrupt.args else signal.SIGINT)
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (EvoPolicyGymError, OSError) as error:
+        from evopolicygym.cli._errors import describe
+
+        print(describe(error, full=arguments.traceback), file=sys.stderr)
+        bad_paths = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
+        return 2 if isinstance(error, (InputError, *bad_paths)) else 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise KeyboardInterrupt(number)  # the same orderly stop as for Ctrl-C
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="evopolicygym",
+        description="Write a benchmark as a schema; check it, evaluate Policies, keep trajectories.",
+        epilog=options.format_examples(_EXAMPLES),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.set_defaults(traceback=False)
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    names = _command_names()
+    for name in words[:1] if words and words[0] in names else names:
+        module = import_module(f"{commands.__name__}.{name}")
+        command = options.add_subcommand(choices, name, module.__doc__ or "", module.EXAMPLES)
+        command.set_defaults(command_module=module)
+        module.configure(command)
+    return parser.parse_args(words or ["--help"])
+
+
+def _command_names() -> list[str]:
+    # pkgutil.iter_modules would import `inspect`, which takes longer than all the rest of this.
+    stems = (name.removesuffix(".py") for name in os.listdir(commands.__path__[0]))
+    return sorted(stem for stem in stems if stem.isidentifier() and not stem.startswith("_"))

@@ -1,0 +1,14 @@
+"""Run a Program on a Benchmark's Episodes, and score it."""
+
+from evopolicygym._generated.evaluation import EvaluationConfig, EvaluationResult
+from evopolicygym.evaluation._evaluator import Evaluator, evaluate
+from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
+
+__all__ = [
+    "EvaluationConfig",
+    "EvaluationResult",
+    "Evaluator",
+    "PlannedEpisode",
+    "evaluate",
+    "plan_episodes",
+]

@@ -1,0 +1,208 @@
+"""Run Episodes on several cores of this machine, each core with a worker process."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import select
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Generator
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from time import monotonic, sleep
+from weakref import WeakSet
+
+from evopolicygym.errors import EvaluationError
+from evopolicygym.evaluation._episode import Batch, Finished, Settings
+from evopolicygym.evaluation._faults import Fault
+from evopolicygym.evaluation._schedule import Schedule
+from evopolicygym.evaluation._worker import flush_output, serve
+from evopolicygym.execution._detail import describe_exit
+from evopolicygym.execution._template import plan_confinement
+from evopolicygym.program import Program
+
+_BATCH_SECONDS = 0.05
+_GRACE_SECONDS = 5.0  # for Environment.close() after an interruption
+_BOOTSTRAP = (
+    "import sys; channel, lifeline, *sys.path[:] = sys.argv[1:]; "
+    "from evopolicygym.evaluation._worker import serve; serve(int(channel), int(lifeline))"
+)
+
+# A forked worker closes its copies of these, or the others would not see the Host go.
+_EVERY_WORKER: WeakSet[_Worker] = WeakSet()
+
+
+class WorkerPool:
+    def __init__(self, settings: Settings, size: int) -> None:
+        self.confinement = plan_confinement(settings.execution)
+        self._settings = settings
+        self._size = size
+        self._workers: list[_Worker] = []
+
+    def run(self, program: Program, batch: Batch) -> Generator[Finished, None, None]:
+        count = min(self._size, len(batch.plan))
+        try:
+            while len(self._workers) < count:
+                self._workers.append(_Worker(self._settings))
+        except OSError as error:
+            raise EvaluationError(f"the Host cannot start a worker: {error.strerror}") from error
+        workers = self._workers[:count]
+        schedule = Schedule(batch, count, _BATCH_SECONDS)
+        while not schedule.is_complete:
+            for worker in workers:
+                if not worker.pending and (part := schedule.assign(worker.episode_seconds)):
+                    worker.give(program, part)
+            for worker in _with_news([worker for worker in workers if worker.pending]):
+                schedule.accept(*worker.receive())
+            yield from schedule.release()
+
+    def close(self) -> None:
+        workers, self._workers = self._workers, []
+        try:
+            for worker in workers:
+                worker.ask_to_stop()
+            deadline = monotonic() + _GRACE_SECONDS
+            while not all(worker.has_ended() for worker in workers) and monotonic() < deadline:
+                sleep(0.001)
+        finally:
+            for worker in workers:
+                worker.kill()
+
+
+def _with_news(workers: list[_Worker]) -> list[_Worker]:
+    poller = select.poll()
+    for worker in workers:
+        poller.register(worker.channel, select.POLLIN)
+    ready = dict(poller.poll(1000))
+    # A dead worker's socket stays open if a simulator's child has a copy of it.
+    return [w for w in workers if (w.channel.fileno() in ready if ready else w.has_ended())]
+
+
+class _Worker:
+    def __init__(self, settings: Settings) -> None:
+        self.pending = range(0)
+        """The indices of the Episodes that it still owes."""
+        self.episode_seconds: float | None = None
+        self._program: Program | None = None
+        self._exit_code: int | None = None
+        self._spawned: subprocess.Popen[bytes] | None = None
+        spawn = settings.execution.start_method == "spawn"
+        pickled = pickle_settings(settings) if spawn else b""
+        ours, theirs = (end.detach() for end in socket.socketpair())
+        self.channel = Connection(ours)
+        lifeline, held = os.pipe()
+        self._lifeline = Connection(held, readable=False)
+        _EVERY_WORKER.add(self)
+        try:
+            self._pid = (
+                self._spawn(theirs, lifeline) if spawn else _fork(theirs, lifeline, settings)
+            )
+        finally:
+            os.close(theirs)
+            os.close(lifeline)
+        if spawn:
+            self._send(pickled)
+
+    def give(self, program: Program, batch: Batch) -> None:
+        self.pending = range(batch.first_index, batch.first_index + len(batch.plan))
+        self._given = monotonic(), len(batch.plan)
+        self._send(pickle.dumps((None if program == self._program else program, batch)))
+        self._program = program
+
+    def receive(self) -> tuple[int, Finished | Fault, int]:
+        """The next result, with its index and its size."""
+        try:
+            if self._exit_code is not None and not self.channel.poll():
+                raise EOFError
+            message = self.channel.recv_bytes()
+        except (EOFError, OSError):
+            message = pickle.dumps(Fault.of(self._death()))
+        result = pickle.loads(message)
+        index = self.pending[0]
+        self.pending = range(0) if isinstance(result, Fault) else self.pending[1:]
+        since, count = self._given
+        self.episode_seconds = (monotonic() - since) / count
+        return index, result, len(message)
+
+    def ask_to_stop(self) -> None:
+        if self.pending and not self.has_ended():
+            os.kill(self._pid, signal.SIGTERM)
+        else:
+            self._send(b"")  # the end of the socket would not arrive if a fork of the Host has it
+        self.channel.close()
+
+    def has_ended(self, *, wait: bool = False) -> bool:
+        if self._exit_code is None:
+            if self._spawned:
+                self._exit_code = self._spawned.wait() if wait else self._spawned.poll()
+            else:
+                try:
+                    pid, status = os.waitpid(self._pid, 0 if wait else os.WNOHANG)
+                except ChildProcessError:  # the Host ignores SIGCHLD, so the system has reaped it
+                    pid, status = self._pid, 0
+                self._exit_code = os.waitstatus_to_exitcode(status) if pid else None
+            if self._exit_code is not None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._pid, signal.SIGKILL)  # what its simulators left running
+        return self._exit_code is not None
+
+    def kill(self) -> None:
+        if not self.has_ended():
+            os.kill(self._pid, signal.SIGKILL)
+            self.has_ended(wait=True)
+        self.drop_descriptors()
+
+    def drop_descriptors(self) -> None:
+        self.channel.close()
+        self._lifeline.close()
+
+    def _spawn(self, channel: int, lifeline: int) -> int:
+        self._spawned = subprocess.Popen(
+            [sys.executable, "-c", _BOOTSTRAP, str(channel), str(lifeline), *sys.path],
+            pass_fds=(channel, lifeline),
+            process_group=0,
+        )
+        return self._spawned.pid
+
+    def _send(self, message: bytes) -> None:
+        with suppress(OSError):  # its death shows when its result is due
+            self.channel.send_bytes(message)
+
+    def _death(self) -> EvaluationError:
+        self.kill()
+        assert self._exit_code is not None
+        if self._exit_code == -signal.SIGALRM:
+            return EvaluationError(
+                "the Benchmark hung, and its worker was killed; see environment_timeout_seconds"
+            )
+        ending = describe_exit(self._exit_code)
+        return EvaluationError(f"the worker that ran the Benchmark's Environment {ending}")
+
+
+def _fork(channel: int, lifeline: int, settings: Settings) -> int:
+    flush_output()  # or the worker would print the Host's buffers again
+    # Until the worker has its own handlers, a Ctrl-C would unwind its copy of the Host's stack.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    try:
+        if pid := os.fork():
+            return pid
+        for worker in _EVERY_WORKER:
+            worker.drop_descriptors()
+        serve(channel, lifeline, settings)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def pickle_settings(settings: Settings) -> bytes:
+    """For a worker that is no fork of the Host. Works for a class defined in a script too."""
+    import cloudpickle  # type: ignore[import-untyped]
+
+    try:
+        return bytes(cloudpickle.dumps(settings))
+    except Exception as error:
+        raise EvaluationError(
+            "the Benchmark cannot be pickled for other processes; use workers=1"
+        ) from error

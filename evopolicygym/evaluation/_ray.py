@@ -1,0 +1,163 @@
+"""Run Episodes on a Ray cluster, each of its CPUs with an actor.
+
+An Episode's result depends on its plan alone, and each index is accepted once. So the batch of an
+actor that dies is simply run again.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+from collections.abc import Generator
+from time import monotonic
+from typing import Any, NamedTuple
+
+from evopolicygym._generated.evaluation import Confinement
+from evopolicygym.errors import EvaluationError, InputError
+from evopolicygym.evaluation._episode import Batch, EpisodeRunner, Finished, Settings
+from evopolicygym.evaluation._faults import Fault
+from evopolicygym.evaluation._pool import pickle_settings
+from evopolicygym.evaluation._schedule import Schedule
+from evopolicygym.evaluation._worker import pickled_results
+from evopolicygym.execution._template import TemplateLost
+from evopolicygym.program import Program
+
+_BATCH_SECONDS = 0.5
+_ATTEMPTS = 4  # a simulator that crashes every time must end the evaluation
+
+
+class _Reply(NamedTuple):
+    results: list[bytes]
+    confinement: Confinement | None
+    seconds: float
+
+
+class _Actor:
+    def __init__(self, settings: bytes) -> None:
+        self._settings = settings
+        self._runner: EpisodeRunner | None = None
+
+    def ready(self) -> None:
+        """Returns once the cluster has found room for this actor."""
+
+    def run(self, program: Program, batch: Batch) -> _Reply:
+        started = monotonic()
+        try:
+            self._runner = self._runner or EpisodeRunner(
+                pickle.loads(self._settings), expendable=True
+            )
+        except Exception as error:
+            return _Reply([pickle.dumps(Fault.of(error))], None, 0.0)
+        results = list(pickled_results(self._runner, program, batch))
+        return _Reply(results, self._runner.confinement, monotonic() - started)
+
+
+class _Task(NamedTuple):
+    actor: Any
+    batch: Batch | None  # None while the actor is starting
+
+
+class RayPool:
+    def __init__(self, settings: Settings, address: str | None) -> None:
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        try:
+            import ray
+        except ImportError as error:
+            raise InputError("running on Ray needs: pip install 'evopolicygym[ray]'") from error
+        self._ray: Any = ray
+        self._address = address
+        self._settings = pickle_settings(settings)
+        self._workers = settings.config.workers
+        self._actors: list[Any] = []
+        self._confinements: set[Confinement] = set()
+        self._is_own_connection = False
+
+    @property
+    def confinement(self) -> Confinement:
+        """The weakest of the nodes'."""
+        return min(self._confinements, key=lambda each: each.landlock_abi or 0)
+
+    def run(self, program: Program, batch: Batch) -> Generator[Finished, None, None]:
+        ray = self._ray
+        self._connect()
+        size = self._workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        size = min(size, len(batch.plan))
+        while len(self._actors) < size:
+            self._new_actor()
+        schedule = Schedule(batch, size, _BATCH_SECONDS)
+        stored_program = ray.put(program)
+        # Only an actor that has started gets Episodes: on a busy cluster some may never start.
+        tasks = {actor.ready.remote(): _Task(actor, None) for actor in self._actors}
+        idle: list[Any] = []
+        again: list[Batch] = []
+        deaths: dict[int | None, int] = {}
+        pace = None
+        while not schedule.is_complete:
+            while idle and (part := again.pop() if again else schedule.assign(pace)):
+                actor = idle.pop()
+                tasks[actor.run.remote(stored_program, part)] = _Task(actor, part)
+            [reference], _ = ray.wait(list(tasks))
+            actor, part = tasks.pop(reference)
+            try:
+                reply = ray.get(reference)
+                if part:
+                    self._accept(schedule, part, reply)
+                    pace = reply.seconds / len(part.plan)
+                idle.append(actor)
+            except (ray.exceptions.RayError, TemplateLost) as error:
+                self._actors.remove(actor)
+                ray.kill(actor)
+                actor = self._new_actor()
+                tasks[actor.ready.remote()] = _Task(actor, None)
+                index = part.first_index if part else None
+                deaths[index] = deaths.get(index, 0) + 1
+                fault = EvaluationError(f"Ray workers died {deaths[index]} times on the same task")
+                fault.__cause__ = error
+                if part is None:
+                    if deaths[index] >= _ATTEMPTS * size:
+                        raise fault from error
+                elif deaths[index] >= _ATTEMPTS:
+                    schedule.accept(part.first_index, Fault.of(fault), 0)
+                else:
+                    again += _singly(part)
+            yield from schedule.release()
+
+    def close(self) -> None:
+        actors, self._actors = self._actors, []
+        for actor in actors:
+            self._ray.kill(actor)
+        if self._is_own_connection:
+            self._is_own_connection = False
+            self._ray.shutdown()
+
+    def _connect(self) -> None:
+        if self._ray.is_initialized():
+            return
+        if self._address is None:
+            raise InputError("RayExecution needs an address, or a call to ray.init() before it")
+        try:
+            self._ray.init(self._address, logging_level="error")
+        except Exception as error:
+            raise EvaluationError(f"cannot connect to Ray at {self._address}") from error
+        self._is_own_connection = True
+
+    def _new_actor(self) -> Any:
+        self._actors.append(self._ray.remote(num_cpus=1)(_Actor).remote(self._settings))
+        return self._actors[-1]
+
+    def _accept(self, schedule: Schedule, batch: Batch, reply: _Reply) -> None:
+        results = [pickle.loads(message) for message in reply.results]
+        if isinstance(results[-1], Fault) and isinstance(results[-1].error, TemplateLost):
+            raise results[-1].restore()  # a node that goes down may take this process first
+        if reply.confinement:
+            self._confinements.add(reply.confinement)
+        for offset, (result, message) in enumerate(zip(results, reply.results, strict=True)):
+            schedule.accept(batch.first_index + offset, result, len(message))
+
+
+def _singly(batch: Batch) -> list[Batch]:
+    """Last first, for popping. If one Episode kills its workers, the others are then not lost."""
+    return [
+        Batch(index, [planned], batch.keep_records)
+        for index, planned in enumerate(batch.plan, batch.first_index)
+    ][::-1]

@@ -1,0 +1,81 @@
+"""A worker process: runs the Benchmark's Environments, with a template of its own."""
+
+from __future__ import annotations
+
+import faulthandler
+import fcntl
+import gc
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Generator
+from contextlib import closing, suppress
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from evopolicygym.evaluation import _records
+from evopolicygym.evaluation._episode import Batch, EpisodeRunner, Settings
+from evopolicygym.evaluation._faults import Fault
+from evopolicygym.program import Program
+
+
+def pickled_results(
+    runner: EpisodeRunner, program: Program, batch: Batch
+) -> Generator[bytes, None, None]:
+    """A Finished for each Episode, up to a Fault."""
+    try:
+        with closing(runner.run(program, batch)) as episodes:
+            yield from map(_records.dumps, episodes)
+    except Exception as error:
+        yield pickle.dumps(Fault.of(error))
+
+
+def serve(channel: int, lifeline: int, settings: Settings | None = None) -> NoReturn:
+    """Run each batch that the Host sends. A spawned worker is sent its settings first."""
+    try:
+        _detach(lifeline)
+        connection = Connection(channel)
+        if settings is None:
+            try:
+                settings = pickle.loads(connection.recv_bytes())
+            except Exception as error:
+                connection.recv_bytes()
+                connection.send(Fault.of(error))
+                raise
+        with closing(EpisodeRunner(settings, expendable=True)) as runner:
+            while message := connection.recv_bytes():
+                sent, batch = pickle.loads(message)
+                if sent:  # the Host sends a Program once
+                    program = sent
+                with closing(pickled_results(runner, program, batch)) as results:
+                    for result in results:
+                        connection.send_bytes(result)
+                flush_output()
+    finally:
+        flush_output()
+        os._exit(0)  # a forked worker must not run the Host's clean-up
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+
+
+def _detach(lifeline: int) -> None:
+    """Take signals from the Host alone, and go when it goes, with whatever the simulator starts."""
+    os.setpgid(0, 0)
+    gc.freeze()  # the Host's garbage is not this process's to finalize
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for number in (signal.SIGTERM, signal.SIGIO):
+        signal.signal(number, signal.default_int_handler)  # unwinds through Environment.close
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    faulthandler.enable(2, all_threads=False)
+    # The kernel signals the group when the pipe's other end closes, even if the GIL is held.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

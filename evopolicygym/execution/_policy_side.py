@@ -1,0 +1,116 @@
+"""The Policy's end of an Episode: load the Program, then answer observations with actions.
+
+This runs in the Policy's process and at its mercy, so the Host believes none of it.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import traceback
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER, module_from_spec, spec_from_file_location
+from typing import Any, BinaryIO
+
+from evopolicygym.execution import _wire
+from evopolicygym.execution._actions import to_policy_value
+from evopolicygym.execution._seeding import seed_everything
+from evopolicygym.policy import PolicyContext, PolicyValue
+
+_MAX_REPORT_CHARACTERS = 32_000
+_UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
+
+
+class PolicySide:
+    """Made once in the template; each Episode's process has its own copy."""
+
+    def __init__(self, program: str, context: bytes) -> None:
+        self._program = program
+        self._context = PolicyContext(**_wire.decode(context), policy_seed=0)
+        self._action_space = _wire.decode(context)["action_space"]  # the Policy may edit its copy
+        path = os.path.join(program, "policy.py")
+        self._loader = SourceFileLoader("policy", path)
+        spec = spec_from_file_location("policy", path, loader=self._loader)
+        assert spec is not None
+        self._module = module_from_spec(spec)
+
+    def serve(self, inbox: int, outbox: int) -> None:
+        """Do the one job that the Host sends."""
+        with open(inbox, "rb") as reader:
+            kind, size = _wire.HEADER.unpack(reader.read(_wire.HEADER.size))
+            request = _wire.decode(reader.read(size))
+            os.chdir(self._program)
+            if kind == _wire.COMPILE:
+                _send(outbox, _wire.VALUE, _wire.encode([self._compile(name) for name in request]))
+                return
+            try:
+                self._play(self._load(*request), reader, outbox)
+            except BaseException as error:
+                _report(outbox, _wire.RAISED, _format(error))
+
+    def _compile(self, name: str) -> PolicyValue:
+        path = os.path.join(self._program, name)
+        try:
+            with open(path, "rb") as file:
+                code = compile(file.read(), path, "exec", dont_inherit=True)
+            return _UNCHECKED_PYC_HEADER + marshal.dumps(code)
+        except Exception:
+            return None  # importing it will raise this again, in the Episode that it belongs to
+
+    def _load(self, seed: int, own_modules: list[str]) -> Any:
+        seed_everything(seed)
+        object.__setattr__(self._context, "policy_seed", seed)
+        for name in own_modules:  # as for a script, the Program's own come first
+            sys.modules.pop(name, None)
+        sys.path.insert(0, self._program)
+        sys.modules["policy"] = self._module
+        self._loader.exec_module(self._module)
+        if not callable(make_policy := getattr(self._module, "make_policy", None)):
+            raise TypeError("policy.py must define make_policy(context)")
+        policy = make_policy(self._context)
+        if not callable(getattr(policy, "act", None)):
+            raise TypeError(
+                "make_policy must return an object with act(observation), "
+                f"not {type(policy).__name__}"
+            )
+        return policy
+
+    def _play(self, policy: Any, reader: BinaryIO, outbox: int) -> None:
+        read, header_size, unpack = reader.read, _wire.HEADER.size, _wire.HEADER.unpack
+        decode, encode, space = _wire.decode, _wire.encode, self._action_space
+        while header := read(header_size):
+            action = policy.act(decode(read(unpack(header)[1])))
+            try:
+                body = encode(to_policy_value(action, space))
+            except (TypeError, ValueError) as error:
+                _report(outbox, _wire.UNSENDABLE, str(error))
+                return
+            _send(outbox, _wire.VALUE, body)
+
+
+def _send(outbox: int, kind: bytes, body: bytes) -> None:
+    message = _wire.HEADER.pack(kind, len(body)) + body
+    sent = os.write(outbox, message)
+    while sent < len(message):  # a signal cut the write short
+        sent += os.write(outbox, memoryview(message)[sent:])
+
+
+def _report(outbox: int, kind: bytes, text: str) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+    if len(text) > _MAX_REPORT_CHARACTERS:
+        half = _MAX_REPORT_CHARACTERS // 2
+        text = f"{text[:half]}\n...\n{text[-half:]}"
+    _send(outbox, kind, text.encode(errors="backslashreplace"))
+
+
+def _format(error: BaseException) -> str:
+    """The traceback, from the Program's first frame on."""
+    frames = error.__traceback__
+    traceback.clear_frames(frames)  # after a MemoryError, this is what makes room
+    while frames and frames.tb_frame.f_code.co_filename.startswith((__file__, "<frozen import")):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))

@@ -1,0 +1,59 @@
+"""What the Host and a template agree on. None of it is secret: a Policy can read it all.
+
+The template takes one-byte orders on a socket. It and its children answer with REPORTs:
+
+    child     READY, its pid, and the Host's ends of three new pipes
+    Host      NEXT: end that child and prepare another
+              STATUS: the same, but first report ENDED and how the child ended
+              DUMP: make the child print its stack and die
+
+The end of the socket, however the Host goes, ends the child and the template.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+
+import msgspec
+
+NEXT, STATUS, DUMP = b"n", b"s", b"d"
+READY, ENDED, BROKEN = b"r", b"e", b"b"
+REPORT = struct.Struct("=ci")
+
+
+class Setup(msgspec.Struct, frozen=True):
+    root: str
+    """A private folder that holds all the paths below, and goes with the template."""
+    context: bytes
+    """The PolicyContext's fields but the seed, encoded for the wire."""
+    preload: tuple[str, ...]
+    imports: tuple[str, ...]
+    """The top-level names that the Program imports from outside the installation."""
+    packages: tuple[str, ...]
+    """The paths of packages that must be importable, wherever the Host found them."""
+    spawn: bool
+    landlock_abi: int
+    """0 for no confinement."""
+    memory_limit_bytes: int
+
+    @property
+    def program(self) -> str:
+        return os.path.join(self.root, "program")
+
+    @property
+    def scratch(self) -> str:
+        return os.path.join(self.root, "scratch")
+
+    @property
+    def links(self) -> str:
+        return os.path.join(self.root, "packages")
+
+    def save(self) -> None:
+        with open(os.path.join(self.root, "setup"), "wb") as file:
+            file.write(msgspec.msgpack.encode(self))
+
+    @classmethod
+    def load(cls, root: str) -> Setup:
+        with open(os.path.join(root, "setup"), "rb") as file:
+            return msgspec.msgpack.decode(file.read(), type=cls)

@@ -1,0 +1,252 @@
+"""The Host's end of a template: start it, give it Programs, and take Policy processes from it."""
+
+from __future__ import annotations
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, nullcontext, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from evopolicygym._file_tree import File, write_files
+from evopolicygym._generated.evaluation import Confinement
+from evopolicygym._generated.spec import BenchmarkSpec
+from evopolicygym.errors import ConfinementError, EvaluationError
+from evopolicygym.execution import _imports, _setup, _wire, landlock, linux
+from evopolicygym.execution._choices import ProcessExecution
+from evopolicygym.execution._detail import write_detail
+from evopolicygym.execution._policy_process import PolicyFailed, PolicyProcess
+from evopolicygym.execution._removal import remove_tree
+from evopolicygym.execution._setup import REPORT, Setup
+from evopolicygym.execution.installation import is_site_directory
+from evopolicygym.execution.seccomp import ARCHITECTURES
+from evopolicygym.program import Program
+
+_REPORT_SECONDS = 300.0  # generous: a first import of a large library may come from a slow disk
+_COMPILE_SECONDS = 10.0
+_EXIT_SECONDS = 2.0
+
+# The first argument finds this package even if only the Host's own sys.path leads to it.
+_BOOTSTRAP = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "import evopolicygym; sys.path.pop(); "
+    "from evopolicygym.execution._template_side import main; main(*sys.argv[2:])"
+)
+_VARIABLES = {
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONHASHSEED": "0",  # the order of a set of strings
+    "PYTHONUTF8": "1",
+    "PYTHONCOERCECLOCALE": "0",
+    "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MiB of the limit on address space
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+}
+
+
+class TemplateLost(EvaluationError):
+    """The template died or could not start, which says nothing about the Policy."""
+
+
+def plan_confinement(execution: ProcessExecution) -> Confinement:
+    """What this system will enforce. Raises ConfinementError if that is less than was asked."""
+    if not execution.is_confined:
+        return Confinement(confined=False)
+    if sys.platform != "linux":
+        lack = "it is not Linux"
+    elif os.uname().machine not in ARCHITECTURES or sys.maxsize < 2**32:
+        lack = "its Python is neither x86-64 nor aarch64"
+    elif not (abi := landlock.abi_version()):
+        lack = "its kernel does not offer Landlock (Linux 5.13 or later)"
+    else:
+        mechanisms = ("landlock", "seccomp", "rlimits", "no_capabilities")
+        return Confinement(True, mechanisms, abi, execution.memory_limit_bytes)
+    raise ConfinementError(
+        f"this system cannot confine a Policy, because {lack}. To run a Program that you trust "
+        "with all your rights, pass --allow-unsafe-process or execution=ProcessExecution.unsafe()"
+    )
+
+
+class Template:
+    """Runs one Policy process at a time. Stays warm from one Program to the next."""
+
+    def __init__(
+        self, execution: ProcessExecution, spec: BenchmarkSpec, public_module: str | None
+    ) -> None:
+        self.confinement = plan_confinement(execution)
+        self._execution = execution
+        self._public_module = public_module
+        self._context = _encode_context(spec)
+        self._resources = ExitStack()
+        self._program: Program | None = None
+
+    def load(self, program: Program) -> None:
+        """Make this the Program that `start` runs."""
+        if program == self._program and (self.confinement.confined or self._is_untouched()):
+            return
+        imports = _imports.scan(program, self._public_module)
+        # What is preloaded shows, so it must depend on this Program and not on earlier ones.
+        if (
+            self._program is None
+            or imports.preload != self._setup.preload
+            or imports.others != self._setup.imports
+        ):
+            self.close()
+            self._launch(imports)
+        self._program = program
+        self._own_modules = imports.own
+        remove_tree(self._setup.program)
+        os.mkdir(self._setup.program)
+        files = {name: File(program.read_bytes(name)) for name in program.files}
+        write_files(files, Path(self._setup.program))
+        self._compile([name for name in program.files if name.endswith(".py")])
+        self._written = sorted(_stamps(self._setup.program))
+
+    def start(self, policy_seed: int, seconds: float) -> PolicyProcess:
+        """A new process that has `seconds` to play one Episode. Close it before the next."""
+        opening = _wire.frame(_wire.PLAY, _wire.encode([policy_seed, [*self._own_modules]]))
+        return self._take_process(opening, seconds)
+
+    def explain(self, cause: str, process: PolicyProcess, seeds: Iterable[int]) -> str:
+        """The public account of a failure, with none of these seeds in it."""
+        assert self._program is not None
+        return write_detail(cause, process.output(), self._setup, self._program, seeds)
+
+    def close(self) -> None:
+        """End the template and its child and remove their files. `load` starts another."""
+        self._program = None
+        self._resources.close()
+
+    def _is_untouched(self) -> bool:
+        """An unconfined Policy can write to its Program, which the next Episode must not see."""
+        return sorted(_stamps(self._setup.program)) == self._written
+
+    def _launch(self, imports: _imports.Imports) -> None:
+        root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
+        self._resources.callback(remove_tree, root)
+        self._setup = Setup(
+            root=root,
+            context=self._context,
+            preload=imports.preload,
+            imports=imports.others,
+            packages=tuple(_locate("evopolicygym", "codegen", self._public_module)),
+            spawn=self._execution.start_method == "spawn",
+            landlock_abi=self.confinement.landlock_abi or 0,
+            memory_limit_bytes=self.confinement.memory_limit_bytes or 0,
+        )
+        self._setup.save()
+        self._log = self._resources.enter_context(tempfile.TemporaryFile(dir=root))  # noqa: SIM115
+        self._control, theirs = socket.socketpair()
+        self._resources.enter_context(self._control).settimeout(_REPORT_SECONDS)
+        home = os.path.dirname(self._setup.packages[0])
+        with theirs, linux.fixed_addresses() if sys.platform == "linux" else nullcontext():
+            process = subprocess.Popen(
+                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                cwd=root,
+                env=self._environment(),
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # no terminal, and no Ctrl-C: the Host says when to stop
+            )
+        self._resources.callback(self._stop, process)
+
+    def _stop(self, process: subprocess.Popen[bytes]) -> None:
+        with suppress(OSError):  # unlike closing, this works if a fork of the Host has a copy
+            self._control.shutdown(socket.SHUT_WR)
+        try:
+            process.wait(_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+    def _environment(self) -> dict[str, str]:
+        if self.confinement.confined:
+            search = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+            search += [entry for entry in sys.path if _is_foreign_site(entry)]
+        else:
+            search = [entry for entry in sys.path if isinstance(entry, str)]
+        return {
+            **{n: os.environ[n] for n in ("PYTHONHOME", "LD_LIBRARY_PATH") if n in os.environ},
+            **_VARIABLES,
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, search)),
+            "HOME": self._setup.scratch,
+            "TMPDIR": self._setup.scratch,
+        }
+
+    def _compile(self, names: list[str]) -> None:
+        """Cache bytecode for every Episode. A Policy process makes it; here it is only bytes."""
+        opening = _wire.frame(_wire.COMPILE, _wire.encode([*names]))
+        with closing(self._take_process(opening, _COMPILE_SECONDS)) as process:
+            try:
+                compiled = process.act(b"")
+            except PolicyFailed:
+                return  # each Episode will meet the same trouble, and report it
+        for name, code in zip(names, compiled if type(compiled) is list else (), strict=False):
+            source = Path(self._setup.program, name)
+            cache = source.parent / "__pycache__"
+            if type(code) is bytes:
+                with suppress(OSError):
+                    cache.mkdir(exist_ok=True)
+                    (cache / f"{source.stem}.{sys.implementation.cache_tag}.pyc").write_bytes(code)
+
+    def _take_process(self, opening: bytes, seconds: float) -> PolicyProcess:
+        pid, pipes = self._receive(_setup.READY)
+        return PolicyProcess(pid, pipes, self._order, opening, seconds)
+
+    def _order(self, order: bytes) -> int:
+        with suppress(OSError):  # a lost template shows in the next report
+            self._control.send(order)
+        return self._receive(_setup.ENDED)[0] if order == _setup.STATUS else 0
+
+    def _receive(self, expected: bytes) -> tuple[int, list[int]]:
+        try:
+            report, pipes, _, _ = socket.recv_fds(self._control, REPORT.size, 3)
+        except (ConnectionError, TimeoutError):
+            report, pipes = b"", []
+        for pipe in pipes:
+            os.set_inheritable(pipe, False)
+        if report.startswith(expected) and len(pipes) == (3 if expected == _setup.READY else 0):
+            return REPORT.unpack(report)[1], pipes
+        self._log.seek(0)
+        cause = RuntimeError(self._log.read().decode(errors="replace").strip() or "it left no word")
+        if report.startswith(_setup.BROKEN) and self.confinement.confined:
+            raise ConfinementError(
+                "confining a Policy failed; --allow-unsafe-process runs one without confinement"
+            ) from cause
+        raise TemplateLost("the process that starts Policies has stopped") from cause
+
+
+def _encode_context(spec: BenchmarkSpec) -> bytes:
+    return _wire.encode_unbounded(
+        {
+            "observation_space": spec.observation_space,
+            "action_space": spec.action_space,
+            "metadata": dict(spec.metadata),
+            "environment_parameters": dict(spec.environment_parameters),
+        }
+    )
+
+
+def _is_foreign_site(entry: str) -> bool:
+    """Whether this is a site directory that a new interpreter would not find by itself."""
+    return is_site_directory(entry) and not entry.startswith(sys.prefix + os.sep)
+
+
+def _locate(*modules: str | None) -> Iterator[str]:
+    """The folder or file of each module's top-level package."""
+    for module in filter(None, modules):
+        spec = find_spec(module.partition(".")[0])
+        if spec and spec.origin:
+            is_package = spec.submodule_search_locations is not None
+            yield os.path.abspath(os.path.dirname(spec.origin) if is_package else spec.origin)
+
+
+def _stamps(root: str) -> Iterator[tuple[str, int, int]]:
+    for folder, _, names in os.walk(root):
+        for path in (folder, *(os.path.join(folder, name) for name in names)):
+            status = os.lstat(path)
+            yield path, status.st_ctime_ns, status.st_size

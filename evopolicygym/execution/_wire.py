@@ -1,0 +1,128 @@
+"""PolicyValues as bytes, and the frames that carry them between the Host and a Policy.
+
+Values are MessagePack with sorted keys, and with extension types for tuples and tensors. What a
+Policy sends is hostile until `decode_untrusted` has accepted it.
+"""
+
+from __future__ import annotations
+
+import struct
+import sys
+from typing import Any
+
+from msgspec import DecodeError, msgpack
+
+from evopolicygym.policy import PolicyValue, TensorValue, copy_policy_value
+
+MAX_MESSAGE_BYTES = 64 * 2**20
+MAX_DEPTH = 32
+MAX_NODES = 65_536
+
+HEADER = struct.Struct("<4sI")  # the kind of frame, long enough to tell from noise; the body's size
+PLAY, COMPILE, VALUE = b"\xe9PLY", b"\xe9CMP", b"\xe9VAL"
+RAISED, UNSENDABLE = b"\xe9EXC", b"\xe9BAD"
+
+_TUPLE, _TENSOR = 1, 2
+_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+_TOO_MANY = f"it has more than {MAX_NODES:,} parts (a tensor counts as one)"
+
+_encode = msgpack.Encoder(order="deterministic").encode
+
+
+def frame(kind: bytes, body: bytes) -> bytes:
+    return HEADER.pack(kind, len(body)) + body
+
+
+def encode(value: PolicyValue) -> bytes:
+    """Encode a valid PolicyValue. Raises ValueError if it is over a limit."""
+    try:
+        if type(value) not in _SCALARS:
+            value = _prepare(value, 0, [MAX_NODES - 1])
+        body = _encode(value)
+    except UnicodeEncodeError:
+        raise ValueError("it has text with a lone surrogate, which is not Unicode") from None
+    if len(body) > MAX_MESSAGE_BYTES:
+        raise ValueError(f"it takes {len(body):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
+    return body
+
+
+def encode_unbounded(value: dict[str, PolicyValue]) -> bytes:
+    """For the context, whose schemas are deeper and wordier than the values they describe."""
+    return _encode(_prepare(value, -sys.maxsize, [sys.maxsize]))
+
+
+def _prepare(value: Any, depth: int, allowance: list[int]) -> Any:
+    """Count a container against the limits, and put extension types where MessagePack has none."""
+    kind = type(value)
+    if kind is TensorValue:
+        return msgpack.Ext(_TENSOR, _encode((value.dtype, value.shape, value.data)))
+    allowance[0] -= len(value)
+    if allowance[0] < 0:
+        raise ValueError(_TOO_MANY)
+    if depth >= MAX_DEPTH and value:
+        raise ValueError(_TOO_DEEP)
+    # A container is copied only if something in it has to be replaced.
+    prepared = value
+    for key, item in value.items() if kind is dict else enumerate(value):
+        if type(item) not in _SCALARS:
+            replacement = _prepare(item, depth + 1, allowance)
+            if replacement is not item:
+                if prepared is value:
+                    prepared = dict(value) if kind is dict else list(value)
+                prepared[key] = replacement
+    return msgpack.Ext(_TUPLE, _encode(prepared)) if kind is tuple else prepared
+
+
+def _decode_extension(code: int, data: memoryview) -> PolicyValue:
+    if code == _TUPLE and type(items := decode(data)) is list:
+        return tuple(items)
+    if code == _TENSOR:
+        return TensorValue(*_decode_tensor(data))
+    raise ValueError("it is malformed")
+
+
+decode = msgpack.Decoder(ext_hook=_decode_extension).decode
+_decode_tensor = msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
+
+
+def decode_untrusted(body: bytes) -> PolicyValue:
+    """Decode what a Policy sent. Raises ValueError unless it is a PolicyValue within the limits."""
+    try:
+        if len(body) > MAX_NODES:
+            _count_nodes(body)
+        value = decode(body)
+        if type(value) is int:  # the usual action; MessagePack has the same range for it
+            return value
+        value = copy_policy_value(value)
+        if len(body) > MAX_DEPTH and type(value) not in _SCALARS:
+            _prepare(value, 0, [MAX_NODES - 1])
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    except (DecodeError, TypeError, IndexError, OverflowError, MemoryError):
+        raise ValueError("it is malformed") from None
+    checked: PolicyValue = value
+    return checked
+
+
+# For MessagePack's tags from 0xc4 on: the bytes that follow, of which some give a further length.
+_SIZED = {0xC4: 1, 0xC5: 2, 0xC6: 4, 0xD9: 1, 0xDA: 2, 0xDB: 4}
+_FIXED = {0xCA: 4, 0xCB: 8, 0xDC: 2, 0xDD: 4, 0xDE: 2, 0xDF: 4}
+_FIXED |= {0xCC + i: 1 << i % 4 for i in range(8)}
+# Both of our extensions hold MessagePack, so only their headers are skipped.
+_FIXED |= {0xC7: 2, 0xC8: 3, 0xC9: 5} | dict.fromkeys(range(0xD4, 0xD9), 1)
+
+
+def _count_nodes(body: bytes) -> None:
+    """Refuse a flood of tiny values unbuilt: one byte on the wire can take sixty in memory."""
+    position = 0
+    for _ in range(16 * MAX_NODES):  # keys and tensors' shapes are items here, but not parts
+        if position >= len(body):
+            return
+        tag = body[position]
+        position += 1
+        if width := _SIZED.get(tag):
+            position += width + int.from_bytes(body[position : position + width])
+        else:
+            position += tag - 0xA0 if 0xA0 <= tag <= 0xBF else _FIXED.get(tag, 0)
+    raise ValueError(_TOO_MANY)
