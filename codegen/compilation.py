@@ -31,7 +31,7 @@ class Compilation:
         self.dialect = dialect
         self.index = Index(dialect, self._inspect, resources, reads_files=reads_files)
         self.views = Views(dialect)
-        self._reader = Reader(self.index)
+        self._reader = Reader(self.index, joins_copies=dialect is Dialect.JSON)
         self._is_trusted = is_trusted
         self._allows_unknown_keywords = allows_unknown_keywords
 

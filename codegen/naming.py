@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import keyword
 import re
 import unicodedata
@@ -20,6 +21,7 @@ def _words(text: str) -> list[str]:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).split()
 
 
+@functools.lru_cache(maxsize=4096)
 def pascal_case(text: str) -> str:
     joined = "".join(word[0].upper() + word[1:] for word in _words(text))
     return unicodedata.normalize("NFKC", joined)
@@ -31,6 +33,7 @@ def type_name(text: str) -> str:
     return name if name[:1].isupper() and name.isidentifier() else f"Type{name}"
 
 
+@functools.lru_cache(maxsize=4096)
 def snake_case(text: str) -> str:
     name = unicodedata.normalize("NFKC", "_".join(_words(text)).lower())
     return name if name.isidentifier() and not name[0].isupper() else f"field_{name}".rstrip("_")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -30,6 +31,16 @@ class Kind(enum.Flag):
     JSON = NULL | BOOLEAN | NUMBER | STRING | ARRAY | OBJECT
     ALL = JSON | BYTES | TENSOR | TUPLE
 
+    # Emitting is mostly such set arithmetic, and Flag's own operators are slow.
+    def __and__(self, other: Kind) -> Kind:
+        return _kind(self._value_ & other._value_)
+
+    def __or__(self, other: Kind) -> Kind:
+        return _kind(self._value_ | other._value_)
+
+
+_kind = functools.cache(Kind)
+
 
 NO_KIND = Kind(0)
 KIND_GROUPS = (
@@ -54,6 +65,7 @@ def kind_of(value: object) -> Kind:
     return _KIND_OF_TYPE.get(type(value), Kind.NULL)
 
 
+@functools.cache
 def is_one_group(kinds: Kind) -> bool:
     return any(kinds in group for group in KIND_GROUPS)
 

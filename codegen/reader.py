@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import graphlib
+import json
+from collections import deque
+from collections.abc import Hashable
 from typing import TypeAlias
 
 from codegen.nodes import ANYTHING, NOTHING, Choice, Kind, Node, kind_of, union
@@ -30,31 +33,53 @@ _CHILDREN = (
 
 
 class Reader:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, *, joins_copies: bool) -> None:
+        """With `joins_copies`, a schema that is written out many times gives one type."""
         self.index = index
+        self._originals: dict[Hashable, Site] | None = {} if joins_copies else None
+        self._copies: list[tuple[Site, _Scope]] = []
         self._nodes: dict[tuple[Site, _Scope], Node] = {}
-        self._unread: list[tuple[Node, Site, _Scope]] = []
+        self._unread: deque[tuple[Node, Site, _Scope]] = deque()
 
     def read(self, *sites: Site | bool) -> list[Node]:
         """Read schemas and all that they refer to. Mistakes go to the index's problems."""
         roots = [self._node(site, frozenset()) for site in sites]
         fresh = []
         while self._unread:
-            node, site, scope = self._unread.pop()
+            node, site, scope = self._unread.popleft()
             self._fill(node, site, scope)
             fresh.append(node)
+            if self.index.problems and self._originals is not None:
+                # A mistake is reported in each of its copies.
+                self._originals = None
+                for copy in self._copies:
+                    self._node(*copy)
         self._break_endless_loops(fresh)
         return roots
 
     def _node(self, site: Site | bool, scope: _Scope) -> Node:
         if isinstance(site, bool):
             return ANYTHING if site else NOTHING
+        if (original := self._original(site)) is not site:
+            self._copies.append((site, scope))
+            site = original
         if anchors := self.index.dynamic_anchors.get(site.base):
             scope = frozenset((anchors | dict(scope)).items())
         if (site, scope) not in self._nodes:
             node = self._nodes[site, scope] = Node(site)
             self._unread.append((node, site, scope))
         return self._nodes[site, scope]
+
+    def _original(self, site: Site) -> Site:
+        if self._originals is None or site.is_named:
+            return site
+        text = json.dumps(site.schema)
+        # Classes that merely look alike stay apart unless they also go by the same name.
+        stem = site.stem if '"properties"' in text else ""
+        original = self._originals.setdefault((text, stem, site.base, site.draft.uri), site)
+        if original.name != site.name and original.stem == site.stem:
+            original.name = original.stem
+        return original
 
     def _fill(self, node: Node, site: Site, scope: _Scope) -> None:
         def child(schema: object) -> Node:

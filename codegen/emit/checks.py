@@ -124,7 +124,7 @@ class Checks:
         outcomes = Outcomes(
             "check", "Mismatch | None", self.function, candidates, wrong_tag, wrong_kind
         )
-        return dispatch(self.scope, view, shape, outcomes)
+        return dispatch(self.conditions, view, shape, outcomes)
 
     # Arrays and tuples
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 from codegen.drafts import Dialect
@@ -39,10 +40,12 @@ def size_test(subject: str, low: int, high: int | None) -> Test:
 
 class Conditions:
     def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+        self.scope = scope
         self._dialect = scope.dialect
+        self.is_kind = functools.cache(self._is_kind)
+        self.holds = functools.cache(self._holds)
 
-    def is_kind(self, kinds: Kind, value: str) -> Test:
+    def _is_kind(self, kinds: Kind, value: str) -> Test:
         """Tell groups of kinds apart by type alone."""
         classes = [_CLASSES[kind] for kind in _CLASSES if kind in kinds]
         tests = []
@@ -54,7 +57,7 @@ class Conditions:
                 tests.append(Test.instance(value, *loose))
         if kinds & Kind.NUMBER:
             classes = ["float", "int", *classes]
-        if self._scope.in_memory and Kind.TENSOR in kinds:
+        if self.scope.in_memory and Kind.TENSOR in kinds:
             classes.remove("TensorValue")
             tests.append(Test.comparing(f"type({value}).__name__", "==", "'TensorValue'"))
         tests += [Test.comparing(f"type({value})", "is", name) for name in classes]
@@ -62,7 +65,7 @@ class Conditions:
             tests.append(Test.comparing(value, "is", "None"))
         return any_of(tests)
 
-    def holds(self, view: View, value: str, known: Kind = Kind.ALL) -> Test:
+    def _holds(self, view: View, value: str, known: Kind = Kind.ALL) -> Test:
         """Test the view's own limits on a value whose type is one of the `known` kinds."""
         known &= view.views.universe
         groups = [group for group in KIND_GROUPS if group & known]
@@ -90,8 +93,15 @@ class Conditions:
                 tests.append(all_of([self.is_kind(group, value), test]))
         return any_of([*tests, self.is_kind(unlimited, value)])
 
+    def holds_for_int(self, view: View, value: str) -> Test:
+        """The limits of an integer, on a value that is known to be an int."""
+        tests = self._number(view, value, is_typed=True)[1:]
+        if view.enum:
+            tests.append(self._is_among(view.enum, Kind.NUMBER, value, stem(view)))
+        return all_of(tests)
+
     def pattern(self, source: str, hint: str, text: str) -> Test:
-        name = self._scope.constant(f"{hint}_pattern", f"runtime.ecma_pattern({source!r})")
+        name = self.scope.constant(f"{hint}_pattern", f"runtime.ecma_pattern({source!r})")
         return Test.of(f"{name}({text})")
 
     def _is_any_number(self, view: View) -> bool:
@@ -142,7 +152,7 @@ class Conditions:
             return Test.comparing(value, "==", literal(members[0]))
         values = "{" + ", ".join(map(literal, members)) + "}"
         if len(values) > _LONGEST_INLINE_SET:
-            values = self._scope.constant(f"{hint}_values", f"frozenset({values})")
+            values = self.scope.constant(f"{hint}_values", f"frozenset({values})")
         return Test.comparing(value, "in", values)
 
     def _number(self, view: View, value: str, is_typed: bool) -> list[Test]:
@@ -191,7 +201,7 @@ class Conditions:
         ]
         if bounds := element_bounds(rule):
             check = f"runtime.element_check{literal((rule['dtype'], *bounds))}"
-            tests.append(Test.of(f"{self._scope.constant('in_bounds', check)}({value}.data)"))
+            tests.append(Test.of(f"{self.scope.constant('in_bounds', check)}({value}.data)"))
         return all_of(tests)
 
 

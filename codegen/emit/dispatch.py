@@ -26,16 +26,16 @@ class Outcomes(NamedTuple):
     wrong_kind: Lines
 
 
-def dispatch(scope: Scope, view: View, shape: Union, outcomes: Outcomes) -> Lines:
+def dispatch(conditions: Conditions, view: View, shape: Union, outcomes: Outcomes) -> Lines:
     lines: Lines = []
     remaining = view.views.universe
     for arm in shape.arms:
-        body = _by_tag(scope, view, arm, outcomes) if arm.tag is not None else None
+        body = _by_tag(conditions.scope, view, arm, outcomes) if arm.tag is not None else None
         body = body or outcomes.candidates(arm.members, arm.kinds)
         if arm.kinds == remaining and not is_one_group(remaining):
             return lines + body
         remaining &= ~arm.kinds
-        lines += block(f"if {Conditions(scope).is_kind(arm.kinds, 'value').yes}", body)
+        lines += block(f"if {conditions.is_kind(arm.kinds, 'value').yes}", body)
     return lines + outcomes.wrong_kind
 
 

@@ -65,6 +65,14 @@ class Structures:
     ) -> tuple[Lines, str]:
         """Statements that reject an invalid `value`, and an expression for its typed form."""
         if is_scalar(view):
+            if (
+                view.kinds is Kind.INTEGER
+                and {int}.issuperset(map(type, view.enum or ()))
+                and view.enum != []
+            ):
+                is_int = Test.comparing(f"type({value})", "is", "int")
+                lines = unless(is_int, f"{value} = runtime.to_int({value})")
+                return lines + unless(self._conditions.holds_for_int(view, value), _REJECT), value
             lines = unless(self._conditions.holds(view, value), _REJECT)
             return lines, self._normalised(view, value)
         if depth >= _DEEPEST_INLINE_LIST or not is_simple_list(view):
@@ -98,7 +106,7 @@ class Structures:
         prefix = "" if value == "value" else f"{value.rstrip('_')}_"
         item = names.claim(f"{prefix}item")
         lines, result = self._convert(child, item, names, depth)
-        if result == item:
+        if result == item and Kind.INTEGER is not child.kinds:
             return (block(f"for {item} in {value}", lines) if lines else []), f"list({value})"
         if not lines:
             return [], f"[{result} for {item} in {value}]"
@@ -138,7 +146,7 @@ class Structures:
         outcomes = Outcomes(
             "structure", returns, self.function, candidates, lambda _: [_REJECT], [_REJECT]
         )
-        return dispatch(self._scope, view, shape, outcomes)
+        return dispatch(self._conditions, view, shape, outcomes)
 
     def _items(self, shape: Items) -> Lines:
         names = variables()
@@ -227,6 +235,7 @@ class Structures:
         if fits in (ALWAYS, NEVER):
             body = store if fits == ALWAYS else keep
         else:
-            store = store[-1:] if is_scalar(field.view) else store
+            if is_scalar(field.view):
+                store = [f"{target} = {self._normalised(field.view, variable)}"]
             body = block(f"if {fits.yes}", store) + block("else", keep)
         return [absent, *when(has(field.key), [read, *body])]

@@ -42,6 +42,7 @@ from codegen.runtime.predicates import (
     is_multiple,
     is_whole,
     to_float,
+    to_int,
     to_real,
     to_tuple,
 )
@@ -82,6 +83,7 @@ __all__ = [
     "register_hooks",
     "require",
     "to_float",
+    "to_int",
     "to_json",
     "to_real",
     "to_tuple",

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROJECTS := $(sort $(shell find environments -name pyproject.toml -not -path '*/.*'))
+ENVIRONMENTS := $(PROJECTS:/pyproject.toml=)
+CARTPOLE := environments/gymnasium/classic_control/cartpole
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint types drift
+
+demo: .venv/demo-installed
+	$(BIN)/python -m codegen
+	$(BIN)/evopolicygym check cartpole
+	$(BIN)/evopolicygym evaluate cartpole --episodes 100
+
+test: lint types drift
+	$(BIN)/python -m pytest --numprocesses auto $(PYTEST_FLAGS)
+
+lint: .venv/test-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+
+# Every baseline Program is a module named `policy`, so each distribution is checked alone.
+types: .venv/test-installed
+	$(BIN)/mypy codegen evopolicygym benchmarks
+	@set -e; for environment in $(ENVIRONMENTS); do \
+		echo "mypy $$environment/src"; $(BIN)/mypy $$environment/src; \
+	done
+
+drift: .venv/test-installed
+	$(BIN)/python -m codegen --check
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/demo-installed: pyproject.toml constraints.txt $(CARTPOLE)/pyproject.toml | $(BIN)/python
+	$(INSTALL) --editable . --editable $(CARTPOLE)
+	$(BIN)/python -m compileall -q codegen evopolicygym
+	@touch $@
+
+.venv/test-installed: pyproject.toml constraints.txt $(PROJECTS) | $(BIN)/python
+	$(INSTALL) --editable '.[test]' $(addprefix --editable ,$(ENVIRONMENTS))
+	$(BIN)/python -m compileall -q codegen evopolicygym
+	@touch $@
