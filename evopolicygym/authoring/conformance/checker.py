@@ -1,0 +1,97 @@
+"""The stages of the check, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from time import monotonic
+
+from evopolicygym._generated.conformance import BenchmarkFixture, ConformanceReport
+from evopolicygym.authoring.base import SchemaBenchmark
+from evopolicygym.authoring.conformance.exploration import explore
+from evopolicygym.authoring.conformance.feedback import FeedbackCheck
+from evopolicygym.authoring.conformance.findings import Budget, Fault, Findings
+from evopolicygym.authoring.conformance.illegal_actions import check_illegal_actions
+from evopolicygym.authoring.conformance.isolation import check_cleanup, check_isolation
+from evopolicygym.authoring.conformance.other_process import OtherProcess
+from evopolicygym.authoring.conformance.planning import Planning
+from evopolicygym.authoring.conformance.replay import check_fixtures
+from evopolicygym.authoring.conformance.specification import (
+    check_parameters,
+    check_spec,
+    has_default_parameters,
+    read_space,
+    read_spec,
+)
+from evopolicygym.authoring.conformance.subject import Subject
+from evopolicygym.benchmark import Benchmark
+from evopolicygym.errors import InputError
+
+
+def check(
+    benchmark: Benchmark, fixtures: Iterable[BenchmarkFixture] | None, seed: int, seconds: float
+) -> ConformanceReport:
+    given = None if fixtures is None else tuple(fixtures)
+    if any(type(fixture) is not BenchmarkFixture for fixture in given or ()):
+        raise TypeError("fixtures must hold BenchmarkFixture values")
+    if type(seed) is not int or not 0 <= seed < 2**64:
+        raise InputError(f"seed must be an unsigned 64-bit integer, not {seed!r}")
+    if not 0 < seconds <= 10**6:
+        raise InputError(f"seconds must be above 0 and at most 1000000, not {seconds!r}")
+    try:
+        spec = read_spec(benchmark)
+    except Fault as fault:
+        return ConformanceReport("<invalid>", [fault.issue()])
+
+    findings = Findings()
+    subject = Subject(
+        benchmark,
+        spec,
+        read_space(benchmark, spec, "observation", findings),
+        read_space(benchmark, spec, "action", findings),
+        _file_fixtures(benchmark, findings) if given is None else given,
+        seed,
+        findings,
+        Budget(seconds),
+    )
+    with OtherProcess(subject) as other_process:
+        _run_stages(subject, other_process)
+    return ConformanceReport(spec.id, findings.issues, findings.unchecked)
+
+
+def _file_fixtures(benchmark: Benchmark, findings: Findings) -> tuple[BenchmarkFixture, ...]:
+    if not isinstance(benchmark, SchemaBenchmark):
+        return ()
+    if benchmark.contract.fixtures and not has_default_parameters(benchmark):
+        findings.skip("The file's fixtures", "they are written for the default parameters")
+        return ()
+    try:
+        return benchmark.file_fixtures()
+    except ValueError as error:
+        findings.add(Fault("fixture.invalid", f"a fixture of the benchmark file is wrong: {error}"))
+        return ()
+
+
+def _run_stages(subject: Subject, other_process: OtherProcess) -> None:
+    budget, planning = subject.budget, Planning(subject)
+    replayed = check_fixtures(subject)
+    deadline = monotonic() + budget.seconds
+    planning.check()
+
+    budget.start(0.45)
+    played = explore(subject, next(iter(planning.plans.values()), ()), replayed)
+    examples = [*replayed, *played]
+    budget.start(0.15)
+    check_illegal_actions(subject, examples)
+    budget.start(0.15)
+    check_isolation(subject, examples)
+    check_cleanup(subject, examples)
+    budget.start(0.25)
+    FeedbackCheck(subject, planning.plans, played).check()
+
+    check_parameters(subject)
+    planning.check_nothing_opened()
+    check_spec(subject, planning.plans)
+    # Only the Environments of a benchmark file run in other processes by default.
+    other_process.compare(
+        planning.plans, played[0] if played and subject.contract else None, deadline
+    )

@@ -1,0 +1,257 @@
+"""Whether Feedback works, repeats, stays bounded and public, and never rewards a failure.
+
+`feedback` may be strict, so it is given only records that an evaluation could make: planned
+Episodes, really played, each either done or failed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from time import monotonic
+
+import attrs
+
+from codegen.runtime.errors import show
+from evopolicygym._generated.conformance import BenchmarkFixture
+from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec, PolicyFailure
+from evopolicygym._generated.feedback import Feedback
+from evopolicygym._hashing import seed
+from evopolicygym.authoring.conformance import leaks
+from evopolicygym.authoring.conformance.blame import fault_of, outside
+from evopolicygym.authoring.conformance.findings import ERRORS, Fault
+from evopolicygym.authoring.conformance.planning import Plans
+from evopolicygym.authoring.conformance.playthrough import Playthrough
+from evopolicygym.authoring.conformance.subject import Subject
+from evopolicygym.policy import PolicyValue
+
+_FAILURES: tuple[PolicyFailure, ...] = ("exception", "invalid_action", "timeout", "protocol_error")
+_LARGEST_CONTENT = 4 * 2**20
+_LARGE_BATCH = 1000
+_STEPS_BEFORE_A_FAILURE = 3
+_TIME_FOR_GROWTH = 0.05
+_MOST_LEAVES = 32
+
+
+class FeedbackCheck:
+    def __init__(self, subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
+        self._subject = subject
+        self._findings = subject.findings
+        self._plans = plans
+        self._played = played
+        self._slowest = 0.0
+
+    def check(self) -> None:
+        if not self._played:
+            self._findings.skip("Feedback and scoring", "no planned Episode could be played")
+            return
+        completed = [self._record(play) for play in self._played if play.done]
+        # The first fails at once, and the others a few steps in, each in another way.
+        failed = [
+            self._record(
+                play, _FAILURES[index % len(_FAILURES)], min(index, _STEPS_BEFORE_A_FAILURE)
+            )
+            for index, play in enumerate(self._played)
+        ]
+        mixed = [
+            self._record(play) if play.done and index % 2 == 0 else failed[index]
+            for index, play in enumerate(self._played)
+        ]
+        if not completed:
+            what = "Feedback for completed Episodes, and scoring"
+            self._findings.skip(what, "no planned Episode was played to its end")
+        try:
+            if completed:
+                self._inspect(completed, "feedback.error")
+            self._inspect(failed, "feedback.failed_episode")
+            if completed and self._has_time("Scoring", 2):
+                self._check_scoring()
+            if completed and len(mixed) > 1 and self._has_time("Feedback for mixed Episodes"):
+                self._call(mixed, "feedback.failed_episode")
+        except Fault as fault:
+            self._findings.add(fault)
+            return
+        if self._has_time("Small seeds and scenarios in Feedback", 2):
+            self._check_markers(completed[:2] or failed[:2])
+        if completed and self._subject.observation_space and self._slowest < _TIME_FOR_GROWTH:
+            self._check_growth(completed[0])
+
+    def _record(
+        self, play: Playthrough, failure: PolicyFailure | None = None, steps: int = 0
+    ) -> EpisodeRecord:
+        transitions = play.transitions
+        if failure:
+            transitions = transitions[: min(steps, len(transitions) - play.done)]
+        policy_seed = seed("policy-seed", self._subject.seed, self._played.index(play))
+        return EpisodeRecord(play.episode, policy_seed, play.initial, transitions, failure)
+
+    def _has_time(self, what: str, calls: int = 1) -> bool:
+        budget = self._subject.budget
+        if not (allowed := budget.allows(seconds=calls * self._slowest)):
+            self._findings.skip(what, budget.excuse)
+        return allowed
+
+    def _call(self, records: Sequence[EpisodeRecord], code: str) -> Feedback:
+        failures = sum(record.policy_failure is not None for record in records)
+        call = f"feedback() for {len(records) - failures} completed and {failures} failed Episodes"
+        before = monotonic()
+        try:
+            feedback = self._subject.benchmark.feedback(tuple(records))
+        except ERRORS as error:
+            raise fault_of(self._subject, error, code, call) from None
+        self._slowest = max(self._slowest, monotonic() - before)
+        if type(feedback) is not Feedback:
+            message = f"{call} must return Feedback, not {type(feedback).__name__}"
+            raise Fault(code, message, "Feedback", show(feedback))
+        contract = self._subject.contract
+        if contract and contract.feedback and (wrong := contract.feedback.check(feedback.content)):
+            raise outside("feedback", wrong.error(), call)
+        return feedback
+
+    def _inspect(self, records: Sequence[EpisodeRecord], code: str) -> None:
+        feedback = self._call(records, code)
+        texts = leaks.feedback_texts(feedback)
+        if (size := len(texts["Feedback.content"])) > _LARGEST_CONTENT:
+            self._report_size(f"takes {size} bytes for {len(records)} Episodes", size)
+        self._check_leaks(records, texts)
+        if self._has_time("Determinism of Feedback"):
+            first, second = _comparable(feedback), _comparable(self._call(records, code))
+            for place in {**first, **second}:
+                if (ours := first.get(place)) != (theirs := second.get(place)):
+                    message = f"{place} differs between two calls with the same records"
+                    fault = Fault("feedback.nondeterministic", message, show(ours), show(theirs))
+                    self._findings.add(fault)
+
+    def _check_leaks(self, records: Sequence[EpisodeRecord], texts: leaks.Texts) -> None:
+        if path := leaks.find_host_path(texts, self._subject.benchmark):
+            self._report_leak("path", path[0], "a Host path", path[1])
+        for record in records:
+            for value in (record.episode.environment_seed, record.policy_seed):
+                if leaks.is_telling(value) and (place := leaks.find_value(texts, value)):
+                    self._report_leak("seed", place, "a seed", str(value))
+            scenario = record.episode.scenario
+            private = self._private_leaves(record)
+            suspects = [value for value in private.values() if leaks.is_telling(value)]
+            if isinstance(scenario, dict) and scenario and not self._is_split_label(()):
+                suspects.append(scenario)
+            for suspect in suspects:
+                place = leaks.find_value(texts, suspect)
+                if place and not leaks.find_value(self._public_texts(records), suspect):
+                    self._report_leak("scenario", place, "a private scenario", show(suspect))
+
+    def _public_texts(self, records: Sequence[EpisodeRecord]) -> leaks.Texts:
+        """What the Policy has seen or done itself, which Feedback may repeat."""
+        seen = [record.initial_observation for record in records]
+        for record in records:
+            seen += [(each.action, each.step.observation) for each in record.transitions]
+        return leaks.spec_texts(self._subject.spec) | {"seen": leaks.text_of(seen)}
+
+    def _values_at(self, path: leaks.Path) -> list[set[str]]:
+        """For each split, the distinct values that its scenarios have at or under `path`."""
+        return [
+            {
+                repr([leaf for leaf in leaks.leaves(each.scenario) if leaf[0][: len(path)] == path])
+                for each in plan
+            }
+            for plan in self._plans.values()
+        ]
+
+    def _is_split_label(self, path: leaks.Path) -> bool:
+        """Whether this part of the scenario tells only the split, which is public."""
+        values = self._values_at(path)
+        return all(len(each) == 1 for each in values) and len(set().union(*values)) > 1
+
+    def _private_leaves(self, record: EpisodeRecord) -> dict[leaks.Path, PolicyValue]:
+        """The parts of the scenario that neither the spec nor the first observation gives."""
+        spec = leaks.spec_texts(self._subject.spec)
+        shown = [(path[-1:], value) for path, value in leaks.leaves(record.initial_observation)]
+        return {
+            path: value
+            for path, value in islice(leaks.leaves(record.episode.scenario), _MOST_LEAVES)
+            if (path[-1:], value) not in shown
+            and not (isinstance(value, str) and leaks.find_value(spec, value))
+            and (
+                any(len(each) > 1 for each in self._values_at(path))
+                or (leaks.is_telling(value) and not self._is_split_label(path))
+            )
+        }
+
+    def _check_markers(self, records: Sequence[EpisodeRecord]) -> None:
+        for kind in ("seed", "scenario"):
+            changed = [attrs.evolve(each, episode=self._marked(each, kind)) for each in records]
+            if changed == list(records):
+                continue
+            with suppress(Fault):  # these records were never planned, so refusing them is fair
+                texts = leaks.feedback_texts(self._call(changed, "feedback.error"))
+                if place := leaks.find_value(texts, leaks.MARKER):
+                    what = "a seed" if kind == "seed" else "a private scenario"
+                    self._report_leak(kind, place, what, f"whatever the record's {kind} holds")
+
+    def _marked(self, record: EpisodeRecord, kind: str) -> EpisodeSpec:
+        episode = record.episode
+        if kind == "scenario":
+            paths = set(self._private_leaves(record))
+            return attrs.evolve(episode, scenario=leaks.marked(episode.scenario, paths))
+        is_small = not leaks.is_telling(episode.environment_seed)
+        return attrs.evolve(episode, environment_seed=leaks.MARKER) if is_small else episode
+
+    def _check_growth(self, record: EpisodeRecord) -> None:
+        """Project from two batches, so that a list with a maximum shows as bounded."""
+        with suppress(Fault):  # one Episode many times over was never planned
+            small, large = (
+                len(leaks.text_of(self._call([record] * count, "feedback.error").content))
+                for count in (16, 32)
+            )
+            size = large + (large - small) * (_LARGE_BATCH - 32) // 16
+            if size > _LARGEST_CONTENT:
+                self._report_size(
+                    f"would take about {size} bytes for {_LARGE_BATCH} Episodes", size
+                )
+
+    def _check_scoring(self) -> None:
+        sign = 1 if self._subject.spec.score_direction == "maximize" else -1
+        # Actions borrowed from fixtures may play worse than any Policy that is worth scoring.
+        # So without a space to draw from, one Episode that beats failing is enough.
+        is_strict = self._subject.action_space is not None
+        beaten = []
+        for play in self._played:
+            if play.done and self._subject.budget.allows(seconds=self._slowest):
+                played = self._call([self._record(play)], "feedback.error").score
+                failed = self._call([self._record(play, "exception")], "feedback.failed_episode")
+                if sign * (failed.score - played) > 1e-9 * max(abs(played), 1):
+                    beaten.append((sign * played, played, failed.score, play))
+                elif not is_strict:
+                    return
+        if beaten:
+            _, played, failure, play = min(beaten, key=lambda each: each[0])
+            message = (
+                f"failing at once scores {failure:g}, which beats {played:g} for playing to the "
+                "end, so a Policy gains by crashing"
+            )
+            expected = f"a failure that scores {played:g} or worse"
+            fixture = BenchmarkFixture(play.episode, play.actions)
+            self._findings.add(
+                Fault(
+                    "scoring.failure_rewarded", message, expected, f"{failure:g}", fixture=fixture
+                )
+            )
+
+    def _report_leak(self, kind: str, place: str, what: str, found: str) -> None:
+        message = f"{place} shows {what}"
+        self._findings.add(Fault(f"feedback.{kind}_leak", message, f"no {kind}", found))
+
+    def _report_size(self, claim: str, size: int) -> None:
+        message = f"Feedback.content {claim}; put bulk in Artifacts, and cap its lists"
+        expected = f"at most {_LARGEST_CONTENT} bytes"
+        self._findings.add(Fault("feedback.unbounded", message, expected, f"{size} bytes"))
+
+
+def _comparable(feedback: Feedback) -> dict[str, object]:
+    """Feedback's parts, without the bytes of binary files: archives and videos hold the time."""
+    parts: dict[str, object] = {"the score": feedback.score, "Feedback.content": feedback.content}
+    for artifact in feedback.artifacts:
+        is_text = artifact.media_type.startswith("text/") or artifact.media_type.endswith("json")
+        is_text = is_text and not artifact.content.startswith(b"\x1f\x8b")
+        parts[f"the Artifact {artifact.name!r}"] = artifact.content if is_text else "present"
+    return parts

@@ -1,0 +1,113 @@
+"""The wrapper that makes an author's typed Environment a plain one that keeps its contract.
+
+This is the per-step path. Everything it returns is checked, and is a copy that nobody else holds.
+"""
+
+from __future__ import annotations
+
+from typing import Final, Generic
+
+from codegen.runtime import Space, Unchecked, ValidationError
+from evopolicygym._generated.episode import Step
+from evopolicygym.authoring.contract import ActionT, MetricsT, ObservationT
+from evopolicygym.authoring.spaces import to_plain
+from evopolicygym.benchmark import Environment, InvalidAction
+from evopolicygym.errors import BenchmarkError
+from evopolicygym.policy import PolicyValue
+
+HORIZON_REASON: Final = "timeout"
+
+# Each state is also the end of the sentence that refuses a call made in it.
+_NEW: Final = "before reset()"
+_RUNNING: Final = "after reset(); an Environment serves one Episode"
+_DONE: Final = "after the Episode's last Step"
+_CLOSED: Final = "after close()"
+
+_overwrite: Final = object.__setattr__
+
+
+class LifecycleError(BenchmarkError, RuntimeError):
+    """An Environment's methods were called out of order."""
+
+
+class SpaceError(BenchmarkError, ValueError):
+    """A Benchmark gave a value outside its own schema. That is never the Policy's fault."""
+
+    def __init__(self, part: str, cause: ValidationError) -> None:
+        super().__init__(part, cause)
+        self.part = part
+        """The key of the benchmark file whose schema was broken."""
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"a value is outside `{self.part}`: {self.cause}"
+
+
+class StepTypeError(BenchmarkError, TypeError):
+    """An Environment's `step` returned something that is no Step."""
+
+
+class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
+    """Checks actions, observations and metrics, keeps the horizon, and orders the calls."""
+
+    def __init__(
+        self,
+        environment: Environment[ObservationT, ActionT, MetricsT],
+        observation: Space[ObservationT],
+        action: Space[ActionT],
+        metrics: Space[MetricsT] | None,
+        horizon: int,
+    ) -> None:
+        self.unwrapped = environment
+        """The author's own Environment."""
+        self._observation = observation
+        self._action = action
+        self._metrics = metrics
+        self._steps_left = horizon
+        self._state = _NEW
+
+    def reset(self) -> PolicyValue:
+        if self._state is not _NEW:
+            raise LifecycleError(f"reset() cannot be called {self._state}")
+        self._state = _RUNNING
+        return published("observation_space", self._observation, self.unwrapped.reset())
+
+    def step(self, action: PolicyValue) -> Step:
+        if self._state is not _RUNNING:
+            raise LifecycleError(f"step() cannot be called {self._state}")
+        try:
+            typed = self._action.structure(action)
+        except ValidationError as error:
+            raise InvalidAction(str(error)) from None
+        step = self.unwrapped.step(typed)
+        if type(step) is not Step:
+            raise StepTypeError(f"step() must return a Step, not {type(step).__name__}")
+
+        observation = published("observation_space", self._observation, step.observation)
+        # Its constructor would copy these fresh values once more, so they are put in afterwards.
+        truncated, reason = step.truncated, step.ending_reason
+        self._steps_left -= 1
+        if step.terminated or truncated:
+            self._state = _DONE
+        elif not self._steps_left:
+            self._state, truncated, reason = _DONE, True, HORIZON_REASON
+        result: Step = Step(
+            None, step.reward, step.terminated, truncated, None, step.reward_parts, reason
+        )
+        _overwrite(result, "observation", observation)
+        if step.metrics is not None:
+            _overwrite(result, "metrics", published("step_metrics", self._metrics, step.metrics))
+        return result
+
+    def close(self) -> None:
+        if self._state is not _CLOSED:
+            self._state = _CLOSED
+            self.unwrapped.close()
+
+
+def published(part: str, space: Space[Unchecked] | None, typed: object) -> PolicyValue:
+    """The plain form of what a Benchmark gave for `part`, or SpaceError."""
+    try:
+        return to_plain(space, typed)
+    except ValidationError as error:
+        raise SpaceError(part, error) from None

@@ -1,0 +1,64 @@
+"""Seeded values inside a space, and near misses just outside it.
+
+Candidates are drawn from the keywords that describe a shape, and the space's own check has the
+last word. So every result is right, even under keywords such as `not` that drawing ignores.
+"""
+
+from __future__ import annotations
+
+from random import Random
+
+from codegen.runtime import Space, Unchecked
+from evopolicygym.authoring.sampling.draw import Drawer
+from evopolicygym.authoring.sampling.misses import misses
+from evopolicygym.authoring.sampling.shapes import Shapes
+from evopolicygym.authoring.spaces import Schema
+from evopolicygym.policy import PolicyValue
+
+__all__ = ["Sampler", "SamplingError"]
+
+_TRIES = 200
+
+
+class SamplingError(ValueError):
+    """No value of the space was found."""
+
+
+class Sampler:
+    """Draws from `space`, a compiled Space or a schema. The same seed gives the same values."""
+
+    def __init__(self, space: Space[Unchecked] | Schema, seed: int = 0) -> None:
+        if isinstance(space, dict):
+            from codegen import compile_space
+
+            space = compile_space(space)
+        self._space = space
+        self._shapes = Shapes(space.schema)
+        self._random = Random(seed)
+        self._drawer = Drawer(self._shapes, self._random)
+
+    def sample(self) -> PolicyValue:
+        """A value of the space, often at one of its bounds. Raises SamplingError."""
+        for _ in range(_TRIES):
+            value: PolicyValue = self._drawer.draw(self._space.schema)
+            if (mismatch := self._space.check(value)) is None:
+                return value
+        assert mismatch is not None
+        raise SamplingError(
+            f"no value of the space was found in {_TRIES} tries ({mismatch.error()}); "
+            "add `examples` to that part of the schema"
+        )
+
+    def near_misses(self, count: int = 32) -> list[PolicyValue]:
+        """Up to `count` distinct PolicyValues, each one change away from a value of the space.
+
+        A bool for a number and a tuple for a list are left out: an Environment may read those as
+        the legal action that they spell, and nothing is clipped or replaced by that.
+        """
+        found: dict[tuple[str, int], PolicyValue] = {}
+        for _ in range(8):
+            for miss in misses(self._shapes, self._space.schema, self.sample()):
+                if not self._space.is_valid(miss):
+                    found.setdefault((repr(miss), hash(getattr(miss, "data", 0))), miss)
+        values = list(found.values())
+        return values if len(values) <= count else self._random.sample(values, count)

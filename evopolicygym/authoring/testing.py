@@ -1,0 +1,28 @@
+"""Conformance as a test, for pytest or unittest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from evopolicygym.authoring import Benchmark, BenchmarkFixture, ConformanceReport, check_benchmark
+from evopolicygym.authoring.conformance.text import describe_report
+
+__all__ = ["assert_conforms"]
+
+
+def assert_conforms(
+    benchmark: Benchmark,
+    *,
+    fixtures: Iterable[BenchmarkFixture] | None = None,
+    seed: int = 0,
+    seconds: float = 30.0,
+) -> ConformanceReport:
+    """Fail with the whole report unless `check_benchmark` passes, and return the report.
+
+    `seconds` is generous, so that a busy test machine still runs every check.
+    """
+    __tracebackhide__ = True  # pytest then points at the caller's line
+    report = check_benchmark(benchmark, fixtures=fixtures, seed=seed, seconds=seconds)
+    if not report.passed:
+        raise AssertionError(describe_report(report))
+    return report
