@@ -97,10 +97,10 @@ def model_type(schema: Schema, root: Schema, library: types.ModuleType) -> Any:
             config = pydantic.ConfigDict(strict=True, extra="forbid", frozen=True)
             return pydantic.create_model("Model", __config__=config, **fields)
         tag = schema["properties"].get("kind", {}).get("const")
-        members = [(n, t) if d is ... else (n, t, d) for n, (t, d) in fields.items() if n != "kind"]
+        columns = [(n, t) if d is ... else (n, t, d) for n, (t, d) in fields.items() if n != "kind"]
         options: Schema = {"tag": tag, "tag_field": "kind"} if tag else {}
         return msgspec.defstruct(
-            "Model", members, forbid_unknown_fields=True, frozen=True, **options
+            "Model", columns, forbid_unknown_fields=True, frozen=True, **options
         )
     base: Any = {"integer": int, "number": float, "string": str, "boolean": bool}.get(
         schema["type"]

@@ -56,6 +56,19 @@ KIND_GROUPS = (
 )
 """The kinds that a test of a value's type can tell apart."""
 
+KIND_OF_KEYWORD = {
+    keyword: kind
+    for kind, keywords in {
+        Kind.NUMBER: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
+        Kind.STRING: "minLength maxLength pattern",
+        Kind.ARRAY: "prefixItems items contains unevaluatedItems minItems maxItems uniqueItems",
+        Kind.OBJECT: "properties patternProperties additionalProperties unevaluatedProperties "
+        "propertyNames required dependentRequired dependentSchemas minProperties maxProperties",
+    }.items()
+    for keyword in keywords.split()
+}
+"""The one kind of value that a keyword says something about."""
+
 _KIND_OF_TYPE = {bool: Kind.BOOLEAN, str: Kind.STRING, list: Kind.ARRAY, dict: Kind.OBJECT}
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from codegen.drafts import Dialect
-from codegen.nodes import NOTHING, Kind, Node, kind_of, union
+from codegen.nodes import KIND_OF_KEYWORD, NOTHING, Kind, Node, kind_of, union
 from codegen.problems import SchemaError
 from codegen.references import Site
 from codegen.runtime.model import Unchecked
@@ -20,17 +20,6 @@ from codegen.runtime.predicates import identity
 
 MAX_VIEWS = 500_000
 
-_KEYWORDS_OF = {
-    Kind.OBJECT: frozenset(
-        {
-            *("required", "minProperties", "maxProperties", "dependentRequired"),
-            *("additionalProperties", "propertyNames", "unevaluatedProperties"),
-        }
-    ),
-    Kind.ARRAY: frozenset(
-        {"minItems", "maxItems", "uniqueItems", "items", "contains", "unevaluatedItems"}
-    ),
-}
 UNEVALUATED = {Kind.OBJECT: "unevaluatedProperties", Kind.ARRAY: "unevaluatedItems"}
 
 
@@ -198,9 +187,8 @@ class View:
             return False
         if kind is Kind.TUPLE:
             return any(atom.tuple_items is not None for atom in self.atoms)
-        keywords = _KEYWORDS_OF[kind]
         return any(
-            not (keywords.isdisjoint(atom.limits) and keywords.isdisjoint(atom.child))
+            kind in map(KIND_OF_KEYWORD.get, (*atom.limits, *atom.child))
             or (
                 atom.prefix_items
                 if kind is Kind.ARRAY

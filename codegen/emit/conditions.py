@@ -77,6 +77,8 @@ class Conditions:
         if len(groups) == 1:
             return limits.get(groups[0], NEVER)
         if len(limits) == len(groups) and view.enum is None:
+            if Kind.NUMBER in limits:
+                limits[Kind.NUMBER] = self._limits(view, Kind.NUMBER, value, is_typed=True)
             return all_of(
                 any_of([self.is_kind(group, value).negated(), test])
                 for group, test in limits.items()

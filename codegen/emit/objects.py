@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from codegen.drafts import Dialect
 from codegen.emit.scope import stem, variables
 from codegen.emit.text import ALWAYS, Lines, Test, any_of, block, mismatch, reachable, unless, when
 from codegen.emit.wording import matching
@@ -14,8 +15,9 @@ from codegen.views import View
 if TYPE_CHECKING:
     from codegen.emit.checks import Checks
 
-MOST_OPTIONAL_PROBES = 10
-"""Beyond this it is quicker to visit the properties that are present than to probe for each."""
+_MOST_OPTIONAL_PROBES = 10
+"""Beyond this it is quicker to visit the properties that are present than to probe for each.
+That is so for settings and messages, which are sparse; a space's values seldom are."""
 
 
 def has(key: str) -> Test:
@@ -53,12 +55,19 @@ class ObjectChecks:
 
     def _declared(self, view: View) -> Lines:
         names = variables()
-        checked = {
-            key: names.claim(snake_case(key))
+        checked = [
+            key
             for key, child in view.properties.items()
-            if not child.is_anything and (child.kinds or key in view.required or not view.is_closed)
-        }
-        fetched = {key: variable for key, variable in checked.items() if key in view.required}
+            if not (child.is_anything or (child.is_impossible and view.is_closed))
+        ]
+        optional = [key for key in checked if key not in view.required]
+        by_table = len(optional) > _MOST_OPTIONAL_PROBES and self._scope.dialect is Dialect.JSON
+        bodies: dict[str, tuple[str, Lines]] = {}
+        for key in (key for key in checked if key in view.required or not by_table):
+            variable = names.claim(snake_case(key))
+            if body := self._checks.statements(view.properties[key], variable, (repr(key),), names):
+                bodies[key] = variable, body
+        fetched = {key: variable for key, (variable, _) in bodies.items() if key in view.required}
         if len(fetched) < 2:
             fetched = {}
         allowed = f", {self.key_set(view, _allowed_keys(view))}" if view.is_closed else ""
@@ -70,14 +79,8 @@ class ObjectChecks:
         if view.is_closed:
             unexpected = f"return runtime.unexpected(value{allowed})"
             lines += unless(self.has_only_allowed_keys(view), unexpected)
-
-        optional = [key for key in checked if key not in view.required]
-        by_table = len(optional) > MOST_OPTIONAL_PROBES
-        for key, variable in checked.items():
-            if by_table and key not in view.required:
-                continue
-            body = self._checks.statements(view.properties[key], variable, (repr(key),), names)
-            if body and key not in fetched:
+        for key, (variable, body) in bodies.items():
+            if key not in fetched:
                 body.insert(0, f"{variable} = value[{key!r}]")
             lines += when(ALWAYS if key in view.required else has(key), body)
         return lines + (self._by_table(view, optional) if by_table else [])

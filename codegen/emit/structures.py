@@ -13,10 +13,20 @@ from codegen.emit.dispatch import Outcomes, dispatch
 from codegen.emit.fields import Attribute, Fields
 from codegen.emit.objects import fetch, has
 from codegen.emit.scope import stem, variables
-from codegen.emit.text import ALWAYS, NEVER, Lines, Test, block, reachable, unless, when
+from codegen.emit.text import ALWAYS, NEVER, Lines, Test, block, literal, reachable, unless, when
 from codegen.naming import Namespace, snake_case
 from codegen.nodes import Kind, is_one_group
-from codegen.shapes import Entries, Items, Leaf, Struct, Union, is_scalar, is_simple_list, shape_of
+from codegen.shapes import (
+    Entries,
+    Items,
+    Leaf,
+    Struct,
+    Union,
+    is_scalar,
+    is_simple_list,
+    parts_of,
+    shape_of,
+)
 from codegen.views import View
 
 _REJECT = "raise Rejected"
@@ -89,6 +99,8 @@ class Structures:
             return f"runtime.plain({value})"
         if not kinds & Kind.NUMBER:
             return value
+        if len(view.enum or ()) == 1 and in_space:
+            return literal((view.enum or [])[0])
         is_number = not kinds & ~Kind.NUMBER
         if Kind.FRACTION in view.kinds or any(type(member) is float for member in view.enum or ()):
             return (
@@ -131,7 +143,9 @@ class Structures:
         def build(member: View, known: Kind, is_checked: bool = False) -> Lines:
             if isinstance(shape_of(member), Leaf):
                 return self._leaf(member, known, is_checked=is_checked)
-            return [f"return {self.function(member)}(value)"]
+            call = f"{self.function(member)}(value)"
+            is_untyped = self._annotations.returned(member) == "Unchecked"
+            return [f"return runtime.trusted({call})" if is_untyped else f"return {call}"]
 
         def candidates(members: list[View], known: Kind) -> Lines:
             lines = self._require(view) if shape.exclusive and len(members) > 1 else []
@@ -186,7 +200,10 @@ class Structures:
         body += store(shape.rest)
         if skipped:
             body = when(Test.comparing("key", "in", skipped).negated(), body)
-        loop = block(f"for key, {item} in value.items()", body)
+        reads_item = not all(part.is_impossible for part in parts_of(shape))
+        loop = block(
+            f"for key, {item} in value.items()" if reads_item else "for key in value", body
+        )
         return loop if skipped else [f"{target}: dict[str, Unchecked] = {{}}", *loop]
 
     def _struct(self, view: View, shape: Struct) -> Lines:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 Lines: TypeAlias = list[str]
 
 _DOCSTRING_WIDTH = 80
+_LITERAL_WIDTH = 64
 
 
 def indent(lines: Iterable[str]) -> Lines:
@@ -21,13 +22,17 @@ def block(header: str, body: Lines) -> Lines:
     return [f"{header}:", *indent(body or ["pass"])]
 
 
-def literal(value: object) -> str:
+def literal(value: object, *, wrap: bool = False) -> str:
+    """With `wrap`, long text is cut at spaces into pieces that can stand on their own lines."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {literal(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(literal, value)) + "]"
-    if isinstance(value, tuple):
-        return "(" + ", ".join(map(literal, value)) + ("," if len(value) == 1 else "") + ")"
+        entries = (f"{key!r}: {literal(item, wrap=wrap)}" for key, item in value.items())
+        return "{" + ", ".join(entries) + "}"
+    if isinstance(value, list | tuple):
+        items = ", ".join(literal(item, wrap=wrap) for item in value)
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+    if wrap and isinstance(value, str) and len(value) > _LITERAL_WIDTH + 10:
+        pieces = re.findall(rf".{{1,{_LITERAL_WIDTH}}}(?: |\Z)|[^ ]+ ?| ", value, re.DOTALL)
+        return f"({' '.join(map(repr, pieces))})" if len(pieces) > 1 else repr(value)
     if isinstance(value, float) and math.isinf(value):
         return "inf" if value > 0 else "-inf"
     return repr(value)

@@ -61,7 +61,7 @@ def _spaces(
         if str(annotation := annotations.of(view)) != name:
             aliases.append([f"{name}: TypeAlias = {annotation}"])
         functions = f"{module.checks.function(view)}, {module.structures.function(view)}"
-        space = f"runtime.Space({literal(file.schema(key))}, {functions})"
+        space = f"runtime.Space({literal(file.schema(key), wrap=True)}, {functions})"
         constants.append([f"{_constant(key)}: runtime.Space[{name}] = {space}"])
     return aliases, constants
 
@@ -100,7 +100,7 @@ def _private(file: BenchmarkFile, module: Module, source: str, public_module: st
     for view in file.definitions.values():
         annotations.of(view)
 
-    arguments = [f"{key}={literal(value)}" for key, value in file.facts.items()]
+    arguments = [f"{key}={literal(value, wrap=True)}" for key, value in file.facts.items()]
     arguments.append(f"public_module={public_module!r}")
     arguments += [f"{key.removesuffix('_space')}={_constant(key)}" for key in (*_PUBLIC, *present)]
     types = [TYPE_NAMES[key] for key in ("parameters", *_PUBLIC[:2], *_PRIVATE_WITHOUT_SCHEMA)]

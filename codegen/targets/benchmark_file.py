@@ -12,8 +12,10 @@ from codegen import documents, drafts, metaschemas
 from codegen.compilation import Compilation
 from codegen.documents import Document, Location
 from codegen.drafts import Dialect
+from codegen.emit import wording
 from codegen.emit.checker import checker_of
 from codegen.naming import Namespace, type_name
+from codegen.nodes import KIND_OF_KEYWORD, Kind
 from codegen.problems import SchemaError
 from codegen.references import Site
 from codegen.runtime.model import Unchecked
@@ -73,6 +75,7 @@ class BenchmarkFile:
             for key, value in content.items()
             if key not in (*TYPE_NAMES, "$defs", "$schema")
         }
+        self._check_keywords()
         self._check_spaces()
         self._check_defaults()
         fixtures = self.facts.get("fixtures")
@@ -96,7 +99,9 @@ class BenchmarkFile:
                 for keyword, value in site.schema.items()
                 if keyword not in ("$schema", "$id", "$anchor", "$defs")
             }
-            for (*outer, last), child in list(drafts.subschemas(schema, index.keywords(site))):
+            for (*outer, last), child in drafts.subschemas(
+                site.schema, index.keywords(site) - {"$defs"}
+            ):
                 (schema[str(outer[0])] if outer else schema)[last] = copy(index.sites[id(child)])
             if "$ref" in schema:
                 target = index.resolve(site, site.schema["$ref"])
@@ -115,9 +120,26 @@ class BenchmarkFile:
     def _report(self, location: Location, cause: str) -> None:
         self._compilation.problems.append(self._document.problem(location, cause))
 
+    def _check_keywords(self) -> None:
+        """A bound beside the wrong type is legal JSON Schema, and silently bounds nothing."""
+        for site in list(self._compilation.index.sites.values()):
+            view = self._compilation.view(site)
+            for keyword in site.schema:
+                kind = KIND_OF_KEYWORD.get(keyword)
+                if kind and view.kinds and not kind & view.kinds:
+                    cause = f"`{keyword}` has no effect on {wording.describe_kinds(view.kinds)}"
+                    if view.kinds in (Kind.TENSOR, Kind.BYTES):
+                        cause += f"; bounds go inside `{str(view.kinds.name).lower()}`"
+                    self._compilation.problems.append(site.problem(cause, keyword))
+
     def _check_spaces(self) -> None:
         problems = self._compilation.problems
-        known = [(problem.file, problem.pointer.rpartition("/")[0]) for problem in problems]
+        known = {
+            (problem.file, problem.pointer.rsplit("/", levels)[0])
+            for problem in problems
+            for levels in (1, 2)
+            if "given twice" not in problem.cause and (levels == 1 or "/tensor/" in problem.pointer)
+        }
         for key, view in self.spaces.items():
             if key in ("observation_space", "action_space"):
                 nodes = [self._compilation.node(self._sites[key,])]

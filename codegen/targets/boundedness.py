@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from codegen.emit.bounds import number_range
 from codegen.nodes import Kind, Node
 from codegen.problems import Problem
 from codegen.references import Site
@@ -14,6 +15,14 @@ from codegen.views import View
 
 def unbounded_parts(view: View, nodes: list[Node], site: Site) -> list[Problem]:
     return _Search().visit(view, nodes, site)
+
+
+def _has_crossed_bounds(view: View) -> bool:
+    low, high = number_range(view)
+    ranges = [view.size_range(noun) for noun in ("Length", "Properties")] + [view.length_range]
+    return bool(low and high and low.value > high.value) or any(
+        longest is not None and shortest > longest for shortest, longest in ranges
+    )
 
 
 class _Search:
@@ -50,7 +59,7 @@ class _Search:
         def lacks(what: str, line: str) -> Problem:
             return site.problem(f"{what}, but a space must be bounded: add `{line}`")
 
-        if view.is_impossible:
+        if view.is_impossible or _has_crossed_bounds(view):
             yield site.problem("no value can meet this schema")
         if view.enum is not None:
             return

@@ -47,7 +47,12 @@ class CartPoleBase(
     contract = Contract(
         id="gymnasium/CartPole-v1/mean-return-v1",
         name="CartPole",
-        description="Keep a pole upright on a cart by pushing the cart left or right. Every step earns 1. The Episode ends when the pole leans more than 12 degrees, when the cart is more than 2.4 m from the centre, or after 500 steps.",
+        description=(
+            "Keep a pole upright on a cart by pushing the cart left or right. "
+            "Every step earns 1. The Episode ends when the pole leans more "
+            "than 12 degrees, when the cart is more than 2.4 m from the "
+            "centre, or after 500 steps."
+        ),
         max_episode_steps=500,
         primary_metric="mean_return",
         score_direction="maximize",

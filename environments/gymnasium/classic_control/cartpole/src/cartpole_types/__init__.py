@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from math import inf
 from typing import Literal, TypeAlias
 
@@ -218,11 +217,139 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
-    for key in value:
-        if key in _PARAMETERS_CHECKS and (
-            mismatch := _PARAMETERS_CHECKS[key](value[key])
+    if "cart_position_limit_meters" in value:
+        cart_position_limit_meters = value["cart_position_limit_meters"]
+        if not (
+            (
+                type(cart_position_limit_meters) is int
+                or type(cart_position_limit_meters) is float
+            )
+            and cart_position_limit_meters == 2.4
         ):
-            return mismatch.under(key)
+            return Mismatch(
+                "2.4", cart_position_limit_meters, "cart_position_limit_meters"
+            )
+    if "pole_angle_limit_radians" in value:
+        pole_angle_limit_radians = value["pole_angle_limit_radians"]
+        if not (
+            (
+                type(pole_angle_limit_radians) is int
+                or type(pole_angle_limit_radians) is float
+            )
+            and pole_angle_limit_radians == 0.20943951023931953
+        ):
+            return Mismatch(
+                "0.20943951023931953",
+                pole_angle_limit_radians,
+                "pole_angle_limit_radians",
+            )
+    if "pole_angle_limit_degrees" in value:
+        pole_angle_limit_degrees = value["pole_angle_limit_degrees"]
+        if not (
+            (
+                type(pole_angle_limit_degrees) is int
+                or type(pole_angle_limit_degrees) is float
+            )
+            and pole_angle_limit_degrees == 12.0
+        ):
+            return Mismatch(
+                "12.0", pole_angle_limit_degrees, "pole_angle_limit_degrees"
+            )
+    if "force_magnitude_newtons" in value:
+        force_magnitude_newtons = value["force_magnitude_newtons"]
+        if not (
+            (
+                type(force_magnitude_newtons) is int
+                or type(force_magnitude_newtons) is float
+            )
+            and force_magnitude_newtons == 10.0
+        ):
+            return Mismatch("10.0", force_magnitude_newtons, "force_magnitude_newtons")
+    if "seconds_per_step" in value:
+        seconds_per_step = value["seconds_per_step"]
+        if not (
+            (type(seconds_per_step) is int or type(seconds_per_step) is float)
+            and seconds_per_step == 0.02
+        ):
+            return Mismatch("0.02", seconds_per_step, "seconds_per_step")
+    if "gravity_meters_per_second_squared" in value:
+        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
+        if not (
+            (
+                type(gravity_meters_per_second_squared) is int
+                or type(gravity_meters_per_second_squared) is float
+            )
+            and gravity_meters_per_second_squared == 9.8
+        ):
+            return Mismatch(
+                "9.8",
+                gravity_meters_per_second_squared,
+                "gravity_meters_per_second_squared",
+            )
+    if "cart_mass_kilograms" in value:
+        cart_mass_kilograms = value["cart_mass_kilograms"]
+        if not (
+            (type(cart_mass_kilograms) is int or type(cart_mass_kilograms) is float)
+            and cart_mass_kilograms == 1.0
+        ):
+            return Mismatch("1.0", cart_mass_kilograms, "cart_mass_kilograms")
+    if "pole_mass_kilograms" in value:
+        pole_mass_kilograms = value["pole_mass_kilograms"]
+        if not (
+            (type(pole_mass_kilograms) is int or type(pole_mass_kilograms) is float)
+            and pole_mass_kilograms == 0.1
+        ):
+            return Mismatch("0.1", pole_mass_kilograms, "pole_mass_kilograms")
+    if "pole_half_length_meters" in value:
+        pole_half_length_meters = value["pole_half_length_meters"]
+        if not (
+            (
+                type(pole_half_length_meters) is int
+                or type(pole_half_length_meters) is float
+            )
+            and pole_half_length_meters == 0.5
+        ):
+            return Mismatch("0.5", pole_half_length_meters, "pole_half_length_meters")
+    if "integrator" in value:
+        integrator = value["integrator"]
+        if not (type(integrator) is str and integrator == "explicit_euler"):
+            return Mismatch("'explicit_euler'", integrator, "integrator")
+    if "initial_state_minimum" in value:
+        initial_state_minimum = value["initial_state_minimum"]
+        if not (
+            (type(initial_state_minimum) is int or type(initial_state_minimum) is float)
+            and initial_state_minimum == -0.05
+        ):
+            return Mismatch("-0.05", initial_state_minimum, "initial_state_minimum")
+    if "initial_state_maximum" in value:
+        initial_state_maximum = value["initial_state_maximum"]
+        if not (
+            (type(initial_state_maximum) is int or type(initial_state_maximum) is float)
+            and initial_state_maximum == 0.05
+        ):
+            return Mismatch("0.05", initial_state_maximum, "initial_state_maximum")
+    if "reward_per_step_including_termination" in value:
+        reward_per_step_including_termination = value[
+            "reward_per_step_including_termination"
+        ]
+        if not (
+            (
+                type(reward_per_step_including_termination) is int
+                or type(reward_per_step_including_termination) is float
+            )
+            and reward_per_step_including_termination == 1.0
+        ):
+            return Mismatch(
+                "1.0",
+                reward_per_step_including_termination,
+                "reward_per_step_including_termination",
+            )
+    if "time_limit" in value:
+        time_limit = value["time_limit"]
+        if not (
+            (type(time_limit) is int or type(time_limit) is float) and time_limit == 500
+        ):
+            return Mismatch("500", time_limit, "time_limit")
     return None
 
 
@@ -242,11 +369,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and cart_position_limit_meters == 2.4
         ):
             raise Rejected
-        draft.cart_position_limit_meters = (
-            runtime.to_float(cart_position_limit_meters)
-            if type(cart_position_limit_meters) is int
-            else cart_position_limit_meters
-        )
+        draft.cart_position_limit_meters = 2.4
     else:
         draft.cart_position_limit_meters = 2.4
     if "pole_angle_limit_radians" in value:
@@ -259,11 +382,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and pole_angle_limit_radians == 0.20943951023931953
         ):
             raise Rejected
-        draft.pole_angle_limit_radians = (
-            runtime.to_float(pole_angle_limit_radians)
-            if type(pole_angle_limit_radians) is int
-            else pole_angle_limit_radians
-        )
+        draft.pole_angle_limit_radians = 0.20943951023931953
     else:
         draft.pole_angle_limit_radians = 0.20943951023931953
     if "pole_angle_limit_degrees" in value:
@@ -276,11 +395,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and pole_angle_limit_degrees == 12.0
         ):
             raise Rejected
-        draft.pole_angle_limit_degrees = (
-            runtime.to_float(pole_angle_limit_degrees)
-            if type(pole_angle_limit_degrees) is int
-            else pole_angle_limit_degrees
-        )
+        draft.pole_angle_limit_degrees = 12.0
     else:
         draft.pole_angle_limit_degrees = 12.0
     if "force_magnitude_newtons" in value:
@@ -293,11 +408,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and force_magnitude_newtons == 10.0
         ):
             raise Rejected
-        draft.force_magnitude_newtons = (
-            runtime.to_float(force_magnitude_newtons)
-            if type(force_magnitude_newtons) is int
-            else force_magnitude_newtons
-        )
+        draft.force_magnitude_newtons = 10.0
     else:
         draft.force_magnitude_newtons = 10.0
     if "seconds_per_step" in value:
@@ -307,11 +418,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and seconds_per_step == 0.02
         ):
             raise Rejected
-        draft.seconds_per_step = (
-            runtime.to_float(seconds_per_step)
-            if type(seconds_per_step) is int
-            else seconds_per_step
-        )
+        draft.seconds_per_step = 0.02
     else:
         draft.seconds_per_step = 0.02
     if "gravity_meters_per_second_squared" in value:
@@ -324,11 +431,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and gravity_meters_per_second_squared == 9.8
         ):
             raise Rejected
-        draft.gravity_meters_per_second_squared = (
-            runtime.to_float(gravity_meters_per_second_squared)
-            if type(gravity_meters_per_second_squared) is int
-            else gravity_meters_per_second_squared
-        )
+        draft.gravity_meters_per_second_squared = 9.8
     else:
         draft.gravity_meters_per_second_squared = 9.8
     if "cart_mass_kilograms" in value:
@@ -338,11 +441,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and cart_mass_kilograms == 1.0
         ):
             raise Rejected
-        draft.cart_mass_kilograms = (
-            runtime.to_float(cart_mass_kilograms)
-            if type(cart_mass_kilograms) is int
-            else cart_mass_kilograms
-        )
+        draft.cart_mass_kilograms = 1.0
     else:
         draft.cart_mass_kilograms = 1.0
     if "pole_mass_kilograms" in value:
@@ -352,11 +451,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and pole_mass_kilograms == 0.1
         ):
             raise Rejected
-        draft.pole_mass_kilograms = (
-            runtime.to_float(pole_mass_kilograms)
-            if type(pole_mass_kilograms) is int
-            else pole_mass_kilograms
-        )
+        draft.pole_mass_kilograms = 0.1
     else:
         draft.pole_mass_kilograms = 0.1
     if "pole_half_length_meters" in value:
@@ -369,11 +464,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and pole_half_length_meters == 0.5
         ):
             raise Rejected
-        draft.pole_half_length_meters = (
-            runtime.to_float(pole_half_length_meters)
-            if type(pole_half_length_meters) is int
-            else pole_half_length_meters
-        )
+        draft.pole_half_length_meters = 0.5
     else:
         draft.pole_half_length_meters = 0.5
     if "integrator" in value:
@@ -390,11 +481,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and initial_state_minimum == -0.05
         ):
             raise Rejected
-        draft.initial_state_minimum = (
-            runtime.to_float(initial_state_minimum)
-            if type(initial_state_minimum) is int
-            else initial_state_minimum
-        )
+        draft.initial_state_minimum = -0.05
     else:
         draft.initial_state_minimum = -0.05
     if "initial_state_maximum" in value:
@@ -404,11 +491,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and initial_state_maximum == 0.05
         ):
             raise Rejected
-        draft.initial_state_maximum = (
-            runtime.to_float(initial_state_maximum)
-            if type(initial_state_maximum) is int
-            else initial_state_maximum
-        )
+        draft.initial_state_maximum = 0.05
     else:
         draft.initial_state_maximum = 0.05
     if "reward_per_step_including_termination" in value:
@@ -423,11 +506,7 @@ def _structure_parameters(value: Unchecked) -> Parameters:
             and reward_per_step_including_termination == 1.0
         ):
             raise Rejected
-        draft.reward_per_step_including_termination = (
-            runtime.to_float(reward_per_step_including_termination)
-            if type(reward_per_step_including_termination) is int
-            else reward_per_step_including_termination
-        )
+        draft.reward_per_step_including_termination = 1.0
     else:
         draft.reward_per_step_including_termination = 1.0
     if "time_limit" in value:
@@ -442,96 +521,6 @@ def _structure_parameters(value: Unchecked) -> Parameters:
     draft.__class__ = Parameters
     frozen: Parameters = draft
     return frozen
-
-
-def _check_parameters_cart_position_limit_meters(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 2.4):
-        return Mismatch("2.4", value)
-    return None
-
-
-def _check_parameters_pole_angle_limit_radians(value: Unchecked) -> Mismatch | None:
-    if not (
-        (type(value) is int or type(value) is float) and value == 0.20943951023931953
-    ):
-        return Mismatch("0.20943951023931953", value)
-    return None
-
-
-def _check_parameters_pole_angle_limit_degrees(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 12.0):
-        return Mismatch("12.0", value)
-    return None
-
-
-def _check_parameters_force_magnitude_newtons(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 10.0):
-        return Mismatch("10.0", value)
-    return None
-
-
-def _check_parameters_seconds_per_step(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 0.02):
-        return Mismatch("0.02", value)
-    return None
-
-
-def _check_parameters_gravity_meters_per_second_squared(
-    value: Unchecked,
-) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 9.8):
-        return Mismatch("9.8", value)
-    return None
-
-
-def _check_parameters_cart_mass_kilograms(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 1.0):
-        return Mismatch("1.0", value)
-    return None
-
-
-def _check_parameters_pole_mass_kilograms(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 0.1):
-        return Mismatch("0.1", value)
-    return None
-
-
-def _check_parameters_pole_half_length_meters(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 0.5):
-        return Mismatch("0.5", value)
-    return None
-
-
-def _check_parameters_integrator(value: Unchecked) -> Mismatch | None:
-    if not (type(value) is str and value == "explicit_euler"):
-        return Mismatch("'explicit_euler'", value)
-    return None
-
-
-def _check_parameters_initial_state_minimum(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == -0.05):
-        return Mismatch("-0.05", value)
-    return None
-
-
-def _check_parameters_initial_state_maximum(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 0.05):
-        return Mismatch("0.05", value)
-    return None
-
-
-def _check_parameters_reward_per_step_including_termination(
-    value: Unchecked,
-) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 1.0):
-        return Mismatch("1.0", value)
-    return None
-
-
-def _check_parameters_time_limit(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value == 500):
-        return Mismatch("500", value)
-    return None
 
 
 def _verify_observation(self: Observation) -> Mismatch | None:
@@ -566,22 +555,6 @@ def _verify_observation(self: Observation) -> Mismatch | None:
 
 
 _draft_observation = runtime.draft_of(Observation)
-_PARAMETERS_CHECKS: dict[str, Callable[[Unchecked], Mismatch | None]] = {
-    "cart_position_limit_meters": _check_parameters_cart_position_limit_meters,
-    "pole_angle_limit_radians": _check_parameters_pole_angle_limit_radians,
-    "pole_angle_limit_degrees": _check_parameters_pole_angle_limit_degrees,
-    "force_magnitude_newtons": _check_parameters_force_magnitude_newtons,
-    "seconds_per_step": _check_parameters_seconds_per_step,
-    "gravity_meters_per_second_squared": _check_parameters_gravity_meters_per_second_squared,
-    "cart_mass_kilograms": _check_parameters_cart_mass_kilograms,
-    "pole_mass_kilograms": _check_parameters_pole_mass_kilograms,
-    "pole_half_length_meters": _check_parameters_pole_half_length_meters,
-    "integrator": _check_parameters_integrator,
-    "initial_state_minimum": _check_parameters_initial_state_minimum,
-    "initial_state_maximum": _check_parameters_initial_state_maximum,
-    "reward_per_step_including_termination": _check_parameters_reward_per_step_including_termination,
-    "time_limit": _check_parameters_time_limit,
-}
 _draft_parameters = runtime.draft_of(Parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
@@ -635,7 +608,10 @@ ACTION: runtime.Space[Action] = runtime.Space(
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
     {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "The constants of Gymnasium's simulator. They are published, and cannot be set.",
+        "description": (
+            "The constants of Gymnasium's simulator. They are published, and "
+            "cannot be set."
+        ),
         "type": "object",
         "properties": {
             "cart_position_limit_meters": {"const": 2.4, "default": 2.4},

@@ -1,0 +1,270 @@
+"""Benchmark files, through `python -m codegen` and the modules that it writes."""
+
+import base64
+import importlib
+import itertools
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import jsonschema
+import numpy
+import pytest
+
+import codegen
+from codegen.cli import main
+from codegen.runtime import ValidationError
+from evopolicygym.policy import TensorValue
+from tests.codegen.support import mypy, run_codegen
+
+CARTPOLE = Path(__file__).parents[2] / "environments/gymnasium/classic_control/cartpole"
+HEAD = """\
+id: example/Maze/v1
+name: Maze
+description: Find the exit.
+max_episode_steps: 20
+primary_metric: mean_return
+score_direction: maximize
+failure_return: -20
+"""
+_numbers = itertools.count()
+
+
+def project(folder, text):
+    name = f"maze{next(_numbers)}"
+    (folder / "benchmark.yaml").write_text(textwrap.dedent(text), encoding="utf-8")
+    (folder / "pyproject.toml").write_text(
+        f'[[tool.codegen.benchmarks]]\nsource = "benchmark.yaml"\n'
+        f'public = "{name}_types/__init__.py"\nprivate = "{name}.py"\n'
+    )
+    return name
+
+
+@pytest.fixture
+def generate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def modules(text):
+        name = project(tmp_path, HEAD + textwrap.dedent(text))
+        assert main([]) == 0
+        importlib.invalidate_caches()
+        return importlib.import_module(f"{name}_types"), importlib.import_module(name)
+
+    return modules
+
+
+@pytest.fixture
+def mistakes(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def lines(text):
+        project(tmp_path, text)
+        assert main([]) == 2 and not list(tmp_path.rglob("*.py"))
+        return capsys.readouterr().err.splitlines()
+
+    return lines
+
+
+RICH = f"""
+observation_space:
+  type: object
+  properties:
+    view: {{tensor: {{dtype: float32, shape: [2], minimum: [-0.1, null], maximum: 0.1}}}}
+    grid: {{tensor: {{dtype: uint8, shape: [2, 2], maximum: 9}}}}
+    blob: {{bytes: {{maxLength: 2}}}}
+    at: {{$ref: "#/$defs/Cell"}}
+    speed: {{type: number}}
+    count: {{type: integer}}
+  additionalProperties: false
+action_space:
+  oneOf:
+    - {{$ref: "#/$defs/Go"}}
+    - {{bytes: {{maxLength: 1}}}}
+    - {{tuple: [{{$ref: "#/$defs/Go"}}, {{type: boolean}}]}}
+parameters:
+  properties:
+    gravity: {{type: number, default: 10}}
+    start: {{$ref: "#/$defs/Go", default: {{kind: go, by: 1}}}}
+    walls: {{type: array, items: {{type: integer}}, default: [1]}}
+    label: {{type: string}}
+    engine: {{const: v1}}
+scenario: {{$ref: "#/$defs/Secret"}}
+step_metrics: {{type: object, properties: {{last: {{$ref: "#/$defs/Go"}}}}}}
+feedback: {{type: [object, "null"], properties: {{note: {{type: string}}}}}}
+$defs:
+  Cell: {{tuple: [{{type: integer}}, {{type: integer}}]}}
+  Go:
+    type: object
+    properties: {{kind: {{const: go}}, by: {{type: integer}}}}
+    required: [kind, by]
+    additionalProperties: false
+  Secret: {{type: object, properties: {{exit: {{$ref: "#/$defs/Cell"}}}}}}
+fixtures:
+  - episode: {{environment_seed: 7, scenario: {{exit: {{$type: tuple, items: [1, 2]}}}}}}
+    actions: [{{kind: go, by: 1}}, {{$type: bytes, base64: "{base64.b64encode(b"a").decode()}"}}]
+"""
+
+
+def test_spaces_hold_exactly_the_policy_values_that_they_describe(generate):
+    public, _ = generate(RICH)
+
+    def tensor(values, dtype):
+        return TensorValue.from_numpy(numpy.array(values, dtype))
+
+    good = {
+        "view": [tensor([-0.1, 0.1], "float32"), tensor([0, -1e30], "float32")],
+        "grid": [tensor([[0, 9], [1, 2]], "uint8")],
+        "blob": [b"", b"ab"],
+        "at": [(1, 2), (1.0, 2)],
+        "speed": [2, 1e300],
+        "count": [2.0, 2**64 - 1, -(2**63)],
+    }
+    bad = {
+        "view": [tensor([-0.11, 0], "float32"), tensor([0, 0], "float64"), tensor([0], "float32")],
+        "grid": [tensor([[0, 10], [1, 2]], "uint8"), [[0, 9], [1, 2]]],
+        "blob": [b"abc", "a", bytearray(1)],
+        "at": [[1, 2], (1,), (1, "2")],
+        "speed": [True, float("nan"), float("inf"), 2**64, numpy.float64(1)],
+        "count": [True, 2**64, 1e30, 0.5],
+    }
+    for space in (public.OBSERVATION, codegen.compile_space(public.OBSERVATION.schema)):
+        for key in good:
+            for value in good[key]:
+                assert space.unstructure(space.structure({key: value})) == {key: value}
+            for value in bad[key]:
+                with pytest.raises(ValidationError, match=f"^/{key}"):
+                    space.structure({key: value})
+    typed = public.OBSERVATION.structure({"speed": 2, "count": 2.0})
+    assert (repr(typed.speed), repr(typed.count)) == ("2.0", "2")
+
+
+def test_the_public_part_tells_nothing_private_and_both_are_typed(generate, tmp_path):
+    public, private = generate(RICH)
+    assert "Secret" not in Path(public.__file__).read_text() and private.Go is public.Go
+    assert private.Scenario is private.Secret
+    assert set(public.OBSERVATION.schema["$defs"]) == {"Cell"}
+    jsonschema.Draft202012Validator.check_schema(public.ACTION.schema)
+    script = f"import sys, {public.__name__}; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, text=True
+    ).split()
+    assert not {"gymnasium", "cattrs", "evopolicygym.authoring", private.__name__} & set(loaded)
+    assert mypy(tmp_path).startswith("Success")
+
+
+def test_the_constructor_checks_and_publishes_its_arguments(generate):
+    public, private = generate(RICH)
+
+    class Maze(private.MazeBase):
+        def create_environment(self, seed, scenario):
+            raise AssertionError("no Environment is needed for a spec")
+
+    defaults = {"gravity": 10.0, "start": {"kind": "go", "by": 1}, "walls": [1], "engine": "v1"}
+    assert Maze().spec.environment_parameters == defaults
+    assert Maze(gravity=10).spec.environment_digest == Maze().spec.environment_digest
+    for start in (public.Go(by=3), {"kind": "go", "by": 3}):
+        assert Maze(start=start).parameters.start == public.Go(by=3)
+    with pytest.raises(ValueError, match="/walls/0"):
+        Maze(walls=["a"])
+    with pytest.raises(TypeError, match="engine"):
+        Maze(engine="v2")
+
+
+def test_all_mistakes_are_reported_at_once(mistakes):
+    text = HEAD.replace("score_direction", "score_directon") + textwrap.dedent(
+        """\
+        observation_space:
+          type: object
+          properties:
+            x: {type: integer, maximun: 3}
+            x2: {type: string}
+            x2: {type: string}
+        action_space: {enum: [left, right]}
+        parameters:
+          properties:
+            length: {type: integer, minimum: 2, default: 1}
+        fixtures:
+          - episode: {environment_seed: 7}
+            actions:
+              - left
+              - up
+          - {episode: {environment_seed: -1}, actions: []}
+        """
+    )
+    wanted = [
+        (6, "/score_directon", "did you mean 'score_direction'?"),
+        (8, "/observation_space", "add `additionalProperties: false`"),
+        (11, "/observation_space/properties/x/maximun", "did you mean 'maximum'?"),
+        (13, "/observation_space/properties/x2", "given twice"),
+        (13, "/observation_space/properties/x2", "add `maxLength: 256`"),
+        (17, "/parameters/properties/length/default", "at least 2, found 1"),
+        (22, "/fixtures/0/actions/1", "one of 'left', 'right', found 'up'"),
+        (23, "/fixtures/1/episode/environment_seed", "minimum of 0"),
+    ]
+    for line, (number, pointer, cause) in zip(mistakes(text), wanted, strict=True):
+        assert line.startswith(f"benchmark.yaml:{number}: {pointer}: ") and cause in line
+
+
+@pytest.mark.parametrize(
+    ("space", "cause"),
+    [
+        ("{}", "add `type: number`"),
+        ("true", "any type"),
+        ("{properties: {a: {const: 1}}, additionalProperties: false}", "add `type: object`"),
+        ("{type: array, items: {type: integer}}", "add `maxItems: 256`"),
+        ("{type: array, maxItems: 3}", "add `items:"),
+        ("{type: array, maxItems: 3, items: {type: string}}", "/items: this string"),
+        ("{bytes: {}}", "maxLength: 256"),
+        ("{tuple: [{type: string}]}", "/tuple/0: this string"),
+        ("{anyOf: [{type: integer}, {type: string}]}", "/anyOf/1: this string"),
+        ("{type: object, additionalProperties: {type: integer}}", "maxProperties"),
+        ("{type: array, maxItems: 2, items: {$ref: '#/action_space'}}", "contain itself"),
+        (
+            "{type: object, properties: {left: {const: 1}}, required: [lft], additionalProperties: false}",
+            "did you mean 'left'?",
+        ),
+        ("{type: float}", "did you mean 'number'?"),
+        ("{type: integer, enum: [a]}", "no value can meet"),
+        ("{type: integer, minimum: 5, maximum: 1}", "no value can meet"),
+        ("{type: number, maximum: .inf}", "leave the keyword out"),
+        ("{tensor: {dtype: float, shape: [1]}}", "did you mean 'float"),
+        ("{tensor: {dtype: uint8, shape: [2], minimum: [0]}}", "has 1 bounds"),
+        ("{tensor: {dtype: uint8, shape: [2], minimum: 300}}", "no uint8 lies"),
+        ("{tensor: {dtype: uint8, shape: [2], maximun: 3}}", "did you mean 'maximum'?"),
+        ("{tensor: {dtype: uint8, shape: [2]}, maximum: 3}", "inside `tensor`"),
+        ("{type: array, maxItems: 3, items: {const: 1}, maximum: 3}", "no effect"),
+        ("[left, right]", "expected a schema"),
+        ("{$ref: '#/$defs/Move'}", "cannot resolve"),
+    ],
+)
+def test_a_faulty_space_gets_one_message_that_says_what_to_do(mistakes, space, cause):
+    (line,) = mistakes(f"{HEAD}observation_space: {{type: boolean}}\naction_space: {space}\n")
+    assert line.startswith("benchmark.yaml:9: /action_space") and cause in line
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        "{type: array, prefixItems: [{type: integer}], items: false}",
+        "{type: object, propertyNames: {enum: [a, b]}, additionalProperties: {type: integer}}",
+        "{type: object, allOf: [{properties: {a: {const: 1}}}], unevaluatedProperties: false}",
+        "{type: string, oneOf: [{maxLength: 2}, {const: long}], x-unit: words}",
+    ],
+)
+def test_there_are_many_ways_to_be_bounded(generate, space):
+    public, _ = generate(f"observation_space: {{type: boolean}}\naction_space: {space}\n")
+    assert not public.ACTION.is_valid(None)
+
+
+def test_renaming_an_observation_field_fails_the_check_and_then_mypy(tmp_path):
+    folder = shutil.copytree(CARTPOLE, tmp_path / "cartpole")
+    source = folder / "src/cartpole/benchmark.yaml"
+    assert run_codegen(folder, "--check").returncode == 0
+    source.write_text(source.read_text().replace("title: pole_angle\n", "title: tilt\n"))
+    done = run_codegen(folder, "--check")
+    assert done.returncode == 1 and "cartpole_types/__init__.py" in done.stderr
+    assert run_codegen(folder).returncode == 0
+    assert 'Unexpected keyword argument "pole_angle" for "Observation"' in mypy(folder, "src")
