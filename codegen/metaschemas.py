@@ -29,6 +29,7 @@ _BUNDLED = "https://evopolicygym.invalid/schemas/"
 _SPACE = f"{_BUNDLED}space.schema.json"
 BENCHMARK = f"{_BUNDLED}benchmark.schema.json"
 SETTINGS = f"{_BUNDLED}codegen-settings.schema.json"
+_ANNOTATIONS = ("$comment", "deprecated", "description", "examples", "format", "title", "writeOnly")
 _PYTHON_TYPE_NAMES = {"float": "number", "int": "integer", "str": "string", "bool": "boolean"} | {
     "list": "array",
     "dict": "object",
@@ -75,21 +76,23 @@ def inspect(site: Site, index: Index, dialect: Dialect, allows_unknown_keywords:
         uri = site.draft.uri
     for location, cause, is_unknown_keyword in list(mistakes(uri, site.schema)):
         if not (is_unknown_keyword and allows_unknown_keywords):
-            index.problems.append(site.problem(cause, *location))
-            _remove(site.schema, location, index)
+            keyword = _remove(site.schema, location, index)
+            is_harmless = dialect is Dialect.JSON and keyword in _ANNOTATIONS
+            (index.warnings if is_harmless else index.problems).append(
+                site.problem(cause, *location)
+            )
 
 
-def misspellings(index: Index) -> list[Problem]:
-    """Unknown keywords are legal in a plain schema, but one that is nearly known is a slip."""
-    found = []
+def warnings(index: Index) -> list[Problem]:
+    """Slips that leave a plain schema usable: a bad annotation, or a keyword nearly known."""
+    found = list(index.warnings)
     for site in index.sites.values():
         for key in site.schema.keys() - site.draft.keywords - drafts.LATEST.keywords:
-            if key not in _ANNOTATIONS and (hint := _near_keyword(key, site.draft.keywords)):
+            if key not in (*_ANNOTATIONS, "$schema", "$id", "id") and (
+                hint := _near_keyword(key, site.draft.keywords)
+            ):
                 found.append(site.problem(f"{key!r} is not a keyword, and is ignored{hint}", key))
     return sorted(found, key=lambda problem: (problem.line or 0, problem.pointer))
-
-
-_ANNOTATIONS = frozenset({"$schema", "$id", "id", "$comment", "format", "examples", "writeOnly"})
 
 
 @functools.cache
@@ -97,19 +100,21 @@ def _near_keyword(key: str, keywords: frozenset[str]) -> str:
     return suggestion(key, (word for word in keywords if abs(len(word) - len(key)) < 2))
 
 
-def _remove(schema: dict[str, Unchecked], location: Location, index: Index) -> None:
+def _remove(schema: dict[str, Unchecked], location: Location, index: Index) -> str | None:
+    """Give the keyword that was at fault."""
     owner, rest, value = schema, location, schema
     for position, step in enumerate(location[:-1], start=1):
         try:
             value = value[step]  # type: ignore[index]
         except (KeyError, IndexError, TypeError):
-            return
+            return None
         if id(value) in index.sites:
             owner, rest = value, location[position:]
     if len(rest) == 2 and rest[0] in drafts.HOLDS_SCHEMAS:
         owner[str(rest[0])][rest[1]] = True
     elif rest:
         owner.pop(str(rest[0]), None)
+    return str(rest[0]) if rest else None
 
 
 def _explain(error: ValidationError) -> Iterator[tuple[Location, str, bool]]:

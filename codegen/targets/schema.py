@@ -48,7 +48,7 @@ def generate_from_files(
         }
         views = {path: _views(compilation, site) for path, site in sites.items()}
         compilation.raise_problems()
-        for problem in metaschemas.misspellings(compilation.index):
+        for problem in metaschemas.warnings(compilation.index):
             warn(problem)
         order = list(views)
         if len(order) > 1:

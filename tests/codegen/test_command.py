@@ -92,6 +92,12 @@ def test_all_mistakes_are_reported_with_their_lines(tmp_path):
         assert line.startswith(place) and cause in line
 
 
+def test_a_bad_annotation_gets_a_warning(tmp_path):
+    write(tmp_path / "s.json", {"examples": "3.15", "properties": {"title": {"title": 1}}})
+    done = run_codegen(tmp_path, "s.json")
+    assert done.returncode == 0 and done.stderr.count("warning: s.json:") == 2
+
+
 def test_a_nearly_known_keyword_gets_a_warning(tmp_path):
     write(tmp_path / "s.json", {"maximun": 3, "markdownDescription": "Fine."})
     done = run_codegen(tmp_path, "s.json")
