@@ -78,7 +78,7 @@ def _run_stages(subject: Subject, other_process: OtherProcess) -> None:
     planning.check()
 
     budget.start(0.45)
-    played = explore(subject, next(iter(planning.plans.values()), ()), replayed)
+    played = explore(subject, planning.plans, replayed)
     examples = [*replayed, *played]
     budget.start(0.15)
     check_illegal_actions(subject, examples)

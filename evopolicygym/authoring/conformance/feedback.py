@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from time import monotonic
 
 import attrs
@@ -23,22 +22,21 @@ from evopolicygym.authoring.conformance.blame import fault_of, outside
 from evopolicygym.authoring.conformance.findings import ERRORS, Fault
 from evopolicygym.authoring.conformance.planning import Plans
 from evopolicygym.authoring.conformance.playthrough import Playthrough
+from evopolicygym.authoring.conformance.scenarios import ScenarioSecrets
 from evopolicygym.authoring.conformance.subject import Subject
-from evopolicygym.policy import PolicyValue
 
 _FAILURES: tuple[PolicyFailure, ...] = ("exception", "invalid_action", "timeout", "protocol_error")
 _LARGEST_CONTENT = 4 * 2**20
 _LARGE_BATCH = 1000
 _STEPS_BEFORE_A_FAILURE = 3
 _TIME_FOR_GROWTH = 0.05
-_MOST_LEAVES = 32
 
 
 class FeedbackCheck:
     def __init__(self, subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
         self._subject = subject
         self._findings = subject.findings
-        self._plans = plans
+        self._secrets = ScenarioSecrets(subject.spec, plans)
         self._played = played
         self._slowest = 0.0
 
@@ -65,8 +63,7 @@ class FeedbackCheck:
             if completed:
                 self._inspect(completed, "feedback.error")
             self._inspect(failed, "feedback.failed_episode")
-            if completed and self._has_time("Scoring", 2):
-                self._check_scoring()
+            self._check_scoring()
             if completed and len(mixed) > 1 and self._has_time("Feedback for mixed Episodes"):
                 self._call(mixed, "feedback.failed_episode")
         except Fault as fault:
@@ -130,12 +127,7 @@ class FeedbackCheck:
             for value in (record.episode.environment_seed, record.policy_seed):
                 if leaks.is_telling(value) and (place := leaks.find_value(texts, value)):
                     self._report_leak("seed", place, "a seed", str(value))
-            scenario = record.episode.scenario
-            private = self._private_leaves(record)
-            suspects = [value for value in private.values() if leaks.is_telling(value)]
-            if isinstance(scenario, dict) and scenario and not self._is_split_label(()):
-                suspects.append(scenario)
-            for suspect in suspects:
+            for suspect in self._secrets.telling_parts(record):
                 place = leaks.find_value(texts, suspect)
                 if place and not leaks.find_value(self._public_texts(records), suspect):
                     self._report_leak("scenario", place, "a private scenario", show(suspect))
@@ -146,36 +138,6 @@ class FeedbackCheck:
         for record in records:
             seen += [(each.action, each.step.observation) for each in record.transitions]
         return leaks.spec_texts(self._subject.spec) | {"seen": leaks.text_of(seen)}
-
-    def _values_at(self, path: leaks.Path) -> list[set[str]]:
-        """For each split, the distinct values that its scenarios have at or under `path`."""
-        return [
-            {
-                repr([leaf for leaf in leaks.leaves(each.scenario) if leaf[0][: len(path)] == path])
-                for each in plan
-            }
-            for plan in self._plans.values()
-        ]
-
-    def _is_split_label(self, path: leaks.Path) -> bool:
-        """Whether this part of the scenario tells only the split, which is public."""
-        values = self._values_at(path)
-        return all(len(each) == 1 for each in values) and len(set().union(*values)) > 1
-
-    def _private_leaves(self, record: EpisodeRecord) -> dict[leaks.Path, PolicyValue]:
-        """The parts of the scenario that neither the spec nor the first observation gives."""
-        spec = leaks.spec_texts(self._subject.spec)
-        shown = [(path[-1:], value) for path, value in leaks.leaves(record.initial_observation)]
-        return {
-            path: value
-            for path, value in islice(leaks.leaves(record.episode.scenario), _MOST_LEAVES)
-            if (path[-1:], value) not in shown
-            and not (isinstance(value, str) and leaks.find_value(spec, value))
-            and (
-                any(len(each) > 1 for each in self._values_at(path))
-                or (leaks.is_telling(value) and not self._is_split_label(path))
-            )
-        }
 
     def _check_markers(self, records: Sequence[EpisodeRecord]) -> None:
         for kind in ("seed", "scenario"):
@@ -191,7 +153,7 @@ class FeedbackCheck:
     def _marked(self, record: EpisodeRecord, kind: str) -> EpisodeSpec:
         episode = record.episode
         if kind == "scenario":
-            paths = set(self._private_leaves(record))
+            paths = set(self._secrets.private_leaves(record))
             return attrs.evolve(episode, scenario=leaks.marked(episode.scenario, paths))
         is_small = not leaks.is_telling(episode.environment_seed)
         return attrs.evolve(episode, environment_seed=leaks.MARKER) if is_small else episode
@@ -216,13 +178,18 @@ class FeedbackCheck:
         is_strict = self._subject.action_space is not None
         beaten = []
         for play in self._played:
-            if play.done and self._subject.budget.allows(seconds=self._slowest):
-                played = self._call([self._record(play)], "feedback.error").score
-                failed = self._call([self._record(play, "exception")], "feedback.failed_episode")
-                if sign * (failed.score - played) > 1e-9 * max(abs(played), 1):
-                    beaten.append((sign * played, played, failed.score, play))
-                elif not is_strict:
+            if not play.done:
+                continue
+            if not self._has_time("Scoring", 2):
+                if not is_strict:
                     return
+                break
+            played = self._call([self._record(play)], "feedback.error").score
+            failed = self._call([self._record(play, "exception")], "feedback.failed_episode").score
+            if sign * (failed - played) > 1e-9 * max(abs(played), 1):
+                beaten.append((sign * played, played, failed, play))
+            elif not is_strict:
+                return
         if beaten:
             _, played, failure, play = min(beaten, key=lambda each: each[0])
             message = (

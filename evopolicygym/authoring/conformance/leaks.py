@@ -76,7 +76,9 @@ def find_value(texts: Texts, value: PolicyValue) -> str | None:
     for place, text in texts.items():
         for spelling in spellings:
             # The plain search is far quicker, and rules out nearly everything.
-            if spelling in text and re.search(rf"(?<![1-9.]){re.escape(spelling)}(?!\d)", text):
+            if spelling in text and re.search(
+                rf"(?<![1-9])(?<!\d\.){re.escape(spelling)}(?!\d)", text
+            ):
                 return place
     return None
 

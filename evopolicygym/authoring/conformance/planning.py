@@ -18,7 +18,7 @@ from evopolicygym.authoring.contract import DEFAULT_SPLITS
 
 Plans: TypeAlias = dict[str, tuple[EpisodeSpec, ...]]
 
-_COUNTS = (8, 3, 1)  # a Benchmark with few cases may refuse the larger ones
+_COUNTS = (12, 3, 1)  # a Benchmark with few cases may refuse the larger ones
 _UNKNOWN_SPLIT = "no-such-split"
 
 
@@ -64,7 +64,7 @@ class Planning:
                 break
             except Fault as fault:
                 # A hand-written Benchmark does not say which splits and counts it has.
-                if subject.contract or not isinstance(fault.cause, ValueError):
+                if subject.contract or not isinstance(fault.cause, ValueError | LookupError):
                     raise
                 refusal = fault.cause
         else:
