@@ -116,7 +116,8 @@ def _join_constants(members: list[View], exclusive: bool, parent: View) -> list[
         return members
     kinds = union(member.kinds for member in constants)
     joined = parent.views.combine([Node(limits={"enum": values})], kinds, 0, parent.site)
-    return [joined, *(member for member in members if member not in set(constants))]
+    replaced = set(constants)
+    return [joined, *(member for member in members if member not in replaced)]
 
 
 def _is_bare_enum(atom: Node) -> bool:

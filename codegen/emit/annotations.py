@@ -19,6 +19,8 @@ _RESERVED = (
 )
 _LONGEST_UNNAMED = 120
 _MOST_TUPLE_LENGTHS = 5
+_LONGEST_RUN = 500
+"""Python's compiler recurses once for each `|` of a union."""
 
 
 class Term(NamedTuple):
@@ -47,6 +49,9 @@ class Annotation(NamedTuple):
                 for argument in arguments
             ]
             texts.append(f"{head}[{', '.join(inner)}]" if inner else head)
+        if len(texts) > _LONGEST_RUN:
+            starts = range(0, len(texts), _LONGEST_RUN)
+            texts = [f"({' | '.join(texts[start : start + _LONGEST_RUN])})" for start in starts]
         return " | ".join(texts) or "Never"
 
 

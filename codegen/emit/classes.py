@@ -180,7 +180,7 @@ class Classes:
             return ALWAYS, False
         if isinstance(shape, Union):
             classes = [m for m in shape.members if isinstance(shape_of(m), Struct)]
-            others = [m for m in shape.members if m not in set(classes)]
+            others = [m for m in shape.members if not isinstance(shape_of(m), Struct)]
             if len(others) > _MOST_TYPE_TESTS >> (2 * depth):
                 return ALWAYS, False
             results = [self._is_typed(member, value, depth + 1) for member in others]

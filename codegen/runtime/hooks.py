@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import types
 import typing
 
 from codegen.runtime.errors import ValidationError
-from codegen.runtime.model import Model, plain
+from codegen.runtime.model import Model, Unchecked, plain
 
 if typing.TYPE_CHECKING:
     import cattrs
@@ -14,32 +15,42 @@ if typing.TYPE_CHECKING:
 
 def register_hooks(converter: cattrs.BaseConverter) -> None:
     """Make `converter` use the generated functions for generated classes and their unions."""
-    converter.register_structure_hook_func(_is_generated, _structure)
-    converter.register_unstructure_hook_func(_is_generated, plain)
+    converter.register_structure_hook_func(_has_model, functools.partial(_structure, converter))
+    converter.register_unstructure_hook_func(_has_model, functools.partial(_unstructure, converter))
 
 
-def _is_generated(annotation: object) -> bool:
-    return bool(_models_in(annotation))
+def _members(annotation: object) -> tuple[Unchecked, ...]:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return typing.get_args(annotation) if is_union else (annotation,)
 
 
-def _models_in(annotation: object) -> tuple[type[Model], ...]:
-    """The classes of `A`, `A | B` or `A | B | None`, if all of them are generated."""
-    members: tuple[object, ...] = (annotation,)
-    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
-        members = tuple(arg for arg in typing.get_args(annotation) if arg is not types.NoneType)
-    models = tuple(cls for cls in members if isinstance(cls, type) and issubclass(cls, Model))
-    return models if len(models) == len(members) else ()
+def _is_model(annotation: object) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Model)
 
 
-def _structure(value: object, annotation: object) -> Model | None:
-    if value is None and types.NoneType in typing.get_args(annotation):
-        return None
+def _has_model(annotation: object) -> bool:
+    return any(map(_is_model, _members(annotation)))
+
+
+def _unstructure(converter: cattrs.BaseConverter, value: object) -> object:
+    return plain(value) if isinstance(value, Model) else converter.unstructure(value)
+
+
+def _structure(converter: cattrs.BaseConverter, value: object, annotation: object) -> object:
     errors = []
-    for model in _models_in(annotation):
+    for model in filter(_is_model, _members(annotation)):
         try:
             return model.from_plain(value)
         except ValidationError as error:
             errors.append(error)
+    for member in _members(annotation):
+        origin: object = typing.get_origin(member)
+        if origin is typing.Literal and value in typing.get_args(member):
+            return converter.structure(value, member)
+        if type(value) is member or (member is float and type(value) is int):
+            return value
+        if type(value) is origin:
+            return converter.structure(value, member)
     if len(errors) == 1:
         raise errors[0]
     raise ValidationError("", "one alternative to fit: " + "; ".join(map(str, errors)), value)

@@ -98,7 +98,7 @@ def test_calling_a_class_checks_rules_across_fields():
 
 
 def test_generated_classes_nest_in_a_users_own_through_cattrs(game):
-    fields = {"first": game.Cell, "events": list[game.Event], "last": game.Event | None}
+    fields = {"first": game.Cell, "events": list[game.Event], "last": game.Event | str | None}
     save = attrs.make_class(
         "Save", {name: attrs.field(type=type_) for name, type_ in fields.items()}
     )
@@ -108,6 +108,7 @@ def test_generated_classes_nest_in_a_users_own_through_cattrs(game):
     saved = converter.structure(plain, save)
     assert saved == save(game.Cell(1), [game.Wait(2)], None)
     assert converter.unstructure(saved) == plain
+    assert converter.structure(plain | {"last": "end"}, save).last == "end"
     with pytest.raises(cattrs.ClassValidationError):
         converter.structure(plain | {"first": {"from": "1"}}, save)
 
