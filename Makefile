@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PROJECTS := $(sort $(shell find environments -name pyproject.toml -not -path '*/.*'))
 ENVIRONMENTS := $(PROJECTS:/pyproject.toml=)
+SOURCES := $(wildcard $(ENVIRONMENTS:=/src) $(ENVIRONMENTS:=/programs/*/))
 CARTPOLE := environments/gymnasium/classic_control/cartpole
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -20,12 +21,10 @@ lint: .venv/test-installed
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 
-# Every baseline Program is a module named `policy`, so each distribution is checked alone.
+# Every Program has a module named `policy`, so each folder is checked alone.
 types: .venv/test-installed
 	$(BIN)/mypy codegen evopolicygym benchmarks
-	@set -e; for environment in $(ENVIRONMENTS); do \
-		echo "mypy $$environment/src"; $(BIN)/mypy $$environment/src; \
-	done
+	@set -e; for folder in $(SOURCES); do echo "mypy $$folder"; $(BIN)/mypy $$folder; done
 
 drift: .venv/test-installed
 	$(BIN)/python -m codegen --check
