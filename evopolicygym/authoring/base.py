@@ -173,7 +173,7 @@ class SchemaBenchmark(
         return Feedback(
             score,
             published("feedback", self.contract.feedback, content),
-            [join_traces(traces)] if traces else [],
+            [join_traces(traces, self.trace_limits)] if traces else [],
         )
 
     # Conformance.

@@ -28,10 +28,17 @@ class TraceLimits:
     episodes: int = 8
     """How many Episodes are traced, from the first on. With 0 there is no trace."""
     bytes_per_episode: int = 256 * 1024
+    name: str = "trace.jsonl"
+    first_steps: int | None = None
+    """The most steps kept from an Episode's start, where its bytes would allow more."""
+    last_steps: int | None = None
+    """The most steps kept from its end."""
 
     def __attrs_post_init__(self) -> None:
-        if self.episodes < 0 or self.bytes_per_episode < _HEADER_BYTES:
-            raise ValueError(f"episodes must be >= 0 and bytes_per_episode >= {_HEADER_BYTES}")
+        if min(self.episodes, self.first_steps or 0, self.last_steps or 0) < 0:
+            raise ValueError("episodes, first_steps and last_steps cannot be negative")
+        if self.bytes_per_episode < _HEADER_BYTES:
+            raise ValueError(f"bytes_per_episode must be at least {_HEADER_BYTES}")
         if self.episodes * self.bytes_per_episode > ARTIFACT_MAX_BYTES:
             raise ValueError(f"a trace is one Artifact, of at most {ARTIFACT_MAX_BYTES} bytes")
 
@@ -43,11 +50,12 @@ def trace_artifact(
     records: Sequence[EpisodeRecord], limits: TraceLimits = DEFAULT_LIMITS
 ) -> Artifact:
     """The trace of `records`, for a Benchmark that writes its own `feedback`."""
-    return join_traces(trace_episode(record, index, limits) for index, record in enumerate(records))
+    traces = (trace_episode(record, index, limits) for index, record in enumerate(records))
+    return join_traces(traces, limits)
 
 
-def join_traces(traces: Iterable[bytes]) -> Artifact:
-    return Artifact("trace.jsonl", "application/x-ndjson", b"".join(traces))
+def join_traces(traces: Iterable[bytes], limits: TraceLimits) -> Artifact:
+    return Artifact(limits.name, "application/x-ndjson", b"".join(traces))
 
 
 def trace_episode(record: EpisodeRecord, index: int, limits: TraceLimits) -> bytes:
@@ -75,8 +83,10 @@ def trace_episode(record: EpisodeRecord, index: int, limits: TraceLimits) -> byt
 
     # The end shows how the Episode was lost, so it gets its quarter first.
     room = limits.bytes_per_episode - _HEADER_BYTES
-    tail = _fill(line, range(steps, -1, -1), room // 4)
-    head = _fill(line, range(steps + 1 - len(tail)), room - sum(map(len, tail)))
+    last_lines = None if limits.last_steps is None else limits.last_steps + 1
+    tail = _fill(line, range(steps, -1, -1)[:last_lines], room // 4)
+    room -= sum(map(len, tail))
+    head = _fill(line, range(steps + 1 - len(tail))[: limits.first_steps], room)
     header = {
         "type": "episode",
         "episode_index": index,

@@ -199,6 +199,14 @@ def test_a_long_trace_keeps_its_start_and_end_within_the_limit():
     assert rest[0]["observation"]["$type"] == "tensor"
 
 
+def test_a_trace_can_be_named_and_limited_in_steps():
+    record = EpisodeRecord(EPISODE, 0, 0, [Transition(n, Step(n, 1, False)) for n in range(9)])
+    artifact = trace_artifact([record], TraceLimits(name="a.jsonl", first_steps=2, last_steps=1))
+
+    assert artifact.name == "a.jsonl"
+    assert [line["step_index"] for line in lines(artifact)[1:]] == [0, 1, 8, 9]
+
+
 def test_the_default_summary_counts_endings():
     outcomes = [Outcome(1, 4, terminated=True, ending_reason="success"), Outcome(0, 0, "timeout")]
 
