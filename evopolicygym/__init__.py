@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.evaluation import EvaluationConfig, EvaluationResult, evaluate
     from evopolicygym.program import Program
+    from evopolicygym.results import RunResult
 
 __version__ = "0.3.0"
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "EvaluationConfig",
     "EvaluationResult",
     "Program",
+    "RunResult",
     "__version__",
     "evaluate",
 ]

@@ -22,6 +22,7 @@ __all__ = [
     "ProgramError",
     "ProgramLimitError",
     "ProgramSourceError",
+    "RunSetupError",
 ]
 
 
@@ -68,6 +69,10 @@ class EvaluationInterrupted(KeyboardInterrupt):
 
 class AgentRunError(EvoPolicyGymError):
     """A Run could not be started or recorded."""
+
+
+class RunSetupError(AgentRunError, InputError):
+    """A Run's settings, agent or record cannot be used. No agent was started."""
 
 
 class AgentSkillError(InputError):
