@@ -6,7 +6,7 @@ written by hand needs only to follow the Benchmark protocol.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from evopolicygym._generated.conformance import (
     BenchmarkFixture,
@@ -76,14 +76,16 @@ def check_benchmark(
     fixtures: Iterable[BenchmarkFixture] | None = None,
     seed: int = 0,
     seconds: float = 3.0,
+    parameters: Mapping[str, object] | None = None,
 ) -> ConformanceReport:
     """Check a Benchmark's spec, planning, Environments, Feedback and scoring.
 
     Each fixture is replayed in full, twice; the default is those of the benchmark file. Then
     Episodes drawn from `seed` are explored. `seconds` bounds that exploration for a slow
     simulator, and the report's `unchecked` lists what was cut short or could not be checked.
+    `parameters` are the arguments that the Benchmark was built with, to compare with its spec.
     A fault of the Benchmark is an issue in the report, never an exception.
     """
     from evopolicygym.authoring.conformance.checker import check  # evaluation needs none of it
 
-    return check(benchmark, fixtures, seed, seconds)
+    return check(benchmark, fixtures, seed, seconds, parameters or {})

@@ -59,6 +59,7 @@ def restricted(space: Space[_T], schema: Schema) -> Space[_T]:
         return space
     from codegen import compile_space
 
+    schema = {"$schema": space.schema["$schema"], **schema}
     extra = compile_space(schema)
 
     def structure(value: object) -> _T:

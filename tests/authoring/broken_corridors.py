@@ -7,6 +7,8 @@ import json
 import random
 import time
 
+import attrs
+
 from evopolicygym.authoring import Artifact, EpisodeSpec, Feedback, Step
 from tests.authoring.corridor import DRAFT, Corridor, SchemaCorridor, Walk
 
@@ -57,6 +59,17 @@ class LengthIgnored(Corridor):
 
     def __init__(self, length=5):
         super().__init__()
+
+
+class IgnoresTheFloor(Corridor):
+    """Found only when the checker is told what was passed: it cannot guess another floor."""
+
+    def __init__(self, floor="stone"):
+        super().__init__()
+
+    @property
+    def spec(self):
+        return attrs.evolve(super().spec, environment_parameters={"floor": "stone"})
 
 
 class PlansLazily(Corridor):

@@ -25,6 +25,13 @@ def test_an_issue_exits_with_1_and_is_complete_in_json():
     assert issue["fixture"]["actions"] == [0, 0]
 
 
+def test_a_parameter_that_was_passed_must_be_published():
+    done = check("tests.authoring.broken_corridors:IgnoresTheFloor", "--param", "floor=ice")
+
+    assert done.returncode == 1
+    assert "IgnoresTheFloor(floor='ice') publishes floor='stone'" in done.stdout
+
+
 def test_bad_usage_exits_with_2():
     done = check("tests.authoring.corridor:Corridor", "--seconds", "-1")
 

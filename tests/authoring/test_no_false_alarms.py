@@ -115,6 +115,11 @@ class SpeaksOfAnotherMachine(Corridor):
         return {"task": "Write the answer to /tmp, as /tmp/no-such-answer.txt."}
 
 
+class LargeButCappedContent(SchemaCorridor):
+    def content(self, records):
+        return ["frame " * 2000 for _ in records[:64]]
+
+
 class FewCases(Corridor):
     def episodes(self, split, *, seed, count):
         if split == "train" or count > 2:
@@ -150,6 +155,7 @@ class Endless(Corridor):
         (StrictFeedback, ""),
         (ArchiveHoldsTheTime, ""),
         (SpeaksOfAnotherMachine, ""),
+        (LargeButCappedContent, None),
         (FewCases, "The split 'train': refused"),
         (HoldsALock, "does not pickle"),
         (Endless, "no planned Episode was played to its end"),

@@ -1,7 +1,9 @@
 """Each planted fault is reported under its code, and under no other."""
 
 import ast
+import importlib.util
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,3 +82,19 @@ def test_an_issue_says_what_was_expected_and_found(broken_vault):
     assert (issue.expected, issue.found) == ("an integer from 0 to 8", "9")
     assert issue.fixture.actions == ({"kind": "turn", "to": 8},)
     assert "in observe" in issue.traceback
+
+
+def test_a_module_that_was_loaded_from_its_file_is_checked_in_another_process(
+    tmp_path, monkeypatch
+):
+    source = tmp_path / "loose.py"
+    source.write_text(
+        "from tests.authoring.broken_corridors import PlansWithHash\n"
+        "class Loose(PlansWithHash): pass\n"
+    )
+    spec = importlib.util.spec_from_file_location("not_on_the_path", source)
+    module = importlib.util.module_from_spec(spec)
+    monkeypatch.setitem(sys.modules, spec.name, module)
+    spec.loader.exec_module(module)
+
+    assert codes(check(module.Loose())) == {"planning.process_dependent"}

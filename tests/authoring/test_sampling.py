@@ -52,6 +52,7 @@ SPACES = {
             "Go": closed(["kind", "to"], kind={"const": "go"}, to=DIGIT, fast={"type": "boolean"})
         },
     },
+    "recursive": {"type": "array", "items": {"$ref": "#"}, "maxItems": 99},
     "allOf": {"allOf": [{"type": "integer", "minimum": 5000}, {"minimum": 0, "maximum": 5003}]},
     "not": {**DIGIT, "not": {"enum": [0, 9]}},
     "float32 edge": tensor("float32", [64], minimum=-0.1, maximum=0.1),

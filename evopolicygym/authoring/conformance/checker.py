@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from time import monotonic
 
 from evopolicygym._generated.conformance import BenchmarkFixture, ConformanceReport
@@ -28,7 +28,11 @@ from evopolicygym.errors import InputError
 
 
 def check(
-    benchmark: Benchmark, fixtures: Iterable[BenchmarkFixture] | None, seed: int, seconds: float
+    benchmark: Benchmark,
+    fixtures: Iterable[BenchmarkFixture] | None,
+    seed: int,
+    seconds: float,
+    parameters: Mapping[str, object],
 ) -> ConformanceReport:
     given = None if fixtures is None else tuple(fixtures)
     if any(type(fixture) is not BenchmarkFixture for fixture in given or ()):
@@ -55,6 +59,8 @@ def check(
     )
     with OtherProcess(subject) as other_process:
         _run_stages(subject, other_process)
+    subject.budget.start(0.1)
+    check_parameters(subject, parameters)
     return ConformanceReport(spec.id, findings.issues, findings.unchecked)
 
 
@@ -75,6 +81,7 @@ def _run_stages(subject: Subject, other_process: OtherProcess) -> None:
     budget, planning = subject.budget, Planning(subject)
     replayed = check_fixtures(subject)
     deadline = monotonic() + budget.seconds
+    budget.start(0.2)
     planning.check()
 
     budget.start(0.45)
@@ -88,7 +95,6 @@ def _run_stages(subject: Subject, other_process: OtherProcess) -> None:
     budget.start(0.25)
     FeedbackCheck(subject, planning.plans, played).check()
 
-    check_parameters(subject)
     planning.check_nothing_opened()
     check_spec(subject, planning.plans)
     # Only the Environments of a benchmark file run in other processes by default.

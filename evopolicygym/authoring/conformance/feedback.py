@@ -27,6 +27,7 @@ from evopolicygym.authoring.conformance.subject import Subject
 
 _FAILURES: tuple[PolicyFailure, ...] = ("exception", "invalid_action", "timeout", "protocol_error")
 _LARGEST_CONTENT = 4 * 2**20
+_SMALL_BATCH = 16
 _LARGE_BATCH = 1000
 _STEPS_BEFORE_A_FAILURE = 3
 _TIME_FOR_GROWTH = 0.05
@@ -110,7 +111,7 @@ class FeedbackCheck:
         feedback = self._call(records, code)
         texts = leaks.feedback_texts(feedback)
         if (size := len(texts["Feedback.content"])) > _LARGEST_CONTENT:
-            self._report_size(f"takes {size} bytes for {len(records)} Episodes", size)
+            self._report_size(size, len(records))
         self._check_leaks(records, texts)
         if self._has_time("Determinism of Feedback"):
             first, second = _comparable(feedback), _comparable(self._call(records, code))
@@ -159,17 +160,20 @@ class FeedbackCheck:
         return attrs.evolve(episode, environment_seed=leaks.MARKER) if is_small else episode
 
     def _check_growth(self, record: EpisodeRecord) -> None:
-        """Project from two batches, so that a list with a maximum shows as bounded."""
-        with suppress(Fault):  # one Episode many times over was never planned
-            small, large = (
-                len(leaks.text_of(self._call([record] * count, "feedback.error").content))
-                for count in (16, 32)
-            )
-            size = large + (large - small) * (_LARGE_BATCH - 32) // 16
-            if size > _LARGEST_CONTENT:
-                self._report_size(
-                    f"would take about {size} bytes for {_LARGE_BATCH} Episodes", size
-                )
+        """Try a large batch if two small ones suggest that it would be too large."""
+
+        def size(count: int) -> int:
+            return len(leaks.text_of(self._call([record] * count, "feedback.error").content))
+
+        try:
+            small, double = size(_SMALL_BATCH), size(2 * _SMALL_BATCH)
+            projected = small + (double - small) * _LARGE_BATCH // _SMALL_BATCH
+            if projected > _LARGEST_CONTENT and (large := size(_LARGE_BATCH)) > _LARGEST_CONTENT:
+                self._report_size(large, _LARGE_BATCH)
+        except Fault as fault:
+            # Refusing one Episode many times over is fair. Outgrowing its own schema is not.
+            if fault.code == "feedback.schema":
+                self._findings.add(fault)
 
     def _check_scoring(self) -> None:
         sign = 1 if self._subject.spec.score_direction == "maximize" else -1
@@ -208,8 +212,8 @@ class FeedbackCheck:
         message = f"{place} shows {what}"
         self._findings.add(Fault(f"feedback.{kind}_leak", message, f"no {kind}", found))
 
-    def _report_size(self, claim: str, size: int) -> None:
-        message = f"Feedback.content {claim}; put bulk in Artifacts, and cap its lists"
+    def _report_size(self, size: int, episodes: int) -> None:
+        message = f"Feedback.content is too large for {episodes} Episodes; cap its lists"
         expected = f"at most {_LARGEST_CONTENT} bytes"
         self._findings.add(Fault("feedback.unbounded", message, expected, f"{size} bytes"))
 

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
 from inspect import signature
 from time import monotonic
 from typing import IO, Self
@@ -33,9 +34,9 @@ _BOOTSTRAP = f"""
 import os, sys
 answers = os.fdopen(os.dup(1), "wb")
 os.dup2(2, 1)
-sys.path[:] = sys.argv[2:]
+sys.path[:] = sys.argv[3:]
 from {__name__} import serve
-serve(sys.argv[1], sys.stdin.buffer, answers)
+serve(*sys.argv[1:3], sys.stdin.buffer, answers)
 os._exit(0)
 """
 
@@ -59,9 +60,10 @@ class OtherProcess:
         except ERRORS as error:
             subject.findings.skip(_WHAT, f"the Benchmark does not pickle ({describe_error(error)})")
             return self
+        source = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
         hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _BOOTSTRAP, kind.__module__, *map(str, sys.path)],
+            [sys.executable, "-c", _BOOTSTRAP, kind.__module__, source, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -106,10 +108,10 @@ class OtherProcess:
                 findings.add(fault)
 
 
-def serve(module: str, questions: IO[bytes], answers: IO[bytes]) -> None:
+def serve(module: str, source: str, questions: IO[bytes], answers: IO[bytes]) -> None:
     """The other process's whole job."""
     try:
-        import_module(module)
+        _load(module, source)
         pickled, seed, counts, replay = pickle.load(questions)
         benchmark = pickle.loads(pickled)
         if isinstance(benchmark, type):
@@ -123,6 +125,18 @@ def serve(module: str, questions: IO[bytes], answers: IO[bytes]) -> None:
         answer = pickle.dumps(describe_error(error))
     answers.write(answer)
     answers.close()
+
+
+def _load(name: str, source: str) -> None:
+    try:
+        import_module(name)
+    except ModuleNotFoundError:
+        # pytest loads test modules from their files, under names that cannot be imported.
+        spec = spec_from_file_location(name, source)
+        if spec is None or spec.loader is None:
+            raise
+        module = sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(module)
 
 
 def _replay(

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import combinations
+from time import monotonic
 from types import CodeType, FrameType
 from typing import TypeAlias
 
@@ -18,7 +19,7 @@ from evopolicygym.authoring.contract import DEFAULT_SPLITS
 
 Plans: TypeAlias = dict[str, tuple[EpisodeSpec, ...]]
 
-_COUNTS = (12, 3, 1)  # a Benchmark with few cases may refuse the larger ones
+_COUNTS = (1, 3, 12)  # rising, as a Benchmark may be slow to plan or have few cases
 _UNKNOWN_SPLIT = "no-such-split"
 
 
@@ -56,26 +57,30 @@ class Planning:
                 subject.findings.add(Fault("planning.opens_environment", message))
 
     def _check_split(self, split: str) -> None:
-        subject = self._subject
+        subject, seconds_each = self._subject, 0.0
         for count in _COUNTS:
+            if count > 1 and not subject.budget.allows(seconds=2 * count * seconds_each):
+                subject.findings.skip(f"Plans of {count} Episodes", subject.budget.excuse)
+                return
             try:
                 with self._watching():
                     plan = self._plan(split, subject.seed, count)
-                break
             except Fault as fault:
                 # A hand-written Benchmark does not say which splits and counts it has.
                 if subject.contract or not isinstance(fault.cause, ValueError | LookupError):
                     raise
-                refusal = fault.cause
-        else:
-            subject.findings.skip(f"The split {split!r}", f"refused with {describe_error(refusal)}")
-            return
-        self.plans[split] = plan
-        self._plan(split, subject.seed, 1)
-        again = self._plan(split, subject.seed, len(plan))
-        if again != plan:
-            message = f"two calls of episodes({split!r}) with the same arguments differ"
-            raise plans_differ("planning.nondeterministic", message, plan, again)
+                what = f"{count} Episodes of" if count > 1 else "The split"
+                subject.findings.skip(
+                    f"{what} {split!r}", f"refused with {describe_error(fault.cause)}"
+                )
+                return
+            self.plans[split] = plan
+            before = monotonic()
+            again = self._plan(split, subject.seed, count)
+            seconds_each = (monotonic() - before) / count
+            if again != plan:
+                message = f"two calls of episodes({split!r}) with the same arguments differ"
+                raise plans_differ("planning.nondeterministic", message, plan, again)
 
     def _plan(self, split: str, seed: int, count: int) -> tuple[EpisodeSpec, ...]:
         call = f"episodes({split!r}, seed={seed}, count={count})"

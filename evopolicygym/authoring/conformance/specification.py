@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from inspect import Parameter, signature
 
@@ -102,8 +102,8 @@ def has_default_parameters(benchmark: Benchmark) -> bool:
     return default.environment_parameters == benchmark.spec.environment_parameters
 
 
-def check_parameters(subject: Subject) -> None:
-    """Build the Benchmark with other arguments, and see that it publishes those."""
+def check_parameters(subject: Subject, passed: Mapping[str, object]) -> None:
+    """See that it publishes the arguments `passed`, and others when it is built with those."""
     kind: Unchecked = type(subject.benchmark)
     published = subject.spec.environment_parameters
     try:
@@ -114,24 +114,32 @@ def check_parameters(subject: Subject) -> None:
     names = [name for name, each in accepted.items() if each.kind in keywords]
     current = {name: published[name] for name in names if name in published}
     untried = set(names)
+    for name, argument in passed.items():
+        if name in published and isinstance(argument, str | int | float):
+            untried.discard(name)
+            _compare(subject, name, argument, published[name])
     for name, value in current.items():
         for other in _other_values(subject, name, value):
+            if not subject.budget.allows():
+                break
             try:
                 spec = kind(**current | {name: other}).spec
                 found = spec.environment_parameters.get(name)
             except ERRORS:
                 continue  # refusing a value is right
             untried.discard(name)
-            if found != other:
-                call = f"{kind.__name__}({name}={show(other)})"
-                message = f"{call} publishes {name}={show(found)} in environment_parameters"
-                subject.findings.add(
-                    Fault("parameters.mismatch", message, show(other), show(found))
-                )
+            _compare(subject, name, other, found)
             break
     if untried:
         reason = f"no other value of {', '.join(sorted(untried))} could be tried"
         subject.findings.skip("Published parameters", reason)
+
+
+def _compare(subject: Subject, name: str, passed: PolicyValue, published: PolicyValue) -> None:
+    if published != passed:
+        call = f"{type(subject.benchmark).__name__}({name}={show(passed)})"
+        message = f"{call} publishes {name}={show(published)} in environment_parameters"
+        subject.findings.add(Fault("parameters.mismatch", message, show(passed), show(published)))
 
 
 def _other_values(subject: Subject, name: str, value: PolicyValue) -> Iterator[PolicyValue]:

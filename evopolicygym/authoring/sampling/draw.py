@@ -17,6 +17,8 @@ _EDGE_CHANCE = 0.2
 _REACH = 10  # how far values go on a side that has no bound
 _USUAL_EXTRA_LENGTH = 8
 _LARGEST_EXTRA_LENGTH = 256
+_USUAL_SIZE = 2000
+_GREATEST_DEPTH = 32
 _TRIES = 50
 _ALPHABETS = (
     string.ascii_lowercase,
@@ -30,8 +32,23 @@ class Drawer:
     def __init__(self, shapes: Shapes, random: Random) -> None:
         self._shapes = shapes
         self._random = random
+        self._depth = 0
+        self._size = 0
 
     def draw(self, schema: Schema | bool) -> Unchecked:
+        self._size = self._size + 1 if self._depth else 0
+        self._depth += 1
+        try:
+            return self._draw(schema) if self._depth <= _GREATEST_DEPTH else None
+        finally:
+            self._depth -= 1
+
+    @property
+    def _may_grow(self) -> bool:
+        """Past a size, only what is required is added, so that nested lists stay small."""
+        return self._size < _USUAL_SIZE and self._depth < _GREATEST_DEPTH // 2
+
+    def _draw(self, schema: Schema | bool) -> Unchecked:
         random = self._random
         shape = random.choice(self._shapes.of(schema) or [{"type": "null"}])
         if shape.get("examples") and random.random() < 0.5:
@@ -66,6 +83,8 @@ class Drawer:
 
     def _length(self, shape: Schema, noun: str) -> int:
         low = int(shape.get(f"min{noun}", 0))
+        if not self._may_grow:
+            return low
         extra = _LARGEST_EXTRA_LENGTH if self._random.random() < 0.05 else _USUAL_EXTRA_LENGTH
         return self._between(low, min(int(shape.get(f"max{noun}", low + extra)), low + extra))
 
@@ -115,7 +134,8 @@ class Drawer:
     def _object(self, shape: Schema) -> dict[str, Unchecked]:
         properties, required = shape.get("properties", {}), shape.get("required", ())
         other = shape.get("additionalProperties", True)
-        names = [name for name in properties if name in required or self._random.random() < 0.5]
+        chance = 0.5 * self._may_grow
+        names = [name for name in properties if name in required or self._random.random() < chance]
         names += [name for name in required if name not in properties]
         if isinstance(other, dict):
             key = shape.get("propertyNames")

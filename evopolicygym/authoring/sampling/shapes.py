@@ -39,7 +39,7 @@ class Shapes:
         if isinstance(schema, bool):
             return [{}] if schema else []
         factors = [self._expand(part) for part in schema.get("allOf", ())]
-        if schema.get("$ref", "").startswith("#/"):
+        if schema.get("$ref", "").partition("/")[0] == "#":
             factors.append(self._expand(subschema(self._root, unquote(schema["$ref"][1:]))))
         for keyword in ("anyOf", "oneOf"):
             if keyword in schema:

@@ -40,7 +40,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     with options.stdout_to_stderr():
         benchmark = options.benchmark(arguments)
-        report = check_benchmark(benchmark, seed=arguments.seed, seconds=arguments.seconds)
+        report = check_benchmark(
+            benchmark,
+            seed=arguments.seed,
+            seconds=arguments.seconds,
+            parameters=options.parameters(arguments),
+        )
     if arguments.json:
         options.print_json(
             {
