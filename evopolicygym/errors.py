@@ -22,6 +22,7 @@ __all__ = [
     "ProgramError",
     "ProgramLimitError",
     "ProgramSourceError",
+    "StoreError",
     "RunSetupError",
 ]
 
@@ -93,3 +94,7 @@ class ProgramLimitError(ProgramError):
 
 class ProgramChangedError(ProgramError):
     """The directory changed while it was being read."""
+
+
+class StoreError(EvoPolicyGymError):
+    """A trajectory store could not be read or written, as when it is damaged or the disk is full."""

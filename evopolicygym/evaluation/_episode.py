@@ -72,14 +72,17 @@ class EpisodeRunner:
     def __init__(self, settings: Settings, *, expendable: bool = False) -> None:
         benchmark, self._spec, execution, config = settings
         public_module = None
+        self._has_plain_observations = False
         if isinstance(benchmark, SchemaBenchmark):
             public_module = benchmark.contract.public_module
+            schema = repr(benchmark.contract.observation.schema)
+            self._has_plain_observations = "'tuple'" not in schema and "'tensor'" not in schema
         self._benchmark = benchmark
         self._reducer = feedback_reducer(benchmark)
         self._template = Template(execution, self._spec, public_module)
         self._policy_seconds = config.episode_timeout_seconds
         self._watchdog = Watchdog(settings.environment_seconds, expendable=expendable)
-        self._placement = Placement()
+        self.placement = Placement()
 
     @property
     def confinement(self) -> Confinement:
@@ -152,7 +155,7 @@ class EpisodeRunner:
         detail = None
         policy = self._template.start(planned.policy_seed, self._policy_seconds)
         try:
-            self._placement.begin(policy.pid)
+            self.placement.begin(policy.pid, self._template.pid)
             self._alternate(environment, policy, first, actions, steps)
         except PolicyFailed as failed:
             self._watchdog.call = None
@@ -161,7 +164,7 @@ class EpisodeRunner:
             detail = self._template.explain(failed.cause, policy, seeds)
         finally:
             policy.close()
-            self._placement.end(len(steps))
+            self.placement.end(len(steps))
         return _records.assemble(*planned, first, actions, steps, failure), detail
 
     def _alternate(
@@ -173,11 +176,13 @@ class EpisodeRunner:
         steps: list[Step],
     ) -> None:
         """The per-step path."""
-        watchdog, placement = self._watchdog, self._placement
+        watchdog, placement = self._watchdog, self.placement
+        is_plain = self._has_plain_observations and type(environment) is GuardedEnvironment
+        encode = _wire.encode_plain if is_plain else _wire.encode
         for number in range(self._spec.max_episode_steps):
             watchdog.call = None
             try:
-                message = _wire.encode(observation)
+                message = encode(observation)
             except (ValueError, TypeError) as error:
                 raise EvaluationError(f"an observation cannot be sent: {error}") from None
             action = policy.act(message)

@@ -174,7 +174,7 @@ def _choose_scheduler(
         return EpisodeRunner(settings)
     from evopolicygym.evaluation._pool import WorkerPool
 
-    return WorkerPool(settings, config.workers or usable_cores())
+    return WorkerPool(settings, config.workers or len(usable_cores()))
 
 
 def _episode_scores(

@@ -17,53 +17,62 @@ _REVIEW_SECONDS = 0.02
 _QUICK_STEP_SECONDS = 0.001
 
 
-def usable_cores() -> int:
+def usable_cores() -> list[int]:
     if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
 
 
 class Placement:
-    """Starts out apart: threads that a simulator makes on first use would stay pinned for good."""
+    """Starts out unpinned: threads that a simulator makes on first use would stay so for good."""
 
     def __init__(self) -> None:
+        self.home: int | None = None
+        """This worker's own core, when workers take them all. Its template then goes there too.
+
+        Otherwise the system picks a core anew for each Episode, and so finds an idle one.
+        """
         self.next_review = monotonic() + _REVIEW_SECONDS
         self._last_review = monotonic()
         self._steps = 0
         self._is_quick = False
-        self._free_cores: set[int] | None = None  # while pinned, what to go back to
-        self._policy = 0
+        self._all_cores = usable_cores()
+        self._pinned = False
+        self._policy = self._template = 0
 
-    def begin(self, policy_pid: int) -> None:
-        self._policy = policy_pid
-        if self._is_quick:
-            self._pin()
+    def begin(self, policy_pid: int, template_pid: int) -> None:
+        self._policy, self._template = policy_pid, template_pid
+        if not self._pinned:
+            self._all_cores = usable_cores()
+        self._apply()
 
     def review(self, now: float, steps: int) -> None:
         """Decide anew, from the pace since last time. `steps` are this Episode's so far."""
+        was_quick = self._is_quick
         self._is_quick = (self._steps + steps) * _QUICK_STEP_SECONDS > now - self._last_review
         self._steps, self._last_review, self.next_review = -steps, now, now + _REVIEW_SECONDS
-        if self._is_quick:
-            self._pin()
-        else:
-            self._release(0, self._policy)
+        if self._is_quick != was_quick:
+            self._apply()
 
     def end(self, steps: int) -> None:
-        """Let go, so that the system can move this thread to an idle core between Episodes."""
         self._steps += steps
-        self._release(0)
+        if self._pinned and self.home is None:
+            self._pinned = False
+            _move(self._all_cores, 0)
 
-    def _pin(self) -> None:
-        if sys.platform == "linux" and self._free_cores is None:
-            self._free_cores = os.sched_getaffinity(0)
-            with suppress(OSError):
-                core = (current_core(),)
-                os.sched_setaffinity(0, core)
-                os.sched_setaffinity(self._policy, core)
+    def _apply(self) -> None:
+        if sys.platform != "linux":
+            return
+        self._pinned = self._is_quick
+        cores = self._all_cores
+        if self._is_quick:
+            cores = [current_core() if self.home is None else self.home]
+        _move(cores, 0, self._policy)
+        _move(self._all_cores if self.home is None else cores, self._template)
 
-    def _release(self, *pids: int) -> None:
-        if sys.platform == "linux" and self._free_cores is not None:
-            with suppress(OSError):
-                for pid in pids:
-                    os.sched_setaffinity(pid, self._free_cores)
-            self._free_cores = None
+
+def _move(cores: list[int], *pids: int) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for pid in pids:
+                os.sched_setaffinity(pid, cores)

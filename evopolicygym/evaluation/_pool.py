@@ -18,6 +18,7 @@ from weakref import WeakSet
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation._episode import Batch, Finished, Settings
 from evopolicygym.evaluation._faults import Fault
+from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._worker import flush_output, serve
 from evopolicygym.execution._detail import describe_exit
@@ -50,11 +51,13 @@ class WorkerPool:
         except OSError as error:
             raise EvaluationError(f"the Host cannot start a worker: {error.strerror}") from error
         workers = self._workers[:count]
+        cores = usable_cores()
+        homes = cores * count if count >= len(cores) else [None] * count
         schedule = Schedule(batch, count, _BATCH_SECONDS)
         while not schedule.is_complete:
-            for worker in workers:
+            for worker, home in zip(workers, homes, strict=False):
                 if not worker.pending and (part := schedule.assign(worker.episode_seconds)):
-                    worker.give(program, part)
+                    worker.give(program, part, home)
             for worker in _with_news([worker for worker in workers if worker.pending]):
                 schedule.accept(*worker.receive())
             yield from schedule.release()
@@ -106,10 +109,10 @@ class _Worker:
         if spawn:
             self._send(pickled)
 
-    def give(self, program: Program, batch: Batch) -> None:
+    def give(self, program: Program, batch: Batch, home: int | None) -> None:
         self.pending = range(batch.first_index, batch.first_index + len(batch.plan))
         self._given = monotonic(), len(batch.plan)
-        self._send(pickle.dumps((None if program == self._program else program, batch)))
+        self._send(pickle.dumps((None if program == self._program else program, batch, home)))
         self._program = program
 
     def receive(self) -> tuple[int, Finished | Fault, int]:

@@ -19,7 +19,7 @@ from evopolicygym.evaluation._faults import Fault
 from evopolicygym.evaluation._pool import pickle_settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._worker import pickled_results
-from evopolicygym.execution._template import TemplateLost
+from evopolicygym.execution._children import TemplateLost
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.5

@@ -45,7 +45,7 @@ def serve(channel: int, lifeline: int, settings: Settings | None = None) -> NoRe
                 raise
         with closing(EpisodeRunner(settings, expendable=True)) as runner:
             while message := connection.recv_bytes():
-                sent, batch = pickle.loads(message)
+                sent, batch, runner.placement.home = pickle.loads(message)
                 if sent:  # the Host sends a Program once
                     program = sent
                 with closing(pickled_results(runner, program, batch)) as results:

@@ -11,12 +11,12 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from evopolicygym.execution import _setup, _wire
+from evopolicygym.execution import _wire
+from evopolicygym.execution._children import Child
 from evopolicygym.execution._detail import describe_exit
 from evopolicygym.execution._wire import HEADER
 from evopolicygym.policy import PolicyValue
@@ -24,6 +24,7 @@ from evopolicygym.policy import PolicyValue
 if TYPE_CHECKING:
     from evopolicygym._generated.episode import PolicyFailure
 
+_HEADER_BYTES, _pack_header = HEADER.size, HEADER.pack
 _PIPE_BYTES = 2**16
 _LARGE_PIPE_BYTES = 2**20
 _KEPT_OUTPUT_BYTES = 2**16
@@ -44,23 +45,14 @@ class PolicyFailed(Exception):
 
 
 class PolicyProcess:
-    def __init__(
-        self,
-        pid: int,
-        pipes: Sequence[int],
-        order: Callable[[bytes], int],
-        opening: bytes,
-        seconds: float,
-    ) -> None:
-        self.pid = pid
-        self._pipes = pipes
-        self._observations, self._actions, self._printed = pipes
-        self._order = order
+    def __init__(self, child: Child, opening: bytes, seconds: float) -> None:
+        self.pid = child.pid
+        self._child = child
+        self._observations, self._actions, self._printed = child.pipes
         self._opening = opening
         self._seconds = self._remaining = seconds
         self._credited = 0.0
         self._output = b""
-        self._ended = False
         os.set_blocking(self._observations, False)
         self._poller = select.poll()
         self._poller.register(self._actions, select.POLLIN)
@@ -69,9 +61,9 @@ class PolicyProcess:
 
     def act(self, observation: bytes) -> PolicyValue:
         """Send an encoded observation and wait for the action."""
-        message = HEADER.pack(_wire.VALUE, len(observation)) + observation
         if self._opening:
-            message, self._opening = self._opening + message, b""
+            observation, self._opening = self._opening + observation, b""
+        message = _pack_header(_wire.VALUE, len(observation)) + observation
         since = monotonic()
         try:
             sent = os.write(self._observations, message)
@@ -84,10 +76,11 @@ class PolicyProcess:
             and self._remaining > _SLICE_SECONDS
             and self._poller.poll(_SLICE_MILLISECONDS) == self._answered
         ):
-            received = os.read(self._actions, _PIPE_BYTES)
-        body = received[HEADER.size :]
-        if received[: HEADER.size] == HEADER.pack(_wire.VALUE, len(body)):
-            self._remaining -= min(monotonic() - since, _MOST_CHARGED_SECONDS)
+            received = os.read(self._actions, _wire.USUAL_FRAME_BYTES)
+        body = received[_HEADER_BYTES:]
+        elapsed = monotonic() - since
+        if elapsed < _SLICE_SECONDS and received == _pack_header(_wire.VALUE, len(body)) + body:
+            self._remaining -= elapsed
         else:
             body = self._exchange(memoryview(message)[sent:], bytearray(received), since)
         try:
@@ -104,12 +97,7 @@ class PolicyProcess:
 
     def close(self) -> None:
         """Have the process killed, without waiting for that."""
-        try:
-            if not self._ended:
-                self._order(_setup.NEXT)
-        finally:
-            for pipe in self._pipes:
-                os.close(pipe)
+        self._child.close()
 
     def _exchange(self, unsent: memoryview, received: bytearray, since: float) -> bytes:
         if unsent:
@@ -171,26 +159,22 @@ class PolicyProcess:
         return self._remaining > 0
 
     def _time_out(self) -> PolicyFailed:
-        self._order(_setup.DUMP)
+        self._child.dump_stack()
         deadline = monotonic() + _DUMP_SECONDS
         while (left := deadline - monotonic()) > 0:
             if not _wait(self._printed, left) or not self._read_output():
                 break
-        self._end()  # also shows that the template was alive, and so the silence the Policy's
+        self._child.end()  # also shows that the template was alive, and so the silence the Policy's
         return PolicyFailed(
             "timeout", f"The Policy used up its {self._seconds:g} s for this Episode."
         )
 
     def _death(self) -> PolicyFailed:
-        code = self._end()
+        code = self._child.end()
         ending = describe_exit(code)
         if code == -signal.SIGKILL:  # which is also how the template ends one that is alive
             ending = f"closed its pipe to the Host or {ending}"
         return PolicyFailed("protocol_error", f"The Policy's process {ending}.")
-
-    def _end(self) -> int:
-        self._ended = True
-        return self._order(_setup.STATUS)
 
 
 def _wait(pipe: int, seconds: float) -> bool:

@@ -11,22 +11,23 @@ import sys
 import traceback
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
-from importlib.util import MAGIC_NUMBER, module_from_spec, spec_from_file_location
-from typing import Any, BinaryIO
+from importlib.util import module_from_spec, spec_from_file_location
+from typing import Any
 
 from evopolicygym.execution import _wire
 from evopolicygym.execution._actions import to_policy_value
-from evopolicygym.execution._seeding import seed_everything
+from evopolicygym.execution._seeding import Seeding
 from evopolicygym.policy import PolicyContext, PolicyValue
 
 _MAX_REPORT_CHARACTERS = 32_000
-_UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
+_HEADER_SIZE, _unpack_header = _wire.HEADER.size, _wire.HEADER.unpack_from
 
 
 class PolicySide:
     """Made once in the template; each Episode's process has its own copy."""
 
-    def __init__(self, program: str, context: bytes) -> None:
+    def __init__(self, program: str, context: bytes, seeding: Seeding) -> None:
+        self._seeding = seeding
         self._program = program
         self._context = PolicyContext(**_wire.decode(context), policy_seed=0)
         self._action_space = _wire.decode(context)["action_space"]  # the Policy may edit its copy
@@ -38,35 +39,36 @@ class PolicySide:
 
     def serve(self, inbox: int, outbox: int) -> None:
         """Do the one job that the Host sends."""
-        with open(inbox, "rb") as reader:
-            kind, size = _wire.HEADER.unpack(reader.read(_wire.HEADER.size))
-            request = _wire.decode(reader.read(size))
-            os.chdir(self._program)
-            if kind == _wire.COMPILE:
-                _send(outbox, _wire.VALUE, _wire.encode([self._compile(name) for name in request]))
-                return
-            try:
-                self._play(self._load(*request), reader, outbox)
-            except BaseException as error:
-                _report(outbox, _wire.RAISED, _format(error))
+        (job, *arguments), observation = _wire.decode(_receive(inbox))
+        os.chdir(self._program)
+        if job == _wire.COMPILE:
+            _send(outbox, _wire.VALUE, _wire.encode([self._compile(name) for name in arguments]))
+            return
+        try:
+            self._play(self._load(*arguments), observation, inbox, outbox)
+        except BaseException as error:
+            _report(outbox, _wire.RAISED, _format(error))
 
     def _compile(self, name: str) -> PolicyValue:
         path = os.path.join(self._program, name)
         try:
             with open(path, "rb") as file:
                 code = compile(file.read(), path, "exec", dont_inherit=True)
-            return _UNCHECKED_PYC_HEADER + marshal.dumps(code)
+            return marshal.dumps(code)
         except Exception:
             return None  # importing it will raise this again, in the Episode that it belongs to
 
-    def _load(self, seed: int, own_modules: list[str]) -> Any:
-        seed_everything(seed)
+    def _load(self, seed: int, own_modules: list[str], code: bytes | None) -> Any:
+        self._seeding.apply(seed)
         object.__setattr__(self._context, "policy_seed", seed)
         for name in own_modules:  # as for a script, the Program's own come first
             sys.modules.pop(name, None)
         sys.path.insert(0, self._program)
         sys.modules["policy"] = self._module
-        self._loader.exec_module(self._module)
+        if code is None:
+            self._loader.exec_module(self._module)
+        else:
+            exec(marshal.loads(code), self._module.__dict__)
         if not callable(make_policy := getattr(self._module, "make_policy", None)):
             raise TypeError("policy.py must define make_policy(context)")
         policy = make_policy(self._context)
@@ -77,17 +79,34 @@ class PolicySide:
             )
         return policy
 
-    def _play(self, policy: Any, reader: BinaryIO, outbox: int) -> None:
-        read, header_size, unpack = reader.read, _wire.HEADER.size, _wire.HEADER.unpack
+    def _play(self, policy: Any, observation: PolicyValue, inbox: int, outbox: int) -> None:
         decode, encode, space = _wire.decode, _wire.encode, self._action_space
-        while header := read(header_size):
-            action = policy.act(decode(read(unpack(header)[1])))
+        while True:
+            action = policy.act(observation)
             try:
-                body = encode(to_policy_value(action, space))
+                if type(action) is not int or not 0 <= action < 2**63:
+                    action = to_policy_value(action, space)
+                body = encode(action)
             except (TypeError, ValueError) as error:
                 _report(outbox, _wire.UNSENDABLE, str(error))
                 return
             _send(outbox, _wire.VALUE, body)
+            observation = decode(_receive(inbox))
+
+
+def _receive(inbox: int) -> bytes:
+    """The body of the next frame. The Host sends one at a time, and waits for its answer."""
+    data = os.read(inbox, _wire.USUAL_FRAME_BYTES)
+    if not data:  # the Episode is over
+        os._exit(0)
+    missing = _HEADER_SIZE + _unpack_header(data)[1] - len(data)
+    if not missing:
+        return data[_HEADER_SIZE:]
+    parts = [data[_HEADER_SIZE:]]
+    while missing and parts[-1]:
+        parts.append(os.read(inbox, min(missing, 2**20)))
+        missing -= len(parts[-1])
+    return b"".join(parts)
 
 
 def _send(outbox: int, kind: bytes, body: bytes) -> None:

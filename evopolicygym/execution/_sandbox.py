@@ -9,51 +9,61 @@ from collections.abc import Iterator
 
 from evopolicygym.execution import landlock, linux, seccomp
 from evopolicygym.execution._setup import Setup
-from evopolicygym.execution._system_calls import allowed_calls
+from evopolicygym.execution._system_calls import episode_rules, template_rules
 from evopolicygym.execution.installation import installed_paths, is_installed, packages_in
 
-_MAX_FILE_BYTES = 2**30
-_MAX_OPEN_FILES = 256
+_LIMITS = {resource.RLIMIT_FSIZE: 2**30, resource.RLIMIT_NOFILE: 256}
+_MACHINE = os.uname().machine
+
+
+def writing_ruleset(scratch: str, abi: int) -> landlock.Ruleset:
+    """The Landlock layer that the Host makes for each Episode's new scratch folder."""
+    ruleset = landlock.Ruleset(landlock.EVERYTHING & ~landlock.READ, abi=abi)
+    ruleset.allow(scratch, landlock.WRITE)
+    ruleset.allow(os.devnull, landlock.WRITE)
+    return ruleset
 
 
 class Sandbox:
-    """Reading is one Landlock layer, built once. Writing is another, for a new scratch folder."""
+    """The template's part: the layer for reading, the filters and the limits."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-        self._scratch = setup.scratch
-        self._filter = seccomp.compile_filter(os.uname().machine, allowed_calls(os.uname().machine))
-        self._reading = landlock.Ruleset(
+        reading = landlock.Ruleset(
             landlock.READ | landlock.EXECUTE | landlock.REFER,
             abi=setup.landlock_abi,
             deny_tcp=True,
             isolate=True,
         )
-        self._reading.allow(setup.root, landlock.READ | landlock.REFER)
+        reading.allow(setup.root, landlock.READ | landlock.REFER)
         for path in (*installed_paths(), *_relink_search_path(setup)):
-            self._reading.allow(path, landlock.READ)
+            reading.allow(path, landlock.READ)
+        self._ruleset = reading.descriptor
+        self._enforce = landlock.enforcement(self._ruleset)
+        self._memory = _limit(resource.RLIMIT_AS, setup.memory_limit_bytes)
+        self._filter = seccomp.Filter(_MACHINE, episode_rules(_MACHINE), allow_others=True)
+
+    def restrict_template(self) -> None:
+        """Apply what the template can live with, for its children to inherit."""
         linux.drop_privileges()
-        _limit(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
-        _limit(resource.RLIMIT_NOFILE, _MAX_OPEN_FILES)
+        for kind, most in _LIMITS.items():
+            resource.setrlimit(kind, _limit(kind, most))
+        seccomp.Filter(_MACHINE, template_rules(_MACHINE)).install()
 
-    def enter(self) -> None:
-        """Confine this process, which must have one thread."""
-        writing = landlock.Ruleset(
-            landlock.EVERYTHING & ~landlock.READ, abi=self._setup.landlock_abi
-        )
-        writing.allow(self._scratch, landlock.WRITE)
-        writing.allow(os.devnull, landlock.WRITE)
-        self._reading.enforce()
-        writing.enforce()
-        _limit(resource.RLIMIT_AS, self._setup.memory_limit_bytes)
-        seccomp.install(self._filter)
+    def enter(self, writing: int) -> None:
+        """Confine this child, which has one thread. `writing` is its `writing_ruleset`."""
+        self._enforce()
+        os.dup2(writing, self._ruleset)
+        self._enforce()
+        os.close(self._ruleset)
+        resource.setrlimit(resource.RLIMIT_AS, self._memory)
+        self._filter.install()
 
 
-def _limit(kind: int, most: int) -> None:
+def _limit(kind: int, most: int) -> tuple[int, int]:
     ceiling = resource.getrlimit(kind)[1]
     if ceiling != resource.RLIM_INFINITY:
         most = min(most, ceiling)
-    resource.setrlimit(kind, (most, most))
+    return most, most
 
 
 def _relink_search_path(setup: Setup) -> Iterator[str]:

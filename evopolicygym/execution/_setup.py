@@ -1,13 +1,13 @@
 """What the Host and a template agree on. None of it is secret: a Policy can read it all.
 
-The template takes one-byte orders on a socket. It and its children answer with REPORTs:
+They share two sockets. On the first, the template takes a MESSAGE with an order and a child's pid:
 
-    child     READY, its pid, and the Host's ends of three new pipes
-    Host      NEXT: end that child and prepare another
-              STATUS: the same, but first report ENDED and how the child ended
-              DUMP: make the child print its stack and die
+    NEXT      kill that child, if any, and start another
+    STATUS    the same, but first answer with the child's exit code
+    DUMP      make the child print its stack and die
 
-The end of the socket, however the Host goes, ends the child and the template.
+On the second, each new child takes its pipes and its Landlock ruleset. The end of the first socket,
+however the Host goes, ends the children and the template.
 """
 
 from __future__ import annotations
@@ -18,8 +18,7 @@ import struct
 import msgspec
 
 NEXT, STATUS, DUMP = b"n", b"s", b"d"
-READY, ENDED, BROKEN = b"r", b"e", b"b"
-REPORT = struct.Struct("=ci")
+MESSAGE = struct.Struct("=ci")
 
 
 class Setup(msgspec.Struct, frozen=True):

@@ -1,8 +1,14 @@
-"""The system calls that a confined Policy may make. Every other one fails."""
+"""The system calls that a confined Policy may make. Every other one fails.
+
+The kernel takes 0.2 ms to compile a filter for all of them. So the template installs that one, with
+room for its own few needs, and each Episode's process adds a small one that takes those away.
+"""
 
 from __future__ import annotations
 
-from evopolicygym.execution.seccomp import OWN_PID, Argument
+from collections.abc import Mapping
+
+from evopolicygym.execution.seccomp import OWN_PID, Argument, Rules
 
 # Each call's number on x86-64 and on aarch64, which lacks the oldest ones.
 NUMBERS: dict[str, tuple[int, int | None]] = {
@@ -112,6 +118,7 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "sendto": (44, 206),
     "recvfrom": (45, 207),
     "sendmsg": (46, 211),
+    "recvmsg": (47, 212),
     # Facts about itself.
     "getpid": (39, 172),
     "getppid": (110, 173),
@@ -126,6 +133,11 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "getrandom": (318, 278),
     "uname": (63, 160),
     "sysinfo": (99, 179),
+    # The template's alone.
+    "wait4": (61, 260),
+    "fchmodat": (268, 53),
+    "chmod": (90, None),
+    "landlock_restrict_self": (446, 446),
 }
 
 _O_RDONLY, _O_WRONLY, _O_RDWR, _O_ACCMODE, _O_TRUNC = 0, 1, 2, 3, 0o1000
@@ -142,22 +154,34 @@ _CONDITIONS = {
     "fcntl": [Argument(1, (*range(8), 1030))],
     # TCGETS, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX.
     "ioctl": [Argument(1, (0x5401, 0x541B, 0x5421, 0x5450, 0x5451))],
-    "clone": [Argument(0, (_CLONE_THREAD,), _CLONE_THREAD | _CLONE_NAMESPACES)],
-    # PR_SET_NAME and PR_GET_NAME. PR_SET_PDEATHSIG would let it outlive the Host.
-    "prctl": [Argument(0, (15, 16))],
-    "kill": [Argument(0, (OWN_PID,))],
-    "tgkill": [Argument(0, (OWN_PID,))],
     "prlimit64": [Argument(0, (0,))],
     # A datagram socket could send to any address, even as one of a pair.
     "socketpair": [Argument(0, (_AF_UNIX,)), Argument(1, (_SOCK_STREAM,), _SOCK_TYPE)],
 }
 
+# The template's wait4 and landlock_restrict_self stay: they give a Policy nothing.
+_EPISODE_CONDITIONS = {
+    "clone": [Argument(0, (_CLONE_THREAD,), _CLONE_THREAD | _CLONE_NAMESPACES)],
+    # PR_SET_NAME and PR_GET_NAME. PR_SET_PDEATHSIG would let it outlive the Host.
+    "prctl": [Argument(0, (15, 16))],
+    "kill": [Argument(0, (OWN_PID,))],
+    "tgkill": [Argument(0, (OWN_PID,))],
+    "chmod": None,
+    "fchmodat": None,
+}
 
-def allowed_calls(machine: str) -> dict[int, list[Argument]]:
-    """The table for `seccomp.compile_filter`."""
+
+def template_rules(machine: str) -> Rules:
+    """All that is allowed."""
+    return _by_number(machine, {name: _CONDITIONS.get(name, []) for name in NUMBERS})
+
+
+def episode_rules(machine: str) -> Rules:
+    """What is then narrowed."""
+    return _by_number(machine, _EPISODE_CONDITIONS)
+
+
+def _by_number(machine: str, rules: Mapping[str, list[Argument] | None]) -> Rules:
     column = ("x86_64", "aarch64").index(machine)
-    return {
-        number: _CONDITIONS.get(name, [])
-        for name, numbers in NUMBERS.items()
-        if (number := numbers[column]) is not None
-    }
+    numbered = ((NUMBERS[name][column], conditions) for name, conditions in rules.items())
+    return {number: conditions for number, conditions in numbered if number is not None}

@@ -8,25 +8,26 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, nullcontext, suppress
-from importlib.util import find_spec
+from contextlib import ExitStack, closing, suppress
+from importlib.util import MAGIC_NUMBER, find_spec
 from pathlib import Path
 
 from evopolicygym._file_tree import File, write_files
 from evopolicygym._generated.evaluation import Confinement
 from evopolicygym._generated.spec import BenchmarkSpec
-from evopolicygym.errors import ConfinementError, EvaluationError
-from evopolicygym.execution import _imports, _setup, _wire, landlock, linux
+from evopolicygym.errors import ConfinementError
+from evopolicygym.execution import _imports, _wire, landlock, linux
+from evopolicygym.execution._children import Children
 from evopolicygym.execution._choices import ProcessExecution
 from evopolicygym.execution._detail import write_detail
 from evopolicygym.execution._policy_process import PolicyFailed, PolicyProcess
 from evopolicygym.execution._removal import remove_tree
-from evopolicygym.execution._setup import REPORT, Setup
+from evopolicygym.execution._setup import Setup
 from evopolicygym.execution.installation import is_site_directory
 from evopolicygym.execution.seccomp import ARCHITECTURES
 from evopolicygym.program import Program
 
-_REPORT_SECONDS = 300.0  # generous: a first import of a large library may come from a slow disk
+_UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 _COMPILE_SECONDS = 10.0
 _EXIT_SECONDS = 2.0
 
@@ -37,17 +38,12 @@ _BOOTSTRAP = (
     "from evopolicygym.execution._template_side import main; main(*sys.argv[2:])"
 )
 _VARIABLES = {
-    "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONHASHSEED": "0",  # the order of a set of strings
     "PYTHONUTF8": "1",
     "PYTHONCOERCECLOCALE": "0",
     "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MiB of the limit on address space
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
 }
-
-
-class TemplateLost(EvaluationError):
-    """The template died or could not start, which says nothing about the Policy."""
 
 
 def plan_confinement(execution: ProcessExecution) -> Confinement:
@@ -81,6 +77,7 @@ class Template:
         self._context = _encode_context(spec)
         self._resources = ExitStack()
         self._program: Program | None = None
+        self._policy_code: bytes | None = None
 
     def load(self, program: Program) -> None:
         """Make this the Program that `start` runs."""
@@ -106,8 +103,8 @@ class Template:
 
     def start(self, policy_seed: int, seconds: float) -> PolicyProcess:
         """A new process that has `seconds` to play one Episode. Close it before the next."""
-        opening = _wire.frame(_wire.PLAY, _wire.encode([policy_seed, [*self._own_modules]]))
-        return self._take_process(opening, seconds)
+        opening = _wire.opening(_wire.PLAY, policy_seed, self._own_modules, self._policy_code)
+        return PolicyProcess(self._children.take(), opening, seconds)
 
     def explain(self, cause: str, process: PolicyProcess, seeds: Iterable[int]) -> str:
         """The public account of a failure, with none of these seeds in it."""
@@ -137,31 +134,28 @@ class Template:
             memory_limit_bytes=self.confinement.memory_limit_bytes or 0,
         )
         self._setup.save()
-        self._log = self._resources.enter_context(tempfile.TemporaryFile(dir=root))  # noqa: SIM115
-        self._control, theirs = socket.socketpair()
-        self._resources.enter_context(self._control).settimeout(_REPORT_SECONDS)
-        home = os.path.dirname(self._setup.packages[0])
-        with theirs, linux.fixed_addresses() if sys.platform == "linux" else nullcontext():
+        keep = self._resources.enter_context
+        log = keep(tempfile.TemporaryFile(dir=root))  # noqa: SIM115
+        with ExitStack() as starting:
+            pairs = [socket.socketpair() for _ in ("orders", "supplies")]
+            orders, supplies = (keep(ours) for ours, _ in pairs)
+            inherited = [starting.enter_context(theirs).fileno() for _, theirs in pairs]
+            if sys.platform == "linux":
+                starting.enter_context(linux.fixed_addresses())
+            home = os.path.dirname(self._setup.packages[0])
             process = subprocess.Popen(
-                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, str(theirs.fileno())],
+                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, *map(str, inherited)],
                 stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
+                stdout=log,
+                stderr=log,
                 cwd=root,
                 env=self._environment(),
-                pass_fds=[theirs.fileno()],
+                pass_fds=inherited,
                 start_new_session=True,  # no terminal, and no Ctrl-C: the Host says when to stop
             )
-        self._resources.callback(self._stop, process)
-
-    def _stop(self, process: subprocess.Popen[bytes]) -> None:
-        with suppress(OSError):  # unlike closing, this works if a fork of the Host has a copy
-            self._control.shutdown(socket.SHUT_WR)
-        try:
-            process.wait(_EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+        self.pid = process.pid
+        self._children = keep(closing(Children(self._setup, orders, supplies, log)))
+        self._resources.callback(_stop, process, orders)
 
     def _environment(self) -> dict[str, str]:
         if self.confinement.confined:
@@ -172,6 +166,7 @@ class Template:
         return {
             **{n: os.environ[n] for n in ("PYTHONHOME", "LD_LIBRARY_PATH") if n in os.environ},
             **_VARIABLES,
+            **({"PYTHONDONTWRITEBYTECODE": "1"} if sys.dont_write_bytecode else {}),
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, search)),
             "HOME": self._setup.scratch,
             "TMPDIR": self._setup.scratch,
@@ -179,45 +174,36 @@ class Template:
 
     def _compile(self, names: list[str]) -> None:
         """Cache bytecode for every Episode. A Policy process makes it; here it is only bytes."""
-        opening = _wire.frame(_wire.COMPILE, _wire.encode([*names]))
-        with closing(self._take_process(opening, _COMPILE_SECONDS)) as process:
+        self._policy_code = None
+        opening = _wire.opening(_wire.COMPILE, *names)
+        with closing(PolicyProcess(self._children.take(), opening, _COMPILE_SECONDS)) as process:
             try:
-                compiled = process.act(b"")
+                compiled = process.act(_wire.encode(None))
             except PolicyFailed:
                 return  # each Episode will meet the same trouble, and report it
         for name, code in zip(names, compiled if type(compiled) is list else (), strict=False):
+            if type(code) is not bytes:
+                continue
+            if name == "policy.py":
+                self._policy_code = code
+                continue
             source = Path(self._setup.program, name)
-            cache = source.parent / "__pycache__"
-            if type(code) is bytes:
-                with suppress(OSError):
-                    cache.mkdir(exist_ok=True)
-                    (cache / f"{source.stem}.{sys.implementation.cache_tag}.pyc").write_bytes(code)
+            cache = (
+                source.parent / "__pycache__" / f"{source.stem}.{sys.implementation.cache_tag}.pyc"
+            )
+            with suppress(OSError):
+                cache.parent.mkdir(exist_ok=True)
+                cache.write_bytes(_UNCHECKED_PYC_HEADER + code)
 
-    def _take_process(self, opening: bytes, seconds: float) -> PolicyProcess:
-        pid, pipes = self._receive(_setup.READY)
-        return PolicyProcess(pid, pipes, self._order, opening, seconds)
 
-    def _order(self, order: bytes) -> int:
-        with suppress(OSError):  # a lost template shows in the next report
-            self._control.send(order)
-        return self._receive(_setup.ENDED)[0] if order == _setup.STATUS else 0
-
-    def _receive(self, expected: bytes) -> tuple[int, list[int]]:
-        try:
-            report, pipes, _, _ = socket.recv_fds(self._control, REPORT.size, 3)
-        except (ConnectionError, TimeoutError):
-            report, pipes = b"", []
-        for pipe in pipes:
-            os.set_inheritable(pipe, False)
-        if report.startswith(expected) and len(pipes) == (3 if expected == _setup.READY else 0):
-            return REPORT.unpack(report)[1], pipes
-        self._log.seek(0)
-        cause = RuntimeError(self._log.read().decode(errors="replace").strip() or "it left no word")
-        if report.startswith(_setup.BROKEN) and self.confinement.confined:
-            raise ConfinementError(
-                "confining a Policy failed; --allow-unsafe-process runs one without confinement"
-            ) from cause
-        raise TemplateLost("the process that starts Policies has stopped") from cause
+def _stop(process: subprocess.Popen[bytes], orders: socket.socket) -> None:
+    with suppress(OSError):  # unlike closing, this works if a fork of the Host has a copy
+        orders.shutdown(socket.SHUT_WR)
+    try:
+        process.wait(_EXIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
 
 
 def _encode_context(spec: BenchmarkSpec) -> bytes:

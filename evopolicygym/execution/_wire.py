@@ -18,9 +18,14 @@ MAX_MESSAGE_BYTES = 64 * 2**20
 MAX_DEPTH = 32
 MAX_NODES = 65_536
 
+USUAL_FRAME_BYTES = 448  # the first read of a frame; a larger buffer is slower to allocate
 HEADER = struct.Struct("<4sI")  # the kind of frame, long enough to tell from noise; the body's size
-PLAY, COMPILE, VALUE = b"\xe9PLY", b"\xe9CMP", b"\xe9VAL"
+VALUE = b"\xe9VAL"
+READY, BROKEN = b"\xe9RDY", b"\xe9BRK"  # sent before any of the Program's code has run
 RAISED, UNSENDABLE = b"\xe9EXC", b"\xe9BAD"
+
+# The Host's first frame holds a pair: a job with its arguments, and the first observation.
+PLAY, COMPILE = range(2)
 
 _TUPLE, _TENSOR = 1, 2
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
@@ -30,8 +35,9 @@ _TOO_MANY = f"it has more than {MAX_NODES:,} parts (a tensor counts as one)"
 _encode = msgpack.Encoder(order="deterministic").encode
 
 
-def frame(kind: bytes, body: bytes) -> bytes:
-    return HEADER.pack(kind, len(body)) + body
+def opening(job: int, *arguments: object) -> bytes:
+    """The first frame's body, up to the encoded observation that completes it."""
+    return _encode([(job, *arguments), None])[:-1]
 
 
 def encode(value: PolicyValue) -> bytes:
@@ -45,6 +51,15 @@ def encode(value: PolicyValue) -> bytes:
     if len(body) > MAX_MESSAGE_BYTES:
         raise ValueError(f"it takes {len(body):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
     return body
+
+
+def encode_plain(value: PolicyValue) -> bytes:
+    """`encode` without a walk, for a value whose schema bounds it and has no tuple or tensor."""
+    try:
+        body = _encode(value)
+    except UnicodeEncodeError:
+        return encode(value)
+    return body if len(body) <= MAX_NODES else encode(value)
 
 
 def encode_unbounded(value: dict[str, PolicyValue]) -> bytes:

@@ -16,6 +16,7 @@ import os
 import stat
 import struct
 import sys
+from collections.abc import Callable
 
 from evopolicygym.execution.linux import syscall
 
@@ -52,7 +53,7 @@ def abi_version() -> int:
     if sys.platform != "linux":
         return 0
     try:
-        return min(syscall(_CREATE_RULESET, 0, 0, 1), _NEWEST_ABI)
+        return min(syscall(_CREATE_RULESET, 0, 0, 1)(), _NEWEST_ABI)
     except OSError:
         return 0
 
@@ -71,7 +72,7 @@ class Ruleset:
         network = 0b11 if deny_tcp and abi >= 4 else 0
         scopes = 0b11 if isolate and abi >= 6 else 0
         attributes = struct.pack("QQQ", self._handled, network, scopes)
-        self._descriptor = syscall(_CREATE_RULESET, attributes, len(attributes), 0)
+        self.descriptor = syscall(_CREATE_RULESET, attributes, len(attributes), 0)()
 
     def allow(self, path: str | os.PathLike[str], rights: int) -> None:
         """Grant `rights` on a file, or on all beneath a folder. Links are followed.
@@ -86,14 +87,19 @@ class Ruleset:
             if not stat.S_ISDIR(os.fstat(target).st_mode):
                 rights &= _FILE_RIGHTS
             if rights := rights & self._handled:
-                syscall(_ADD_RULE, self._descriptor, 1, struct.pack("=Qi", rights, target), 0)
+                syscall(_ADD_RULE, self.descriptor, 1, struct.pack("=Qi", rights, target), 0)()
         finally:
             os.close(target)
 
     def enforce(self) -> None:
         """Restrict the calling thread and all that it starts, for good; then close the ruleset."""
-        syscall(_RESTRICT_SELF, self._descriptor, 0)
+        enforcement(self.descriptor)()
         self.close()
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        os.close(self.descriptor)
+
+
+def enforcement(descriptor: int) -> Callable[[], int]:
+    """A call that enforces whichever ruleset has this descriptor by then."""
+    return syscall(_RESTRICT_SELF, descriptor, 0)

@@ -6,8 +6,9 @@ import ctypes
 import os
 import signal
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -17,38 +18,60 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _ADDR_NO_RANDOMIZE = 0x0040000
 
 
-def _call(function: str, *arguments: int | bytes) -> int:
+def _bind(function: str, *arguments: object) -> Callable[[], int]:
     # Variadic functions read whole registers, and ctypes would pass a bare int as 32 bits.
     words = [ctypes.c_long(item) if isinstance(item, int) else item for item in arguments]
-    result: int = getattr(_libc, function)(*words)
-    if result < 0:
-        number = ctypes.get_errno()
-        raise OSError(number, os.strerror(number))
-    return result
+    call = partial(getattr(_libc, function), *words)
+
+    def checked() -> int:
+        result: int = call()
+        if result < 0:
+            number = ctypes.get_errno()
+            raise OSError(number, os.strerror(number))
+        return result
+
+    return checked
 
 
-def syscall(number: int, *arguments: int | bytes) -> int:
-    """Make a system call; bytes are passed as pointers. Raises OSError."""
-    return _call("syscall", number, *arguments)
+def syscall(number: int, *arguments: object) -> Callable[[], int]:
+    """A system call, ready to be made. Buffers are passed as pointers. It raises OSError.
+
+    Binding comes apart from calling because each object that a forked child touches costs it a page
+    fault, and those are most of what a short Episode costs.
+    """
+    return _bind("syscall", number, *arguments)
 
 
-def prctl(option: int, first: int = 0, second: int | bytes = 0) -> int:
-    return _call("prctl", option, first, second, 0, 0)
+def prctl(option: int, first: int = 0, second: object = 0) -> Callable[[], int]:
+    return _bind("prctl", option, first, second, 0, 0)
+
+
+def death_with_parent() -> Callable[[], int]:
+    """A call that has the kernel kill the caller when the thread that started it ends."""
+    return prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def die_with_parent() -> None:
-    """Have the kernel kill this process when the thread that started it ends."""
-    prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    death_with_parent()()
 
 
 def drop_privileges() -> None:
     """Give up every capability, for good. Landlock and seccomp both need this first."""
-    prctl(_PR_SET_NO_NEW_PRIVS, 1)
-    _call("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))
+    prctl(_PR_SET_NO_NEW_PRIVS, 1)()
+    _bind("capset", struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24))()
 
 
 def current_core() -> int:
-    return _call("sched_getcpu")
+    core: int = _libc.sched_getcpu()
+    return core
+
+
+def bare_fork() -> Callable[[], int]:
+    """The C library's fork, for a process that has one Python thread. It gives -1 on failure.
+
+    It skips the repairs that `os.fork` makes for other threads, which take a fifth of its time.
+    """
+    return ctypes.PyDLL(None).fork
 
 
 @contextmanager

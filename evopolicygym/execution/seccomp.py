@@ -36,31 +36,44 @@ class Argument(NamedTuple):
     mask: int = 0xFFFFFFFF
 
 
-def compile_filter(machine: str, allowed: Mapping[int, Sequence[Argument]]) -> bytes:
-    """A filter that allows each numbered call when all its conditions hold, and fails the rest."""
-    spans: list[tuple[int, list[_Instruction]]] = []
-    for number in range(max(_FIRST_OPTIONAL_CALL, *allowed) + 2):
-        if number in allowed:
-            verdict = _allow_if(allowed[number])
-        else:
-            verdict = [_fail(errno.EPERM if number < _FIRST_OPTIONAL_CALL else errno.ENOSYS)]
-        if not spans or spans[-1][1] != verdict:
-            spans.append((number, verdict))
-    program = [
-        (_LOAD, 0, 0, _ARCHITECTURE),
-        (_IF_EQUAL, 1, 0, ARCHITECTURES[machine]),
-        (_RETURN, 0, 0, _KILL_PROCESS),
-        (_LOAD, 0, 0, _NUMBER),
-        *_search(spans),
-    ]
-    return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
+Rules: TypeAlias = Mapping[int, Sequence[Argument] | None]
 
 
-def install(compiled: bytes) -> None:
-    """Filter the calling thread and all that it starts, for good."""
-    program = compiled.replace(struct.pack("I", OWN_PID), struct.pack("I", os.getpid()))
-    address = ctypes.cast(ctypes.c_char_p(program), ctypes.c_void_p).value
-    prctl(_PR_SET_SECCOMP, _MODE_FILTER, struct.pack("HP", len(program) // 8, address))
+class Filter:
+    """Compiled system-call rules. Filters stack: each one installed must allow a call."""
+
+    def __init__(self, machine: str, rules: Rules, *, allow_others: bool = False) -> None:
+        """A numbered call is allowed when all its conditions hold, and never if they are None."""
+        spans: list[tuple[int, list[_Instruction]]] = []
+        for number in range(max(_FIRST_OPTIONAL_CALL, *rules) + 2):
+            conditions = rules.get(number, () if allow_others else None)
+            if conditions is not None:
+                verdict = _allow_if(conditions)
+            else:
+                verdict = [_fail(errno.EPERM if number < _FIRST_OPTIONAL_CALL else errno.ENOSYS)]
+            if not spans or spans[-1][1] != verdict:
+                spans.append((number, verdict))
+        program = [
+            (_LOAD, 0, 0, _ARCHITECTURE),
+            (_IF_EQUAL, 1, 0, ARCHITECTURES[machine]),
+            (_RETURN, 0, 0, _KILL_PROCESS),
+            (_LOAD, 0, 0, _NUMBER),
+            *_search(spans),
+        ]
+        self.code = b"".join(struct.pack("HBBI", *instruction) for instruction in program)
+        buffer = ctypes.create_string_buffer(self.code, len(self.code))
+        self._words = memoryview(buffer).cast("B").cast("I")
+        self._pid_words = [
+            2 * i + 1 for i, (*_, operand) in enumerate(program) if operand == OWN_PID
+        ]
+        header = struct.pack("HP", len(program), ctypes.addressof(buffer))
+        self._install = prctl(_PR_SET_SECCOMP, _MODE_FILTER, header)
+
+    def install(self) -> None:
+        """Filter the calling thread and all that it starts, for good."""
+        for index in self._pid_words:
+            self._words[index] = os.getpid()
+        self._install()
 
 
 def _search(spans: Sequence[tuple[int, list[_Instruction]]]) -> list[_Instruction]:
