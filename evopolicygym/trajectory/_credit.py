@@ -1,0 +1,179 @@
+"""Discounted returns: G[t] = r[t] + gamma * G[t + 1], for the model's actions alone."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+from math import isfinite
+from typing import TYPE_CHECKING, Any, Final, SupportsFloat, TypedDict
+
+import attrs
+
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._trajectory_rules import combine
+from evopolicygym._transitions import PARTS
+from evopolicygym.errors import InputError
+from evopolicygym.trajectory._evidence import column, field, has_action_evidence
+from evopolicygym.trajectory._records import AnyTrajectory
+
+if TYPE_CHECKING:
+    from numpy import float64, int64
+    from numpy.typing import NDArray
+
+ActionReturn = TypedDict("ActionReturn", {"step_index": int, "reward": float, "return": float})
+
+_DIGITS: Final = 10
+_BLOCK: Final = 16
+_OVERFLOW: Final = "the rewards add up to more than a float can hold"
+
+
+@attrs.frozen(eq=False)
+class BatchReturns:
+    """The rewards and returns of many trajectories, end to end. Item `i` is the i-th's returns."""
+
+    rewards: NDArray[float64]
+    returns: NDArray[float64]
+    offsets: NDArray[int64]
+    """Trajectory `i` is `offsets[i]:offsets[i + 1]`."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> NDArray[float64]:
+        index = range(len(self))[index]
+        return self.returns[self.offsets[index] : self.offsets[index + 1]]
+
+
+def compute_action_returns(
+    trajectory: AnyTrajectory, gamma: SupportsFloat = 1.0, bootstrap_value: SupportsFloat = 0.0
+) -> list[ActionReturn]:
+    """The reward and the return of each action, rounded to ten decimals.
+
+    `bootstrap_value` estimates the return after the last step, and counts only if the trajectory
+    was truncated and not terminated. Raises InputError, a ValueError, unless gamma is in [0, 1]
+    and every action has a mask of 1 and four finite reward components; also if the Policy failed.
+    """
+    discount, bootstrap = check_gamma(gamma), finite("bootstrap_value", bootstrap_value)
+    rewards = _rewards(trajectory)
+    running = bootstrap if bootstrap and _was_cut_short(trajectory) else 0.0
+    rows: list[ActionReturn] = []
+    for index in reversed(range(len(rewards))):
+        reward = rewards[index]
+        running = reward + discount * running
+        rows.append(
+            {
+                "step_index": index,
+                "reward": round(reward, _DIGITS),
+                "return": round(running, _DIGITS),
+            }
+        )
+    if not isfinite(running):
+        raise InputError(_OVERFLOW)
+    return rows[::-1]
+
+
+def compute_batch_returns(
+    trajectories: Iterable[AnyTrajectory],
+    gamma: SupportsFloat = 1.0,
+    bootstrap_values: Iterable[SupportsFloat] | None = None,
+) -> BatchReturns:
+    """`compute_action_returns` for many trajectories at once, as arrays and without rounding."""
+    import numpy
+
+    discount, batch = check_gamma(gamma), list(trajectories)
+    each: list[array[float]] = []
+    try:
+        each.extend(map(_rewards, batch))
+    except InputError as error:
+        raise InputError(f"trajectory {len(each)} of the batch: {error}") from None
+    offsets = numpy.zeros(len(each) + 1, numpy.int64)
+    numpy.fromiter(map(len, each), numpy.int64, len(each)).cumsum(out=offsets[1:])
+    rewards = terms = numpy.frombuffer(bytearray().join(each), numpy.float64)
+    ends = offsets[1:] - 1
+    with numpy.errstate(all="ignore"):
+        if bootstrap_values is not None:
+            values = [finite("a bootstrap value", value) for value in bootstrap_values]
+            if len(values) != len(batch):
+                raise InputError(f"{len(batch)} trajectories got {len(values)} bootstrap values")
+            terms = rewards.copy()
+            terms[ends] += discount * numpy.array(values) * list(map(_was_cut_short, batch))
+        goes_on = numpy.ones(len(rewards), numpy.bool_)
+        goes_on[ends] = False
+        returns = _scan(terms, goes_on, discount)
+    if not numpy.isfinite(returns).all():
+        raise InputError(_OVERFLOW)
+    return BatchReturns(rewards, returns, offsets)
+
+
+def _scan(terms: NDArray[float64], goes_on: NDArray[Any], gamma: float) -> NDArray[float64]:
+    """Solve G[t] = terms[t] + gamma * goes_on[t] * G[t + 1], dividing by no power of gamma.
+
+    The steps are cut into short blocks that are all solved at once, as if nothing followed them.
+    What does follow each block is the same problem again, one step a block.
+    """
+    import numpy
+
+    if not len(terms):
+        return numpy.zeros(0)
+    returns, reach = _blocks(terms), _blocks(goes_on)
+    for row in reversed(range(_BLOCK - 1)):
+        returns[row] += gamma * returns[row + 1] * reach[row]
+        reach[row] &= reach[row + 1]
+    if returns.shape[1] > 1:
+        following = _scan(returns[0], reach[0], gamma**_BLOCK)[1:]
+        for row in range(_BLOCK):
+            returns[row, :-1] += gamma ** (_BLOCK - row) * following * reach[row, :-1]
+    return returns.T.reshape(-1)[: len(terms)]
+
+
+def _blocks(values: NDArray[Any]) -> NDArray[Any]:
+    """Column `j` of the result is the j-th block of `values`, padded with zeros."""
+    import numpy
+
+    whole, rest = divmod(len(values), _BLOCK)
+    blocks = numpy.zeros((_BLOCK, whole + bool(rest)), values.dtype)
+    blocks[:, :whole] = values[: whole * _BLOCK].reshape(whole, _BLOCK).T
+    blocks[:rest, -1] = values[whole * _BLOCK :]
+    return blocks
+
+
+def _rewards(trajectory: AnyTrajectory) -> array[float]:
+    if type(trajectory) is Trajectory:  # the usual case, which a batch meets many times
+        steps = trajectory.transitions
+        if steps.rewards and "action_mask" not in steps.columns and not trajectory.failure:
+            return steps.rewards
+    if failure := field(trajectory, "failure"):
+        raise InputError(f"the Policy failed ({failure}), and a failure has no return")
+    if not column(trajectory, "action_mask"):
+        raise InputError("the trajectory has no transitions")
+    if not has_action_evidence(trajectory):
+        raise InputError(
+            f"every action needs an action_mask of 1 and the reward components {', '.join(PARTS)}"
+        )
+    components: Sequence[Mapping[str, object]] = column(trajectory, "reward_components")
+    return array(
+        "d",
+        [
+            combine(*(finite(f"/transitions/{i}/reward_components/{p}", parts[p]) for p in PARTS))
+            for i, parts in enumerate(components)
+        ],
+    )
+
+
+def _was_cut_short(trajectory: AnyTrajectory) -> bool:
+    return bool(column(trajectory, "truncated")[-1] and not column(trajectory, "terminated")[-1])
+
+
+def check_gamma(gamma: SupportsFloat) -> float:
+    if not 0.0 <= (discount := finite("gamma", gamma)) <= 1.0:
+        raise InputError(f"gamma must be from 0 to 1, not {discount}")
+    return discount
+
+
+def finite(name: str, value: Any) -> float:
+    try:
+        if isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{name} must be a finite number, not {value!r:.60}")

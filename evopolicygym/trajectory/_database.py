@@ -1,0 +1,144 @@
+"""The store's SQLite file: its tables, its version, and transactions over it."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Final
+
+from evopolicygym.errors import InputError, StoreError
+from evopolicygym.trajectory._records import newer_format
+
+STORE_VERSION: Final = 1
+MAGIC: Final = b"SQLite format 3\0"
+
+_APPLICATION_ID: Final = int.from_bytes(b"EPGt")
+_PATIENCE_SECONDS: Final = 3600  # an import is one transaction, and may be long
+
+_COUNT: Final = """
+    INSERT INTO tallies VALUES ({0}.environment_version, {0}.policy_version, {0}.standing, {1})
+    ON CONFLICT DO UPDATE SET count = count + {1};"""
+_TABLES: Final = (
+    """CREATE TABLE trajectories (
+        position INTEGER PRIMARY KEY,
+        trajectory_id TEXT NOT NULL UNIQUE,
+        environment_version TEXT NOT NULL,
+        policy_version INTEGER NOT NULL,
+        standing TEXT NOT NULL,
+        consumed_by TEXT,
+        score REAL,
+        evaluation_id TEXT,
+        benchmark INTEGER REFERENCES shared,
+        tool_contract INTEGER REFERENCES shared,
+        summary BLOB NOT NULL
+    )""",
+    # Apart, so that neither a claim nor a summary touches the steps.
+    "CREATE TABLE bodies (position INTEGER PRIMARY KEY REFERENCES trajectories, body BLOB NOT NULL)",
+    "CREATE TABLE shared (id INTEGER PRIMARY KEY, content BLOB NOT NULL UNIQUE)",
+    """CREATE INDEX claimable ON trajectories (environment_version, policy_version)
+        WHERE standing = 'ok'""",
+    """CREATE INDEX batches ON trajectories (consumed_by, policy_version)
+        WHERE consumed_by IS NOT NULL""",
+    "CREATE INDEX evaluations ON trajectories (evaluation_id) WHERE evaluation_id IS NOT NULL",
+    # Running counts, so that a claim can say what it passed over without a scan.
+    """CREATE TABLE tallies (
+        environment_version TEXT, policy_version INTEGER, standing TEXT, count INTEGER NOT NULL,
+        PRIMARY KEY (environment_version, policy_version, standing)
+    ) WITHOUT ROWID""",
+    f"CREATE TRIGGER added AFTER INSERT ON trajectories BEGIN {_COUNT.format('new', 1)} END",
+    f"CREATE TRIGGER removed AFTER DELETE ON trajectories BEGIN {_COUNT.format('old', -1)} END",
+    f"""CREATE TRIGGER changed AFTER UPDATE OF standing ON trajectories
+        BEGIN {_COUNT.format("old", -1)} {_COUNT.format("new", 1)} END""",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {STORE_VERSION}",
+)
+
+
+class Database:
+    """One connection, which threads take in turns. Every commit is synced to the disk."""
+
+    def __init__(self, path: Path, *, create: bool) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; a store is one file")
+        if not (path.parent.is_dir() if create else path.exists()):
+            raise InputError(
+                f"there is no {f'folder {path.parent}' if create else f'store {path}'}"
+            )
+        try:
+            # The short wait is repeated in `execute`, where Ctrl-C can end it.
+            self._connection = sqlite3.connect(
+                path.absolute(), timeout=0.2, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise StoreError(f"{path}: {error}") from None
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def execute(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """Run a statement to its end, waiting for other processes, and give its rows."""
+        deadline = None
+        with self._lock:
+            while True:
+                try:
+                    return self._connection.execute(statement, parameters).fetchall()
+                except UnicodeEncodeError as error:
+                    raise InputError(f"{error.object!r} is not valid Unicode") from None
+                except sqlite3.Error as error:
+                    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                    if code == sqlite3.SQLITE_NOTADB:
+                        raise self._foreign() from None
+                    deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
+                    if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise StoreError(f"{self.path}: {error}") from None
+                    time.sleep(0.002)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's changes or none, with every other writer kept waiting."""
+        with self._lock:
+            self.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.execute("COMMIT")
+            except BaseException:
+                self._connection.rollback()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _prepare(self, create: bool) -> None:
+        self.execute("PRAGMA synchronous = FULL")
+        if create and self._identity() == (0, 0, 0):
+            self.execute("PRAGMA journal_mode = WAL")
+            with self.transaction():
+                if self._identity() == (0, 0, 0):  # unless another process came first
+                    for statement in _TABLES:
+                        self.execute(statement)
+        application, version, _ = self._identity()
+        if application != _APPLICATION_ID:
+            raise self._foreign()
+        if version > STORE_VERSION:
+            raise InputError(f"{self.path}: {newer_format('store', version, STORE_VERSION)}")
+
+    def _identity(self) -> tuple[int, ...]:
+        (row,) = self.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        )
+        return tuple(row)
+
+    def _foreign(self) -> InputError:
+        return InputError(
+            f"{self.path} is not a trajectory store; `evopolicygym trajectories import` makes one"
+        )

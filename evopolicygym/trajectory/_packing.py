@@ -1,0 +1,175 @@
+"""Trajectories as MessagePack, for the store and for the digest that seals them.
+
+Both are lasting formats. Unset fields are left out, so a new optional field changes neither.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Collection
+from itertools import chain
+from typing import Any, Final, Generic, TypeAlias, TypeVar
+
+import attrs
+from msgspec import msgpack
+
+from evopolicygym._generated.episode import EpisodeSpec
+from evopolicygym._generated.trajectory import BenchmarkIdentity, Event, ToolContract, Trajectory
+from evopolicygym._generated.transition import Transition
+from evopolicygym._transitions import Transitions
+from evopolicygym.errors import InputError
+from evopolicygym.policy import TensorValue
+from evopolicygym.trajectory._records import layout
+
+MAX_DEPTH: Final = 100
+
+Fields: TypeAlias = dict[str, Any]
+"""A record's fields in a form that MessagePack holds without loss."""
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+_TUPLE, _TENSOR = 1, 2
+_CONTAINERS: Final = frozenset({list, tuple, dict})
+_TOKEN_COLUMNS: Final = ("context_token_ids", "token_ids", "logprobs")
+# What many trajectories share, or what changes later, is kept apart from a trajectory's body.
+_APART: Final = frozenset({"benchmark", "tool_contract", "consumed_by", "score"})
+_UNSEALED: Final = ("digest", "episode", "policy_seed")
+
+_in_order: Final = msgpack.Encoder()
+_sorted: Final = msgpack.Encoder(order="deterministic")
+
+
+def encode(value: object, encoder: msgpack.Encoder = _in_order) -> bytes:
+    try:
+        return encoder.encode(value)
+    except UnicodeEncodeError:
+        raise InputError("it has text with a lone surrogate, which is not Unicode") from None
+
+
+def _decode_extension(code: int, data: memoryview) -> object:
+    items = decode(data)
+    return tuple(items) if code == _TUPLE else TensorValue(items[0], tuple(items[1]), items[2])
+
+
+decode: Final = msgpack.Decoder(ext_hook=_decode_extension).decode
+
+
+def _lossless(values: Collection[Any]) -> Collection[Any]:
+    """The values, with extension types where MessagePack would take a tuple for a list."""
+    return list(map(_extended, values)) if _holds_carriers(values) else values
+
+
+def _holds_carriers(level: Collection[Any]) -> bool:
+    # A level of nesting at a time, so that the loops run in C.
+    found = False
+    for _ in range(MAX_DEPTH + 1):
+        kinds = set(map(type, level))
+        found = found or tuple in kinds or TensorValue in kinds
+        if _CONTAINERS.isdisjoint(kinds):
+            return found
+        if kinds != {list}:
+            level = [
+                item.values() if type(item) is dict else item
+                for item in level
+                if type(item) in _CONTAINERS
+            ]
+        level = list(chain.from_iterable(level))
+    raise InputError(f"it has a value that is nested more than {MAX_DEPTH} deep")
+
+
+def _extended(value: Any) -> object:
+    kind = type(value)
+    if kind is TensorValue:
+        return msgpack.Ext(_TENSOR, encode((value.dtype, value.shape, value.data)))
+    if kind is dict:
+        return {key: _extended(item) for key, item in value.items()}
+    if kind is list:
+        return list(map(_extended, value))
+    if kind is tuple:  # sorted, as the digest must not depend on the order of keys
+        return msgpack.Ext(_TUPLE, encode(list(map(_extended, value)), _sorted))
+    return value
+
+
+def fields_of(record: object, without: Collection[str] = ()) -> Fields:
+    defaults, _, _, values = layout(type(record))
+    fields = {}
+    for name, default in defaults.items():
+        value = getattr(record, name)
+        if value is not default and name not in without:
+            if name in values and type(value) not in (str, int):
+                (value,) = _lossless((value,))
+            fields[name] = value
+    return fields
+
+
+def body_of(trajectory: Trajectory) -> Fields:
+    """All of a trajectory but its Benchmark, tool contract, score and consuming update."""
+    body = fields_of(trajectory, _APART)
+    steps, values = trajectory.transitions, layout(Transition).values
+    body["steps"] = len(steps)
+    body["transitions"] = {
+        name: _lossless(column) if name in values else column
+        for name, column in steps.columns.items()
+    }
+    if trajectory.episode:
+        body["episode"] = fields_of(trajectory.episode)
+    if trajectory.events:
+        body["events"] = list(map(fields_of, trajectory.events))
+    return body
+
+
+def from_body(body: Fields, **apart: Any) -> Trajectory:
+    """The inverse of `body_of`, for a decoded body."""
+    columns = {name: tuple(column) for name, column in body["transitions"].items()}
+    for name in _TOKEN_COLUMNS:
+        if name in columns:
+            columns[name] = tuple(None if each is None else tuple(each) for each in columns[name])
+    body["transitions"] = Transitions(body.pop("steps"), columns)
+    if "episode" in body:
+        body["episode"] = EpisodeSpec(**body["episode"])
+    if "events" in body:
+        body["events"] = [Event(**event) for event in body["events"]]
+    return Trajectory(**body, **apart)
+
+
+class LastResult(Generic[_T, _R]):
+    """Remembers a function's result for the object that it was last given."""
+
+    def __init__(self, function: Callable[[_T], _R]) -> None:
+        self._function = function
+        self._last: tuple[_T, _R] | None = None
+
+    def __call__(self, argument: _T) -> _R:
+        last = self._last
+        if last is None or last[0] is not argument:
+            last = self._last = (argument, self._function(argument))
+        return last[1]
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(encode(value, _sorted)).hexdigest()
+
+
+def _hash_shared(part: BenchmarkIdentity | ToolContract | None) -> str | None:
+    return part and _hash(fields_of(part))
+
+
+_hash_benchmark: Final = LastResult(_hash_shared)
+_hash_contract: Final = LastResult(_hash_shared)
+
+
+def evidence_digest(trajectory: Trajectory, body: Fields | None = None) -> str:
+    """What `trajectory.digest` must be. `body` saves the work of `body_of`."""
+    evidence = dict(body or body_of(trajectory))
+    for name in _UNSEALED:
+        evidence.pop(name, None)
+    evidence["transitions"] = dict(evidence["transitions"])
+    evidence["transitions"].pop("metrics", None)
+    shared = (_hash_benchmark(trajectory.benchmark), _hash_contract(trajectory.tool_contract))
+    return f"sha256:{_hash((evidence, shared))}"
+
+
+def seal(trajectory: Trajectory) -> Trajectory:
+    """The trajectory with the digest of what it holds now. Admission refuses any later edit."""
+    return attrs.evolve(trajectory, digest=evidence_digest(trajectory))

@@ -1,0 +1,152 @@
+"""Trajectories as JSON values, under the field names of their schema."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
+
+import attrs
+
+from codegen.runtime import FieldError, ValidationError
+from codegen.runtime.errors import missing, unexpected
+from evopolicygym._generated.episode import EpisodeSpec
+from evopolicygym._generated.trajectory import BenchmarkIdentity, Event, ToolContract, Trajectory
+from evopolicygym._generated.transition import RewardComponents, Transition
+from evopolicygym._json_values import Json, from_json, to_json
+from evopolicygym._transitions import Transitions
+from evopolicygym.errors import InputError
+
+FORMAT_VERSION: Final = 1
+
+AnyTrajectory: TypeAlias = Trajectory | Mapping[str, object]
+"""A Trajectory, or its JSON record as a plain dict."""
+
+_T = TypeVar("_T")
+
+_NESTED: Final[Mapping[str, type]] = {
+    "tool_contract": ToolContract,
+    "benchmark": BenchmarkIdentity,
+    "episode": EpisodeSpec,
+    "reward_components": RewardComponents,
+}
+_LISTED: Final[Mapping[str, type]] = {"transitions": Transition, "events": Event}
+# Readers index these without looking, so they are written even when they are null.
+_ALWAYS_WRITTEN: Final = {"consumed_by", "state_before", "state_after", "termination_reason"}
+
+
+class Layout(NamedTuple):
+    """The fields of a generated record."""
+
+    defaults: Mapping[str, object]
+    """For every field, in order; `attrs.NOTHING` where it is required."""
+    names: frozenset[str]
+    required: frozenset[str]
+    values: frozenset[str]
+    """The fields that hold any PolicyValue."""
+
+
+@cache
+def layout(kind: type) -> Layout:
+    fields = attrs.fields(kind)
+    return Layout(
+        {field.name: field.default for field in fields},
+        frozenset(field.name for field in fields),
+        frozenset(field.name for field in fields if field.default is attrs.NOTHING),
+        frozenset(field.name for field in fields if field.type == "PolicyValue"),
+    )
+
+
+def to_record(trajectory: Trajectory) -> dict[str, Json]:
+    """The JSON form. Optional fields that are unset are left out."""
+    return unstructure(trajectory)
+
+
+def from_record(record: object) -> Trajectory:
+    """Check the JSON form and build the Trajectory. InputError gives the place of a fault."""
+    version = record.get("format_version") if isinstance(record, Mapping) else None
+    if type(version) is int and version > FORMAT_VERSION:
+        raise InputError(newer_format("record", version, FORMAT_VERSION))
+    return structure(Trajectory, record, "")
+
+
+def typed(trajectory: AnyTrajectory) -> Trajectory:
+    return trajectory if isinstance(trajectory, Trajectory) else from_record(trajectory)
+
+
+def newer_format(what: str, found: int, known: int) -> str:
+    return (
+        f"the {what} has format version {found}, which is newer than the {known} that this "
+        "version of evopolicygym reads; upgrade it"
+    )
+
+
+def unstructure(record: object) -> dict[str, Json]:
+    defaults, _, _, values = layout(type(record))
+    entries: dict[str, Json] = {}
+    for name, default in defaults.items():
+        value = getattr(record, name)
+        if value is default or value == default:
+            if name in _ALWAYS_WRITTEN:
+                entries[name] = None
+        elif name in values:
+            entries[name] = to_json(value)
+        elif name in _LISTED:
+            entries[name] = [unstructure(item) for item in value]
+        elif name in _NESTED and value is not None:
+            entries[name] = unstructure(value)
+        else:
+            entries[name] = list(value) if type(value) is tuple else value
+    return entries
+
+
+def structure(kind: type[_T], record: object, place: str) -> _T:
+    _, names, required, values = layout(kind)
+    if type(record) is not dict and not isinstance(record, Mapping):
+        raise _fault(place, ValidationError("", "an object", record))
+    if not names >= record.keys():
+        raise _fault(place, unexpected(record, names).error())
+    if not required <= record.keys():
+        raise _fault(place, missing(record, min(required - record.keys())).error())
+    fields: dict[str, Any] = dict(record)
+    for name, value in record.items():
+        if value is None:
+            if name in _LISTED:
+                raise _fault(f"{place}/{name}", ValidationError("", "an array", value))
+        elif name in values:
+            try:
+                fields[name] = from_json(value)
+            except ValueError as error:
+                raise _fault(f"{place}/{name}", error) from None
+        elif name in _NESTED:
+            fields[name] = structure(_NESTED[name], value, f"{place}/{name}")
+        elif name in _LISTED:
+            if not isinstance(value, list | tuple):
+                raise _fault(f"{place}/{name}", ValidationError("", "an array", value))
+            item_kind = _LISTED[name]
+            fields[name] = [
+                structure(item_kind, item, f"{place}/{name}/{index}")
+                for index, item in enumerate(value)
+            ]
+    try:
+        return kind(**fields)
+    except FieldError as error:
+        name = error.pointer.rpartition(".")[2]
+        raise _fault(place, ValidationError(f"/{name}", error.expected, error.found)) from None
+    except ValueError as error:
+        raise _fault(place, error) from None
+
+
+def _fault(place: str, error: ValueError) -> InputError:
+    if isinstance(error, ValidationError):
+        return InputError(str(ValidationError(place + error.pointer, error.expected, error.found)))
+    return InputError(f"{place}: {error}" if place else str(error))
+
+
+def public(trajectory: Trajectory) -> Trajectory:
+    """The trajectory without its seeds, scenario and private metrics. Its digest still holds."""
+    steps = trajectory.transitions
+    columns = {name: column for name, column in steps.columns.items() if name != "metrics"}
+    return attrs.evolve(
+        trajectory, episode=None, policy_seed=None, transitions=Transitions(len(steps), columns)
+    )

@@ -1,0 +1,58 @@
+"""What a report needs of a trajectory, without its steps."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from evopolicygym._generated.episode import PolicyFailure
+from evopolicygym._generated.trajectory import BenchmarkIdentity, Trajectory
+
+
+class TrajectorySummary(NamedTuple):
+    """How one trajectory went. It holds no seed or scenario."""
+
+    trajectory_id: str
+    task_id: str
+    environment_version: str
+    policy_version: int
+    reward_status: str
+    steps: int
+    total_reward: float | None
+    """The undiscounted return. None if the Policy failed or an action has no reward."""
+    terminated: bool
+    truncated: bool
+    termination_reason: str | None
+    failure: PolicyFailure | None
+    failure_detail: str | None
+    program_digest: str | None
+    evaluation_id: str | None
+    split: str | None
+    # The store keeps these three in columns of their own, and the fields above in this order.
+    consumed_by: str | None
+    score: float | None
+    """What it counted for in the Benchmark's score, where that is a known mean."""
+    benchmark: BenchmarkIdentity | None
+
+
+def summarize(trajectory: Trajectory) -> TrajectorySummary:
+    steps = trajectory.transitions
+    return TrajectorySummary(
+        trajectory.trajectory_id,
+        trajectory.task_id,
+        trajectory.environment_version,
+        trajectory.policy_version,
+        trajectory.reward_status,
+        len(steps),
+        sum(steps.rewards) if steps.rewards and not trajectory.failure else None,
+        any(steps.column("terminated")[-1:]),
+        any(steps.column("truncated")[-1:]),
+        steps.column("termination_reason")[-1] if steps else None,
+        trajectory.failure,
+        trajectory.failure_detail,
+        trajectory.program_digest,
+        trajectory.evaluation_id,
+        trajectory.split,
+        trajectory.consumed_by,
+        trajectory.score,
+        trajectory.benchmark,
+    )
