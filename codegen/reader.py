@@ -131,6 +131,7 @@ class Reader:
             anchor = reference.partition("#")[2]
             if self.index.dynamic_anchors.get(target.base, {}).get(anchor) is target:
                 target = dict(scope).get(anchor, target)
+        self.index.referenced.add(target)
         return self._node(target, scope)
 
     def _drop_bad_limits(self, node: Node, site: Site) -> None:

@@ -69,6 +69,7 @@ class Index:
         """`inspect` sees each schema that is not inside another, before it is used."""
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        self.referenced: set[Site | bool] = set()
         self.sites: dict[int, Site] = {}
         self.dynamic_anchors: dict[str, dict[str, Site]] = {}
         self._extra_keywords = frozenset() if dialect is Dialect.JSON else drafts.CARRIER_KEYWORDS

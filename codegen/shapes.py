@@ -37,6 +37,8 @@ class Entries:
 
     by_pattern: list[tuple[str, View]]
     rest: View
+    keys: View | None = None
+    """An enum of the keys, if there is one."""
 
 
 class Field(NamedTuple):
@@ -160,7 +162,8 @@ def _object(view: View) -> Struct | Entries:
     entries = Entries(by_pattern, view.other_properties)
     conditional = {} if view.leftovers or view.patterns else _conditional_nodes(view)
     if not (view.declares_properties or view.is_closed or conditional):
-        return entries
+        keys = views.of(view.children("propertyNames"), Kind.STRING)
+        return attrs.evolve(entries, keys=keys) if keys.enum else entries
     fields = [
         Field(key, child, view.property_nodes[key], key in view.required)
         for key, child in view.properties.items()
@@ -266,6 +269,14 @@ def changes_form(view: View) -> bool:
 def is_scalar(view: View) -> bool:
     """Whether one expression decides it."""
     return not view.has_logic and isinstance(shape_of(view), Leaf)
+
+
+def scalar_members(view: View) -> list[View]:
+    """The members of a short union of scalars of different kinds, such as an enum or null."""
+    shape = shape_of(view)
+    if not isinstance(shape, Union) or any(arm.is_ambiguous for arm in shape.arms):
+        return []
+    return shape.members if all(map(is_scalar, shape.members)) else []
 
 
 def is_simple_list(view: View) -> bool:

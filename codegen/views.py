@@ -42,11 +42,14 @@ class Views:
 
     def of(self, nodes: Sequence[Node], kinds: Kind = Kind.ALL) -> View:
         atoms: list[Node] = []
+        is_whole = kinds is Kind.ALL and len(nodes) == 1
         for node in nodes:
             node_atoms, node_kinds = self.closure(node)
             atoms += node_atoms
             kinds &= node_kinds
-        return self.combine(atoms, kinds, 0, self._origin(nodes) if atoms else None)
+        view = self.combine(atoms, kinds, 0, self._origin(nodes) if atoms else None)
+        view.is_whole |= is_whole
+        return view
 
     def combine(self, atoms: Iterable[Node], kinds: Kind, merges: int, site: Site | None) -> View:
         """The view of exactly these nodes, without their parts."""
@@ -127,6 +130,8 @@ class View:
         self.merges = merges
         """How many times other keywords were merged into a choice's branches to get here."""
         self.site = site
+        self.is_whole = False
+        """Whether it is all of one schema, rather than a part of one or a merger of several."""
         self.memo: dict[object, object] = {}
         """What later stages have worked out about this view."""
 

@@ -117,9 +117,8 @@ class Annotations:
 
         Where a schema allows a class and other kinds too, that is the class, unless `exactly`.
         """
-        shape = shape_of(view)
-        if isinstance(shape, Union) and not (shape.is_choice or exactly):
-            view = next((m for m in shape.members if isinstance(shape_of(m), Struct)), view)
+        if _is_class_or_more(view) and not exactly:
+            view = view.only(Kind.OBJECT)
         if view.atoms and view not in self._promised and view not in self._imported:
             name = type_name(name)
             self._promised[view] = self.namespace.claim(name, f"{name}Type")
@@ -154,11 +153,16 @@ class Annotations:
 
     def entries(self, entries: Entries) -> Annotation:
         values = [*(view for _, view in entries.by_pattern), entries.rest]
-        return named("dict", "str", either(map(self.of, values)))
+        keys = self.of(entries.keys) if entries.keys else "str"
+        return named("dict", keys, either(map(self.of, values)))
 
     def _deserves_a_name(self, view: View, annotation: Annotation) -> bool:
         if not any(term.arguments for term in annotation.terms) and len(annotation.terms) < 2:
             return False
+        if view.is_whole and view.site and not _is_class_or_more(view):
+            is_titled_enum = len(view.enum or ()) > 1 and "title" in view.site.schema
+            if view.site.is_named or is_titled_enum:
+                return True
         return view in self._promised or len(str(annotation)) > _LONGEST_UNNAMED
 
     def _name(self, view: View, suffix: str) -> str:
@@ -222,6 +226,13 @@ class Annotations:
             Kind.NULL: named("None"),
         }
         return either([*literals, *(type_ for kind, type_ in by_kind.items() if kind in kinds)])
+
+
+def _is_class_or_more(view: View) -> bool:
+    """Whether one schema describes a class, but allows other kinds of value too."""
+    shape = shape_of(view)
+    is_split = isinstance(shape, Union) and not shape.is_choice
+    return is_split and isinstance(shape_of(view.only(Kind.OBJECT)), Struct)
 
 
 def _qualified(view: View, name: str) -> list[str]:

@@ -23,7 +23,7 @@ from codegen.emit.text import (
 )
 from codegen.naming import Namespace
 from codegen.nodes import Kind, is_one_group
-from codegen.shapes import Arm, Union, is_scalar, is_simple_list, shape_of
+from codegen.shapes import Arm, Union, is_scalar, is_simple_list, scalar_members, shape_of
 from codegen.views import View
 
 _DEEPEST_INLINE_LIST = 3
@@ -68,6 +68,9 @@ class Checks:
         self, view: View, value: str, path: tuple[str, ...], names: Namespace, depth: int = 0
     ) -> Lines:
         """Statements that return a Mismatch at `path` if `value` is not valid."""
+        if members := scalar_members(view):
+            test = any_of(self.conditions.holds(member, value) for member in members)
+            return unless(test, mismatch(", or ".join(map(wording.describe, members)), value, path))
         inline_list = depth < _DEEPEST_INLINE_LIST and is_simple_list(view)
         if not (inline_list or is_scalar(view)):
             return pass_on(f"{self.function(view)}({value})", path)

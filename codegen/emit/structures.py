@@ -13,7 +13,18 @@ from codegen.emit.dispatch import Outcomes, dispatch
 from codegen.emit.fields import Attribute, Fields
 from codegen.emit.objects import fetch, has
 from codegen.emit.scope import stem, variables
-from codegen.emit.text import ALWAYS, NEVER, Lines, Test, block, literal, reachable, unless, when
+from codegen.emit.text import (
+    ALWAYS,
+    NEVER,
+    Lines,
+    Test,
+    any_of,
+    block,
+    literal,
+    reachable,
+    unless,
+    when,
+)
 from codegen.naming import Namespace, snake_case
 from codegen.nodes import Kind, is_one_group
 from codegen.shapes import (
@@ -25,6 +36,7 @@ from codegen.shapes import (
     is_scalar,
     is_simple_list,
     parts_of,
+    scalar_members,
     shape_of,
 )
 from codegen.views import View
@@ -85,6 +97,10 @@ class Structures:
                 return lines + unless(self._conditions.holds_for_int(view, value), _REJECT), value
             lines = unless(self._conditions.holds(view, value), _REJECT)
             return lines, self._normalised(view, value)
+        members = scalar_members(view)
+        if members and all(self._normalised(member, value) == value for member in members):
+            test = any_of(self._conditions.holds(member, value) for member in members)
+            return unless(test, _REJECT), value
         if depth >= _DEEPEST_INLINE_LIST or not is_simple_list(view):
             return [], f"{self.function(view)}({value})"
         lines = unless(self._conditions.holds(view, value), _REJECT)
@@ -204,7 +220,7 @@ class Structures:
         loop = block(
             f"for key, {item} in value.items()" if reads_item else "for key in value", body
         )
-        return loop if skipped else [f"{target}: dict[str, Unchecked] = {{}}", *loop]
+        return loop if skipped else [f"{target}: dict[Unchecked, Unchecked] = {{}}", *loop]
 
     def _struct(self, view: View, shape: Struct) -> Lines:
         if view.impossible_property is not None:

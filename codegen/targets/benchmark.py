@@ -97,7 +97,7 @@ def _private(file: BenchmarkFile, module: Module, source: str, public_module: st
         if key not in present
     ]
     aliases, constants = _spaces(file, module, present)
-    for view in file.definitions.values():
+    for view in file.unreferenced:
         annotations.of(view)
 
     arguments = [f"{key}={literal(value, wrap=True)}" for key, value in file.facts.items()]

@@ -70,6 +70,11 @@ class BenchmarkFile:
 
         self.spaces = {str(at[0]): view for at, view in views.items() if len(at) == 1}
         self.definitions = {str(at[1]): view for at, view in views.items() if len(at) == 2}
+        self.unreferenced = [
+            view
+            for at, view in views.items()
+            if len(at) == 2 and self._sites[at] not in compilation.index.referenced
+        ]
         self.facts: dict[str, Unchecked] = {
             key: value
             for key, value in content.items()

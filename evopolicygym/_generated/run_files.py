@@ -20,24 +20,31 @@ from codegen.runtime import (
     register_hooks,
 )
 
+from evopolicygym._generated.session import FinishBudgetPolicy
+
 __all__ = [
     "ArtifactEntry",
+    "ArtifactRetention",
     "AssessmentConfig",
     "AssessmentReport",
     "AvailabilityFile",
     "Charged",
     "EpisodeEntry",
+    "EpisodeStatus",
     "EventLine",
     "FeedbackFile",
     "FinishAccepted",
+    "FinishBudgetPolicy",
     "InvocationFile",
     "LatestFile",
     "LedgerEntry",
+    "PolicyFailure",
     "PublicSpec",
     "RetentionFile",
     "RunConfig",
     "RunStart",
     "RunSummary",
+    "ScoreDirection",
     "SessionEnded",
     "SkillEntry",
     "TerminalReason",
@@ -155,7 +162,7 @@ class PublicSpec(runtime.Model):
     max_episode_steps: int
     primary_metric: str
     """The name of the score."""
-    score_direction: Literal["maximize", "minimize"]
+    score_direction: ScoreDirection
     observation_space: Json
     """A JSON Schema if it has `$schema`, and otherwise free-form. Bytes, tuples and
     tensors have their `$type` form.
@@ -340,11 +347,11 @@ class EpisodeEntry(runtime.Model):
 
     episode_index: int
     """Its position in the training pool, or among the held-out Episodes."""
-    status: Literal["completed", "policy_failed"]
+    status: EpisodeStatus
     """Whether an Episode reached its end."""
     reward: float | None
     steps: int
-    failure: Literal["exception", "timeout", "invalid_action", "protocol_error"] | None
+    failure: PolicyFailure | None
     detail: str | None
     """A failure's traceback, stuck line or broken constraint."""
 
@@ -382,7 +389,7 @@ class ArtifactEntry(runtime.Model):
     """Relative to the folder of feedback.json."""
     size: int
     sha256: str
-    retention: Literal["permanent", "bulk"]
+    retention: ArtifactRetention
     """A `bulk` Artifact may be removed when a Run's storage is full."""
 
     def __attrs_post_init__(self) -> None:
@@ -610,7 +617,7 @@ class ValidationReport(runtime.Model):
     split: str
     primary_metric: str
     """The name of the score."""
-    score_direction: Literal["maximize", "minimize"]
+    score_direction: ScoreDirection
     candidates: list[Trial]
     selected_submission_id: str
     """The submission's id."""
@@ -646,7 +653,7 @@ class AssessmentReport(runtime.Model):
     split: str
     primary_metric: str
     """The name of the score."""
-    score_direction: Literal["maximize", "minimize"]
+    score_direction: ScoreDirection
     result: Trial
     schema: Literal["evopolicygym/assessment-report/v1"] = (
         "evopolicygym/assessment-report/v1"
@@ -731,9 +738,7 @@ class RunConfig(runtime.Model):
     _episode_budget: int | None = None
     _episode_pool_size: int | Absent | None = ABSENT
     _max_episodes_per_submission: int | Absent | None = ABSENT
-    _finish_budget_policy: (
-        Literal["allow_early", "require_budget_exhaustion"] | None
-    ) = None
+    _finish_budget_policy: FinishBudgetPolicy | None = None
     _bulk_feedback_retention_bytes: int | None = None
     _validation: ValidationConfig | Absent | None = ABSENT
     _assessment: AssessmentConfig | Absent | None = ABSENT
@@ -776,9 +781,7 @@ class RunConfig(runtime.Model):
         )
 
     @property
-    def finish_budget_policy(
-        self,
-    ) -> Literal["allow_early", "require_budget_exhaustion"]:
+    def finish_budget_policy(self) -> FinishBudgetPolicy:
         """Whether the agent may finish while Episodes remain."""
         return (
             "allow_early"
@@ -971,6 +974,19 @@ TerminalReason: TypeAlias = Literal[
     "agent_exited",
 ]
 """Why a Run ended."""
+
+ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
+
+EpisodeStatus: TypeAlias = Literal["completed", "policy_failed"]
+"""Whether an Episode reached its end."""
+
+PolicyFailure: TypeAlias = Literal[
+    "exception", "timeout", "invalid_action", "protocol_error"
+]
+"""How a Policy ended an Episode by its own fault."""
+
+ArtifactRetention: TypeAlias = Literal["permanent", "bulk"]
+"""A `bulk` Artifact may be removed when a Run's storage is full."""
 
 
 def is_valid(value: object) -> bool:
@@ -1928,7 +1944,15 @@ def _structure_episode_entry(value: Unchecked) -> EpisodeEntry:
     if not steps >= 0:
         raise Rejected
     draft.steps = steps
-    draft.failure = _structure_episode_entry_failure(failure)
+    if not (
+        (
+            isinstance(failure, str)
+            and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
+        )
+        or failure is None
+    ):
+        raise Rejected
+    draft.failure = failure
     if not (isinstance(detail, str) or detail is None):
         raise Rejected
     draft.detail = detail
@@ -1965,8 +1989,18 @@ def _check_episode_entry(value: Unchecked) -> Mismatch | None:
         return Mismatch("a number or null", reward, "reward")
     if not ((type(steps) is int or runtime.is_whole(steps)) and steps >= 0):
         return Mismatch("an integer of at least 0", steps, "steps")
-    if mismatch := _check_episode_entry_failure(failure):
-        return mismatch.under("failure")
+    if not (
+        (
+            isinstance(failure, str)
+            and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
+        )
+        or failure is None
+    ):
+        return Mismatch(
+            "one of 'exception', 'timeout', 'invalid_action', 'protocol_error', or null",
+            failure,
+            "failure",
+        )
     if not (isinstance(detail, str) or detail is None):
         return Mismatch("a string or null", detail, "detail")
     return None
@@ -3241,7 +3275,7 @@ def _check_run_config(value: Unchecked) -> Mismatch | None:
 def _structure_invocation_file_identity(value: Unchecked) -> dict[str, str]:
     if not isinstance(value, dict):
         raise Rejected
-    entries: dict[str, Unchecked] = {}
+    entries: dict[Unchecked, Unchecked] = {}
     for key, item in value.items():
         if not isinstance(key, str):
             raise Rejected
@@ -3267,7 +3301,7 @@ def _structure_event_line_fields(
 ) -> dict[str, str | float | bool | None]:
     if not isinstance(value, dict):
         raise Rejected
-    entries: dict[str, Unchecked] = {}
+    entries: dict[Unchecked, Unchecked] = {}
     for key, item in value.items():
         if not isinstance(key, str):
             raise Rejected
@@ -3296,31 +3330,6 @@ def _check_event_line_fields(value: Unchecked) -> Mismatch | None:
         ):
             return Mismatch("a string, a number, a boolean or null", item, key)
     return None
-
-
-def _structure_episode_entry_failure(
-    value: Unchecked,
-) -> Literal["exception", "timeout", "invalid_action", "protocol_error"] | None:
-    if isinstance(value, str):
-        if value not in {"exception", "timeout", "invalid_action", "protocol_error"}:
-            raise Rejected
-        return runtime.trusted(value)
-    if value is None:
-        return value
-    raise Rejected
-
-
-def _check_episode_entry_failure(value: Unchecked) -> Mismatch | None:
-    if isinstance(value, str):
-        if value not in {"exception", "timeout", "invalid_action", "protocol_error"}:
-            return Mismatch(
-                "one of 'exception', 'timeout', 'invalid_action', 'protocol_error'",
-                value,
-            )
-        return None
-    if value is None:
-        return None
-    return Mismatch("a string or null", value)
 
 
 def _structure_artifact_name(value: Unchecked) -> str:

@@ -22,6 +22,7 @@ __all__ = [
     "ErrorCode",
     "Failure",
     "Finish",
+    "FinishBudgetPolicy",
     "Finished",
     "Problem",
     "Request",
@@ -235,7 +236,7 @@ class Standing(runtime.Model):
     """The most Episodes in one submission."""
     max_candidates: int
     """How many submissions `finish` may name."""
-    finish_budget_policy: Literal["allow_early", "require_budget_exhaustion"]
+    finish_budget_policy: FinishBudgetPolicy
     """Whether the agent may finish while Episodes remain."""
     seconds_remaining: int
     """The time until the agent is stopped."""
@@ -367,6 +368,9 @@ ErrorCode: TypeAlias = Literal[
     "client_error",
 ]
 """Why a request was refused. `client_error` comes from the command itself."""
+
+FinishBudgetPolicy: TypeAlias = Literal["allow_early", "require_budget_exhaustion"]
+"""Whether the agent may finish while Episodes remain."""
 
 
 def is_valid(value: object) -> bool:

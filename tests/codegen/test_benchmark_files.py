@@ -173,6 +173,28 @@ def test_the_constructor_checks_and_publishes_its_arguments(generate):
         Maze(engine="v2")
 
 
+def test_definitions_in_other_files_keep_their_names(generate, tmp_path):
+    (tmp_path / "cards.yaml").write_text("$defs: {Suit: {enum: [red, black]}}")
+    public, _ = generate(
+        """
+        observation_space:
+          type: object
+          properties:
+            trump: {anyOf: [{$ref: "cards.yaml#/$defs/Suit"}, {type: "null"}]}
+            left:
+              type: object
+              propertyNames: {$ref: "cards.yaml#/$defs/Suit"}
+              additionalProperties: {type: integer}
+          required: [trump, left]
+          additionalProperties: false
+        action_space: {type: boolean}
+        """
+    )
+    assert public.Observation.__annotations__ == {"trump": "Suit | None", "left": "dict[Suit, int]"}
+    assert public.OBSERVATION.schema["$defs"] == {"Suit": {"enum": ["red", "black"]}}
+    assert not public.OBSERVATION.is_valid({"trump": None, "left": {"green": 1}})
+
+
 def test_all_mistakes_are_reported_at_once(mistakes):
     text = HEAD.replace("score_direction", "score_directon") + textwrap.dedent(
         """\
