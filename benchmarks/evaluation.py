@@ -169,7 +169,9 @@ def memory() -> None:
         ("500 short CartPole Episodes", "cartpole", "0", 500),
         ("80 Episodes of 200 images", "workloads:Images", "0", 80),
     ):
-        few, many = (evaluate(benchmark, action, n).peak_megabytes for n in (episodes, 10 * episodes))
+        few, many = (
+            evaluate(benchmark, action, n).peak_megabytes for n in (episodes, 10 * episodes)
+        )
         print(f"| {name} | {few:.0f} | {many:.0f} | {many / few:.2f} |", flush=True)
 
 

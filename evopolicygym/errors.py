@@ -22,8 +22,8 @@ __all__ = [
     "ProgramError",
     "ProgramLimitError",
     "ProgramSourceError",
-    "StoreError",
     "RunSetupError",
+    "StoreError",
 ]
 
 

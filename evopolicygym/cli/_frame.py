@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (EvoPolicyGymError, OSError) as error:
         from evopolicygym.cli._errors import describe
 
-        print(describe(error, full=arguments.traceback), file=sys.stderr)
+        print(describe(error, full="traceback" in arguments), file=sys.stderr)
         bad_paths = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
         return 2 if isinstance(error, (InputError, *bad_paths)) else 1
     finally:
@@ -57,14 +57,17 @@ def _parse(words: list[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    parser.set_defaults(traceback=False)
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     names = _command_names()
-    for name in words[:1] if words and words[0] in names else names:
+    is_chosen = bool(words) and words[0] in names
+    for name in words[:1] if is_chosen else names:
         module = import_module(f"{commands.__name__}.{name}")
         command = options.add_subcommand(choices, name, module.__doc__ or "", module.EXAMPLES)
         command.set_defaults(command_module=module)
         module.configure(command)
+    if is_chosen and command._subparsers is None:
+        # Plain parsing would lose the last word of `evaluate cartpole --json my_policy`.
+        return command.parse_intermixed_args(words[1:])
     return parser.parse_args(words or ["--help"])
 
 

@@ -78,7 +78,7 @@ def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
         "--seed", type=seed, default=0, help="chooses the Episodes (default: %(default)s)"
     )
     parser.add_argument(
-        "--episodes", type=count, default=default, metavar="N", help="default: %(default)s"
+        "--episodes", type=episode_count, default=default, metavar="N", help="default: %(default)s"
     )
 
 
@@ -226,6 +226,11 @@ def text(word: str) -> str:
 
 def count(word: str) -> int:
     return _integer(word, 1, 2**63, "a whole number, 1 or more")
+
+
+def episode_count(word: str) -> int:
+    """The plan and the results take about a kilobyte an Episode."""
+    return _integer(word, 1, 10**7 + 1, "a whole number, 1 or more and at most 10,000,000")
 
 
 def natural(word: str) -> int:

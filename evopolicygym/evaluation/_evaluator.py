@@ -94,16 +94,20 @@ class Evaluator:
         _require(program, Program, "program")
         batch = Batch(0, self._planned(plan), keep_records=on_record is not None)
         summaries: list[EpisodeSummary] = []
+        distinct: dict[EpisodeSummary, EpisodeSummary] = {}  # one traceback often fails them all
         reduced: list[object] = []
         try:
             with closing(self._scheduler.run(program, batch)) as episodes:
                 for finished in episodes:
                     if on_record and finished.record:
                         on_record(finished.record)
-                    summaries.append(finished.summary)
+                    summary = finished.summary
+                    if summary.detail:
+                        summary = distinct.setdefault(summary, summary)
+                    summaries.append(summary)
                     reduced.append(finished.reduced)
                     if on_summary:
-                        on_summary(finished.summary)
+                        on_summary(summary)
                     del finished  # or two records would be held while the next is made
             with benchmark_call("feedback()"):
                 feedback = feedback_reducer(self._benchmark).conclude(reduced)
@@ -147,7 +151,7 @@ class Evaluator:
         if not planned:
             raise ValueError("the plan has no Episodes")
         for episode, policy_seed in planned:
-            EpisodeRecord(episode, policy_seed, None, ())  # holds the rules for both
+            EpisodeRecord(episode, policy_seed, None, ())  # its schema has the rules for both
         return planned
 
 

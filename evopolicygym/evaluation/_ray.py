@@ -23,6 +23,7 @@ from evopolicygym.execution._children import TemplateLost
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.5
+_GRACE_SECONDS = 2.0
 _ATTEMPTS = 4  # a simulator that crashes every time must end the evaluation
 
 
@@ -50,6 +51,10 @@ class _Actor:
             return _Reply([pickle.dumps(Fault.of(error))], None, 0.0)
         results = list(pickled_results(self._runner, program, batch))
         return _Reply(results, self._runner.confinement, monotonic() - started)
+
+    def close(self) -> None:
+        if self._runner:
+            self._runner.close()
 
 
 class _Task(NamedTuple):
@@ -124,6 +129,8 @@ class RayPool:
 
     def close(self) -> None:
         actors, self._actors = self._actors, []
+        if closing := [actor.close.remote() for actor in actors]:
+            self._ray.wait(closing, num_returns=len(closing), timeout=_GRACE_SECONDS)
         for actor in actors:
             self._ray.kill(actor)
         if self._is_own_connection:

@@ -7,19 +7,23 @@ the Benchmark exits 1, after showing the Episodes that were finished.
 from __future__ import annotations
 
 import argparse
+import shlex
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from evopolicygym.cli import options
-from evopolicygym.errors import EvaluationError, EvaluationInterrupted
+from evopolicygym.errors import EvaluationError, EvaluationInterrupted, InputError
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.program import Program
-    from evopolicygym.results import EvaluationResult
+    from evopolicygym.results import EpisodeSummary, EvaluationResult
+    from evopolicygym.trajectory import Recorder
 
 EXAMPLES = """
 evopolicygym evaluate cartpole --episodes 20
 evopolicygym evaluate cartpole my_policy/ --split test --episodes 100 --json
+evopolicygym evaluate cartpole my_policy/ --record rollouts.sqlite --policy-version 3
 evopolicygym evaluate frozen_lake --param map_name=8x8 --param is_slippery=false
 """
 
@@ -35,42 +39,86 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_episodes(parser, default=1)
     options.add_json(parser)
     options.add_execution(parser)
+    recording = parser.add_argument_group("trajectories")
+    recording.add_argument(
+        "--record",
+        type=options.text,
+        metavar="STORE",
+        help="add each Episode to this store, which is made if it is missing",
+    )
+    recording.add_argument(
+        "--policy-version",
+        type=options.natural,
+        metavar="N",
+        help="the version that the recorded trajectories carry (default: 0)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from evopolicygym.catalog import baseline_program
     from evopolicygym.cli import summary
 
+    if arguments.policy_version is not None and not arguments.record:
+        raise InputError("--policy-version has no effect without --record STORE")
     given = None if arguments.program is None else options.program(arguments.program)
     benchmark = options.benchmark(arguments)
     try:
         with options.stdout_to_stderr():
-            result = _evaluate(given or baseline_program(benchmark), benchmark, arguments)
+            program = given or baseline_program(benchmark)
+            result, recorder = _evaluate(program, benchmark, arguments)
             spec = benchmark.spec
     except (EvaluationError, EvaluationInterrupted) as error:
-        if arguments.json:
+        if arguments.json and not isinstance(error, InputError):
             options.print_json(summary.unfinished_json(error))
         elif error.episodes:
             print(summary.unfinished_text(error.episodes, arguments.episodes), flush=True)
         raise
     if arguments.json:
-        options.print_json(summary.result_json(result))
+        document = summary.result_json(result)
+        if recorder:
+            document["environment_version"] = recorder.environment_version
+        options.print_json(document)
     else:
         print(summary.result_text(result, spec, arguments.split, arguments.seed))
+        if recorder:
+            print(f"\nRecorded {recorder.count} in {arguments.record}, for")
+            print(f"  --environment-version {shlex.quote(recorder.environment_version)}")
     return 0
 
 
 def _evaluate(
     program: Program, benchmark: Benchmark, arguments: argparse.Namespace
-) -> EvaluationResult:
+) -> tuple[EvaluationResult, Recorder | None]:
     from evopolicygym.cli.progress import progress_bar
-    from evopolicygym.evaluation import evaluate
+    from evopolicygym.evaluation import Evaluator, plan_episodes
 
-    with progress_bar("Episodes", arguments.episodes) as advance:
-        return evaluate(
-            program,
+    config = options.evaluation_config(arguments)
+    with ExitStack() as stack:
+        evaluator = Evaluator(benchmark, execution=options.execution(arguments), config=config)
+        stack.enter_context(evaluator)
+        # Planned first, so that a mistyped split leaves no empty store behind.
+        plan = plan_episodes(benchmark, config.split, seed=config.seed, count=config.episodes)
+        advance = stack.enter_context(progress_bar("Episodes", config.episodes))
+        if not arguments.record:
+            return evaluator.evaluate(program, plan, on_summary=lambda _: advance()), None
+
+        from evopolicygym.trajectory import Recorder
+
+        recorder = Recorder(
+            arguments.record,
             benchmark,
-            execution=options.execution(arguments),
-            config=options.evaluation_config(arguments),
-            on_summary=lambda _: advance(),
+            policy_version=arguments.policy_version or 0,
+            program_digest=program.digest,
+            split=config.split,
         )
+        stack.enter_context(recorder)
+
+        def on_summary(episode: EpisodeSummary) -> None:
+            recorder.on_summary(episode)
+            advance()
+
+        result = evaluator.evaluate(
+            program, plan, on_record=recorder.on_record, on_summary=on_summary
+        )
+        recorder.finish(result)
+        return result, recorder

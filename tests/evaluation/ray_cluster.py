@@ -1,0 +1,80 @@
+"""Start a real Ray, and check evaluations on it. test_ray.py runs this, isolated."""
+
+import fcntl
+import json
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+from evopolicygym import EvaluationConfig, evaluate
+from evopolicygym.errors import EvaluationError
+from evopolicygym.execution import RayExecution
+from tests.evaluation.support import Echo, descendants, program, run
+
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+
+
+def keep_to_loopback(outer_namespace):
+    """Ray looks for cloud metadata and for its own address outside, so there must be no outside."""
+    assert os.readlink("/proc/self/ns/net") != outer_namespace
+    assert Path("/proc/net/route").read_text().splitlines()[1:] == []
+    with socket.socket() as control:
+        fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+    (Path.home() / "ray_bootstrap_config.yaml").write_text("cluster_name: test\n")
+
+
+def main():
+    keep_to_loopback(sys.argv[1])
+    import ray
+
+    home = Path.home()
+    context = ray.init(
+        num_cpus=2,
+        include_dashboard=False,
+        _node_ip_address="127.0.0.1",
+        _temp_dir=str(home / "ray"),
+        object_store_memory=100 * 2**20,
+    )
+
+    def die_once(index):
+        if index in (3, 6) and not (marker := home / f"died-{index}").exists():
+            marker.touch()
+            os.kill(os.getpid() if index == 3 else descendants(os.getpid())[0], signal.SIGKILL)
+
+    chance = program("return [random.random(), self.context.policy_seed]", "import random")
+    records = []
+    result = evaluate(
+        chance,
+        Echo(steps=2, reset=die_once),
+        execution=RayExecution(),
+        config=EvaluationConfig(episodes=12),
+        on_record=records.append,
+    )
+    assert len(list(home.glob("died-*"))) == 2
+    assert result == run(chance, benchmark=Echo(steps=2), episodes=12)
+    assert [record.episode for record in records] == Echo().episodes("validation", seed=0, count=12)
+
+    try:
+        run(
+            benchmark=Echo(step=lambda i: 1 / (i - 2) and None),
+            execution=RayExecution(),
+            episodes=5,
+        )
+    except EvaluationError as error:
+        assert (type(error.__cause__), len(error.episodes)) == (ZeroDivisionError, 2)
+    else:
+        raise AssertionError("the Benchmark's fault was lost")
+
+    words = [sys.executable, "-m", "evopolicygym", "evaluate", "cartpole", "--episodes=6", "--json"]
+    on_ray = subprocess.check_output([*words, "--ray", context.address_info["gcs_address"]])
+    assert on_ray == subprocess.check_output(words)
+    print(json.dumps({"episodes": len(json.loads(on_ray)["episodes"])}), flush=True)
+    os._exit(0)  # the end of the process namespace takes Ray with it
+
+
+if __name__ == "__main__":
+    main()
