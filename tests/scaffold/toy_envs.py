@@ -1,0 +1,68 @@
+"""Gymnasium environments with the spaces and the habits that derivation must cope with."""
+
+import gymnasium
+import numpy
+from gymnasium import spaces
+
+AWKWARD_KEY = 'it\'s "$x" ${y}\n#: """\\ 门\u2028'
+
+
+class Toy(gymnasium.Env):
+    """Shows samples, and insists on actions of its own space."""
+
+    def __init__(self, observations=None, actions=None, observe=None, reward=None, length=5):
+        self.observation_space = observations or spaces.Discrete(2)
+        self.action_space = spaces.Discrete(2) if actions is None else actions
+        self.observe = observe or (lambda env: env.observation_space.sample())
+        self.reward = reward or (lambda env, action: 0)
+        self.length = length
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.observation_space.seed(seed)
+        self.steps = 0
+        print("noise from a simulator")
+        return self.observe(self), {}
+
+    def step(self, action):
+        assert action in self.action_space
+        self.steps += 1
+        return self.observe(self), self.reward(self, action), self.steps == self.length, False, {}
+
+
+def every_space():
+    return spaces.Dict(
+        {
+            "discrete": spaces.Discrete(3, start=-1),
+            "edges": spaces.Box(numpy.float32([0.7, -0.1]), numpy.float32([0.9, numpy.inf])),
+            "scalar": spaces.Box(-1, 1, ()),
+            "image": spaces.Box(1, 9, (4, 4, 3), numpy.uint8),
+            "matrix": spaces.Box(numpy.float32([[0.1, -numpy.inf]]), numpy.float32([[0.7, 2]])),
+            "flags": spaces.Box(0, 1, (2,), numpy.bool_),
+            "counts": spaces.MultiDiscrete([2, 5], start=[1, -2]),
+            "grid": spaces.MultiDiscrete([[2, 3], [4, 5]]),
+            "bits": spaces.MultiBinary(3),
+            "class": spaces.Text(6, min_length=2, charset="abcd]^-\\\n门🙂"),
+            AWKWARD_KEY: spaces.Tuple(
+                [spaces.Discrete(2), spaces.Tuple([spaces.MultiBinary([2, 2])])]
+            ),
+        }
+    )
+
+
+def register(name, time_limit=None, **arguments):
+    gymnasium.register(f"toys/{name}", lambda: Toy(**arguments), max_episode_steps=time_limit)
+
+
+gymnasium.register("toys/Everything-v0", lambda: Toy(every_space(), every_space(), length=2))
+register("Costly-v3", 10, reward=lambda env, action: -50 if env.steps == 5 else -1 - int(action))
+register("Fuel-v0", 10, reward=lambda env, action: -0.33 * action)
+register("Endless-v0", reward=lambda env, action: -1, length=None)
+register(
+    "Liar-v0",
+    observations=spaces.Dict(kept=spaces.Box(0, 1), broken=spaces.Box(0, 1)),
+    observe=lambda env: {"kept": numpy.float32([1]), "broken": numpy.float32([env.steps])},
+)
+register("Misshapen-v0", observations=spaces.Box(0, 1, (2,)), observe=lambda env: numpy.zeros(3))
+register("Crash-v0", reward=lambda env, action: 1 / 0)
+register("Ragged-v0", actions=spaces.Dict(route=spaces.Sequence(spaces.Discrete(2))))
