@@ -88,7 +88,7 @@ def words(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(items)
 
 
-def identity(entries: Mapping[str, str]) -> Mapping[str, str]:
+def frozen_identity(entries: Mapping[str, str]) -> Mapping[str, str]:
     if not (
         isinstance(entries, Mapping)
         and "provider" in entries

@@ -13,7 +13,12 @@ from codegen.runtime import (
     Mismatch,
     Unchecked,
 )
-from evopolicygym._run_rules import check_option_sizes, check_task, words
+from evopolicygym._run_rules import (
+    check_option_sizes,
+    check_task,
+    frozen_identity,
+    words,
+)
 
 _set = object.__setattr__
 _AGENT_INVOCATION_COMMAND_ITEM_NOT_PATTERN = runtime.ecma_pattern("\\x00")
@@ -100,7 +105,7 @@ class AgentInvocation:
                 recorded_command,
             )
         _set(self, "recorded_command", recorded_command_)
-        _set(self, "identity", identity(identity))
+        _set(self, "identity", frozen_identity(identity))
         if not (
             (type(instructions) is str and len(instructions) >= 1)
             or instructions is None
