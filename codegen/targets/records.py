@@ -83,9 +83,11 @@ class _RecordModule:
         self._checks = Checks(self._scope)
         self._annotations = Annotations(Dialect.RECORD)
         self._imports: dict[str, str] = {}
+        self._field_names: set[str] = set()
         self._type_variables: dict[str, str] = {}
 
     def render(self, source: str, types: dict[str, View]) -> str:
+        self._field_names = {key for view in types.values() for key in view.properties}
         enums = [
             [f"{name}: TypeAlias = {self._annotations.leaf(view)}", *description(view)]
             for name, view in types.items()
@@ -117,9 +119,10 @@ class _RecordModule:
 
         def shorten(match: re.Match[str]) -> str:
             module, _, name = match.group().rpartition(".")
+            alias = f"_{name}" if name in self._field_names else name
             if module != self._module:
-                self._imports[name] = module
-            return name
+                self._imports[name if alias == name else f"{name} as {alias}"] = module
+            return alias
 
         return _DOTTED_NAME.sub(shorten, text)
 

@@ -22,8 +22,8 @@ from evopolicygym._run_rules import (
     check_validation,
     event_fields,
     interval,
-    program_digest,
 )
+from evopolicygym._run_rules import program_digest as _program_digest
 from evopolicygym.policy import PolicyScalar, PolicyValue, copy_policy_value
 from evopolicygym.program import Program
 
@@ -128,7 +128,7 @@ class SubmissionResult:
             )
         _set(self, "episodes", episodes_)
 
-    program_digest = runtime.computed(program_digest)
+    program_digest = runtime.computed(_program_digest)
 
 
 @attrs.frozen(init=False)
