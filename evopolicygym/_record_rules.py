@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Mapping
-from math import isclose
+from math import fsum, isclose
 from typing import TYPE_CHECKING
 
 from codegen.runtime import Model
@@ -89,8 +89,12 @@ def step_count(record: EpisodeRecord) -> int:
 
 
 def total_reward(record: EpisodeRecord) -> float:
-    """The sum of the rewards so far."""
-    return sum([transition.step.reward for transition in record.transitions], 0.0)
+    """The sum of the rewards so far, the same on every Python version."""
+    rewards = [transition.step.reward for transition in record.transitions]
+    try:
+        return fsum(rewards)  # `sum` rounds this well only from Python 3.12 on
+    except OverflowError:
+        return sum(rewards)  # infinite, which whoever scores it refuses
 
 
 def check_record(record: EpisodeRecord) -> None:

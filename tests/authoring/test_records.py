@@ -137,6 +137,13 @@ def test_derived_members():
     assert (str(InvalidAction()), InvalidAction("too far").reason) == ("", "too far")
 
 
+@pytest.mark.parametrize(("reward", "total"), [(0.1, 1.0), (1e308, float("inf"))])
+def test_a_return_is_rounded_once(reward, total):
+    transitions = [Transition(0, Step(0, reward, False))] * 10
+
+    assert EpisodeRecord(EPISODE, 0, None, transitions).total_reward == total
+
+
 @pytest.mark.parametrize("record", [SPEC, RESULT, EpisodeRecord(EPISODE, 0, b"", [DONE]), FILE])
 def test_records_pickle(record):
     assert pickle.loads(pickle.dumps(record)) == record
