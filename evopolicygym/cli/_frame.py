@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -22,6 +24,8 @@ evopolicygym evaluate --help"""
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status 0: done. 1: a check failed or a fault occurred. 2: bad usage or input."""
+    if argv is None:
+        _spare_the_collector()
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = _parse(words)
     previous = signal.signal(signal.SIGTERM, _terminate)
@@ -43,6 +47,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2 if isinstance(error, (InputError, *bad_paths)) else 1
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _spare_the_collector() -> None:
+    """Collecting while libraries load, and again at exit, is a fifth of a short command's time."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 def _terminate(number: int, frame: object) -> NoReturn:

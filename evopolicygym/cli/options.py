@@ -53,10 +53,13 @@ def add_subcommand(
     return parser
 
 
-def add_benchmark(parser: argparse.ArgumentParser) -> None:
+def add_benchmark(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
     """BENCHMARK and --param."""
     parser.add_argument(
-        "benchmark", metavar="BENCHMARK", help="a name from `evopolicygym list`, or module:Class"
+        "benchmark",
+        nargs="?" if optional else None,
+        metavar="BENCHMARK",
+        help="a name from `evopolicygym list`, or module:Class",
     )
     parser.add_argument(
         "--param",

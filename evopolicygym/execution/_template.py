@@ -33,7 +33,7 @@ _EXIT_SECONDS = 2.0
 
 # The first argument finds this package even if only the Host's own sys.path leads to it.
 _BOOTSTRAP = (
-    "import sys; sys.path.append(sys.argv[1]); "
+    "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]); "
     "import evopolicygym; sys.path.pop(); "
     "from evopolicygym.execution._template_side import main; main(*sys.argv[2:])"
 )

@@ -107,8 +107,8 @@ class _Launcher:
         _prepare_reporting()
         if self._sandbox:
             self._sandbox.restrict_template()
-        gc.collect()
         gc.freeze()  # or a child's first collection would copy every page
+        gc.enable()  # it was off for the imports
 
     def fork(self) -> int:
         child = self._fork()

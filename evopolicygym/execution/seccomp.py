@@ -24,6 +24,7 @@ _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 # From clone3 on, C libraries expect that a call may be missing and then use an older one. This
 # also covers x32's numbers, and calls that have yet to be invented.
 _FIRST_OPTIONAL_CALL = 435
+_FIRST_X32_CALL = 0x40000000  # the same calls again, under other numbers
 
 _Instruction: TypeAlias = tuple[int, int, int, int]  # code, skip if true, skip if false, operand
 
@@ -34,6 +35,8 @@ class Argument(NamedTuple):
     position: int
     values: tuple[int, ...]
     mask: int = 0xFFFFFFFF
+    suffices: bool = False
+    """If it holds, the call is allowed at once; if not, the conditions after it decide."""
 
 
 Rules: TypeAlias = Mapping[int, Sequence[Argument] | None]
@@ -53,6 +56,8 @@ class Filter:
                 verdict = [_fail(errno.EPERM if number < _FIRST_OPTIONAL_CALL else errno.ENOSYS)]
             if not spans or spans[-1][1] != verdict:
                 spans.append((number, verdict))
+        if allow_others:
+            spans.append((_FIRST_X32_CALL, [_fail(errno.ENOSYS)]))
         program = [
             (_LOAD, 0, 0, _ARCHITECTURE),
             (_IF_EQUAL, 1, 0, ARCHITECTURES[machine]),
@@ -87,12 +92,14 @@ def _search(spans: Sequence[tuple[int, list[_Instruction]]]) -> list[_Instructio
 
 def _allow_if(conditions: Sequence[Argument]) -> list[_Instruction]:
     block: list[_Instruction] = []
-    for position, values, mask in conditions:
+    for position, values, mask, suffices in conditions:
         block.append((_LOAD, 0, 0, _ARGUMENTS + 8 * position))
         if mask != 0xFFFFFFFF:
             block.append((_AND, 0, 0, mask))
-        block += [(_IF_EQUAL, len(values) - i, 0, value) for i, value in enumerate(values)]
-        block.append(_fail(errno.EPERM))
+        # A match jumps over the other tests: to the verdict that follows if it suffices, else past.
+        for left, value in zip(reversed(range(len(values))), values, strict=True):
+            block.append((_IF_EQUAL, left + (not suffices), int(suffices and not left), value))
+        block.append((_RETURN, 0, 0, _ALLOW) if suffices else _fail(errno.EPERM))
     return [*block, (_RETURN, 0, 0, _ALLOW)]
 
 

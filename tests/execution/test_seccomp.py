@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from evopolicygym.execution._system_calls import NUMBERS, episode_rules, template_rules
-from evopolicygym.execution.seccomp import ARCHITECTURES, OWN_PID, Filter
+from evopolicygym.execution.seccomp import ARCHITECTURES, OWN_PID, Argument, Filter
 
 ALLOW, KILL = 0x7FFF0000, 0x80000000
 EPERM, ENOSYS = 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS
@@ -70,3 +70,11 @@ def test_a_policy_may_make_the_listed_calls_and_no_others(column, machine):
     )
     assert {call("openat", 0, 0, 0o1000), call("fchmodat"), call("ioctl", 0, 0x5412)} == {EPERM}
     assert verdict(filters[0], 0x40000003, 3) == KILL  # a 32-bit x86 call
+
+
+def test_a_condition_that_suffices_is_an_alternative_to_those_after_it():
+    rules = {41: [Argument(0, (2, 10), suffices=True), Argument(0, (1,)), Argument(1, (5,))]}
+    code = Filter("x86_64", rules, allow_others=True).code
+    cases = {(41, 2): ALLOW, (41, 10): ALLOW, (41, 1, 5): ALLOW, (41, 1, 1): EPERM}
+    cases |= {(41, 3, 5): EPERM, (42,): ALLOW, (0x40000000 + 41,): ENOSYS}
+    assert {call: verdict(code, ARCHITECTURES["x86_64"], *call) for call in cases} == cases
