@@ -17,7 +17,7 @@ def combine(task: float, process: float, safety: float, cost: float) -> float:
 def reward(transition: Transition) -> float | None:
     """task + process - safety - cost, or None if the action has not been rewarded."""
     parts = transition.reward_components
-    return parts and combine(parts.task, parts.process, parts.safety, parts.cost)
+    return combine(parts.task, parts.process, parts.safety, parts.cost) if parts else None
 
 
 def check_transition(transition: Transition) -> None:

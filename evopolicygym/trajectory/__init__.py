@@ -4,14 +4,78 @@ from evopolicygym._generated.trajectory import BenchmarkIdentity, Event, ToolCon
 from evopolicygym._generated.transition import RewardComponents, Transition
 from evopolicygym._transitions import Transitions
 from evopolicygym.trajectory._admission import Assessment, Reason, assess_agentic_update
+from evopolicygym.trajectory._audit import read_assessments, read_replays, read_returns
 from evopolicygym.trajectory._credit import (
     ActionReturn,
     BatchReturns,
     compute_action_returns,
     compute_batch_returns,
 )
+from evopolicygym.trajectory._export import FORMATS, Exported, export_trajectories
 from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recording import Recorder, environment_version
 from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_record
+from evopolicygym.trajectory._replay import Difference, Replayer, replay
+from evopolicygym.trajectory._rollout import Sample, attach_rewards, rollout, rollout_actions
+from evopolicygym.trajectory._sources import (
+    find_trajectory,
+    import_trajectories,
+    read_summaries,
+    read_trajectories,
+)
+from evopolicygym.trajectory._stage import (
+    Recommendation,
+    StageEvidence,
+    measure_stage,
+    recommend_agentic_stage,
+)
 from evopolicygym.trajectory._store import Added, Claim, Store
 from evopolicygym.trajectory._summary import TrajectorySummary
+
+__all__ = [
+    "FORMATS",
+    "ActionReturn",
+    "Added",
+    "AnyTrajectory",
+    "Assessment",
+    "BatchReturns",
+    "BenchmarkIdentity",
+    "Claim",
+    "Difference",
+    "Event",
+    "Exported",
+    "Reason",
+    "Recommendation",
+    "Recorder",
+    "Replayer",
+    "RewardComponents",
+    "Sample",
+    "StageEvidence",
+    "Store",
+    "ToolContract",
+    "Trajectory",
+    "TrajectorySummary",
+    "Transition",
+    "Transitions",
+    "assess_agentic_update",
+    "attach_rewards",
+    "compute_action_returns",
+    "compute_batch_returns",
+    "environment_version",
+    "export_trajectories",
+    "find_trajectory",
+    "from_record",
+    "import_trajectories",
+    "measure_stage",
+    "read_assessments",
+    "read_replays",
+    "read_returns",
+    "read_summaries",
+    "read_trajectories",
+    "recommend_agentic_stage",
+    "replay",
+    "rollout",
+    "rollout_actions",
+    "seal",
+    "to_record",
+]

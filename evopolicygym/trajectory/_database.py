@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Final
 
@@ -14,9 +15,9 @@ from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory._records import newer_format
 
 STORE_VERSION: Final = 1
-MAGIC: Final = b"SQLite format 3\0"
 
 _APPLICATION_ID: Final = int.from_bytes(b"EPGt")
+_HEADER_BYTES: Final = 100
 _PATIENCE_SECONDS: Final = 3600  # an import is one transaction, and may be long
 
 _COUNT: Final = """
@@ -56,6 +57,19 @@ _TABLES: Final = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {STORE_VERSION}",
 )
+
+
+def is_store(path: str | os.PathLike[str]) -> bool:
+    """Whether the path is of an SQLite file."""
+    if not os.path.isfile(path) or os.path.getsize(path) < _HEADER_BYTES:
+        return False
+    # SQLite must be the one to look: closing the file here would drop this process's locks on it.
+    try:
+        with closing(sqlite3.connect(os.path.abspath(path), timeout=0)) as connection:
+            connection.execute("PRAGMA user_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB and os.access(path, os.R_OK)
+    return True
 
 
 class Database:

@@ -152,7 +152,7 @@ def _hash(value: object) -> str:
 
 
 def _hash_shared(part: BenchmarkIdentity | ToolContract | None) -> str | None:
-    return part and _hash(fields_of(part))
+    return _hash(fields_of(part)) if part else None
 
 
 _hash_benchmark: Final = LastResult(_hash_shared)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
@@ -46,8 +46,7 @@ class Layout(NamedTuple):
     """The fields that hold any PolicyValue."""
 
 
-@cache
-def layout(kind: type) -> Layout:
+def _layout(kind: type) -> Layout:
     fields = attrs.fields(kind)
     return Layout(
         {field.name: field.default for field in fields},
@@ -55,6 +54,9 @@ def layout(kind: type) -> Layout:
         frozenset(field.name for field in fields if field.default is attrs.NOTHING),
         frozenset(field.name for field in fields if field.type == "PolicyValue"),
     )
+
+
+layout: Final[Callable[[type], Layout]] = cache(_layout)
 
 
 def to_record(trajectory: Trajectory) -> dict[str, Json]:

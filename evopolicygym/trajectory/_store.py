@@ -76,9 +76,10 @@ class Store:
         with self._database.transaction():
             writer = _Writer(self)
             try:
-                return Added(**Counter(writer.add(typed(each)) for each in trajectories))
+                outcomes = Counter[str](writer.add(typed(each)) for each in trajectories)
             finally:
                 self._shared.cache_clear()  # the keys of a transaction that fails are used again
+        return Added(**outcomes)
 
     def claim(
         self,
@@ -127,8 +128,9 @@ class Store:
     def set_scores(self, scores: Iterable[tuple[str, float]]) -> None:
         """Say, by id, what trajectories counted for in their Benchmark's score."""
         with self._database.transaction():
-            for pair in scores:
-                self._execute("UPDATE trajectories SET score = ?2 WHERE trajectory_id = ?1", pair)
+            query = "UPDATE trajectories SET score = ? WHERE trajectory_id = ?"
+            for trajectory_id, score in scores:
+                self._execute(query, (score, trajectory_id))
 
     def __iter__(self) -> Iterator[Trajectory]:
         """The trajectories that are there now, in the order of adding, one at a time."""

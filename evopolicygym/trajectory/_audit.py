@@ -1,0 +1,68 @@
+"""The rules over a whole source, one trajectory at a time.
+
+A file's records are judged as they stand, so that damaged evidence gets its reason code. One that
+the rules accept must also be a valid record, or InputError gives its line.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, SupportsFloat
+
+from evopolicygym.errors import InputError
+from evopolicygym.trajectory._admission import Assessment, assess_agentic_update
+from evopolicygym.trajectory._credit import (
+    ActionReturn,
+    check_gamma,
+    compute_action_returns,
+    finite,
+)
+from evopolicygym.trajectory._evidence import field, is_unrewarded
+from evopolicygym.trajectory._records import FORMAT_VERSION, typed
+from evopolicygym.trajectory._replay import Difference, Replayer
+from evopolicygym.trajectory._sources import StrPath, open_source
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
+
+
+def read_returns(
+    source: StrPath, gamma: SupportsFloat = 1.0, bootstrap_value: SupportsFloat = 0.0
+) -> Iterator[tuple[str, list[ActionReturn]]]:
+    """Each trajectory's id and returns, which are none if it failed or has no rewards yet."""
+    settings = check_gamma(gamma), finite("the bootstrap value", bootstrap_value)
+    with open_source(source) as records:
+        for each in map(typed, records):
+            rows = [] if is_unrewarded(each) else compute_action_returns(each, *settings)
+            yield each.trajectory_id, rows
+
+
+def read_assessments(
+    source: StrPath, environment_version: str, policy_version: int, max_policy_lag: int = 0
+) -> Iterator[tuple[str, Assessment]]:
+    """Each trajectory's id, with what `assess_agentic_update` says of it."""
+    with open_source(source) as records:
+        for each in records:
+            try:
+                each, fault = typed(each), None
+            except InputError as error:
+                fault = error
+                is_known = field(each, "format_version") in (None, FORMAT_VERSION)
+                if not (is_known and isinstance(field(each, "trajectory_id"), str)):
+                    raise
+            verdict = assess_agentic_update(
+                each, environment_version, policy_version, max_policy_lag
+            )
+            if fault and verdict["eligible"]:
+                raise fault
+            yield field(each, "trajectory_id"), verdict
+
+
+def read_replays(
+    source: StrPath, benchmark: Benchmark | None = None
+) -> Iterator[tuple[str, Difference | None]]:
+    """Each trajectory's id, with what `replay` says of it."""
+    replayer = Replayer(benchmark)
+    with open_source(source) as records:
+        for each in map(typed, records):
+            yield each.trajectory_id, replayer.replay(each)

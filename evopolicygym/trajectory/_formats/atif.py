@@ -1,0 +1,255 @@
+"""ATIF, the Agent Trajectory Interchange Format, in both directions without loss.
+
+`_reading` says what a document means by itself: each step that a model produced is a transition,
+every other step is an event, and nothing is rewarded. What we do not use is kept under `atif` in
+`extra`. An export first writes such a plain document, reads it back, and then notes under
+`evopolicygym` in ATIF's own `extra` every field that the reading got wrong.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, Final, TypeAlias
+from urllib.parse import quote
+
+from msgspec import json
+
+from codegen.runtime import ValidationError
+from evopolicygym._generated import atif
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._generated.transition import Transition
+from evopolicygym._json_values import to_json
+from evopolicygym.errors import InputError
+from evopolicygym.policy import PolicyValue
+from evopolicygym.trajectory._formats.lines import json_text, write_lines
+from evopolicygym.trajectory._records import from_record, layout, to_record
+from evopolicygym.trajectory._tokens import TokenStream
+
+Object: TypeAlias = dict[str, Any]
+
+_OURS: Final = "evopolicygym"
+_ACTION: Final = ("message", "tool_calls", "reasoning_content")
+_TOKENS: Final = ("prompt_token_ids", "completion_token_ids", "logprobs")
+
+
+def from_atif(document: Object) -> Trajectory:
+    """The trajectory of a document. One that we did not write is pending, and so not eligible."""
+    _validate(document)
+    plain, notes = _split_notes(document)
+    steps = [_split_notes(step) for step in plain["steps"]]
+    record = _reading({**plain, "steps": [step for step, _ in steps]})
+    step_notes = (noted for step, noted in steps if _is_action(step))
+    for transition, noted in zip(record["transitions"], step_notes, strict=True):
+        transition |= noted
+    return from_record(record | notes)
+
+
+def to_atif(trajectory: Trajectory) -> Object:
+    document = plain_document(trajectory)
+    reading, record = _reading(document), to_record(trajectory)
+    transitions: Any = record.pop("transitions")
+    steps = filter(_is_action, document["steps"])
+    for step, read, actual in zip(steps, reading.pop("transitions"), transitions, strict=True):
+        _add_notes(step, Transition, read, actual)
+    _add_notes(document, Trajectory, reading, record)
+    return document
+
+
+def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
+    """A document a line for `.jsonl`, the only one for `.json`, and else a folder of them."""
+    if name.lower().endswith(".jsonl"):
+        write_lines(map(to_atif, trajectories), path)
+    elif name.lower().endswith(".json"):
+        only, *others = islice(trajectories, 2)
+        if others:
+            raise InputError(
+                f"an ATIF file holds one trajectory, and there are more; in place of {name}, "
+                "name a folder or a .jsonl file, with --format atif"
+            )
+        path.write_bytes(_indented(only))
+    else:
+        path.mkdir()
+        for number, trajectory in enumerate(trajectories):
+            stem = quote(trajectory.trajectory_id, safe="")[:100]
+            (path / f"{number:07}-{stem}.json").write_bytes(_indented(trajectory))
+
+
+def _indented(trajectory: Trajectory) -> bytes:
+    return json.format(json.encode(to_atif(trajectory))) + b"\n"
+
+
+def _validate(document: Object) -> None:
+    try:
+        atif.validate(document)
+    except ValidationError as error:
+        raise InputError(f"not valid ATIF: {error}") from None
+
+
+# From a document.
+
+
+def _is_action(step: Object) -> bool:
+    """Copied context and a step that no model produced must not be trained on."""
+    is_models = step["source"] == "agent" and step.get("llm_call_count") != 0
+    return is_models and not step.get("is_copied_context")
+
+
+def _without(entries: Object, *keys: str) -> Object:
+    return {key: value for key, value in entries.items() if key not in keys}
+
+
+def _reading(document: Object) -> Object:
+    stream = TokenStream()
+    transitions: list[Object] = []
+    events = []
+    for step in document["steps"]:
+        rest = _without(step, "step_id", "source")
+        if _is_action(step):
+            transitions.append(_read_action(rest, stream))
+        else:
+            content = to_json(rest)
+            events.append(
+                {"after_steps": len(transitions), "source": step["source"], "content": content}
+            )
+    # Continuations and reruns share a session's id, so the content has to tell them apart.
+    content_id = hashlib.sha256(json.encode(document, order="sorted")).hexdigest()[:32]
+    tools = document["agent"].get("tool_definitions")
+    return {
+        "trajectory_id": f"atif-{content_id}",
+        "task_id": document.get("session_id") or content_id,
+        "environment_version": "unknown",
+        "policy_version": 0,
+        "reward_status": "pending",
+        "lifecycle_state": "collected",
+        "tool_contract": {"tools": to_json(tools)} if tools else None,
+        "transitions": transitions,
+        "events": events,
+        "extra": {"atif": to_json(_without(document, "steps"))},
+    }
+
+
+def _read_action(step: Object, stream: TokenStream) -> Object:
+    action: Object = {key: step[key] for key in _ACTION if key in step}
+    rest = _without(step, *_ACTION, "observation")
+    metrics = step.get("metrics") or {}
+    prompt, completion, logprobs = map(metrics.get, _TOKENS)
+    if logprobs is not None and completion is not None and len(logprobs) != len(completion):
+        logprobs = None  # ATIF allows it; they stay among the rest
+    used = [
+        key for key, value in zip(_TOKENS, (prompt, completion, logprobs), strict=True) if value
+    ]
+    if used:
+        rest["metrics"] = _without(metrics, *used)
+    context = stream.context_of(prompt, completion)
+    match observation := step.get("observation"):
+        case {"results": [{"content": str(text), **more}], **other} if not (more or other):
+            observation = text
+    is_text = len(action) == 1 and isinstance(action["message"], str)
+    return {
+        "action": action["message"] if is_text else to_json(action),
+        "observation": to_json(observation),
+        "reward_components": None,
+        "action_mask": 1,
+        "terminated": False,
+        "truncated": False,
+        "context_token_ids": context.token_ids,
+        "context_restarts": context.restarts,
+        "token_ids": completion,
+        "logprobs": logprobs,
+        "extra": {"atif": to_json(rest)} if rest else None,
+    }
+
+
+def _split_notes(entries: Object) -> tuple[Object, Object]:
+    extra = entries.get("extra") or {}
+    if _OURS not in extra:
+        return entries, {}
+    others = _without(extra, _OURS)
+    return _without(entries, "extra") | ({"extra": others} if others else {}), extra[_OURS]
+
+
+# To a document.
+
+
+def _add_notes(entries: Object, kind: type, read: Object, actual: Mapping[str, object]) -> None:
+    notes = {}
+    for name, default in layout(kind).defaults.items():
+        unset = [] if default == () else default
+        if name != "transitions" and actual.get(name, unset) != read.get(name, unset):
+            notes[name] = actual.get(name, unset)
+    if notes:
+        entries["extra"] = {**(entries.get("extra") or {}), _OURS: notes}
+
+
+def _kept(extra: PolicyValue) -> Object:
+    """What an import kept of a document or of a step."""
+    kept = extra.get("atif") if isinstance(extra, dict) else None
+    return kept if isinstance(kept, dict) else {}
+
+
+def _text(value: PolicyValue) -> str:
+    return value if isinstance(value, str) else json_text(value)
+
+
+def plain_document(trajectory: Trajectory) -> Object:
+    """The document without our notes, in which values that are not text are JSON text."""
+    imported = _kept(trajectory.extra)
+    steps = list(_steps(trajectory, is_imported=bool(imported)))
+    root = imported or {
+        "schema_version": "ATIF-v1.7",
+        "session_id": trajectory.evaluation_id or trajectory.trajectory_id,
+        "trajectory_id": trajectory.trajectory_id,
+        "agent": _agent(trajectory),
+    }
+    document = {**root, "steps": [{"step_id": n, **step} for n, step in enumerate(steps, 1)]}
+    _validate(document)
+    return document
+
+
+def _agent(trajectory: Trajectory) -> Object:
+    name, version = trajectory.program_digest or "policy", str(trajectory.policy_version)
+    tools = trajectory.tool_contract and trajectory.tool_contract.tools
+    definitions = {"tool_definitions": to_json(tools)} if isinstance(tools, list) else {}
+    return {"name": name, "version": version, **definitions}
+
+
+def _steps(trajectory: Trajectory, *, is_imported: bool) -> Iterator[Object]:
+    events: dict[int, list[Object]] = {}
+    for event in trajectory.events:
+        source = "user" if event.source == "user" else "system"
+        step: Object = {"source": source, "message": _text(event.content)}
+        if is_imported and isinstance(event.content, dict):
+            step = {"source": event.source, **event.content}
+        events.setdefault(event.after_steps, []).append(step)
+    if not is_imported:
+        start = trajectory.initial_state
+        if start is None and trajectory.transitions:
+            start = trajectory.transitions[0].state_before
+        yield {"source": "user", "message": "" if start is None else _text(start)}
+    yield from events.get(0, ())
+    stream = TokenStream()
+    for number, transition in enumerate(trajectory.transitions, 1):
+        yield _action_step(transition, stream, is_imported=is_imported)
+        yield from events.get(number, ())
+    if trajectory.failure:
+        detail = trajectory.failure_detail or ""
+        message = f"The Policy failed: {trajectory.failure}\n{detail}".rstrip()
+        yield {"source": "system", "message": message}
+
+
+def _action_step(transition: Transition, stream: TokenStream, *, is_imported: bool) -> Object:
+    action, observation = transition.action, transition.observation
+    step: Object = {"source": "agent"}
+    step |= action if is_imported and isinstance(action, dict) else {"message": _text(action)}
+    if is_imported and isinstance(observation, dict):
+        step["observation"] = observation
+    elif observation is not None:
+        step["observation"] = {"results": [{"content": _text(observation)}]}
+    step |= _kept(transition.extra)
+    values = (stream.prompt_of(transition), transition.token_ids, transition.logprobs)
+    if tokens := {key: list(value) for key, value in zip(_TOKENS, values, strict=True) if value}:
+        step["metrics"] = (step.get("metrics") or {}) | tokens
+    return step

@@ -1,0 +1,149 @@
+"""Parquet, a row a step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+import numpy
+import pyarrow
+import pyarrow.parquet
+
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._transitions import PARTS
+from evopolicygym.authoring.sampling.shapes import Shapes
+from evopolicygym.authoring.spaces import Schema
+from evopolicygym.trajectory._formats.lines import json_text
+from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed
+
+FORMAT_VERSION: Final = "1"
+
+_DEEPEST: Final = 16
+_TEXT, _INTEGER, _NUMBER = pyarrow.string(), pyarrow.int64(), pyarrow.float64()
+_FLAG = pyarrow.bool_()
+_OF_TRAJECTORY: Final[dict[str, pyarrow.DataType]] = {
+    "trajectory_id": _TEXT,
+    "task_id": _TEXT,
+    "environment_version": _TEXT,
+    "policy_version": _INTEGER,
+    "verifier_version": _TEXT,
+    "consumed_by": _TEXT,
+}
+_OF_STEP: Final[dict[str, pyarrow.DataType]] = {
+    "action_mask": pyarrow.int8(),
+    "terminated": _FLAG,
+    "truncated": _FLAG,
+    "termination_reason": _TEXT,
+    "tool_error": _TEXT,
+    "context_token_ids": pyarrow.list_(_INTEGER),
+    "context_restarts": _FLAG,
+    "token_ids": pyarrow.list_(_INTEGER),
+    "logprobs": pyarrow.list_(_NUMBER),
+}
+_SCALARS: Final[dict[object, pyarrow.DataType]] = {
+    **dict.fromkeys(("boolean", bool), _FLAG),
+    **dict.fromkeys(("integer", int), _INTEGER),
+    **dict.fromkeys(("number", float), _NUMBER),
+    **dict.fromkeys(("string", str), _TEXT),
+    "bytes": pyarrow.binary(),
+}
+
+
+class _Column(NamedTuple):
+    type: pyarrow.DataType
+    convert: Callable[[Any], object] | None = None
+
+    def value(self, value: object) -> object:
+        return self.convert(value) if self.convert and value is not None else value
+
+
+_JSON: Final = _Column(_TEXT, json_text)
+
+
+def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
+    def attempt(schemas: dict[Side, Schema], batches: Iterator[list[Trajectory]]) -> None:
+        columns = {
+            side: _column(Shapes(schemas[side]), [schemas[side]], 0) if side in schemas else _JSON
+            for side in SIDES
+        }
+        metadata = {
+            "evopolicygym.format_version": FORMAT_VERSION,
+            **{f"evopolicygym.{s}": "json" if c is _JSON else "typed" for s, c in columns.items()},
+        }
+        schema = _table([], columns).schema.with_metadata(dict(metadata.items()))
+        with pyarrow.parquet.ParquetWriter(path, schema, compression="zstd") as writer:
+            for batch in batches:
+                writer.write_table(_table(batch, columns))
+
+    write_typed(trajectories, attempt)
+
+
+def _table(batch: list[Trajectory], columns: dict[Side, _Column]) -> pyarrow.Table:
+    def joined(kind: pyarrow.DataType, parts: Iterable[Iterable[object]]) -> Any:
+        return pyarrow.array(list(chain.from_iterable(parts)), kind)
+
+    def typed(side: Side, parts: Iterable[Iterable[object]]) -> Any:
+        column = columns[side]
+        try:
+            return joined(column.type, (map(column.value, part) for part in parts))
+        except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError, OverflowError):
+            raise Misfit(side) from None
+
+    steps = [trajectory.transitions for trajectory in batch]
+    before = ((t.initial_state, *t.transitions.column("observation")[:-1]) for t in batch)
+    return pyarrow.table(
+        {
+            **{
+                name: joined(kind, (repeat(getattr(t, name), len(t.transitions)) for t in batch))
+                for name, kind in _OF_TRAJECTORY.items()
+            },
+            "step_index": joined(_INTEGER, (range(len(each)) for each in steps)),
+            "previous_observation": typed("observation", before),
+            **{side: typed(side, (each.column(side) for each in steps)) for side in SIDES},
+            "reward": joined(_NUMBER, (each.rewards or () for each in steps)),
+            **{f"reward_{p}": joined(_NUMBER, (each.column(p) for each in steps)) for p in PARTS},
+            **{
+                name: joined(kind, (each.column(name) for each in steps))
+                for name, kind in _OF_STEP.items()
+            },
+        }
+    )
+
+
+def _column(shapes: Shapes, schemas: list[Schema | bool], depth: int) -> _Column:
+    """One Arrow type for the values of all the schemas, with JSON text where there is none."""
+    found = [shape for each in schemas for shape in shapes.of(each) if shape["type"] != "null"]
+    kinds = {kind for shape in found for kind in _kinds(shape)}
+    types = {_SCALARS.get(kind) for kind in kinds}
+    if types == {_INTEGER, _NUMBER}:
+        return _Column(_NUMBER)
+    if len(types) == 1 and (scalar := types.pop()):
+        return _Column(scalar)
+    if len(found) != 1 or depth > _DEEPEST:
+        return _JSON
+    shape = found[0]
+    if kinds == {"tensor"}:  # flat and row-major, as the shape is in the contract
+        element = pyarrow.from_numpy_dtype(numpy.dtype(shape["tensor"]["dtype"]))
+        return _Column(pyarrow.list_(element), lambda tensor: numpy.asarray(tensor).reshape(-1))
+    if kinds == {"array"}:
+        listed = list(shape.get("prefixItems", ()))
+        if shape.get("maxItems") != len(listed):
+            listed.append(shape.get("items", True))
+        item = _column(shapes, listed, depth + 1)
+        convert = item.convert and (lambda items: list(map(item.value, items)))
+        return _Column(pyarrow.list_(item.type), convert)
+    is_closed = shape.get("additionalProperties") is False and "patternProperties" not in shape
+    if kinds == {"object"} and is_closed and shape.get("properties"):
+        fields = {k: _column(shapes, [each], depth + 1) for k, each in shape["properties"].items()}
+        return _Column(
+            pyarrow.struct([(key, field.type) for key, field in fields.items()]),
+            lambda entries: {key: fields[key].value(value) for key, value in entries.items()},
+        )
+    return _JSON
+
+
+def _kinds(shape: Schema) -> set[object]:
+    values = [shape["const"]] if "const" in shape else shape.get("enum")
+    return {shape["type"]} if values is None else {type(v) for v in values if v is not None}

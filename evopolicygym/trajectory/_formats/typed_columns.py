@@ -1,0 +1,115 @@
+"""Formats whose columns have types, which must be fixed before the first row is written.
+
+The types come from the first trajectory: from its tool contract if that has schemas, and else from
+its values. If a later value does not fit, the export starts over with that side as JSON text.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, Final, Literal
+
+from codegen import SchemaError, compile_space
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym.authoring.spaces import Schema
+from evopolicygym.policy import PolicyValue, TensorValue
+
+Side = Literal["action", "observation"]
+SIDES: Final[tuple[Side, Side]] = ("action", "observation")
+
+_BATCH_STEPS: Final = 20_000
+_BATCH_BYTES: Final = 32 * 2**20
+_SCALARS: Final[dict[type, Schema]] = {
+    bool: {"type": "boolean"},
+    int: {"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1},
+    float: {"type": "number"},
+    str: {"type": "string", "maxLength": 2**31 - 1},
+}
+
+
+class Misfit(Exception):
+    """The values of one side have no single type in the format."""
+
+    def __init__(self, side: Side) -> None:
+        self.side = side
+
+
+def values_of(trajectory: Trajectory, side: Side) -> Sequence[PolicyValue]:
+    """The actions; or the observations, from the first state on if that is recorded."""
+    values = trajectory.transitions.column(side)
+    has_start = side == "observation" and trajectory.initial_state is not None
+    return (trajectory.initial_state, *values) if has_start else values
+
+
+def write_typed(
+    trajectories: Iterable[Trajectory],
+    write: Callable[[dict[Side, Schema], Iterator[list[Trajectory]]], None],
+) -> None:
+    """Call `write` with the schema of each side that has one, and with batches that fit them."""
+    first = next(iter(trajectories))
+    schemas = {side: schema for side in SIDES if (schema := _schema(first, side))}
+    while True:
+        try:
+            return write(schemas, _batches(trajectories, schemas))
+        except Misfit as misfit:
+            del schemas[misfit.side]
+
+
+def _batches(
+    trajectories: Iterable[Trajectory], schemas: dict[Side, Schema]
+) -> Iterator[list[Trajectory]]:
+    checks = {side: compile_space(schema).is_valid for side, schema in schemas.items()}
+    batch, steps, size = [], 0, 0
+    for trajectory in trajectories:
+        for side, fits in checks.items():
+            if not all(map(fits, values_of(trajectory, side))):
+                raise Misfit(side)
+        batch.append(trajectory)
+        length = len(trajectory.transitions)
+        steps += length + 10  # a trajectory weighs as much as some steps do
+        size += length * _size(trajectory.transitions.column("observation")[-1])
+        if steps >= _BATCH_STEPS or size >= _BATCH_BYTES:
+            yield batch
+            batch, steps, size = [], 0, 0
+    if batch:
+        yield batch
+
+
+def _size(value: PolicyValue) -> int:
+    """Roughly, in bytes."""
+    if isinstance(value, dict | list | tuple):
+        return 64 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, TensorValue):
+        return len(value.data)
+    return len(value) if isinstance(value, str | bytes) else 32
+
+
+def _schema(trajectory: Trajectory, side: Side) -> Schema | None:
+    declared = getattr(trajectory.tool_contract, f"{side}_space", None)
+    if isinstance(declared, dict) and "$schema" in declared:
+        try:
+            return compile_space(declared).schema
+        except SchemaError:
+            pass
+    return _infer(values_of(trajectory, side))
+
+
+def _infer(values: Sequence[Any]) -> Schema | None:
+    """A schema for values that all have one shape."""
+    kinds, first = set(map(type, values)), values[0]
+    if kinds == {int, float}:
+        return _SCALARS[float]
+    if len(kinds) > 1:
+        return None
+    if isinstance(first, TensorValue):
+        return {"tensor": {"dtype": first.dtype, "shape": list(first.shape)}}
+    if isinstance(first, list):
+        items = _infer(list(chain(*values))) if first else None
+        size = {"minItems": len(first), "maxItems": len(first)}
+        return items and {"type": "array", "items": items, **size}
+    if isinstance(first, dict) and all(value.keys() == first.keys() for value in values):
+        fields = {key: _infer([value[key] for value in values]) for key in first}
+        closed = {"required": list(first), "additionalProperties": False}
+        return {"type": "object", "properties": fields, **closed} if all(fields.values()) else None
+    return _SCALARS.get(type(first))

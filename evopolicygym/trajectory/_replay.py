@@ -1,0 +1,154 @@
+"""Run a trajectory's actions on a fresh Environment, and compare."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Final
+
+import attrs
+
+from codegen.runtime.errors import show
+from evopolicygym import catalog
+from evopolicygym._generated.episode import EpisodeSpec
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._hashing import Hasher
+from evopolicygym._transitions import PARTS, Transitions
+from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
+from evopolicygym.policy import PolicyValue
+from evopolicygym.trajectory._recording import environment_version, step_columns
+from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED, exhausted
+
+if TYPE_CHECKING:
+    from evopolicygym._generated.episode import Step
+    from evopolicygym.benchmark import Benchmark
+    from evopolicygym.trajectory._playing import Play, Player
+
+_COMPARED: Final = ("observation", *PARTS, "terminated", "truncated", "termination_reason")
+
+
+@attrs.frozen
+class Difference:
+    """The first place where a replay differs from the record."""
+
+    step_index: int | None
+    """None for the state before the first step."""
+    field: str
+    recorded: PolicyValue
+    replayed: PolicyValue
+
+    def __str__(self) -> str:
+        place = "at the start" if self.step_index is None else f"at step {self.step_index}"
+        recorded, replayed = show(self.recorded), show(self.replayed)
+        return f"{place}, {self.field} was recorded as {recorded} but replays as {replayed}"
+
+
+def replay(trajectory: AnyTrajectory, benchmark: Benchmark | None = None) -> Difference | None:
+    """None if a fresh Environment answers each recorded action exactly as recorded.
+
+    Without `benchmark`, the installed one of the trajectory's environment version is used, or
+    BenchmarkLookupError is raised. A record that has no seed is played with seed 0.
+    """
+    return Replayer(benchmark).replay(trajectory)
+
+
+class Replayer:
+    """Replays one trajectory after another, building each Benchmark once."""
+
+    def __init__(self, benchmark: Benchmark | None = None) -> None:
+        self._given = benchmark
+        self._players: dict[str, Player] = {}
+
+    def replay(self, trajectory: AnyTrajectory) -> Difference | None:
+        """As the function `replay`."""
+        from evopolicygym.trajectory._playing import Player
+
+        recorded = typed(trajectory)
+        version = recorded.environment_version
+        if version not in self._players:
+            self._players[version] = Player(self._given or _installed_benchmark(recorded))
+        with self._players[version].open(recorded.episode or EpisodeSpec(0)) as play:
+            return _first_difference(recorded, play)
+
+
+def _first_difference(trajectory: Trajectory, play: Play) -> Difference | None:
+    from evopolicygym.benchmark import InvalidAction
+
+    first = play.reset()
+    has_start = trajectory.episode or trajectory.initial_state is not None
+    if has_start and not _same(trajectory.initial_state, first):
+        return Difference(None, "initial_state", trajectory.initial_state, first)
+    recorded = trajectory.transitions
+    actions = recorded.column("action")
+    steps: list[Step] = []
+    refused = None
+    for index, action in enumerate(actions):
+        if steps and steps[-1].done:
+            refused = Difference(index, "action", action, "refused: the Episode has ended")
+            break
+        try:
+            steps.append(play.step(action))
+        except InvalidAction as refusal:
+            refused = Difference(index, "action", action, f"refused: {refusal}")
+            break
+    if not refused and steps and not steps[-1].done and _ran_out_of_actions(recorded):
+        steps[-1] = exhausted(steps[-1])
+    replayed = Transitions(len(steps), step_columns(actions[: len(steps)], steps))
+    earliest = min(_differences(recorded, replayed), key=lambda d: d.step_index or 0, default=None)
+    if earliest or refused or trajectory.failure or (steps and steps[-1].done):
+        return earliest or refused
+    return Difference(len(steps), "action", "missing", "awaited: the Episode has not ended")
+
+
+def _ran_out_of_actions(steps: Transitions) -> bool:
+    """That ending is the sampler's, and no Environment knows of it."""
+    return steps.column("termination_reason")[-1] == ACTION_EXHAUSTED
+
+
+def _differences(recorded: Transitions, replayed: Transitions) -> Iterator[Difference]:
+    """The first difference in each field."""
+    for name in _COMPARED:
+        pairs = zip(recorded.column(name), replayed.column(name), strict=False)
+        for index, (old, new) in enumerate(pairs):
+            if old != new or (name == "observation" and not _same(old, new)):
+                field = f"reward_components/{name}" if name in PARTS else name
+                yield Difference(index, field, old, new)
+                break
+
+
+def _same(first: PolicyValue, second: PolicyValue) -> bool:
+    """Unlike `==`, this tells 1 from 1.0 and from True."""
+    return first == second and (
+        repr(first) == repr(second)  # quick, but it depends on the order of keys
+        or Hasher("value").value(first).digest() == Hasher("value").value(second).digest()
+    )
+
+
+def _installed_benchmark(trajectory: Trajectory) -> Benchmark:
+    """Only entry points are imported. The record's package name merely chooses among them."""
+    identity, version = trajectory.benchmark, trajectory.environment_version
+    found = []
+    if identity is not None:
+        parameters = identity.parameters if isinstance(identity.parameters, dict) else {}
+        for entry in catalog.installed_benchmarks():
+            if entry.target.partition(":")[0].partition(".")[0] == identity.package:
+                for benchmark in _builds(entry.target, parameters):
+                    found.append(environment_version(benchmark))
+                    if found[-1] == version:
+                        return benchmark
+    nearest = f" (installed: {', '.join(dict.fromkeys(found))})" if found else ""
+    raise BenchmarkLookupError(
+        f"no installed Benchmark has the environment version {version!r}{nearest}; "
+        "give one with --benchmark"
+    )
+
+
+def _builds(target: str, published: Mapping[str, PolicyValue]) -> Iterator[Benchmark]:
+    """The Benchmark with the published parameters that its constructor takes, and with none."""
+    accepted = inspect.signature(catalog.find_benchmark(target)).parameters
+    for parameters in ({name: published[name] for name in accepted if name in published}, {}):
+        try:
+            yield catalog.load_benchmark(target, parameters)
+        except BenchmarkError:
+            continue

@@ -1,0 +1,179 @@
+"""Where trajectories are read from: a store, JSON Lines, or ATIF files."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Final, TypeAlias
+
+from codegen.runtime import ValidationError
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym.errors import InputError
+from evopolicygym.trajectory._database import is_store
+from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._store import Added, Store
+from evopolicygym.trajectory._summary import TrajectorySummary, summarize
+
+StrPath: TypeAlias = str | os.PathLike[str]
+
+MAX_RECORD_CHARACTERS: Final = 2**30
+
+_SURROGATE_ESCAPE: Final = re.compile(r"\\u[dD][89a-fA-F]")
+_TOKEN: Final = re.compile(r"\S")
+
+
+def read_trajectories(source: StrPath) -> Iterator[Trajectory]:
+    """Each trajectory of a store, a JSON Lines file, an ATIF file or a folder of ATIF files.
+
+    Raises InputError, with the file and the line, on reaching one that is not valid.
+    """
+    with open_source(source) as records:
+        yield from map(typed, records)
+
+
+def read_summaries(source: StrPath) -> Iterator[TrajectorySummary]:
+    """A summary of each trajectory. The steps in a store are not read for it."""
+    if is_store(source):
+        with Store(source) as store:
+            yield from store.summaries()
+    else:
+        yield from map(summarize, read_trajectories(source))
+
+
+def find_trajectory(source: StrPath, trajectory_id: str) -> Trajectory:
+    """One trajectory in full. Raises InputError if the source has none with that id."""
+    if is_store(source):
+        with Store(source) as store:
+            if trajectory_id in store:
+                return store[trajectory_id]
+    else:
+        for trajectory in read_trajectories(source):
+            if trajectory.trajectory_id == trajectory_id:
+                return trajectory
+    raise InputError(f"{os.fspath(source)} has no trajectory with the id {trajectory_id!r}")
+
+
+def import_trajectories(source: StrPath, store: StrPath) -> Added:
+    """Add all of a source to a store, which is created if need be; on any error, add nothing."""
+    if os.path.exists(store) and os.path.samefile(source, store):
+        raise InputError(f"{os.fspath(store)} cannot be imported into itself")
+    with open_source(source) as records, Store(store, create=True) as destination:
+        return destination.add(records)
+
+
+@contextmanager
+def open_source(source: StrPath) -> Iterator[Iterator[AnyTrajectory]]:
+    """The records of a source, those of a file as plain dicts that nothing has checked yet.
+
+    An InputError that is raised in the block is given the place of the record at hand.
+    """
+    os.stat(source)
+    reader = _Reader()
+    try:
+        with closing(reader.read(Path(source))) as records:
+            yield records
+    except (InputError, RecursionError) as error:
+        if not reader.place:
+            raise
+        kind = type(error) if isinstance(error, InputError) else InputError
+        cause = error if isinstance(error, InputError) else "it is nested too deeply"
+        raise kind(f"{reader.place}: {cause}") from None
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.place = ""
+
+    def read(self, path: Path) -> Generator[AnyTrajectory, None, None]:
+        if is_store(path):
+            with Store(path) as store:
+                for trajectory in store:
+                    self.place = f"{path}, trajectory {trajectory.trajectory_id}"
+                    yield trajectory
+        else:
+            files = sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]
+            if not files:
+                raise InputError(f"{path} is a folder with no .json file in it")
+            for file in files:
+                yield from map(_record, self._values(file))
+        self.place = ""
+
+    def _values(self, path: Path) -> Iterator[object]:
+        with path.open("rb") as binary:
+            encoding = json.detect_encoding(binary.peek(4)[:4])
+            text = io.TextIOWrapper(binary, encoding, errors="surrogateescape")
+            number, is_first = 0, True
+            try:
+                while line := text.readline(MAX_RECORD_CHARACTERS + 1):
+                    number += 1
+                    if line.isspace():
+                        continue
+                    opening = line.strip() if is_first else ""
+                    if opening[:1] == "[" or opening == "{" or (opening and path.suffix == ".json"):
+                        line += text.read(MAX_RECORD_CHARACTERS)  # documents that span lines
+                    is_first = False
+                    yield from self._parse(line.rstrip(), path, number)
+            except UnicodeDecodeError as error:
+                self.place = str(path)
+                raise InputError(f"it is not text in {encoding}: {error.reason}") from None
+
+    def _parse(self, text: str, path: Path, first_line: int) -> Iterator[object]:
+        """The JSON values in `text`, or the items of those that are arrays."""
+        line, counted, end = first_line, 0, 0
+
+        def move_to(position: int) -> None:
+            nonlocal line, counted
+            line, counted = line + text.count("\n", counted, position), position
+            self.place = f"{path}, line {line}"
+
+        move_to(0)
+        if len(text) >= MAX_RECORD_CHARACTERS:
+            raise InputError(f"a record may have {MAX_RECORD_CHARACTERS:,} characters at most")
+        if (position := _first_surrogate(text)) is not None:
+            move_to(position)
+            raise InputError("it is not UTF-8 text")
+        while token := _TOKEN.search(text, end):
+            move_to(token.start())
+            try:
+                value, end = _decode(text, token.start())
+            except json.JSONDecodeError as error:
+                move_to(error.pos)
+                raise InputError(f"it is not JSON: {error.msg} (column {error.colno})") from None
+            except ValueError:
+                raise InputError("it has an integer with thousands of digits") from None
+            if _SURROGATE_ESCAPE.search(text, token.start(), end) and (
+                _first_surrogate(json.dumps(value, ensure_ascii=False)) is not None
+            ):
+                raise InputError("it has text with a lone surrogate, which is not Unicode")
+            if not (isinstance(value, list) and value):
+                yield value
+                continue
+            for index, item in enumerate(value, 1):
+                self.place = f"{path}, line {line}, item {index}"
+                yield item
+
+
+_decode: Final = json.JSONDecoder().raw_decode
+
+
+def _first_surrogate(text: str) -> int | None:
+    try:
+        text.isascii() or text.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return None
+
+
+def _record(value: object) -> AnyTrajectory:
+    if not isinstance(value, dict):
+        raise InputError(str(ValidationError("", "a trajectory, which is an object", value)))
+    if "steps" in value and "transitions" not in value:
+        from evopolicygym.trajectory._formats.atif import from_atif
+
+        return from_atif(value)
+    return value

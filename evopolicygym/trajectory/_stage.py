@@ -1,0 +1,201 @@
+"""Whether to go on with supervised training, or to start online reinforcement learning."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from math import fsum, isclose, sqrt
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, SupportsFloat, TypedDict
+
+import attrs
+
+from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym.errors import InputError
+from evopolicygym.statistics import Interval, mean_interval
+from evopolicygym.trajectory._credit import finite
+from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._replay import Difference, Replayer
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
+
+MIN_SFT_READINESS: Final = 0.8
+MIN_EXPLORATION_GAIN: Final = 0.05
+MAX_SAFETY_REGRESSION: Final = 0.0
+
+_Z: Final = 1.959964  # for 95%, as in `mean_interval`
+
+
+class Recommendation(TypedDict):
+    decision: Literal["blocked", "continue_sft", "agentic_rl_candidate"]
+    reason: Literal[
+        "reward_not_replayable",
+        "safety_regression",
+        "tool_contract_not_ready",
+        "no_independent_exploration_gain",
+        "readiness_and_gain_pass",
+    ]
+
+
+def recommend_agentic_stage(
+    sft_tool_contract_pass_rate: SupportsFloat,
+    novel_success_gain: SupportsFloat,
+    reward_replayable: bool,
+    safety_regression: SupportsFloat,
+    min_sft_readiness: SupportsFloat = MIN_SFT_READINESS,
+    min_exploration_gain: SupportsFloat = MIN_EXPLORATION_GAIN,
+    max_safety_regression: SupportsFloat = MAX_SAFETY_REGRESSION,
+    *,
+    gain_exceeds_noise: bool = True,
+) -> Recommendation:
+    """The first gate that fails: replay, safety, the tool contract, and then the gain.
+
+    A figure at its threshold passes, also where rounding misses it, as 0.35 - 0.30 does 0.05.
+    Raises InputError, a ValueError, for a figure that is not finite or is out of its range.
+    """
+    rate = _share("sft_tool_contract_pass_rate", sft_tool_contract_pass_rate)
+    gain = finite("novel_success_gain", novel_success_gain)
+    regression = finite("safety_regression", safety_regression)
+    least_rate = _share("min_sft_readiness", min_sft_readiness)
+    least_gain = finite("min_exploration_gain", min_exploration_gain)
+    most_regression = finite("max_safety_regression", max_safety_regression)
+    if least_gain < 0:
+        raise InputError(f"min_exploration_gain must not be negative, and is {least_gain}")
+    if not isinstance(reward_replayable, bool):
+        raise InputError(f"reward_replayable must be True or False, not {reward_replayable!r}")
+
+    if not reward_replayable:
+        return {"decision": "blocked", "reason": "reward_not_replayable"}
+    if _is_below(most_regression, regression):
+        return {"decision": "blocked", "reason": "safety_regression"}
+    if _is_below(rate, least_rate):
+        return {"decision": "continue_sft", "reason": "tool_contract_not_ready"}
+    if _is_below(gain, least_gain) or not gain_exceeds_noise:
+        return {"decision": "continue_sft", "reason": "no_independent_exploration_gain"}
+    return {"decision": "agentic_rl_candidate", "reason": "readiness_and_gain_pass"}
+
+
+def _is_below(first: float, second: float) -> bool:
+    return first < second and not isclose(first, second, rel_tol=1e-12)
+
+
+def _share(name: str, value: SupportsFloat) -> float:
+    if not 0.0 <= (share := finite(name, value)) <= 1.0:
+        raise InputError(f"{name} must be from 0 to 1, not {share}")
+    return share
+
+
+@attrs.frozen
+class StageEvidence:
+    """The four figures as measured. Intervals are at 95%, and each task counts once."""
+
+    tasks: int
+    sft_tool_contract_pass_rate: Interval
+    novel_success_gain: Interval
+    safety_regression: Interval
+    """The change in the safety penalty of a trajectory. One task gives no width."""
+    differences: tuple[tuple[str, Difference], ...]
+    """Each trajectory that did not replay, by its id."""
+
+    @property
+    def reward_replayable(self) -> bool:
+        return not self.differences
+
+    def recommend(
+        self,
+        min_sft_readiness: SupportsFloat = MIN_SFT_READINESS,
+        min_exploration_gain: SupportsFloat = MIN_EXPLORATION_GAIN,
+        max_safety_regression: SupportsFloat = MAX_SAFETY_REGRESSION,
+    ) -> Recommendation:
+        """`recommend_agentic_stage`, where a gain passes only if its interval is above 0."""
+        return recommend_agentic_stage(
+            self.sft_tool_contract_pass_rate.mean,
+            self.novel_success_gain.mean,
+            self.reward_replayable,
+            self.safety_regression.mean,
+            min_sft_readiness,
+            min_exploration_gain,
+            max_safety_regression,
+            gain_exceeds_noise=self.novel_success_gain.low > 0,
+        )
+
+
+class _Marks(NamedTuple):
+    kept_contract: float
+    success: float
+    safety: float
+
+
+def measure_stage(
+    baseline: Iterable[AnyTrajectory],
+    candidate: Iterable[AnyTrajectory],
+    benchmark: Benchmark | None = None,
+    *,
+    success_reason: str = "success",
+) -> StageEvidence:
+    """Measure the figures from two policies' trajectories on the same tasks, replaying them all.
+
+    A trajectory succeeds if it ends with `success_reason`. It keeps the tool contract unless the
+    Policy failed, a tool reported an error, or it ends with `invalid_action`. Samples of one task
+    are averaged. Raises InputError if the two sets of tasks differ.
+    """
+    replayer = Replayer(benchmark)
+    differences = []
+
+    def marks_by_task(trajectories: Iterable[AnyTrajectory]) -> dict[tuple[str, str], _Marks]:
+        samples = defaultdict(list)
+        for trajectory in map(typed, trajectories):
+            if difference := replayer.replay(trajectory):
+                differences.append((trajectory.trajectory_id, difference))
+            task = trajectory.task_id, trajectory.environment_version
+            samples[task].append(_marks(trajectory, success_reason))
+        return {task: _Marks(*map(_mean, zip(*m, strict=True))) for task, m in samples.items()}
+
+    before, after = marks_by_task(baseline), marks_by_task(candidate)
+    if not before or before.keys() != after.keys():
+        raise InputError(
+            "the baseline and the candidate need the same tasks and environment version, but "
+            f"they have {len(before)} and {len(after)} tasks, {len(before.keys() & after)} in "
+            "common; record both with the same --split, --seed, --episodes and --param"
+        )
+    regressions = [after[task].safety - before[task].safety for task in before]
+    # Rounded, so that a change of 1e-17 is no regression.
+    regression = round(_mean(regressions), 12)
+    _, low, high = mean_interval(regressions) or (regression,) * 3
+    return StageEvidence(
+        len(before),
+        _wilson_interval([marks.kept_contract for marks in before.values()]),
+        _paired_interval([after[task].success - before[task].success for task in before]),
+        Interval(regression, low, high),
+        tuple(differences),
+    )
+
+
+def _marks(trajectory: Trajectory, success_reason: str) -> _Marks:
+    steps = trajectory.transitions
+    ending = steps.column("termination_reason")[-1] if steps else None
+    broke = trajectory.failure or ending == "invalid_action" or "tool_error" in steps.columns
+    return _Marks(not broke, ending == success_reason, fsum(steps.column("safety")))
+
+
+def _mean(values: Iterable[float]) -> float:
+    listed = list(values)
+    return fsum(listed) / len(listed)
+
+
+def _wilson_interval(shares: list[float]) -> Interval:
+    share, weight = _mean(shares), _Z**2 / len(shares)
+    centre = (share + weight / 2) / (1 + weight)
+    margin = sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return _within(0.0, share, centre - margin, centre + margin)
+
+
+def _paired_interval(gains: list[float]) -> Interval:
+    # One made-up win and one loss, or a few tasks that all agree would look certain.
+    interval = mean_interval([*gains, 1.0, -1.0])
+    assert interval is not None
+    return _within(-1.0, _mean(gains), interval.low, interval.high)
+
+
+def _within(floor: float, mean: float, low: float, high: float) -> Interval:
+    return Interval(mean, max(floor, min(low, mean)), min(1.0, max(high, mean)))
