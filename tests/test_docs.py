@@ -10,13 +10,16 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
 
+from evopolicygym.skills import AgentSkill
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("skills/*/*.md")])
-FENCE = re.compile(r"^(`{3,})(\w*)([^\n]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(r"^( *`{3,})(\w*)([^\n]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 
 RUNNER = """
 import json, pathlib, re, subprocess, sys, types
@@ -42,7 +45,7 @@ def examples(page):
     for _, language, info, text in FENCE.findall(page.read_text(encoding="utf-8")):
         title = "".join(re.findall(r'title="([^"]+)"', info))
         if title or language in ("python", "console"):
-            found.append((language, title, text))
+            found.append((language, title, textwrap.dedent(text)))
     return found
 
 
@@ -58,6 +61,10 @@ def test_examples_run(page, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-5000:]
+
+
+def test_the_agent_skill_can_be_captured():
+    assert AgentSkill.from_directory(ROOT / "skills/author-benchmark").name == "author-benchmark"
 
 
 def test_links_lead_somewhere():
