@@ -285,7 +285,9 @@ class InvocationFile(runtime.Model):
     """Names only."""
     stdout_media_type: str
     confined: bool
-    """False if the agent had all the rights of its user."""
+    """False if the agent, at this start or an earlier one, had all the rights of its
+    user.
+    """
     schema: Literal["evopolicygym/agent-invocation/v1"] = (
         "evopolicygym/agent-invocation/v1"
     )

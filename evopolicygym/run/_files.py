@@ -1,0 +1,96 @@
+"""Read and write the JSON files of a record, so that a crash leaves each whole or absent."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from codegen.runtime import Model
+from evopolicygym.errors import RunSetupError
+
+_T = TypeVar("_T")
+
+
+def as_line(document: Model) -> bytes:
+    return json.dumps(document.to_plain(), separators=(",", ":"), allow_nan=False).encode() + b"\n"
+
+
+def as_text(document: Model) -> bytes:
+    return json.dumps(document.to_plain(), indent=2, allow_nan=False).encode() + b"\n"
+
+
+def sync(path: str | Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def sync_tree(root: Path) -> None:
+    for folder, _, names in os.walk(root, topdown=False):
+        for name in (*names, "."):
+            sync(os.path.join(folder, name))
+
+
+def save(path: Path, document: Model) -> None:
+    """Create or replace a file, durably."""
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(as_text(document))
+    sync(partial)
+    partial.replace(path)
+    sync(path.parent)
+
+
+def load(path: Path, structure: Callable[[object], _T]) -> _T:
+    return _parse(_read(path), structure, str(path))
+
+
+def load_if_present(path: Path, structure: Callable[[object], _T]) -> _T | None:
+    return load(path, structure) if path.exists() else None
+
+
+def load_lines(path: Path, structure: Callable[[object], _T]) -> Iterator[_T]:
+    """The entries of a Log. A last line without its end is one that a crash cut short."""
+    for number, line in enumerate(_read(path).split(b"\n")[:-1], 1):
+        if line.strip():
+            yield _parse(line, structure, f"{path}, line {number}")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise RunSetupError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _parse(text: bytes, structure: Callable[[object], _T], place: str) -> _T:
+    try:
+        return structure(json.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise RunSetupError(f"{place} is damaged or of another version: {error}") from None
+
+
+class Log:
+    """A JSON Lines file that only grows."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("r+b", buffering=0)
+        self._end = self._file.read().rfind(b"\n") + 1
+        self._file.truncate(self._end)
+
+    def append(self, document: Model, *, durably: bool = False) -> None:
+        line = as_line(document)
+        written = 0
+        while written < len(line):  # at `_end`, over whatever a failed write has left
+            written += os.pwrite(self._file.fileno(), line[written:], self._end + written)
+        self._end += written
+        if durably:
+            os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,210 @@
+"""Take a Run from wherever its record stands to its end. A new Run is one resumed at the start."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import attrs
+
+from evopolicygym._generated import run_files as files
+from evopolicygym._generated.agent import AgentInvocation
+from evopolicygym._generated.evaluation import EpisodeSummary, EvaluationResult
+from evopolicygym._generated.run_config import RunConfig
+from evopolicygym._generated.run_results import TerminalReason
+from evopolicygym.benchmark import Benchmark
+from evopolicygym.errors import EvaluationError
+from evopolicygym.evaluation import Evaluator, PlannedEpisode
+from evopolicygym.execution._detail import describe_exit
+from evopolicygym.program import Program
+from evopolicygym.run import _access, _agent, _briefing, _forms
+from evopolicygym.run._files import load_if_present, save
+from evopolicygym.run._plan import Plan
+from evopolicygym.run._publisher import Publisher
+from evopolicygym.run._record import Record
+from evopolicygym.run._rules import Budget, Refusal, select, submission_number
+from evopolicygym.run._server import Server
+from evopolicygym.run._session import Session
+from evopolicygym.run._stored import StoredRun
+from evopolicygym.run._workspace import Workspace
+from evopolicygym.skills import AgentSkill
+
+if TYPE_CHECKING:
+    from evopolicygym.trajectory import Store
+
+_PARTING_SECONDS = 0.5
+
+
+@attrs.frozen
+class Host:
+    record: Record
+    benchmark: Benchmark
+    config: RunConfig
+    plan: Plan
+    evaluator: Evaluator
+    trajectories: Store | None = None
+
+    def hold_session(
+        self,
+        stored: StoredRun,
+        invocation: AgentInvocation,
+        skills: Sequence[AgentSkill],
+        *,
+        confined: bool,
+    ) -> None:
+        """Let the agent work, until the ledger has an ending."""
+        record, layout = self.record, self.record.layout
+        instructions = invocation.instructions or ""
+        workspace = Workspace(layout)
+        types = _briefing.public_module(self.benchmark)
+        _briefing.furnish(workspace, stored.benchmark, types, skills, instructions)
+        publisher = Publisher(record, workspace, self.config.bulk_feedback_retention_bytes)
+        publisher.restore(stored.submissions)
+        budget = Budget(self.config, stored.episodes_used, len(record.charges))
+        session = Session(record, budget, publisher, self._play)
+        if interrupted := record.unpublished():
+            with suppress(Refusal):  # which has ended the session
+                session.evaluate(*interrupted, again=True)
+        if not session.is_open:
+            return
+
+        layout.instructions.write_text(instructions, encoding="utf-8")
+        save(
+            layout.invocation,
+            files.InvocationFile(
+                command=[*invocation.recorded_command],
+                identity=dict(invocation.identity),
+                inherited_environment=[*invocation.inherited_environment],
+                stdout_media_type=invocation.stdout_media_type,
+                confined=confined and (stored.agent is None or stored.agent.confined),
+            ),
+        )
+        secrets = _access.host_secrets(self.benchmark, layout.root, stored.trajectories)
+        session.start_clock()
+        launch = _agent.prepare(
+            invocation, layout, session.seconds_remaining, secrets if confined else None
+        )
+        with closing(Server(layout.socket, session.answer)) as server:
+            agent = _agent.AgentProcess(launch, record.lock)
+            try:
+                record.events.emit(
+                    "agent_started",
+                    provider=invocation.identity["provider"],
+                    confinement="confined" if confined else "NOT confined",
+                )
+                while session.is_open and server.serve(agent.channel):
+                    pass
+                deadline = monotonic() + _PARTING_SECONDS
+                while (left := deadline - monotonic()) > 0 and server.serve(agent.channel, left):
+                    pass
+            finally:
+                exit_code, problem = agent.stop()
+        outcome = problem or describe_exit(exit_code or 0)
+        if session.is_open:
+            reason = session.budget.reason_without_finish(exit_code)
+            record.end_session(files.SessionEnded(reason, f"the agent {outcome}, without `finish`"))
+        record.events.emit("agent_stopped", exit_code=exit_code, outcome=outcome)
+
+    def conclude(self) -> None:
+        """Validate and assess what the agent named, if it did, and write run.json."""
+        record, ending = self.record, self.record.ending
+        assert ending is not None
+        reason: TerminalReason
+        final = detail = None
+        if isinstance(ending, files.SessionEnded):
+            reason, detail, candidates = ending.reason, ending.detail, []
+        else:
+            reason, candidates = "finished", ending.submission_ids
+            try:
+                final = self.validate(candidates)
+                self.assess(final)
+            except EvaluationError as error:
+                reason = "assessment_failed" if final else "validation_failed"
+                detail = record.note_fault("Assessment" if final else "Validation", error)
+        used = sum(len(charge.episode_indices) for charge in record.charges)
+        published = {
+            charge.submission_id: charge.program_digest
+            for charge in record.charges
+            if (record.layout.submissions / charge.submission_id).exists()
+        }
+        record.events.emit("run_finished", terminal_reason=reason, final_submission_id=final)
+        summary = files.RunSummary(
+            benchmark_id=record.start.benchmark.id,
+            environment_digest=record.start.benchmark.environment_digest,
+            terminal_reason=reason,
+            detail=detail,
+            episodes_used=used,
+            episodes_remaining=self.config.episode_budget - used,
+            submission_ids=list(published),
+            candidate_submission_ids=candidates,
+            final_submission_id=final,
+            final_program_digest=published[final] if final else None,
+        )
+        save(record.layout.summary, summary)
+
+    def validate(self, candidates: Sequence[str]) -> str:
+        """The chosen submission. A choice that is in the record stands."""
+        path, spec = self.record.layout.validation, self.record.start.benchmark
+        if report := load_if_present(path, files.ValidationReport.from_plain):
+            return report.selected_submission_id
+        if self.config.validation is None:
+            return candidates[0]
+        events, trials = self.record.events, []
+        events.emit("validation_started", candidates=len(candidates))
+        for name in candidates:
+            trials.append(self._try("Validation", name, self.plan.validation))
+            events.emit("candidate_validated", submission_id=name, score=trials[-1].score)
+        chosen, split = select(trials, spec.score_direction), self.config.validation.split
+        metric = spec.primary_metric, spec.score_direction
+        save(path, files.ValidationReport(split, *metric, trials, chosen))
+        events.emit("validation_completed", submission_id=chosen)
+        return chosen
+
+    def assess(self, submission_id: str) -> None:
+        """Measure a submission, unless the record has a measurement."""
+        path, spec = self.record.layout.assessment, self.record.start.benchmark
+        if self.config.assessment is None or path.exists():
+            return
+        events = self.record.events
+        events.emit("assessment_started", submission_id=submission_id)
+        trial = self._try("Assessment", submission_id, self.plan.assessment)
+        metric = spec.primary_metric, spec.score_direction
+        save(path, files.AssessmentReport(self.config.assessment.split, *metric, trial))
+        events.emit("assessment_completed", submission_id=submission_id, score=trial.score)
+
+    def _try(self, phase: str, name: str, episodes: Sequence[PlannedEpisode]) -> files.Trial:
+        program = self.record.submission(name).program()
+        count = self.record.events.episode_counter(phase, name, len(episodes))
+        return _forms.store_trial(
+            name, self.evaluator.evaluate(program, episodes, on_summary=count)
+        )
+
+    def _play(self, charge: files.Charged, program: Program, resume: bool) -> EvaluationResult:
+        name = charge.submission_id
+        episodes = [self.plan.pool[index] for index in charge.episode_indices]
+        count = self.record.events.episode_counter("Evaluation", name, len(episodes))
+        if self.trajectories is None:
+            return self.evaluator.evaluate(program, episodes, on_summary=count)
+        from evopolicygym.trajectory import Recorder
+
+        with Recorder(
+            self.trajectories,
+            self.benchmark,
+            policy_version=submission_number(name),
+            program_digest=program.digest,
+            split=self.config.split,
+            evaluation_id=f"{self.record.start.run_id}/{name}",
+            resume=resume,
+        ) as recorder:
+
+            def on_summary(summary: EpisodeSummary) -> None:
+                recorder.on_summary(summary)
+                count(summary)
+
+            result = self.evaluator.evaluate(
+                program, episodes, on_record=recorder.on_record, on_summary=on_summary
+            )
+            recorder.finish(result)
+        return result

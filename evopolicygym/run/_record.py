@@ -1,0 +1,154 @@
+"""Write the record of a Run, so that a Host may be killed between any two system calls.
+
+A submission takes two steps, each of which happens entirely or not at all:
+
+    charged     its Program is in pending/ID, and then the ledger gets a line
+    published   its Feedback is there too, and then the folder moves to submissions/ID
+
+A folder in pending/ without a line cost nothing and is dropped. One with a line is evaluated again,
+free of charge. One Host at a time holds the lock on the record.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import shutil
+import tempfile
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from time import monotonic, sleep
+
+from evopolicygym._file_tree import File, write_files
+from evopolicygym._generated import run_files as files
+from evopolicygym._generated.feedback import Artifact
+from evopolicygym.errors import RunSetupError
+from evopolicygym.execution._removal import remove_tree
+from evopolicygym.program import Program
+from evopolicygym.run._events import Events, RunObserver
+from evopolicygym.run._files import Log, as_text, load, save, sync, sync_tree
+from evopolicygym.run._layout import Layout
+from evopolicygym.run._stored import StoredSubmission, read_ledger, read_program, read_submission
+from evopolicygym.skills import AgentSkill
+
+# A killed Host's supervisor keeps the lock for as long as it takes to end the agent.
+_LOCK_PATIENCE_SECONDS = 3.0
+
+
+def create_record(
+    root: Path, start: files.RunStart, program: Program, skills: Iterable[AgentSkill]
+) -> None:
+    """Make the folder, whole or not at all. Only its owner may enter it: it holds the seed."""
+    staged = Layout(Path(tempfile.mkdtemp(prefix=".run-", dir=root.parent)))
+    try:
+        for folder in (staged.skills, staged.submissions, staged.invocation.parent):
+            folder.mkdir(parents=True)
+        for log in (staged.ledger, staged.events, staged.stdout, staged.stderr):
+            log.touch()
+        staged.start.write_bytes(as_text(start))
+        program.write_to(staged.initial_program)
+        for skill in skills:
+            skill.write_to(staged.skills / skill.name)
+        staged.workspace.mkdir()
+        program.write_to(staged.workspace / "program")
+        (staged.workspace / "analysis").mkdir()
+        sync_tree(staged.root)
+        staged.root.rename(root)
+    except BaseException:
+        shutil.rmtree(staged.root, ignore_errors=True)
+        raise
+    sync(root.parent)
+
+
+@contextmanager
+def open_record(layout: Layout, observer: RunObserver | None) -> Iterator[Record]:
+    """Take the lock, and clear away what an earlier Host left half done."""
+    with ExitStack() as stack:
+        lock = stack.enter_context(layout.start.open("rb")).fileno()
+        _take(lock, layout)
+        stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # closing is not enough after a fork
+        remove_tree(str(layout.control))
+        layout.staging.mkdir(parents=True)
+        stack.callback(remove_tree, str(layout.control))
+        ledger = stack.enter_context(closing(Log(layout.ledger)))
+        events = Events(stack.enter_context(closing(Log(layout.events))), observer)
+        yield Record(layout, lock, ledger, events)
+
+
+def _take(lock: int, layout: Layout) -> None:
+    deadline = monotonic() + _LOCK_PATIENCE_SECONDS
+    while True:
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if monotonic() > deadline:
+                raise RunSetupError(f"another Host is running {layout.root}") from None
+            sleep(0.02)
+
+
+class Record:
+    def __init__(self, layout: Layout, lock: int, ledger: Log, events: Events) -> None:
+        self.layout = layout
+        self.lock = lock
+        self.events = events
+        self.start = load(layout.start, files.RunStart.from_plain)
+        self.charges, self.ending = read_ledger(layout)
+        self._ledger = ledger
+
+    def charge(self, charge: files.Charged, program: Program) -> None:
+        folder = self.layout.pending / charge.submission_id
+        remove_tree(str(self.layout.pending))
+        write_files({n: File(program.read_bytes(n)) for n in program.files}, folder / "program")
+        sync_tree(self.layout.pending)
+        sync(self.layout.root)
+        self._ledger.append(charge, durably=True)
+        self.charges.append(charge)
+
+    def unpublished(self) -> tuple[files.Charged, Program] | None:
+        """The submission that was paid for and has no Feedback, if there is one."""
+        if not self.charges or (self.layout.submissions / self.charges[-1].submission_id).exists():
+            return None
+        charge = self.charges[-1]
+        folder = self.layout.pending / charge.submission_id / "program"
+        return charge, read_program(folder, charge.program_digest)
+
+    def publish(self, feedback: files.FeedbackFile, artifacts: Sequence[Artifact]) -> None:
+        name = feedback.submission_id
+        folder = self.layout.pending / name
+        availability = files.AvailabilityFile(name, [each.name for each in artifacts], [])
+        remove_tree(str(folder / "artifacts"))
+        (folder / "artifacts").mkdir()
+        write_files({each.name: File(each.content) for each in artifacts}, folder / "artifacts")
+        (folder / "feedback.json").write_bytes(as_text(feedback))
+        (folder / "availability.json").write_bytes(as_text(availability))
+        sync_tree(folder)
+        folder.rename(self.layout.submissions / name)
+        sync(self.layout.submissions)
+        self.layout.pending.rmdir()
+
+    def submission(self, submission_id: str) -> StoredSubmission:
+        return read_submission(self.layout.submissions / submission_id)
+
+    def evict(self, submission_id: str) -> None:
+        """Remove a submission's bulk Artifacts. Doing it twice does no harm."""
+        stored = self.submission(submission_id)
+        bulk = [each.name for each in stored.artifacts if each.retention == "bulk"]
+        kept = [each.name for each in stored.artifacts if each.retention != "bulk"]
+        if not stored.evicted:  # first, so that nothing is ever promised and missing
+            availability = files.AvailabilityFile(submission_id, kept, bulk)
+            save(stored.path / "availability.json", availability)
+        for name in bulk:
+            (stored.path / "artifacts" / name).unlink(missing_ok=True)
+
+    def end_session(self, ending: files.FinishAccepted | files.SessionEnded) -> None:
+        self._ledger.append(ending, durably=True)
+        self.ending = ending
+
+    def note_fault(self, phase: str, error: BaseException) -> str:
+        """Keep a fault's whole traceback, which may be private, and describe it for the Host."""
+        with self.layout.faults.open("a", encoding="utf-8", errors="backslashreplace") as log:
+            log.write(f"In {phase}:\n{''.join(traceback.format_exception(error))}\n")
+        self.events.emit("fault", phase=phase, message=str(error))
+        cause = error.__cause__
+        return f"{error} ({type(cause).__name__}: {cause})" if cause else f"{error}"

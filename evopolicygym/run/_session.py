@@ -1,0 +1,162 @@
+"""Carry out an agent's requests."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from time import monotonic
+
+from evopolicygym._generated import session as messages
+from evopolicygym._generated.evaluation import EvaluationResult
+from evopolicygym._generated.run_files import Charged, FinishAccepted, SessionEnded
+from evopolicygym._session_client import PROTOCOL
+from evopolicygym.errors import ProgramError
+from evopolicygym.program import Program
+from evopolicygym.run import _forms
+from evopolicygym.run._files import as_line
+from evopolicygym.run._publisher import Publisher
+from evopolicygym.run._record import Record
+from evopolicygym.run._rules import Budget, Refusal, submission_id
+
+_MOST_MESSAGE_CHARACTERS = 1000
+
+
+class Session:
+    """Open until the ledger has an ending.
+
+    `play` evaluates a submission that is paid for, and is told if an earlier Host had begun to.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        budget: Budget,
+        publisher: Publisher,
+        play: Callable[[Charged, Program, bool], EvaluationResult],
+    ) -> None:
+        self.budget = budget
+        self._record = record
+        self._publisher = publisher
+        self._play = play
+        self.start_clock()
+
+    @property
+    def is_open(self) -> bool:
+        return self._record.ending is None
+
+    @property
+    def seconds_remaining(self) -> float:
+        return max(self.budget.config.agent_timeout_seconds - (monotonic() - self._began), 0)
+
+    def start_clock(self) -> None:
+        """Count the agent's time from here, on top of what it had used by its last submission."""
+        charges = self._record.charges
+        self._began = monotonic() - (charges[-1].agent_seconds if charges else 0)
+
+    def answer(self, request: bytes) -> bytes:
+        """The reply to one line from the agent."""
+        try:
+            return as_line(messages.Success(self._carry_out(request)))
+        except Refusal as refusal:
+            problem = messages.Problem(refusal.code, str(refusal)[:_MOST_MESSAGE_CHARACTERS])
+        self._record.events.emit("request_refused", code=problem.code, message=problem.message)
+        return as_line(messages.Failure(problem))
+
+    def evaluate(
+        self, charge: Charged, program: Program, *, again: bool = False
+    ) -> messages.SubmissionEntry:
+        """Play and publish a submission that is paid for. A fault ends the session."""
+        name, events = charge.submission_id, self._record.events
+        events.emit("submission_started", submission_id=name, program_digest=program.digest)
+        try:
+            result = self._play(charge, program, again)
+        except Exception as error:
+            raise self._fail("evaluation_failed", f"evaluating {name}", error) from None
+        try:
+            feedback = _forms.store_feedback(charge, result, self.budget.episodes_remaining)
+            self._record.publish(feedback, result.feedback.artifacts)
+            entry = self._publisher.show(feedback)
+        except (OSError, ValueError) as error:
+            raise self._fail("publication_failed", f"publishing {name}", error) from None
+        events.emit(
+            "submission_published",
+            submission_id=name,
+            score=entry.score,
+            episodes_used=entry.episodes_used,
+            episodes_remaining=self.budget.episodes_remaining,
+            policy_failures=sum(each.failure is not None for each in result.episodes),
+        )
+        return entry
+
+    def _carry_out(self, line: bytes) -> messages.Submitted | messages.Finished | messages.Standing:
+        if not self.is_open:
+            raise Refusal("session_closed", "the session has ended")
+        request = _parse(line)
+        try:
+            match request:
+                case messages.Submit():
+                    return self._submit(request.episode_indices)
+                case messages.Finish():
+                    return self._finish(request.submission_ids)
+                case messages.Status():
+                    return self._status()
+        except OSError as error:
+            raise self._fail("session_failed", f"recording `{request.command}`", error) from None
+
+    def _submit(self, indices: list[int]) -> messages.Submitted:
+        self.budget.check_submission(indices)
+        folder = self._record.layout.workspace / "program"
+        try:
+            program = Program.from_directory(folder)
+        except ProgramError as error:
+            raise Refusal("program_invalid", str(error).replace(str(folder), "program")) from None
+        name = submission_id(self.budget.submissions_used + 1)
+        charge = Charged(name, program.digest, indices, monotonic() - self._began)
+        self._record.charge(charge, program)
+        self.budget = self.budget.after(len(indices))
+        entry = self.evaluate(charge, program)
+        return messages.Submitted(
+            submission_id=name,
+            program_digest=program.digest,
+            score=entry.score,
+            episode_indices=indices,
+            episodes_used=len(indices),
+            episodes_remaining=self.budget.episodes_remaining,
+            feedback=entry.feedback,
+        )
+
+    def _finish(self, ids: list[str]) -> messages.Finished:
+        self.budget.check_finish(ids, self._publisher.published)
+        self._record.end_session(FinishAccepted(ids))
+        self._record.events.emit("finish_accepted", submission_ids=", ".join(ids))
+        return messages.Finished(ids)
+
+    def _status(self) -> messages.Standing:
+        budget = self.budget
+        return messages.Standing(
+            episode_budget=budget.config.episode_budget,
+            episodes_remaining=budget.episodes_remaining,
+            episode_pool_size=budget.pool_size,
+            submissions_remaining=budget.submissions_remaining,
+            max_episodes_per_submission=budget.largest_submission,
+            max_candidates=budget.max_candidates,
+            finish_budget_policy=budget.config.finish_budget_policy,
+            seconds_remaining=int(self.seconds_remaining),
+            submissions=list(self._publisher.published.values()),
+        )
+
+    def _fail(self, code: messages.ErrorCode, phase: str, error: Exception) -> Refusal:
+        """End the session. The agent learns no more than the phase: the cause may hold a seed."""
+        detail = self._record.note_fault(phase, error)
+        self._record.end_session(SessionEnded("evaluation_failed", f"{phase}: {detail}"))
+        return Refusal(code, f"the Host failed in {phase}, which ends the Run")
+
+
+def _parse(line: bytes) -> messages.Request:
+    try:
+        document = json.loads(line)
+        if isinstance(document, dict) and document.get("protocol") != PROTOCOL:
+            raise Refusal("protocol_mismatch", f"this Host speaks {PROTOCOL}")
+        return messages.structure(document)
+    except (ValueError, RecursionError) as error:
+        raise Refusal("invalid_request", f"the request is malformed: {error}") from None
