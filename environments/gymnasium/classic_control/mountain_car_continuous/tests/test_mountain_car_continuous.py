@@ -33,7 +33,7 @@ def test_scores_are_those_of_0_3(tmp_path):
         == "sha256:00d38d54a0e2b77caf52916650a01c8265b1c5fc30153cf755d657415640e988"
     )
     assert [episode.reward for episode in result.episodes] == pytest.approx(
-        [89.5, 89.10000000000001, 89.4, 89.5, 89.5]
+        [89.5, 89.10000000000001, 89.4, 89.5, 89.5], rel=1e-12
     )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mountain_car_continuous_types import Action, Observation
-from numpy import array, float32
+from numpy import array, float32, float64
 from numpy.typing import NDArray
 
 from evopolicygym import Program
@@ -26,8 +26,8 @@ def _observe(state: NDArray[float32]) -> Observation:
     return Observation(position=position, velocity=velocity)
 
 
-def _act(force: Action) -> NDArray[float32]:
-    return array([force], float32)
+def _act(force: Action) -> NDArray[float64]:
+    return array([force])  # not rounded to float32, which would change the rewards
 
 
 def baseline_program() -> Program:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from numpy import array, float32
+from numpy import array, float32, float64
 from numpy.typing import NDArray
 from pendulum_types import Action, Observation
 
@@ -26,8 +26,8 @@ def _observe(state: NDArray[float32]) -> Observation:
     return Observation(cos_theta=cos, sin_theta=sin, theta_angular_velocity=velocity)
 
 
-def _act(torque: Action) -> NDArray[float32]:
-    return array([torque], float32)
+def _act(torque: Action) -> NDArray[float64]:
+    return array([torque])  # not rounded to float32, which would change the rewards
 
 
 def baseline_program() -> Program:
