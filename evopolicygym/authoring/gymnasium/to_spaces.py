@@ -31,6 +31,7 @@ from evopolicygym.authoring.gymnasium.codec import (
     text_codec,
     tuple_codec,
 )
+from evopolicygym.authoring.gymnasium.wide_spaces import AnyText, box
 from evopolicygym.authoring.sampling.shapes import Shapes, item_schema
 from evopolicygym.authoring.spaces import Schema
 from evopolicygym.policy import TensorValue
@@ -46,13 +47,6 @@ _NARROWING = (
 )
 _CHARACTER_CLASS = re.compile(r"\^\[(?!\^)(?:[^\\\]]|\\.)+\][*+]\$")
 _PRINTABLE = string.ascii_letters + string.digits + string.punctuation + " \n\t"
-
-
-class AnyText(spaces.Text):
-    """Holds text of any characters, which Text cannot list. Samples come from its charset."""
-
-    def contains(self, x: object) -> bool:
-        return isinstance(x, str) and self.min_length <= len(x) <= self.max_length
 
 
 def observation_codec(schema: Schema) -> Codec:
@@ -79,7 +73,7 @@ class _Translator:
     def codec(self, schema: Schema | bool, place: _Place) -> Codec:
         if len(place) > _DEEPEST:
             _refuse(place[:4], f"a value that contains itself or nests over {_DEEPEST} deep")
-        shapes = self._shapes.of(schema)
+        shapes = [shape for shape in self._shapes.of(schema) if not _is_empty(shape)]
         listed = [_listed_values(shape) for shape in shapes]
         if None not in listed:
             allows = self._membership(schema)
@@ -105,7 +99,7 @@ class _Translator:
             case "integer":
                 return _integer(shape, place)
             case "number":
-                return list_codec(spaces.Box(*_number_range(shape), (), numpy.float64))
+                return list_codec(box(*_number_range(shape), numpy.float64))
             case "string":
                 return _text(shape, charset, place)
             case "tensor":
@@ -159,12 +153,20 @@ class _Translator:
         lengths = range(shortest, int(longest) + 1)
         return _one_of([(_has_length(n), self._tuple(shape, n, place)) for n in lengths])
 
+    def _properties(self, shape: Schema, place: _Place) -> Schema:
+        """The schema of every key that an object may have."""
+        properties: Schema = shape.get("properties", {})
+        others = shape.get("additionalProperties", shape.get("unevaluatedProperties", True))
+        names = [_listed_values(each) for each in self._shapes.of(shape.get("propertyNames", {}))]
+        keys = [key for each in names for key in each or [None]]
+        has_listed_keys = all(isinstance(key, str) for key in keys)
+        if shape.get("patternProperties") or not (others is False or has_listed_keys):
+            _refuse(place, "an object whose keys neither `properties` nor `propertyNames` lists")
+        return {key: properties.get(key, others) for key in keys} if has_listed_keys else properties
+
     def _object(self, shape: Schema, place: _Place) -> Codec:
-        others = shape.get("additionalProperties", shape.get("unevaluatedProperties"))
-        if others is not False or shape.get("patternProperties"):
-            _refuse(place, "an object whose keys are not all listed in `properties`")
         fields = {}
-        for key, schema in shape.get("properties", {}).items():
+        for key, schema in self._properties(shape, place).items():
             if key in shape.get("required", ()):
                 fields[key] = _as_vector(self.codec(schema, (*place, key)))
             elif self._shapes.of(schema):
@@ -193,9 +195,22 @@ def _listed_values(shape: Schema) -> list[Unchecked] | None:
     return values
 
 
+def _is_empty(shape: Schema) -> bool:
+    """Whether the bounds cross, as they may in one alternative of a union."""
+    low, high = _number_range(shape)
+    if shape["type"] == "integer" and math.isfinite(low):
+        low = math.ceil(low)
+    elif noun := {"string": "Length", "array": "Items"}.get(shape["type"]):
+        low, high = shape.get(f"min{noun}", 0), shape.get(f"max{noun}", math.inf)
+    return shape["type"] in ("integer", "number", "string", "array") and low > high
+
+
 def _as_schema(shape: Schema) -> Schema:
     dropped = ("$schema", "$id", "$defs", *(["type"] if shape["type"] in _CARRIERS else []))
-    return {keyword: value for keyword, value in shape.items() if keyword not in dropped}
+    schema = {keyword: value for keyword, value in shape.items() if keyword not in dropped}
+    if "required" in schema:  # merged from several, which may name the same key
+        schema["required"] = list(dict.fromkeys(schema["required"]))
+    return schema
 
 
 def _has_length(length: int) -> Callable[[Unchecked], bool]:
@@ -252,10 +267,10 @@ def _integer(shape: Schema, place: _Place) -> Codec:
     if high > _INT64.max:
         if low < 0:
             _refuse(place, "integers that may be negative and may be over 2^63 - 1")
-        return list_codec(spaces.Box(low, min(high, 2**64 - 1), (), numpy.uint64))
+        return list_codec(box(low, min(high, 2**64 - 1), numpy.uint64))
     if high - low < _MOST_DISCRETE:
         return integer_codec(spaces.Discrete(high - low + 1, start=low))
-    return list_codec(spaces.Box(low, high, (), numpy.int64))
+    return list_codec(box(low, high, numpy.int64))
 
 
 def _text(shape: Schema, charset: str | None, place: _Place) -> Codec:
@@ -276,7 +291,7 @@ def _tensor(tensor: Schema) -> Codec:
     low, high = (
         numpy.resize(numpy.array(bound, dtype), shape) for bound in element_bounds(tensor) or widest
     )
-    return tensor_codec(spaces.Box(low, high, shape, dtype.type))
+    return tensor_codec(box(low, high, dtype))
 
 
 def _stack(items: Sequence[Codec]) -> Codec | None:
@@ -287,7 +302,7 @@ def _stack(items: Sequence[Codec]) -> Codec | None:
         return None
     if isinstance(parts[0], spaces.Box):
         low, high = (numpy.stack([getattr(p, side) for p in parts]) for side in ("low", "high"))
-        return list_codec(spaces.Box(low, high, dtype=low.dtype.type))
+        return list_codec(box(low, high, low.dtype))
     counts = [part.n if isinstance(part, spaces.Discrete) else part.nvec for part in parts]
     starts = numpy.array([part.start for part in parts])
     return list_codec(spaces.MultiDiscrete(numpy.array(counts), start=starts))
