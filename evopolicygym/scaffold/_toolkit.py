@@ -57,6 +57,7 @@ def _at(url: str, *, editable: bool = False) -> Toolkit:
         f"requirements.txt takes {_NAME} from a path on this machine; for CI elsewhere, "
         "put its git URL there"
     )
+    url = url.replace("git+file:///", "git+file://localhost/")  # older pips insist on a host
     requirement = f"-e {url}" if editable else f"{_NAME} @ {url}"
     return Toolkit(requirement, note if url.removeprefix("git+").startswith("file:") else None)
 

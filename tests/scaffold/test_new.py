@@ -161,6 +161,7 @@ def requirement(made):
     [
         (str(ROOT), ROOT.resolve().as_uri()),
         ("git+https://example.org/a.git@v1", "git+https://example.org/a.git@v1"),
+        ("git+file:///srv/a", "git+file://localhost/srv/a"),
         ("https://example.org/a", "git+https://example.org/a"),
         ("git@example.org:me/a.git", "git+ssh://git@example.org/me/a.git"),
     ],
