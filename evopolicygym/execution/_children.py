@@ -11,7 +11,7 @@ import select
 import socket
 from collections import deque
 from contextlib import suppress
-from itertools import count
+from itertools import cycle
 from typing import IO
 
 from evopolicygym.errors import ConfinementError, EvaluationError
@@ -37,7 +37,7 @@ class Children:
         self.orders = orders
         self.supplies = supplies
         self._log = log
-        self._numbers = count()
+        self._suffixes = cycle("ab")
         self._waiting: deque[Child] = deque()
         orders.settimeout(_PATIENCE_SECONDS)
 
@@ -50,7 +50,7 @@ class Children:
 
     def replace(self, order: bytes, pid: int) -> None:
         """Have a child killed and another started."""
-        self._waiting.append(Child(self, f"{self.setup.scratch}-{next(self._numbers)}"))
+        self._waiting.append(Child(self, f"{self.setup.scratch}-{next(self._suffixes)}"))
         self._waiting[-1].supply()
         self.send(order, pid)
 
@@ -106,7 +106,7 @@ class Child:
         if kind != _wire.READY:
             raise family.lost(while_confining=bool(family.setup.landlock_abi))
         _close_all(self._theirs)  # not earlier: macOS can lose a descriptor that is in flight
-        # Every Policy sees the same path, and no number. Landlock's rule moves with the folder.
+        # Every Policy sees the same path. Landlock's rule moves with the folder.
         os.rename(self._scratch, family.setup.scratch)
 
     def dump_stack(self) -> None:

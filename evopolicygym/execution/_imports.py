@@ -12,13 +12,25 @@ from evopolicygym.program import Program
 # The template is not confined, so it imports only what is known to be harmless and to survive a
 # fork. Anything else is imported by each Episode: slower, but with the same result.
 _PRELOADED = frozenset(
-    {"attr", "attrs", "cattrs", "networkx", "numpy", "pandas", "scipy", "sklearn", "torch"}
+    {
+        "attr",
+        "attrs",
+        "cattrs",
+        "gymnasium",
+        "networkx",
+        "numpy",
+        "pandas",
+        "scipy",
+        "sklearn",
+        "torch",
+    }
     | {"array", "base64", "bisect", "cmath", "concurrent", "copy", "csv", "datetime", "decimal"}
     | {"fractions", "gzip", "hashlib", "heapq", "json", "logging", "pathlib", "pickle", "queue"}
     | {"statistics", "string", "tempfile", "threading", "typing_extensions", "zlib"}
 )
 _IMPORT = re.compile(
-    r"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+([\w., \t]*)", re.MULTILINE | re.ASCII
+    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+([\w., \t]*)",
+    re.MULTILINE | re.ASCII,
 )
 _LAZY_NUMPY = re.compile(r"\b(?:np|numpy)\.(random|fft|ma|polynomial)\b")
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from importlib.util import MAGIC_NUMBER, find_spec
 from pathlib import Path
+from time import time
 
 from evopolicygym._file_tree import File, write_files
 from evopolicygym._generated.evaluation import Confinement
@@ -29,6 +30,7 @@ from evopolicygym.program import Program
 
 _UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 _COMPILE_SECONDS = 10.0
+_FAR_FUTURE = 2**31 - 1
 _EXIT_SECONDS = 2.0
 
 # The first argument finds this package even if only the Host's own sys.path leads to it.
@@ -99,7 +101,10 @@ class Template:
         files = {name: File(program.read_bytes(name)) for name in program.files}
         write_files(files, Path(self._setup.program))
         self._compile([name for name in program.files if name.endswith(".py")])
-        self._written = sorted(_stamps(self._setup.program))
+        for path in _walk(self._setup.program):
+            # Reading leaves a future access time alone. Otherwise it could be a note to the next.
+            os.utime(path, (_FAR_FUTURE, time()))
+        self._written = _stamps(self._setup.program)
 
     def start(self, policy_seed: int, seconds: float) -> PolicyProcess:
         """A new process that has `seconds` to play one Episode. Close it before the next."""
@@ -118,7 +123,7 @@ class Template:
 
     def _is_untouched(self) -> bool:
         """An unconfined Policy can write to its Program, which the next Episode must not see."""
-        return sorted(_stamps(self._setup.program)) == self._written
+        return _stamps(self._setup.program) == self._written
 
     def _launch(self, imports: _imports.Imports) -> None:
         root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
@@ -231,8 +236,11 @@ def _locate(*modules: str | None) -> Iterator[str]:
             yield os.path.abspath(os.path.dirname(spec.origin) if is_package else spec.origin)
 
 
-def _stamps(root: str) -> Iterator[tuple[str, int, int]]:
+def _walk(root: str) -> Iterator[str]:
     for folder, _, names in os.walk(root):
-        for path in (folder, *(os.path.join(folder, name) for name in names)):
-            status = os.lstat(path)
-            yield path, status.st_ctime_ns, status.st_size
+        yield folder
+        yield from (os.path.join(folder, name) for name in names)
+
+
+def _stamps(root: str) -> dict[str, tuple[int, int]]:
+    return {path: ((status := os.lstat(path)).st_ctime_ns, status.st_size) for path in _walk(root)}

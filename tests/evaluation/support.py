@@ -144,4 +144,5 @@ def is_running(pid):
 
 
 def with_tests_importable(**variables):
-    return {**os.environ, "PYTHONPATH": str(ROOT), **variables}
+    search_path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    return {**os.environ, "PYTHONPATH": search_path, **variables}

@@ -13,7 +13,16 @@ import pytest
 
 from evopolicygym.errors import ConfinementError
 from evopolicygym.execution import ProcessExecution, landlock
-from tests.evaluation.support import ROOT, Echo, answer, failure, run, with_tests_importable
+from tests.evaluation.support import (
+    ROOT,
+    Echo,
+    answer,
+    failure,
+    program_of,
+    run,
+    source,
+    with_tests_importable,
+)
 
 PROBING = """
 import ctypes, fcntl, mmap, resource, signal, socket, subprocess
@@ -188,6 +197,22 @@ def test_no_state_reaches_the_next_episode(abi):
         return found
     """
     assert run(act, "import glob", episodes=2).feedback.content == [[[[], False, False]]] * 2
+
+
+def test_reading_its_program_leaves_no_trace_for_the_next_episode():
+    act = (
+        "before = os.stat('data').st_atime_ns; time.sleep(0.02); open('data').read(); return before"
+    )
+    reader = program_of({"policy.py": source(act), "data": "x"})
+    first, second = run(reader, episodes=2).feedback.content
+    assert first == second
+
+
+def test_on_macos_only_the_unconfined_path_runs_and_it_spawns(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(ConfinementError, match="not Linux"):
+        run()
+    assert answer("return sys.orig_argv[-1]", execution=ProcessExecution.unsafe()) == "episode"
 
 
 def test_memory_is_limited():
