@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Final, Generic
 
-from codegen.runtime import Space, Unchecked, ValidationError
+from codegen.runtime import Space, Unchecked, ValidationError, draft_of, trusted
 from evopolicygym._generated.episode import Step
 from evopolicygym.authoring.contract import ActionT, MetricsT, ObservationT
 from evopolicygym.authoring.spaces import to_plain
@@ -23,7 +23,7 @@ _RUNNING: Final = "after reset(); an Environment serves one Episode"
 _DONE: Final = "after the Episode's last Step"
 _CLOSED: Final = "after close()"
 
-_overwrite: Final = object.__setattr__
+_draft_step: Final = draft_of(trusted(Step))
 
 
 class LifecycleError(BenchmarkError, RuntimeError):
@@ -83,20 +83,25 @@ class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
         if type(step) is not Step:
             raise StepTypeError(f"step() must return a Step, not {type(step).__name__}")
 
-        observation = published("observation_space", self._observation, step.observation)
-        # Its constructor would copy these fresh values once more, so they are put in afterwards.
-        truncated, reason = step.truncated, step.ending_reason
+        # Every field is checked by now, so Step's constructor need not check and copy them again.
+        draft = _draft_step()
+        draft.observation = published("observation_space", self._observation, step.observation)
+        metrics = step.metrics
+        draft.metrics = (
+            None if metrics is None else published("step_metrics", self._metrics, metrics)
+        )
+        draft.reward = step.reward
+        draft.reward_parts = step.reward_parts
+        draft.terminated = step.terminated
+        draft.truncated = step.truncated
+        draft.ending_reason = step.ending_reason
         self._steps_left -= 1
-        if step.terminated or truncated:
+        if step.terminated or step.truncated:
             self._state = _DONE
         elif not self._steps_left:
-            self._state, truncated, reason = _DONE, True, HORIZON_REASON
-        result: Step = Step(
-            None, step.reward, step.terminated, truncated, None, step.reward_parts, reason
-        )
-        _overwrite(result, "observation", observation)
-        if step.metrics is not None:
-            _overwrite(result, "metrics", published("step_metrics", self._metrics, step.metrics))
+            self._state, draft.truncated, draft.ending_reason = _DONE, True, HORIZON_REASON
+        draft.__class__ = Step
+        result: Step = draft
         return result
 
     def close(self) -> None:

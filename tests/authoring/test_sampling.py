@@ -91,6 +91,15 @@ def test_near_misses_cross_each_kind_of_limit():
     assert b"\x0b" in [getattr(miss, "data", None) for miss in beyond]
 
 
-def test_a_space_that_cannot_be_drawn_from_says_what_to_add():
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "string", "pattern": "^\\d{3}-x:y$", "maxLength": 9},
+        {"type": "array", "items": {"$ref": "#"}, "minItems": 3},
+        {"type": "string", "minLength": 10**12},
+        tensor("uint8", [10**6, 10**6]),
+    ],
+)
+def test_a_space_that_cannot_be_drawn_from_says_what_to_add(schema):
     with pytest.raises(SamplingError, match="examples"):
-        Sampler({"type": "string", "pattern": "^\\d{3}-x:y$", "maxLength": 9}).sample()
+        Sampler(schema).sample()

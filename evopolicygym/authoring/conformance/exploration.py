@@ -22,6 +22,7 @@ _ENOUGH_STEPS = 2_000
 _LONGEST_EPISODE = 10_000
 _LONGEST_GUESS = 1024
 _TRIES_FOR_A_LEGAL_ACTION = 300
+_TRIES_FOR_PROSE = 32
 _TRIES_FOR_A_NEW_OPENING = 8
 # Holding an action reaches the walls and extremes that a random walk seldom does.
 _CHANCES_TO_REPEAT = (0.0, 1.0, 1.0, 0.9, 1.0, 0.5)
@@ -34,18 +35,12 @@ class _Actions:
 
     def __init__(self, subject: Subject, examples: Sequence[Playthrough]) -> None:
         self.random = Random(subject.seed)
+        self._findings = subject.findings
         self._openings: list[PolicyValue] = []
         self._known = [action for play in examples for action in play.actions]
         self._sampler = subject.action_space and Sampler(subject.action_space, subject.seed)
-        if self._sampler:
-            try:
-                self._sampler.sample()
-            except SamplingError as error:
-                subject.findings.skip("Sampled actions", str(error))
-                self._sampler = None
-        if not self._sampler and not self._known:
-            self._known = _guesses(subject.spec.action_space)
-        self.tries = _TRIES_FOR_A_LEGAL_ACTION if self._sampler else min(8 * len(self._known), 32)
+        self._guesses = _guesses(subject.spec.action_space)
+        self.tries = _TRIES_FOR_A_LEGAL_ACTION if self._sampler else _TRIES_FOR_PROSE
 
     def opening(self) -> PolicyValue:
         """A first action, where possible one that no earlier Episode began with."""
@@ -56,9 +51,12 @@ class _Actions:
 
     def draw(self) -> PolicyValue:
         if self._sampler and not (self._known and self.random.random() < 0.2):
-            with suppress(SamplingError):
+            try:
                 return self._sampler.sample()
-        return self.random.choice(self._known or [None])
+            except SamplingError as error:  # failing is slow, so it is not tried again
+                self._findings.skip("Sampled actions", str(error))
+                self._sampler = None
+        return self.random.choice(self._known or self._guesses)
 
 
 def _guesses(prose: PolicyValue) -> list[PolicyValue]:

@@ -6,10 +6,11 @@ last word. So every result is right, even under keywords such as `not` that draw
 
 from __future__ import annotations
 
+from itertools import islice
 from random import Random
 
 from codegen.runtime import Space, Unchecked
-from evopolicygym.authoring.sampling.draw import Drawer
+from evopolicygym.authoring.sampling.draw import Drawer, SamplingError
 from evopolicygym.authoring.sampling.misses import misses
 from evopolicygym.authoring.sampling.shapes import Shapes
 from evopolicygym.authoring.spaces import Schema
@@ -18,10 +19,7 @@ from evopolicygym.policy import PolicyValue
 __all__ = ["Sampler", "SamplingError"]
 
 _TRIES = 200
-
-
-class SamplingError(ValueError):
-    """No value of the space was found."""
+_MOST_CANDIDATES = 200
 
 
 class Sampler:
@@ -39,6 +37,7 @@ class Sampler:
 
     def sample(self) -> PolicyValue:
         """A value of the space, often at one of its bounds. Raises SamplingError."""
+        self._drawer.allow_work()
         for _ in range(_TRIES):
             value: PolicyValue = self._drawer.draw(self._space.schema)
             if (mismatch := self._space.check(value)) is None:
@@ -57,7 +56,9 @@ class Sampler:
         """
         found: dict[tuple[str, int], PolicyValue] = {}
         for _ in range(8):
-            for miss in misses(self._shapes, self._space.schema, self.sample()):
+            for miss in islice(
+                misses(self._shapes, self._space.schema, self.sample()), _MOST_CANDIDATES
+            ):
                 if not self._space.is_valid(miss):
                     found.setdefault((repr(miss), hash(getattr(miss, "data", 0))), miss)
         values = list(found.values())

@@ -17,7 +17,8 @@ _EDGE_CHANCE = 0.2
 _REACH = 10  # how far values go on a side that has no bound
 _USUAL_EXTRA_LENGTH = 8
 _LARGEST_EXTRA_LENGTH = 256
-_USUAL_SIZE = 2000
+_USUAL_SIZE = 500
+_MOST_WORK = 50_000
 _GREATEST_DEPTH = 32
 _TRIES = 50
 _ALPHABETS = (
@@ -28,14 +29,31 @@ _ALPHABETS = (
 )
 
 
+class SamplingError(ValueError):
+    """No value of the space was found."""
+
+
 class Drawer:
     def __init__(self, shapes: Shapes, random: Random) -> None:
         self._shapes = shapes
         self._random = random
         self._depth = 0
         self._size = 0
+        self._work_left = 0
+
+    def allow_work(self) -> None:
+        """Start a sample. All its tries together get a fixed amount of work."""
+        self._work_left = _MOST_WORK
+
+    def _spend(self, work: int) -> None:
+        self._work_left -= work
+        if self._work_left < 0:
+            raise SamplingError(
+                "no small enough value of the space was found; add `examples` to the schema"
+            )
 
     def draw(self, schema: Schema | bool) -> Unchecked:
+        self._spend(1)
         self._size = self._size + 1 if self._depth else 0
         self._depth += 1
         try:
@@ -83,6 +101,7 @@ class Drawer:
 
     def _length(self, shape: Schema, noun: str) -> int:
         low = int(shape.get(f"min{noun}", 0))
+        self._spend(low // 64)
         if not self._may_grow:
             return low
         extra = _LARGEST_EXTRA_LENGTH if self._random.random() < 0.05 else _USUAL_EXTRA_LENGTH
@@ -149,6 +168,7 @@ class Drawer:
 
         dtype, shape = numpy.dtype(tensor["dtype"]), tuple(map(int, tensor["shape"]))
         size, bounds = math.prod(shape), element_bounds(tensor)
+        self._spend(size // 1024)
         generator = numpy.random.default_rng(self._random.getrandbits(64))
         low: Unchecked
         high: Unchecked
