@@ -397,10 +397,7 @@ def _check_claude_code_options_effort(value: Unchecked) -> Mismatch | None:
     if not (type(value) is str and len(value) >= 1):
         return Mismatch("a string of at least 1 character", value)
     if _CODEX_OPTIONS_MODEL_NOT_PATTERN(value):
-        return Mismatch(
-            "anything but an object, a list, a tuple, a tensor, bytes, a string matching [\\s\\x00], a number, a boolean or null",
-            value,
-        )
+        return Mismatch("anything but a string matching [\\s\\x00]", value)
     return None
 
 
@@ -452,10 +449,7 @@ def _check_qoder_options_reasoning_effort(value: Unchecked) -> Mismatch | None:
     if not ((type(value) is str and len(value) >= 1) or value is None):
         return Mismatch("a string of at least 1 character or null", value)
     if _check_qoder_options_reasoning_effort_not(value) is None:
-        return Mismatch(
-            "anything but an object, a list, a tuple, a tensor, bytes, a string matching [\\s\\x00], a number, a boolean or null",
-            value,
-        )
+        return Mismatch("anything but a string matching [\\s\\x00]", value)
     return None
 
 
@@ -471,9 +465,6 @@ def _check_qoder_options_executable(value: Unchecked) -> Mismatch | None:
 
 
 def _check_qoder_options_reasoning_effort_not(value: Unchecked) -> Mismatch | None:
-    if not (
-        (type(value) is str and _CODEX_OPTIONS_MODEL_NOT_PATTERN(value))
-        or value is None
-    ):
-        return Mismatch("a string matching [\\s\\x00] or null", value)
+    if not (type(value) is str and _CODEX_OPTIONS_MODEL_NOT_PATTERN(value)):
+        return Mismatch("a string matching [\\s\\x00]", value)
     return None

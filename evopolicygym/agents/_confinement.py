@@ -12,7 +12,6 @@ from evopolicygym._session_client import SOCKET_TYPE
 from evopolicygym.execution import landlock, linux
 from evopolicygym.execution.seccomp import Argument, Filter
 
-_KNOWN_CALLS = 470
 _IO_URING_SETUP = 425  # its rings make sockets that no filter sees
 # socket, prlimit64, truncate
 _NUMBERS = {"x86_64": (41, 302, 76), "aarch64": (198, 261, 45)}
@@ -42,7 +41,7 @@ def confine(access: Access) -> None:
             ruleset.allow(path, rights)
 
     socket_call, prlimit_call, truncate_call = _NUMBERS[machine]
-    calls: dict[int, list[Argument]] = {number: [] for number in range(_KNOWN_CALLS)}
+    calls: dict[int, list[Argument] | None] = {_IO_URING_SETUP: None}
     # Docker, D-Bus, tmux and their like would run anything for it, and all listen on streams.
     calls[socket_call] = [
         Argument(0, (socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK), suffices=True),
@@ -50,10 +49,9 @@ def confine(access: Access) -> None:
         Argument(1, (SOCKET_TYPE,), 0xF),
     ]
     calls[prlimit_call] = [Argument(0, (0,))]  # its own limits, not the Host's
-    del calls[_IO_URING_SETUP]
     if abi < _TRUNCATION_ABI:
-        del calls[truncate_call]
+        calls[truncate_call] = None
 
     linux.drop_privileges()
     ruleset.enforce()
-    Filter(machine, calls).install()
+    Filter(machine, calls, allow_others=True).install()

@@ -131,6 +131,7 @@ def furnish(
     workspace.put_reference(
         "skills",
         {f"{skill.name}/{path}": file for skill in skills for path, file in skill._files.items()},
+        sealed=True,
     )
 
 

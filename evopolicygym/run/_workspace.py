@@ -32,13 +32,15 @@ class Workspace:
         staged.write_bytes(content.encode() if isinstance(content, str) else as_text(content))
         self._move_in(staged, path)
 
-    def put_reference(self, path: str, files: Mapping[str, File]) -> None:
-        """Put a folder there whose files are read-only."""
+    def put_reference(self, path: str, files: Mapping[str, File], *, sealed: bool = False) -> None:
+        """Put a folder there whose files are read-only. If `sealed`, the folders in it are too."""
         staged = next(self._staging_paths)
         staged.mkdir()
         write_files(files, staged)
         for name, file in files.items():
             (staged / name).chmod(0o555 if file.executable else 0o444)
+        for folder in staged.glob("*/**/") if sealed else ():
+            folder.chmod(0o555)
         self._move_in(staged, path)
 
     def put_feedback(self, submission_id: str) -> None:

@@ -231,6 +231,8 @@ def _anchor_paths(arguments: argparse.Namespace) -> None:
             words = shlex.split(arguments.agent)
         except ValueError as error:
             raise InputError(f"--agent is no command: {error}") from None
+        if not words:
+            raise InputError("--agent is no command: it is blank")
         for word in words[1:2]:
             if _SCRIPT.fullmatch(word) and not os.path.isfile(anchored(word)):
                 raise InputError(f"--agent names the script {word}, which does not exist")

@@ -23,8 +23,7 @@ evopolicygym run --assess run-3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_benchmark(parser)
-    parser._actions[-2].nargs, parser._actions[-2].required = "?", False  # the record names it
+    options.add_benchmark(parser, optional=True)
     parser.add_argument(
         "program",
         nargs="?",
