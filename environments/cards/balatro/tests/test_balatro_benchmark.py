@@ -1,19 +1,21 @@
 """The contract, the content and the two Programs."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from balatro import BalatroBenchmark, BalatroConfig, baseline_program
-from balatro._generated import Content
-from balatro.content import CONTENT
+from balatro.content import CONTENT, load
 
-from codegen.runtime import ValidationError
 from evopolicygym import EvaluationConfig, Program, evaluate
+from evopolicygym.errors import BenchmarkError
 
-PLANNER = Path(__file__).parents[1] / "programs" / "planner"
+ROOT = Path(__file__).parents[1]
+PLANNER = ROOT / "programs" / "planner"
 
 
 def run(program, episodes):
@@ -121,18 +123,22 @@ def test_rule_text(table):
 
 
 @pytest.mark.parametrize(
-    ("change", "place"),
+    ("old", "new", "message"),
     [
-        ({"price": 9}, "/jokers/0/price"),
-        (
-            {"effects": [{"kind": "hand_bonus", "stat": "luck", "amount": 1}]},
-            "/jokers/0/effects/0/stat",
-        ),
+        ("price = 2", "price = 9", "jokers.toml: .*/jokers/0/price.* 6"),
+        ('stat = "mult"', 'stat = "luck"', "jokers.toml: .*/jokers/0/effects/0/stat"),
+        ("price = 2", "price 2", "jokers.toml: .*line 4"),
+        ("jokers = [", "tags = [", "jokers.toml: 'tags' is already given in blinds.toml"),
     ],
 )
-def test_wrong_content_is_refused(change, place):
-    content = CONTENT.to_plain()
-    content["jokers"][0] |= change
-    with pytest.raises(ValidationError) as refusal:
-        Content.from_plain(content)
-    assert refusal.value.pointer == place
+def test_wrong_content_is_refused_with_its_place(tmp_path, old, new, message):
+    folder = shutil.copytree(ROOT / "src/balatro/content", tmp_path / "content")
+    jokers = folder / "jokers.toml"
+    jokers.write_text(jokers.read_text().replace(old, new, 1))
+    with pytest.raises(BenchmarkError, match=message):
+        load(folder)
+
+
+def test_the_readme_example_runs(capsys):
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1], {})
+    assert "towards 300" in capsys.readouterr().out

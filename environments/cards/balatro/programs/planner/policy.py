@@ -1,14 +1,6 @@
 """Discard towards flushes, and shop for whatever raises their expected score the most."""
 
-from balatro_types import (
-    Action,
-    CashOut,
-    DisableCards,
-    Observation,
-    SelectBlind,
-    SellJoker,
-    typed,
-)
+from balatro_types import Action, CashOut, Observation, SelectBlind, typed
 from playing import Turn
 from shopping import Shopper
 
@@ -22,7 +14,7 @@ class Planner:
             return action
         match observation.phase:
             case "selecting_hand":
-                return lift_the_boss(observation) or Turn(observation).choose()
+                return Turn(observation).choose()
             case "shop":
                 return shopper.shop()
             case "pack_opening":
@@ -31,14 +23,6 @@ class Planner:
                 return CashOut()
             case _:
                 return SelectBlind()
-
-
-def lift_the_boss(observation: Observation) -> SellJoker | None:
-    blind = observation.blind
-    wants_a_sale = isinstance(blind.debuff, DisableCards) and blind.debuff.until_sale
-    if wants_a_sale and not blind.disabled and len(observation.jokers) > 5:
-        return SellJoker(min(observation.jokers, key=lambda joker: joker.cost).index)
-    return None
 
 
 def make_policy(context: PolicyContext) -> Policy:

@@ -35,22 +35,22 @@ observation_space:
   type: object
   properties:
     schema: {const: evopolicygym/balatro-observation/v1}
-    phase: {$ref: "#/$defs/Phase"}
-    progress: {$ref: "#/$defs/Progress"}
-    resources: {$ref: "#/$defs/Resources"}
-    rules: {$ref: "#/$defs/Rules"}
-    blind: {description: "The blind in play, or else the next.", $ref: "#/$defs/Blind"}
-    last_hand: {anyOf: [{$ref: "#/$defs/LastHand"}, {type: "null"}]}
-    round_earnings: {anyOf: [{$ref: "#/$defs/Earnings"}, {type: "null"}]}
-    hand: {type: array, items: {$ref: "#/$defs/PlayingCard"}, maxItems: 40}
-    jokers: {type: array, items: {$ref: "#/$defs/JokerCard"}, maxItems: 16}
-    consumables: {type: array, items: {$ref: "#/$defs/ConsumableCard"}, maxItems: 8}
-    shop: {$ref: "#/$defs/Shop"}
-    pack: {$ref: "#/$defs/Pack"}
-    deck: {$ref: "#/$defs/Deck"}
-    poker_hands: {type: array, items: {$ref: "#/$defs/PokerHand"}, minItems: 12, maxItems: 12}
-    vouchers: {type: array, items: {$ref: "#/$defs/VoucherCard"}, maxItems: 32}
-    tags: {description: The tags that wait to act., type: array, items: {$ref: "#/$defs/Tag"}, maxItems: 2}
+    phase: {$ref: "table.schema.yaml#/$defs/Phase"}
+    progress: {$ref: "table.schema.yaml#/$defs/Progress"}
+    resources: {$ref: "table.schema.yaml#/$defs/Resources"}
+    rules: {$ref: "table.schema.yaml#/$defs/Rules"}
+    blind: {description: "The blind in play, or else the next.", $ref: "table.schema.yaml#/$defs/Blind"}
+    last_hand: {anyOf: [{$ref: "table.schema.yaml#/$defs/LastHand"}, {type: "null"}]}
+    round_earnings: {anyOf: [{$ref: "table.schema.yaml#/$defs/Earnings"}, {type: "null"}]}
+    hand: {type: array, items: {$ref: "table.schema.yaml#/$defs/PlayingCard"}, maxItems: 40}
+    jokers: {type: array, items: {$ref: "table.schema.yaml#/$defs/JokerCard"}, maxItems: 16}
+    consumables: {type: array, items: {$ref: "table.schema.yaml#/$defs/ConsumableCard"}, maxItems: 8}
+    shop: {$ref: "table.schema.yaml#/$defs/Shop"}
+    pack: {$ref: "table.schema.yaml#/$defs/Pack"}
+    deck: {$ref: "table.schema.yaml#/$defs/Deck"}
+    poker_hands: {type: array, items: {$ref: "table.schema.yaml#/$defs/PokerHand"}, minItems: 12, maxItems: 12}
+    vouchers: {type: array, items: {$ref: "table.schema.yaml#/$defs/VoucherCard"}, maxItems: 32}
+    tags: {description: The tags that wait to act., type: array, items: {$ref: "table.schema.yaml#/$defs/Tag"}, maxItems: 2}
     legal_actions: {type: array, items: {$ref: "#/$defs/LegalAction"}, maxItems: 32}
   required: [schema, phase, progress, resources, rules, blind, last_hand, round_earnings, hand, jokers,
     consumables, shop, pack, deck, poker_hands, vouchers, tags, legal_actions]
@@ -84,13 +84,13 @@ step_metrics:
   description: Running totals of the Episode.
   type: object
   properties:
-    ante: {$ref: "#/$defs/Ante"}
-    blinds_cleared: {$ref: "#/$defs/Tally"}
+    ante: {$ref: "table.schema.yaml#/$defs/Ante"}
+    blinds_cleared: {$ref: "table.schema.yaml#/$defs/Tally"}
     won: {type: boolean}
-    best_hand_score: {$ref: "#/$defs/Chips"}
-    money: {$ref: "#/$defs/Money"}
-    money_earned: {$ref: "#/$defs/Tally"}
-    money_spent: {$ref: "#/$defs/Tally"}
+    best_hand_score: {$ref: "table.schema.yaml#/$defs/Chips"}
+    money: {$ref: "table.schema.yaml#/$defs/Money"}
+    money_earned: {$ref: "table.schema.yaml#/$defs/Tally"}
+    money_spent: {$ref: "table.schema.yaml#/$defs/Tally"}
     actions: {$ref: "#/$defs/ActionCounts"}
   required: [ante, blinds_cleared, won, best_hand_score, money, money_earned, money_spent, actions]
   additionalProperties: false
@@ -99,16 +99,16 @@ feedback:
   description: Means are over all Episodes. One whose Policy failed counts as far as it got, but never as a win.
   type: object
   properties:
-    summary: {$ref: "#/$defs/Text"}
+    summary: {$ref: "table.schema.yaml#/$defs/Text"}
     mean_run_score: {type: number, minimum: 0, maximum: 1024}
-    episodes: {$ref: "#/$defs/Tally"}
-    wins: {$ref: "#/$defs/Tally"}
-    truncated: {$ref: "#/$defs/Tally"}
-    policy_failures: {$ref: "#/$defs/Tally"}
+    episodes: {$ref: "table.schema.yaml#/$defs/Tally"}
+    wins: {$ref: "table.schema.yaml#/$defs/Tally"}
+    truncated: {$ref: "table.schema.yaml#/$defs/Tally"}
+    policy_failures: {$ref: "table.schema.yaml#/$defs/Tally"}
     win_rate: {type: number, minimum: 0, maximum: 1}
     mean_ante: {type: number, minimum: 1, maximum: 8}
     mean_blinds_cleared: {type: number, minimum: 0, maximum: 24}
-    best_hand_score: {$ref: "#/$defs/Chips"}
+    best_hand_score: {$ref: "table.schema.yaml#/$defs/Chips"}
     mean_final_money: {type: number}
     mean_money_earned: {type: number, minimum: 0}
     mean_money_spent: {type: number, minimum: 0}
@@ -145,232 +145,12 @@ fixtures:
 $defs:
   Content: {$ref: content/content.schema.yaml}
 
-  Phase: {enum: [blind_select, selecting_hand, round_eval, shop, pack_opening, game_over]}
-  Ante: {type: integer, minimum: 1, maximum: 8}
-  Index: {type: integer, minimum: 0, maximum: 39}
-  Tally: {type: integer, minimum: 0, maximum: 1000000000000}
-  Chips: {type: integer, minimum: 0, maximum: 1000000000000000}
-  Money: {description: Only a boss can take it below 0., type: integer, minimum: -10000, maximum: 1000000000}
-  Label: {type: string, maxLength: 48}
-  Text: {type: string, maxLength: 320}
-
-  Progress:
-    type: object
-    properties:
-      ante: {$ref: "#/$defs/Ante"}
-      rounds_cleared: {$ref: "#/$defs/Tally"}
-      win_ante: {$ref: "#/$defs/Ante"}
-      blind_on_deck: {title: Stage, enum: [Small, Big, Boss]}
-      won: {type: boolean}
-      steps: {$ref: "#/$defs/Tally"}
-    required: [ante, rounds_cleared, win_ante, blind_on_deck, won, steps]
-    additionalProperties: false
-  Resources:
-    description: >-
-      Outside a round, `hands_left` and `discards_left` are what the next one starts with before its
-      boss.
-    type: object
-    properties:
-      money: {$ref: "#/$defs/Money"}
-      chips: {description: "Scored so far in this round.", $ref: "#/$defs/Chips"}
-      hands_left: {$ref: "#/$defs/Tally"}
-      discards_left: {$ref: "#/$defs/Tally"}
-      reroll_cost: {$ref: "#/$defs/Tally"}
-      free_rerolls: {$ref: "#/$defs/Tally"}
-      hand_size: {$ref: "#/$defs/Tally"}
-      joker_slots: {$ref: "#/$defs/Tally"}
-      consumable_slots: {$ref: "#/$defs/Tally"}
-    required: [money, chips, hands_left, discards_left, reroll_cost, free_rerolls, hand_size,
-      joker_slots, consumable_slots]
-    additionalProperties: false
-  Rules:
-    type: object
-    properties:
-      dollars_per_interest: {$ref: "#/$defs/Tally"}
-      interest_cap: {$ref: "#/$defs/Tally"}
-      discount_percent: {$ref: "#/$defs/Tally"}
-      favourite_hand: {description: "Most played before this round.", $ref: "effects.schema.yaml#/$defs/HandName"}
-      ante_boss: {$ref: "#/$defs/Blind"}
-    required: [dollars_per_interest, interest_cap, discount_percent, favourite_hand, ante_boss]
-    additionalProperties: false
-  Blind:
-    type: object
-    properties:
-      key: {$ref: "#/$defs/Label"}
-      name: {$ref: "#/$defs/Label"}
-      rule: {$ref: "#/$defs/Text"}
-      target_chips: {$ref: "#/$defs/Chips"}
-      dollar_reward: {$ref: "#/$defs/Tally"}
-      boss: {type: boolean}
-      disabled: {description: Its effect has been lifted., type: boolean}
-      triggered: {description: Its effect hit the last hand of this round., type: boolean}
-      debuff: {anyOf: [{$ref: "effects.schema.yaml#/$defs/BossEffect"}, {type: "null"}]}
-      skip_tag: {anyOf: [{$ref: "#/$defs/Tag"}, {type: "null"}]}
-    required: [key, name, rule, target_chips, dollar_reward, boss, disabled, triggered, debuff,
-      skip_tag]
-    additionalProperties: false
-  Tag:
-    type: object
-    properties:
-      key: {$ref: "#/$defs/Label"}
-      name: {$ref: "#/$defs/Label"}
-      rule: {$ref: "#/$defs/Text"}
-      after_boss: {type: boolean}
-      ability: {$ref: "effects.schema.yaml#/$defs/Instant"}
-    required: [key, name, rule, after_boss, ability]
-    additionalProperties: false
-  LastHand:
-    type: object
-    properties:
-      hand_type: {$ref: "effects.schema.yaml#/$defs/HandName"}
-      chips: {type: number, minimum: 0}
-      mult: {type: number, minimum: 0}
-      score: {$ref: "#/$defs/Chips"}
-      voided: {type: boolean}
-    required: [hand_type, chips, mult, score, voided]
-    additionalProperties: false
-  Earnings:
-    type: object
-    properties:
-      blind: {$ref: "#/$defs/Tally"}
-      unused_hands: {$ref: "#/$defs/Tally"}
-      jokers: {$ref: "#/$defs/Tally"}
-      interest: {$ref: "#/$defs/Tally"}
-      total: {$ref: "#/$defs/Tally"}
-    required: [blind, unused_hands, jokers, interest, total]
-    additionalProperties: false
-  Shop:
-    description: Empty while the shop is closed.
-    type: object
-    properties:
-      cards: {type: array, items: {anyOf: [{$ref: "#/$defs/JokerCard"}, {$ref: "#/$defs/ConsumableCard"}]}, maxItems: 8}
-      vouchers: {type: array, items: {$ref: "#/$defs/VoucherCard"}, maxItems: 1}
-      boosters: {type: array, items: {$ref: "#/$defs/BoosterCard"}, maxItems: 2}
-    required: [cards, vouchers, boosters]
-    additionalProperties: false
-  Pack:
-    description: Empty while no pack is open. A tarot pack deals a hand to use its cards on.
-    type: object
-    properties:
-      type: {anyOf: [{$ref: "effects.schema.yaml#/$defs/PackType"}, {type: "null"}]}
-      choices_remaining: {$ref: "#/$defs/Tally"}
-      cards:
-        type: array
-        items: {anyOf: [{$ref: "#/$defs/PlayingCard"}, {$ref: "#/$defs/JokerCard"}, {$ref: "#/$defs/ConsumableCard"}]}
-        maxItems: 5
-    required: [type, choices_remaining, cards]
-    additionalProperties: false
-  Deck:
-    description: >-
-      The sizes of the piles, and what is in the draw pile, never its order. Stone cards have no
-      suit or rank.
-    type: object
-    properties:
-      draw_pile: {$ref: "#/$defs/Tally"}
-      discard_pile: {$ref: "#/$defs/Tally"}
-      suit_counts:
-        type: object
-        propertyNames: {$ref: "effects.schema.yaml#/$defs/Suit"}
-        additionalProperties: {$ref: "#/$defs/Tally"}
-      rank_counts:
-        type: object
-        propertyNames: {$ref: "effects.schema.yaml#/$defs/Rank"}
-        additionalProperties: {$ref: "#/$defs/Tally"}
-    required: [draw_pile, discard_pile, suit_counts, rank_counts]
-    additionalProperties: false
-  PokerHand:
-    type: object
-    properties:
-      name: {$ref: "effects.schema.yaml#/$defs/HandName"}
-      level: {$ref: "#/$defs/Tally"}
-      chips: {$ref: "#/$defs/Tally"}
-      mult: {$ref: "#/$defs/Tally"}
-      level_chips: {description: "What a level adds.", $ref: "#/$defs/Tally"}
-      level_mult: {$ref: "#/$defs/Tally"}
-      played: {$ref: "#/$defs/Tally"}
-      played_this_round: {$ref: "#/$defs/Tally"}
-    required: [name, level, chips, mult, level_chips, level_mult, played, played_this_round]
-    additionalProperties: false
-
-  Card:
-    description: The keys of every card. Seals, stickers and hidden cards do not occur.
-    type: object
-    properties:
-      index: {$ref: "#/$defs/Index"}
-      key: {$ref: "#/$defs/Label"}
-      name: {$ref: "#/$defs/Label"}
-      set: {}
-      rule: {$ref: "#/$defs/Text"}
-      facing: {const: front}
-      rank: {anyOf: [{$ref: "effects.schema.yaml#/$defs/Rank"}, {type: "null"}]}
-      suit: {anyOf: [{$ref: "effects.schema.yaml#/$defs/Suit"}, {type: "null"}]}
-      chips: {description: "What its rank scores.", $ref: "#/$defs/Tally"}
-      enhancement: {anyOf: [{$ref: "effects.schema.yaml#/$defs/Enhancement"}, {type: "null"}]}
-      edition: {anyOf: [{$ref: "effects.schema.yaml#/$defs/Edition"}, {type: "null"}]}
-      seal: {const: null}
-      debuffed: {type: boolean}
-      cost: {$ref: "#/$defs/Tally"}
-      sell_value: {$ref: "#/$defs/Tally"}
-      eternal: {const: false}
-      perishable: {const: false}
-      rental: {const: false}
-      ability: {}
-    required: [index, key, name, set, rule, facing, rank, suit, chips, enhancement, edition, seal,
-      debuffed, cost, sell_value, eternal, perishable, rental, ability]
-    additionalProperties: false
-  PlayingCard:
-    description: A card of the deck. A stone card shows no rank or suit.
-    $ref: "#/$defs/Card"
-    properties:
-      set: {const: Playing}
-      ability: {anyOf: [{$ref: "effects.schema.yaml#/$defs/CardAbility"}, {type: "null"}]}
-  JokerCard:
-    description: Acts for as long as it is owned.
-    $ref: "#/$defs/Card"
-    properties:
-      set: {const: Joker}
-      ability: {$ref: "#/$defs/JokerAbility"}
-  ConsumableCard:
-    description: Acts once.
-    $ref: "#/$defs/Card"
-    properties:
-      set: {enum: [Tarot, Planet]}
-      ability: {$ref: "effects.schema.yaml#/$defs/Instant"}
-  VoucherCard:
-    description: Changes a setting for the rest of the game.
-    $ref: "#/$defs/Card"
-    properties:
-      set: {const: Voucher}
-      ability: {$ref: "effects.schema.yaml#/$defs/Modifier"}
-  BoosterCard:
-    description: A pack that is not yet open.
-    $ref: "#/$defs/Card"
-    properties:
-      set: {const: Booster}
-      ability: {$ref: "#/$defs/BoosterAbility"}
-  JokerAbility:
-    type: object
-    properties:
-      rarity: {$ref: "effects.schema.yaml#/$defs/Rarity"}
-      effects: {type: array, items: {$ref: "effects.schema.yaml#/$defs/JokerEffect"}, maxItems: 2}
-      edition_gain: {anyOf: [{$ref: "effects.schema.yaml#/$defs/Gain"}, {type: "null"}]}
-    required: [rarity, effects, edition_gain]
-    additionalProperties: false
-  BoosterAbility:
-    type: object
-    properties:
-      type: {$ref: "effects.schema.yaml#/$defs/PackType"}
-      shown: {$ref: "#/$defs/Tally"}
-      picks: {$ref: "#/$defs/Tally"}
-    required: [type, shown, picks]
-    additionalProperties: false
-
   ActionKind:
     enum: [select_blind, skip_blind, play_hand, discard, cash_out, buy_card, redeem_voucher,
       open_booster, reroll_shop, next_round, pick_pack_card, skip_pack, use_consumable, sell_joker,
       sell_consumable, swap_joker_left, swap_joker_right, swap_hand_left, swap_hand_right,
       sort_hand_by_rank, sort_hand_by_suit]
-  ActionCounts: {type: object, propertyNames: {$ref: "#/$defs/ActionKind"}, additionalProperties: {$ref: "#/$defs/Tally"}}
+  ActionCounts: {type: object, propertyNames: {$ref: "#/$defs/ActionKind"}, additionalProperties: {$ref: "table.schema.yaml#/$defs/Tally"}}
   LegalAction:
     description: >-
       An action is legal just when an entry has its kind, lists its `target_index` if it has one,
@@ -379,13 +159,13 @@ $defs:
     type: object
     properties:
       kind: {$ref: "#/$defs/ActionKind"}
-      target_indices: {type: array, items: {$ref: "#/$defs/Index"}, maxItems: 40}
-      min_cards: {$ref: "#/$defs/Tally"}
-      max_cards: {$ref: "#/$defs/Tally"}
-      required_card: {anyOf: [{$ref: "#/$defs/Index"}, {type: "null"}]}
+      target_indices: {type: array, items: {$ref: "table.schema.yaml#/$defs/Index"}, maxItems: 40}
+      min_cards: {$ref: "table.schema.yaml#/$defs/Tally"}
+      max_cards: {$ref: "table.schema.yaml#/$defs/Tally"}
+      required_card: {anyOf: [{$ref: "table.schema.yaml#/$defs/Index"}, {type: "null"}]}
     required: [kind, target_indices, min_cards, max_cards, required_card]
     additionalProperties: false
-  CardIndices: {description: Positions in `hand`., type: array, items: {$ref: "#/$defs/Index"}, uniqueItems: true, maxItems: 5}
+  CardIndices: {description: Positions in `hand`., type: array, items: {$ref: "table.schema.yaml#/$defs/Index"}, uniqueItems: true, maxItems: 5}
   Bare: {type: object, properties: {kind: {}}, required: [kind], additionalProperties: false}
   WithCards:
     type: object
@@ -398,14 +178,14 @@ $defs:
     type: object
     properties:
       kind: {}
-      target_index: {$ref: "#/$defs/Index"}
+      target_index: {$ref: "table.schema.yaml#/$defs/Index"}
     required: [kind, target_index]
     additionalProperties: false
   WithBoth:
     type: object
     properties:
       kind: {}
-      target_index: {$ref: "#/$defs/Index"}
+      target_index: {$ref: "table.schema.yaml#/$defs/Index"}
       card_indices: {$ref: "#/$defs/CardIndices"}
     required: [kind, target_index, card_indices]
     additionalProperties: false

@@ -1,6 +1,7 @@
 """Seeded chance. Each purpose has its own stream, so using one never shifts another."""
 
 from collections.abc import Iterable, Sequence
+from math import fsum
 from random import Random
 from typing import TypeVar
 
@@ -21,7 +22,7 @@ class Stream:
 
     def weighted(self, options: Iterable[tuple[_T, float]]) -> _T:
         listed = list(options)
-        point = self._random() * sum(weight for _, weight in listed)
+        point = self._random() * fsum(weight for _, weight in listed)
         for option, weight in listed:
             point -= weight
             if point < 0:

@@ -1,5 +1,6 @@
 """Drawing new cards at random. A card that is owned or on show is not drawn again."""
 
+from math import fsum
 from typing import Literal
 
 from balatro_types import Edition, PackType, Rarity
@@ -56,4 +57,4 @@ def _draw_edition(stream: Stream, bearer: Literal["joker", "card"]) -> Edition |
         for name, edition in CONTENT.editions.items()
         if bearer == "joker" or not edition.modifier
     }
-    return stream.weighted([*chances.items(), (None, 1 - sum(chances.values()))])
+    return stream.weighted([*chances.items(), (None, 1 - fsum(chances.values()))])

@@ -5,15 +5,30 @@ from pathlib import Path
 from typing import Final
 
 from balatro._generated import Content
+from codegen.runtime import ValidationError
+from evopolicygym.errors import BenchmarkError
 
 _FILES: Final = ("rules.toml", "blinds.toml", "jokers.toml", "goods.toml")
 
 
-def _load() -> Content:
+def load(folder: Path) -> Content:
+    """Raises BenchmarkError, with the file and the place, for content that is wrong."""
     tables: dict[str, object] = {}
+    homes: dict[str, str] = {}
     for name in _FILES:
-        tables |= tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
-    return Content.from_plain(tables)
+        try:
+            part = tomllib.loads((folder / name).read_text("utf-8-sig"))
+        except ValueError as error:
+            raise BenchmarkError(f"{name}: {error}") from None
+        for key in part:
+            if homes.setdefault(key, name) != name:
+                raise BenchmarkError(f"{name}: {key!r} is already given in {homes[key]}")
+        tables |= part
+    try:
+        return Content.from_plain(tables)
+    except ValidationError as error:
+        key = f"{error.pointer}/".split("/")[1]
+        raise BenchmarkError(f"{homes.get(key, 'the content')}: {error}") from None
 
 
-CONTENT: Final = _load()
+CONTENT: Final = load(Path(__file__).parent)
