@@ -13,6 +13,7 @@ from evopolicygym.execution._system_calls import episode_rules, template_rules
 from evopolicygym.execution.installation import installed_paths, is_installed, packages_in
 
 _LIMITS = {resource.RLIMIT_FSIZE: 2**30, resource.RLIMIT_NOFILE: 256}
+_OWN_MAP = "/proc/self/maps"
 _MACHINE = os.uname().machine
 
 
@@ -28,16 +29,11 @@ class Sandbox:
     """The template's part: the layer for reading, the filters and the limits."""
 
     def __init__(self, setup: Setup) -> None:
-        reading = landlock.Ruleset(
-            landlock.READ | landlock.EXECUTE | landlock.REFER,
-            abi=setup.landlock_abi,
-            deny_tcp=True,
-            isolate=True,
-        )
-        reading.allow(setup.root, landlock.READ | landlock.REFER)
-        for path in (*installed_paths(), *_relink_search_path(setup)):
-            reading.allow(path, landlock.READ)
-        self._ruleset = reading.descriptor
+        self._setup = setup
+        self._readable = [*installed_paths(), *_relink_search_path(setup)]
+        self._ruleset = self._reading_ruleset().descriptor
+        # scikit-learn finds its thread pools in the process's memory map, and fails without it.
+        self._shows_own_map = "sklearn" in setup.preload or "threadpoolctl" in setup.imports
         self._enforce = landlock.enforcement(self._ruleset)
         self._memory = _limit(resource.RLIMIT_AS, setup.memory_limit_bytes)
         self._filter = seccomp.Filter(_MACHINE, episode_rules(_MACHINE), allow_others=True)
@@ -51,12 +47,29 @@ class Sandbox:
 
     def enter(self, writing: int) -> None:
         """Confine this child, which has one thread. `writing` is its `writing_ruleset`."""
+        if self._shows_own_map:  # its path differs for each child, so the layer is built anew
+            os.open(_OWN_MAP, os.O_PATH)  # kept open, or the kernel may forget the rule's inode
+            own = self._reading_ruleset(_OWN_MAP)
+            os.dup2(own.descriptor, self._ruleset)
+            own.close()
         self._enforce()
         os.dup2(writing, self._ruleset)
         self._enforce()
         os.close(self._ruleset)
         resource.setrlimit(resource.RLIMIT_AS, self._memory)
         self._filter.install()
+
+    def _reading_ruleset(self, *more: str) -> landlock.Ruleset:
+        ruleset = landlock.Ruleset(
+            landlock.READ | landlock.EXECUTE | landlock.REFER,
+            abi=self._setup.landlock_abi,
+            deny_tcp=True,
+            isolate=True,
+        )
+        ruleset.allow(self._setup.root, landlock.READ | landlock.REFER)
+        for path in (*self._readable, *more):
+            ruleset.allow(path, landlock.READ)
+        return ruleset
 
 
 def _limit(kind: int, most: int) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import tracemalloc
+from pathlib import Path
 
 import attrs
 import pytest
@@ -16,7 +17,7 @@ from evopolicygym import EvaluationConfig, evaluate
 from evopolicygym.authoring import EpisodeRecord, EpisodeSpec, RewardParts, Step, Transition
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation import Evaluator
-from evopolicygym.execution import ProcessExecution
+from evopolicygym.execution import ProcessExecution, linux
 from evopolicygym.policy import TensorValue
 from tests.evaluation.support import (
     FIRST_SEED,
@@ -68,6 +69,10 @@ def test_numpy_is_seeded_when_it_is_imported_on_the_sly():
 
 
 def test_the_order_of_a_set_of_objects_repeats():
+    with linux.fixed_addresses():
+        is_random = not int(Path("/proc/thread-self/personality").read_text(), 16) & 0x40000
+    if is_random:
+        pytest.skip("address randomization cannot be turned off here")
     act = """
         things = [Thing(n) for n in range(40)]
         return [thing.n for thing in set(things)] + list({(None, n) for n in range(9)})

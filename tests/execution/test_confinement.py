@@ -149,6 +149,12 @@ def test_ordinary_work_is_allowed(abi):
     assert attempts(work, {}) == dict.fromkeys(work, "done")
 
 
+def test_a_program_that_uses_scikit_learn_sees_its_own_memory_map_and_no_other():
+    act = "return [attempt(f'open(\"/proc/{pid}/maps\").read()', {}) for pid in ('self', os.getppid())]"
+    assert answer(act, PROBING + "if False: import sklearn") == ["done", "denied"]
+    assert answer(act, PROBING) == ["denied", "denied"]
+
+
 def test_the_result_says_what_was_enforced(abi):
     confinement = run().confinement
     assert (confinement.confined, confinement.landlock_abi) == (True, abi)
