@@ -55,7 +55,7 @@ class Model:
         raise NotImplementedError
 
 
-def draft_of(cls: type[Model]) -> Callable[[], Unchecked]:
+def draft_of(cls: type) -> Callable[[], Unchecked]:
     """Make a writable twin of a frozen class.
 
     Filling a twin and then setting its `__class__` is several times quicker than the frozen

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Final, Generic
 
-from codegen.runtime import Space, Unchecked, ValidationError, draft_of, trusted
+from codegen.runtime import Space, Unchecked, ValidationError, draft_of
 from evopolicygym._generated.episode import Step
 from evopolicygym.authoring.contract import ActionT, MetricsT, ObservationT
 from evopolicygym.authoring.spaces import to_plain
@@ -23,7 +23,7 @@ _RUNNING: Final = "after reset(); an Environment serves one Episode"
 _DONE: Final = "after the Episode's last Step"
 _CLOSED: Final = "after close()"
 
-_draft_step: Final = draft_of(trusted(Step))
+_draft_step: Final = draft_of(Step)
 
 
 class LifecycleError(BenchmarkError, RuntimeError):
