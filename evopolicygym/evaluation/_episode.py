@@ -7,7 +7,7 @@ is an EvaluationError, and there is no score.
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import cached_property
 from math import isfinite
 from time import monotonic
@@ -25,7 +25,7 @@ from evopolicygym.benchmark import Benchmark, Environment, InvalidAction
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation import _records
 from evopolicygym.evaluation._checked import CheckedEnvironment
-from evopolicygym.evaluation._faults import BENCHMARK_FAULTS, benchmark_call, blame_benchmark
+from evopolicygym.evaluation._faults import BENCHMARK_FAULTS, BenchmarkCall, blame_benchmark
 from evopolicygym.evaluation._placement import Placement
 from evopolicygym.evaluation._plan import PlannedEpisode
 from evopolicygym.evaluation._watchdog import Watchdog
@@ -111,9 +111,9 @@ class EpisodeRunner:
             self._watchdog.call = None
         return Finished(summary, reduced, record if keep_record else None)
 
-    def _calling(self, call: str) -> AbstractContextManager[None]:
+    def _calling(self, call: str) -> BenchmarkCall:
         self._watchdog.call = object()
-        return benchmark_call(call)
+        return BenchmarkCall(call)
 
     @cached_property
     def _spaces(self) -> tuple[Space[object] | None, Space[object] | None]:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import pickle
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from evopolicygym.errors import EvaluationError
@@ -29,13 +27,18 @@ def blame_benchmark(call: str, error: BaseException) -> EvaluationError:
     return fault
 
 
-@contextmanager
-def benchmark_call(call: str) -> Iterator[None]:
-    try:
-        yield
-    except BENCHMARK_FAULTS as error:
-        fault = blame_benchmark(call, error)
-        raise fault from fault.__cause__
+class BenchmarkCall:
+    """A block in which whatever goes wrong is the Benchmark's fault."""
+
+    def __init__(self, call: str) -> None:
+        self._call = call
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, frames: object) -> None:
+        if error is not None and isinstance(error, BENCHMARK_FAULTS):
+            raise blame_benchmark(self._call, error)
 
 
 def expect(value: object, kind: type, source: str) -> None:

@@ -11,6 +11,7 @@ import io
 import pickle
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from itertools import repeat
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -62,6 +63,7 @@ def _to_columns(kind: type, objects: Sequence[object]) -> list[list[Any]]:
     return [list(map(attrgetter(name), objects)) for name in _field_names(kind)]
 
 
+@cache
 def _field_names(kind: type) -> list[str]:
     return [field.name for field in attrs.fields(kind)]
 

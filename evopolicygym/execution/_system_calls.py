@@ -137,6 +137,8 @@ NUMBERS: dict[str, tuple[int, int | None]] = {
     "wait4": (61, 260),
     "fchmodat": (268, 53),
     "chmod": (90, None),
+    "landlock_create_ruleset": (444, 444),
+    "landlock_add_rule": (445, 445),
     "landlock_restrict_self": (446, 446),
 }
 
@@ -159,7 +161,7 @@ _CONDITIONS = {
     "socketpair": [Argument(0, (_AF_UNIX,)), Argument(1, (_SOCK_STREAM,), _SOCK_TYPE)],
 }
 
-# The template's wait4 and landlock_restrict_self stay: they give a Policy nothing.
+# The template's wait4 and Landlock calls stay: they give a Policy nothing.
 _EPISODE_CONDITIONS = {
     "clone": [Argument(0, (_CLONE_THREAD,), _CLONE_THREAD | _CLONE_NAMESPACES)],
     # PR_SET_NAME and PR_GET_NAME. PR_SET_PDEATHSIG would let it outlive the Host.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import sysconfig
 from collections.abc import Container, Iterator
 from importlib.machinery import all_suffixes
 
@@ -34,7 +33,7 @@ def installed_paths() -> Iterator[str]:
     yield from _SYSTEM
     # Not the prefix itself: it may be a home folder or, for a virtual environment, a checkout.
     yield os.path.join(sys.base_prefix, "lib")
-    yield sysconfig.get_path("platstdlib")
+    yield os.path.join(sys.base_prefix, sys.platlibdir)
     for entry in filter(is_installed, sys.path):
         yield entry
         yield from (item.path for item in _list(entry) if item.is_symlink())

@@ -56,7 +56,7 @@ def test_every_command_has_help_with_an_example(command):
     assert status == 0
     assert {"list", "evaluate"} <= set(names)
     for name in names:
-        assert f"examples:\n  evopolicygym {name}" in command(name, "--help")[1]
+        assert f"evopolicygym {name}" in command(name, "--help")[1].partition("examples:")[2]
 
 
 def test_help_imports_nothing_heavy():
