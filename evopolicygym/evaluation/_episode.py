@@ -25,7 +25,7 @@ from evopolicygym.benchmark import Benchmark, Environment, InvalidAction
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation import _records
 from evopolicygym.evaluation._checked import CheckedEnvironment
-from evopolicygym.evaluation._faults import BENCHMARK_FAULTS, BenchmarkCall, blame_benchmark
+from evopolicygym.evaluation._faults import BENCHMARK_FAULTS, benchmark_call, blame_benchmark
 from evopolicygym.evaluation._placement import Placement
 from evopolicygym.evaluation._plan import PlannedEpisode
 from evopolicygym.evaluation._watchdog import Watchdog
@@ -111,9 +111,9 @@ class EpisodeRunner:
             self._watchdog.call = None
         return Finished(summary, reduced, record if keep_record else None)
 
-    def _calling(self, call: str) -> BenchmarkCall:
+    def _calling(self, call: str) -> benchmark_call:
         self._watchdog.call = object()
-        return BenchmarkCall(call)
+        return benchmark_call(call)
 
     @cached_property
     def _spaces(self) -> tuple[Space[object] | None, Space[object] | None]:

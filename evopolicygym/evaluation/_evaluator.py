@@ -21,7 +21,7 @@ from evopolicygym.authoring.scoring import feedback_reducer
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.evaluation._episode import Batch, EpisodeRunner, Finished, Settings
-from evopolicygym.evaluation._faults import BenchmarkCall, expect
+from evopolicygym.evaluation._faults import benchmark_call, expect
 from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
@@ -66,7 +66,7 @@ class Evaluator:
         if type(execution) is not RayExecution:
             _require(execution, ProcessExecution, "execution")
         _require(config, EvaluationConfig, "config")
-        with BenchmarkCall("spec"):  # before Python 3.12, isinstance runs the property
+        with benchmark_call("spec"):  # before Python 3.12, isinstance runs the property
             is_benchmark = isinstance(benchmark, Benchmark) and not isinstance(benchmark, type)
             spec = benchmark.spec if is_benchmark else None
         if not is_benchmark:
@@ -109,7 +109,7 @@ class Evaluator:
                     if on_summary:
                         on_summary(summary)
                     del finished  # or two records would be held while the next is made
-            with BenchmarkCall("feedback()"):
+            with benchmark_call("feedback()"):
                 feedback = feedback_reducer(self._benchmark).conclude(reduced)
             expect(feedback, Feedback, "feedback()")
         except BaseException as error:

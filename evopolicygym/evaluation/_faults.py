@@ -27,8 +27,8 @@ def blame_benchmark(call: str, error: BaseException) -> EvaluationError:
     return fault
 
 
-class BenchmarkCall:
-    """A block in which whatever goes wrong is the Benchmark's fault."""
+class benchmark_call:
+    """A `with` block in which whatever goes wrong is the Benchmark's fault."""
 
     def __init__(self, call: str) -> None:
         self._call = call

@@ -8,7 +8,7 @@ from evopolicygym import _hashing
 from evopolicygym._generated.episode import EpisodeSpec
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, PlanningError
-from evopolicygym.evaluation._faults import BenchmarkCall, expect
+from evopolicygym.evaluation._faults import benchmark_call, expect
 
 
 class PlannedEpisode(NamedTuple):
@@ -25,7 +25,7 @@ def plan_episodes(
     EvaluationError for any other fault.
     """
     try:
-        with BenchmarkCall("episodes()"):
+        with benchmark_call("episodes()"):
             episodes = tuple(benchmark.episodes(split, seed=seed, count=count))
     except EvaluationError as error:
         cause = error.__cause__
