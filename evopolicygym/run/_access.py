@@ -23,7 +23,10 @@ from evopolicygym.run._briefing import public_module
 from evopolicygym.run._layout import Layout
 
 _SYSTEM = ("/bin", "/sbin", "/usr", "/etc", "/opt", "/snap", "/proc", "/sys", "/etc/resolv.conf")
-_DEVICES = tuple(f"/dev/{name}" for name in "null zero full random urandom tty ptmx pts".split())  # noqa: SIM905
+_DEVICES = (
+    *("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"),
+    *("/dev/tty", "/dev/ptmx", "/dev/pts"),  # agents run their commands in pseudo-terminals
+)
 _PATH_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "LD_LIBRARY_PATH")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "pyvenv.cfg")
 _MOST_LINKS = 40
@@ -106,9 +109,8 @@ def plan_access(
     for path in dict.fromkeys(map(_real, wanted)):
         grant(path, secrets)
     # What the caller names is meant, even if it is the Host's script. The record never is.
-    kept_back = [secret for secret in secrets if secret.suffix != ".py"]
-    for name in (*_named_files(invocation.command), *invocation.readable_paths):
-        grant(_real(name), [secret for secret in secrets if secret != _real(name)] + kept_back)
+    for path in map(_real, (*_named_files(invocation.command), *invocation.readable_paths)):
+        grant(path, [layout.root, *(each for each in secrets if not path.is_relative_to(each))])
     return Access(
         readable=[*readable, str(layout.commands), str(layout.packages)],
         listable=listable,

@@ -33,6 +33,7 @@ from evopolicygym.policy import PolicyValue
 from evopolicygym.skills import AgentSkill
 
 _VALIDATION_EPISODES, _ASSESSMENT_EPISODES = 20, 100
+_DEFAULT_TIMEOUT = run.RunConfig().episode_timeout_seconds
 _SCRIPT = re.compile(r"(?!program/)[\w~./-]+\.(py|sh|js)")
 _PROVIDERS = {
     "codex": Codex,
@@ -201,6 +202,8 @@ def _assessment(
 
 def _recall(arguments: argparse.Namespace, stored: run.StoredRun) -> Benchmark:
     """Fill in the options that the Run was started with, and build its Benchmark."""
+    if arguments.timeout not in (_DEFAULT_TIMEOUT, stored.config.episode_timeout_seconds):
+        raise InputError("--timeout is fixed when a Run starts")
     earlier, folder = stored.notes.get("options"), stored.notes.get("folder")
     recalled: Mapping[str, PolicyValue] = earlier if isinstance(earlier, dict) else {}
     replaced = _AGENT if arguments.agent else ()
