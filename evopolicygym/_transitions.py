@@ -5,7 +5,7 @@ An object for each step costs more than storing the step, and trainers want colu
 
 from __future__ import annotations
 
-from array import array
+import struct
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -40,12 +40,12 @@ _shared_components: Final = lru_cache(1024)(RewardComponents)
 class Transitions(Sequence[Transition]):
     """A sequence of Transitions that also gives one field of all of them at once."""
 
-    __slots__ = ("_length", "columns", "rewards")
+    __slots__ = ("_length", "_rewards", "columns", "credit")
 
     columns: Columns
     """The columns that say anything, by name."""
-    rewards: array[float] | None
-    """The reward for each action, or None if any has none."""
+    credit: bytes | None
+    """The rewards as packed doubles, if every action has one and has a mask of 1."""
 
     def __init__(self, length: int, columns: Columns) -> None:
         """For columns that are valid already. A Trajectory takes any iterable of Transitions."""
@@ -53,7 +53,13 @@ class Transitions(Sequence[Transition]):
         self.columns = {
             name: column for name, column in columns.items() if _says_anything(name, column)
         }
-        self.rewards = self._combine_rewards()
+        self._rewards = self._combine_rewards()
+        self.credit = None if "action_mask" in self.columns else self._rewards
+
+    @property
+    def rewards(self) -> Sequence[float] | None:
+        """The reward for each action, or None if any has none."""
+        return None if self._rewards is None else memoryview(self._rewards).cast("d")
 
     @overload
     def column(self, name: Literal["terminated", "truncated"]) -> tuple[bool, ...]: ...
@@ -99,13 +105,13 @@ class Transitions(Sequence[Transition]):
     def __repr__(self) -> str:
         return f"<{self._length} transitions>"
 
-    def _combine_rewards(self) -> array[float] | None:
-        columns = self.columns
+    def _combine_rewards(self) -> bytes | None:
+        rewards: Iterable[object] = self.column("task")
+        if not self.columns.keys().isdisjoint(PARTS[1:]):
+            rewards = map(combine, *map(self.column, PARTS))
         try:
-            if "process" in columns or "safety" in columns or "cost" in columns:
-                return array("d", map(combine, *map(self.column, PARTS)))
-            return array("d", columns.get("task") or self.column("task"))  # type: ignore[arg-type]
-        except TypeError:  # a None among them
+            return struct.pack(f"{self._length}d", *rewards)
+        except (TypeError, struct.error):  # a None among them
             return None
 
 

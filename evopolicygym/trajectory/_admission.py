@@ -17,7 +17,7 @@ from evopolicygym._generated.transition import RewardComponents
 from evopolicygym._trajectory_rules import combine
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._evidence import column, field, has_action_evidence
-from evopolicygym.trajectory._packing import Fields, evidence_digest
+from evopolicygym.trajectory._packing import pack
 from evopolicygym.trajectory._records import AnyTrajectory, typed
 
 Reason: TypeAlias = Literal[
@@ -92,14 +92,14 @@ def assess_agentic_update(
     }
 
 
-def standing(trajectory: AnyTrajectory, body: Fields | None = None) -> Reason:
+def standing(trajectory: AnyTrajectory, *, is_seal_checked: bool = False) -> Reason:
     """The reason that holds whatever the update's versions are."""
-    if _is_rewarded(trajectory) and field(trajectory, "consumed_by") is not None:
+    if field(trajectory, "consumed_by") is not None and _is_rewarded(trajectory):
         return "already_consumed"
-    return evidence_standing(trajectory, body)
+    return evidence_standing(trajectory, is_seal_checked=is_seal_checked)
 
 
-def evidence_standing(trajectory: AnyTrajectory, body: Fields | None = None) -> Reason:
+def evidence_standing(trajectory: AnyTrajectory, *, is_seal_checked: bool = False) -> Reason:
     """The standing that the trajectory has until it is consumed."""
     if not _is_rewarded(trajectory):
         return "reward_not_ready"
@@ -112,17 +112,17 @@ def evidence_standing(trajectory: AnyTrajectory, body: Fields | None = None) -> 
         has_action_evidence(trajectory)
         and _has_sound_rewards(trajectory)
         and _states_follow(trajectory)
-        and is_as_sealed(trajectory, body)
+        and (is_seal_checked or is_as_sealed(trajectory))
     ):
         return "ok"
     return "invalid_action_evidence"
 
 
-def is_as_sealed(trajectory: AnyTrajectory, body: Fields | None = None) -> bool:
+def is_as_sealed(trajectory: AnyTrajectory) -> bool:
     """Whether the evidence is what it was when it was sealed, if it was."""
     digest = field(trajectory, "digest")
     try:
-        return digest is None or bool(digest == evidence_digest(typed(trajectory), body))
+        return digest is None or pack(typed(trajectory)).is_intact
     except InputError:
         return False
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from math import isfinite
 from typing import TYPE_CHECKING, Any, Final, SupportsFloat, TypedDict
 
@@ -81,14 +82,11 @@ def compute_batch_returns(
     import numpy
 
     discount, batch = check_gamma(gamma), list(trajectories)
-    each: list[array[float]] = []
-    try:
-        each.extend(map(_rewards, batch))
-    except InputError as error:
-        raise InputError(f"trajectory {len(each)} of the batch: {error}") from None
+    each = _packed_rewards(batch)
     offsets = numpy.zeros(len(each) + 1, numpy.int64)
     numpy.fromiter(map(len, each), numpy.int64, len(each)).cumsum(out=offsets[1:])
-    rewards = terms = numpy.frombuffer(bytearray().join(each), numpy.float64)
+    offsets //= 8
+    rewards = terms = numpy.frombuffer(b"".join(each), numpy.float64)
     ends = offsets[1:] - 1
     with numpy.errstate(all="ignore"):
         if bootstrap_values is not None:
@@ -137,11 +135,21 @@ def _blocks(values: NDArray[Any]) -> NDArray[Any]:
     return blocks
 
 
-def _rewards(trajectory: AnyTrajectory) -> array[float]:
-    if type(trajectory) is Trajectory:  # the usual case, which a batch meets many times
-        steps = trajectory.transitions
-        if steps.rewards and "action_mask" not in steps.columns and not trajectory.failure:
-            return steps.rewards
+def _packed_rewards(batch: list[Any]) -> list[bytes]:
+    with suppress(AttributeError):  # a plain record among them
+        packed = [each.transitions.credit for each in batch if not each.failure]
+        if len(packed) == len(batch) and all(packed):
+            return packed
+    packed = []
+    for index, trajectory in enumerate(batch):
+        try:
+            packed.append(array("d", _rewards(trajectory)).tobytes())
+        except InputError as error:
+            raise InputError(f"trajectory {index} of the batch: {error}") from None
+    return packed
+
+
+def _rewards(trajectory: AnyTrajectory) -> Sequence[float]:
     if failure := field(trajectory, "failure"):
         raise InputError(f"the Policy failed ({failure}), and a failure has no return")
     if not column(trajectory, "action_mask"):
@@ -150,14 +158,12 @@ def _rewards(trajectory: AnyTrajectory) -> array[float]:
         raise InputError(
             f"every action needs an action_mask of 1 and the reward components {', '.join(PARTS)}"
         )
-    components: Sequence[Mapping[str, object]] = column(trajectory, "reward_components")
-    return array(
-        "d",
-        [
-            combine(*(finite(f"/transitions/{i}/reward_components/{p}", parts[p]) for p in PARTS))
-            for i, parts in enumerate(components)
-        ],
-    )
+    if isinstance(trajectory, Trajectory):
+        return trajectory.transitions.rewards or ()
+    return [
+        combine(*(finite(f"/transitions/{index}/reward_components/{p}", parts[p]) for p in PARTS))
+        for index, parts in enumerate(column(trajectory, "reward_components"))
+    ]
 
 
 def _was_cut_short(trajectory: AnyTrajectory) -> bool:

@@ -22,7 +22,7 @@ _PATIENCE_SECONDS: Final = 3600  # an import is one transaction, and may be long
 
 _COUNT: Final = """
     INSERT INTO tallies VALUES ({0}.environment_version, {0}.policy_version, {0}.standing, {1})
-    ON CONFLICT DO UPDATE SET count = count + {1};"""
+    ON CONFLICT (environment_version, policy_version, standing) DO UPDATE SET count = count + {1};"""
 _TABLES: Final = (
     """CREATE TABLE trajectories (
         position INTEGER PRIMARY KEY,
@@ -84,6 +84,8 @@ class Database:
             raise InputError(
                 f"there is no {f'folder {path.parent}' if create else f'store {path}'}"
             )
+        if path.is_file() and path.stat().st_size == 1:  # which SQLite takes for an empty file
+            raise self._foreign()
         try:
             # The short wait is repeated in `execute`, where Ctrl-C can end it.
             self._connection = sqlite3.connect(
@@ -115,6 +117,12 @@ class Database:
                         raise StoreError(f"{self.path}: {error}") from None
                     time.sleep(0.002)
 
+    def changes_anything(self, statement: str, parameters: Sequence[object]) -> bool:
+        """Run a statement within a transaction, and say whether it changed a row."""
+        before = self._connection.total_changes
+        self.execute(statement, parameters)
+        return self._connection.total_changes != before
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All of the block's changes or none, with every other writer kept waiting."""
@@ -133,6 +141,7 @@ class Database:
 
     def _prepare(self, create: bool) -> None:
         self.execute("PRAGMA synchronous = FULL")
+        self.execute("PRAGMA temp_store = MEMORY")  # each statement with a trigger has a journal
         if create and self._identity() == (0, 0, 0):
             self.execute("PRAGMA journal_mode = WAL")
             with self.transaction():

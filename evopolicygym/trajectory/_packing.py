@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Collection
-from itertools import chain
-from typing import Any, Final, Generic, TypeAlias, TypeVar
+from functools import reduce
+from itertools import compress
+from operator import iadd, is_not
+from typing import Any, Final, Generic, NamedTuple, TypeAlias, TypeVar
 
 import attrs
 from msgspec import msgpack
@@ -30,7 +32,9 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _TUPLE, _TENSOR = 1, 2
+_MANY: Final = 8
 _CONTAINERS: Final = frozenset({list, tuple, dict})
+_COMPOUND: Final = _CONTAINERS | {TensorValue}
 _TOKEN_COLUMNS: Final = ("context_token_ids", "token_ids", "logprobs")
 # What many trajectories share, or what changes later, is kept apart from a trajectory's body.
 _APART: Final = frozenset({"benchmark", "tool_contract", "consumed_by", "score"})
@@ -64,18 +68,28 @@ def _holds_carriers(level: Collection[Any]) -> bool:
     # A level of nesting at a time, so that the loops run in C.
     found = False
     for _ in range(MAX_DEPTH + 1):
+        if len(level) > _MANY and _are_numbers(level):
+            return found
         kinds = set(map(type, level))
         found = found or tuple in kinds or TensorValue in kinds
         if _CONTAINERS.isdisjoint(kinds):
             return found
-        if kinds != {list}:
+        if len(kinds) > 1 or dict in kinds:
             level = [
                 item.values() if type(item) is dict else item
                 for item in level
                 if type(item) in _CONTAINERS
             ]
-        level = list(chain.from_iterable(level))
+        level = reduce(iadd, level, [])
     raise InputError(f"it has a value that is nested more than {MAX_DEPTH} deep")
+
+
+def _are_numbers(values: Collection[Any]) -> bool:
+    try:
+        sum(values)  # several times quicker than looking at each type
+    except TypeError:
+        return False
+    return True
 
 
 def _extended(value: Any) -> object:
@@ -91,21 +105,23 @@ def _extended(value: Any) -> object:
     return value
 
 
-def fields_of(record: object, without: Collection[str] = ()) -> Fields:
-    defaults, _, _, values = layout(type(record))
-    fields = {}
-    for name, default in defaults.items():
-        value = getattr(record, name)
-        if value is not default and name not in without:
-            if name in values and type(value) not in (str, int):
-                (value,) = _lossless((value,))
-            fields[name] = value
+def fields_of(record: object) -> Fields:
+    defaults, _, _, values, read = layout(type(record))
+    given = read(record)
+    fields = dict(
+        compress(zip(defaults, given, strict=True), map(is_not, given, defaults.values()))
+    )
+    for name in values:
+        if type(fields.get(name)) in _COMPOUND:
+            (fields[name],) = _lossless((fields[name],))
     return fields
 
 
 def body_of(trajectory: Trajectory) -> Fields:
     """All of a trajectory but its Benchmark, tool contract, score and consuming update."""
-    body = fields_of(trajectory, _APART)
+    body = fields_of(trajectory)
+    for name in _APART:
+        body.pop(name, None)
     steps, values = trajectory.transitions, layout(Transition).values
     body["steps"] = len(steps)
     body["transitions"] = {
@@ -168,6 +184,28 @@ def evidence_digest(trajectory: Trajectory, body: Fields | None = None) -> str:
     evidence["transitions"].pop("metrics", None)
     shared = (_hash_benchmark(trajectory.benchmark), _hash_contract(trajectory.tool_contract))
     return f"sha256:{_hash((evidence, shared))}"
+
+
+class Packed(NamedTuple):
+    """A trajectory that is ready for the store."""
+
+    trajectory: Trajectory
+    body: Fields
+    is_intact: bool
+    """It has the right digest, or none."""
+
+
+def pack(trajectory: Trajectory) -> Packed:
+    body, digest = body_of(trajectory), trajectory.digest
+    return Packed(trajectory, body, digest is None or digest == evidence_digest(trajectory, body))
+
+
+def seal_new(trajectory: Trajectory) -> Packed:
+    """`pack(seal(trajectory))` in half the time, for a trajectory that nobody else holds yet."""
+    body = body_of(trajectory)
+    body["digest"] = evidence_digest(trajectory, body)
+    object.__setattr__(trajectory, "digest", body["digest"])
+    return Packed(trajectory, body, is_intact=True)
 
 
 def seal(trajectory: Trajectory) -> Trajectory:

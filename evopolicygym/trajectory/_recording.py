@@ -6,7 +6,6 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Final, Self
 
 from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec, PolicyFailure, Step
@@ -16,23 +15,15 @@ from evopolicygym._transitions import PARTS, Transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
-from evopolicygym.trajectory._packing import evidence_digest
+from evopolicygym.trajectory._packing import Packed, seal_new
 from evopolicygym.trajectory._records import FORMAT_VERSION
-from evopolicygym.trajectory._store import Store
+from evopolicygym.trajectory._store import Store, add_packed
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.results import EpisodeSummary, EvaluationResult
 
-_STEP_FIELDS: Final = {
-    "observation": "observation",
-    "task": "reward",
-    "terminated": "terminated",
-    "truncated": "truncated",
-    "termination_reason": "ending_reason",
-    "metrics": "metrics",
-}
-_COMMIT_STEPS: Final = 20_000
+_COMMIT_STEPS: Final = 50_000
 _COMMIT_SECONDS: Final = 0.5
 
 
@@ -51,8 +42,17 @@ def step_columns(
     actions: Iterable[PolicyValue], steps: Sequence[Step]
 ) -> dict[str, tuple[Any, ...]]:
     """The columns of the transitions that an Environment's checked Steps make."""
-    columns = {name: tuple(map(attrgetter(key), steps)) for name, key in _STEP_FIELDS.items()}
-    columns["action"] = tuple(actions)
+    columns: dict[str, tuple[Any, ...]] = {
+        "action": tuple(actions),
+        "observation": tuple([step.observation for step in steps]),
+        "task": tuple([step.reward for step in steps]),
+        "metrics": tuple([step.metrics for step in steps]),
+    }
+    for last in steps[-1:]:  # no other Step can have an ending
+        running = len(steps) - 1
+        columns["terminated"] = (False,) * running + (last.terminated,)
+        columns["truncated"] = (False,) * running + (last.truncated,)
+        columns["termination_reason"] = (None,) * running + (last.ending_reason,)
     parts = [step.reward_parts for step in steps]
     if any(parts):
         plain = {part: (0.0,) * len(steps) for part in PARTS} | {"task": columns["task"]}
@@ -75,6 +75,7 @@ class Origin:
         check_version("policy_version", policy_version)
         spec = benchmark.spec
         self.environment_version = environment_version(benchmark)
+        self._task_domain = f"{self.environment_version}/task/v1"
         self._fields: Mapping[str, Any] = {
             "format_version": FORMAT_VERSION,
             "environment_version": self.environment_version,
@@ -91,18 +92,18 @@ class Origin:
             **fields,
         }
 
-    def trajectory(
+    def sample(
         self,
         episode: EpisodeSpec,
         transitions: Transitions,
         failure: PolicyFailure | None,
         **fields: Any,
-    ) -> Trajectory:
+    ) -> Packed:
         """A sealed trajectory with a new id."""
-        task = Hasher("task").sized(self.environment_version).number(episode.environment_seed)
+        task = Hasher(self._task_domain).number(episode.environment_seed).value(episode.scenario)
         trajectory = Trajectory(
             trajectory_id=new_id(),
-            task_id=task.value(episode.scenario).digest().removeprefix("sha256:")[:24],
+            task_id=task.digest().removeprefix("sha256:")[:24],
             reward_status="policy_failed" if failure else "completed",
             lifecycle_state="failed" if failure else "rewarded",
             episode=episode,
@@ -111,9 +112,7 @@ class Origin:
             **self._fields,
             **fields,
         )
-        # Nobody else holds it yet, and `seal` would build it a second time.
-        object.__setattr__(trajectory, "digest", evidence_digest(trajectory))
-        return trajectory
+        return seal_new(trajectory)
 
 
 class Recorder:
@@ -155,7 +154,7 @@ class Recorder:
         self._record: EpisodeRecord | None = None
         self._ids = self._store.ids_of(self.evaluation_id) if resume else []
         self._to_skip = len(self._ids)
-        self._waiting: list[Trajectory] = []
+        self._waiting: list[Packed] = []
         self._waiting_steps = 0
         self._committed_at = time.monotonic()
 
@@ -201,9 +200,9 @@ class Recorder:
         record, self._record = self._record, None
         if record is None:
             return
-        actions = map(attrgetter("action"), record.transitions)
-        steps = list(map(attrgetter("step"), record.transitions))
-        trajectory = self._origin.trajectory(
+        actions = [transition.action for transition in record.transitions]
+        steps = [transition.step for transition in record.transitions]
+        packed = self._origin.sample(
             record.episode,
             Transitions(len(steps), step_columns(actions, steps)),
             record.policy_failure,
@@ -213,8 +212,8 @@ class Recorder:
             # An index past every trace's limit, as only the score is wanted.
             score=self._scorer.reduce(record, sys.maxsize).score if self._scorer else None,
         )
-        self._ids.append(trajectory.trajectory_id)
-        self._waiting.append(trajectory)
+        self._ids.append(packed.trajectory.trajectory_id)
+        self._waiting.append(packed)
         self._waiting_steps += len(steps) + 1
         overdue = time.monotonic() - self._committed_at > _COMMIT_SECONDS
         if overdue or self._waiting_steps >= _COMMIT_STEPS:
@@ -222,6 +221,6 @@ class Recorder:
 
     def _commit(self) -> None:
         if self._waiting:
-            self._store.add(self._waiting)
+            add_packed(self._store, self._waiting)
             self._waiting, self._waiting_steps = [], 0
         self._committed_at = time.monotonic()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 import attrs
@@ -44,6 +45,8 @@ class Layout(NamedTuple):
     required: frozenset[str]
     values: frozenset[str]
     """The fields that hold any PolicyValue."""
+    read: Callable[[object], tuple[Any, ...]]
+    """Gives a record's fields, in order."""
 
 
 def _layout(kind: type) -> Layout:
@@ -53,6 +56,7 @@ def _layout(kind: type) -> Layout:
         frozenset(field.name for field in fields),
         frozenset(field.name for field in fields if field.default is attrs.NOTHING),
         frozenset(field.name for field in fields if field.type == "PolicyValue"),
+        attrgetter(*(field.name for field in fields)),
     )
 
 
@@ -84,10 +88,9 @@ def newer_format(what: str, found: int, known: int) -> str:
 
 
 def unstructure(record: object) -> dict[str, Json]:
-    defaults, _, _, values = layout(type(record))
+    defaults, _, _, values, read = layout(type(record))
     entries: dict[str, Json] = {}
-    for name, default in defaults.items():
-        value = getattr(record, name)
+    for (name, default), value in zip(defaults.items(), read(record), strict=True):
         if value is default or value == default:
             if name in _ALWAYS_WRITTEN:
                 entries[name] = None
@@ -103,7 +106,7 @@ def unstructure(record: object) -> dict[str, Json]:
 
 
 def structure(kind: type[_T], record: object, place: str) -> _T:
-    _, names, required, values = layout(kind)
+    _, names, required, values, _ = layout(kind)
     if type(record) is not dict and not isinstance(record, Mapping):
         raise _fault(place, ValidationError("", "an object", record))
     if not names >= record.keys():

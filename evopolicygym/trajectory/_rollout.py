@@ -86,14 +86,14 @@ def rollout(
             turns.append(turn)
             observation = steps[-1].observation
     columns = {**as_transitions(turns).columns, **step_columns((t.action for t in turns), steps)}
-    return origin.trajectory(
+    return origin.sample(
         episode,
         Transitions(len(steps), columns),
         failure,
         failure_detail=detail,
         initial_state=first,
         events=events,
-    )
+    ).trajectory
 
 
 def rollout_actions(
@@ -109,20 +109,30 @@ def rollout_actions(
 
 
 def attach_rewards(
-    trajectory: AnyTrajectory, rewards: Iterable[RewardComponents], *, verifier_version: str
+    trajectory: AnyTrajectory,
+    rewards: Iterable[RewardComponents],
+    *,
+    verifier_version: str,
+    termination_reason: str | None = None,
 ) -> Trajectory:
-    """Give a pending trajectory its verifier's rewards, one for each action, and seal it."""
+    """Give a pending trajectory its verifier's rewards, one for each action, and seal it.
+
+    `termination_reason` terminates one that has no ending, as none that came from ATIF has.
+    """
     pending, given = typed(trajectory), list(rewards)
     if pending.reward_status != "pending" or not is_as_sealed(pending):
         raise InputError("only a trajectory that is pending and unedited can be given rewards")
     if len(given) != len(pending.transitions):
         raise InputError(f"{len(pending.transitions)} actions got {len(given)} rewards")
+    steps = [
+        attrs.evolve(step, reward_components=reward)
+        for step, reward in zip(pending.transitions, given, strict=True)
+    ]
+    if termination_reason and steps and not (steps[-1].terminated or steps[-1].truncated):
+        steps[-1] = attrs.evolve(steps[-1], terminated=True, termination_reason=termination_reason)
     rewarded = attrs.evolve(
         pending,
-        transitions=[
-            attrs.evolve(transition, reward_components=reward)
-            for transition, reward in zip(pending.transitions, given, strict=True)
-        ],
+        transitions=steps,
         reward_status="completed",
         lifecycle_state="rewarded",
         verifier_version=verifier_version,

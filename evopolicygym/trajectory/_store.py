@@ -24,6 +24,7 @@ from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 _Outcome: TypeAlias = Literal["added", "updated", "duplicates"]
 
 _PAGE: Final = 256
+_SMALL: Final = 2048  # bytes; below this, building a Huffman table takes longer than all the rest
 _LARGEST: Final = 2**63 - 1
 _HEAD: Final = "position, trajectory_id, consumed_by, score, benchmark, tool_contract"
 
@@ -73,13 +74,7 @@ class Store:
         """
         if isinstance(trajectories, Trajectory | Mapping):
             raise TypeError("add() takes an iterable of trajectories; put a single one in a list")
-        with self._database.transaction():
-            writer = _Writer(self)
-            try:
-                outcomes = Counter[str](writer.add(typed(each)) for each in trajectories)
-            finally:
-                self._shared.cache_clear()  # the keys of a transaction that fails are used again
-        return Added(**outcomes)
+        return add_packed(self, map(_packing.pack, map(typed, trajectories)))
 
     def claim(
         self,
@@ -224,21 +219,32 @@ class Store:
         return kind(**_packing.decode(content))
 
 
+def add_packed(store: Store, samples: Iterable[_packing.Packed]) -> Added:
+    with store._database.transaction():
+        try:
+            outcomes = Counter[str](map(_Writer(store).add, samples))
+        finally:
+            store._shared.cache_clear()  # the keys of a transaction that fails are used again
+    return Added(**outcomes)
+
+
 class _Writer:
     """Adds trajectories within one transaction."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._execute = store._execute
-        self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        self._thorough, self._quick = (
+            zstandard.ZstdCompressor(level=level, write_checksum=True) for level in (1, -1)
+        )
         self._benchmark_key = _packing.LastResult(self._share)
         self._contract_key = _packing.LastResult(self._share)
 
-    def add(self, trajectory: Trajectory) -> _Outcome:
-        rows = self._store._find(trajectory.trajectory_id)
-        if not rows:
-            self._insert(None, trajectory)
+    def add(self, packed: _packing.Packed) -> _Outcome:
+        if self._insert(None, packed):
             return "added"
+        trajectory = packed.trajectory
+        rows = self._store._find(trajectory.trajectory_id)
         stored = self._store._read(rows[0])
         merged = _merge(stored, trajectory)
         if merged is stored:
@@ -246,19 +252,21 @@ class _Writer:
         position = rows[0][0]
         self._execute("DELETE FROM bodies WHERE position = ?", (position,))
         self._execute("DELETE FROM trajectories WHERE position = ?", (position,))
-        self._insert(position, merged)
+        self._insert(position, _packing.pack(merged))
         return "updated"
 
-    def _insert(self, position: int | None, trajectory: Trajectory) -> None:
-        body = _packing.body_of(trajectory)
-        self._execute(
-            "INSERT INTO trajectories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    def _insert(self, position: int | None, packed: _packing.Packed) -> bool:
+        """Returns False if the id is taken."""
+        trajectory, body, is_intact = packed
+        is_new = self._store._database.changes_anything(
+            """INSERT INTO trajectories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (trajectory_id) DO NOTHING""",
             (
                 position,
                 trajectory.trajectory_id,
                 trajectory.environment_version,
                 trajectory.policy_version,
-                standing(trajectory, body),
+                standing(trajectory, is_seal_checked=is_intact),
                 trajectory.consumed_by,
                 trajectory.score,
                 trajectory.evaluation_id,
@@ -267,8 +275,13 @@ class _Writer:
                 _packing.encode(summarize(trajectory)[:-3]),
             ),
         )
-        packed = self._compress(_packing.encode(body))
-        self._execute("INSERT INTO bodies VALUES (last_insert_rowid(), ?)", (packed,))
+        if is_new:
+            encoded = _packing.encode(body)
+            compressed = (self._quick if len(encoded) < _SMALL else self._thorough).compress(
+                encoded
+            )
+            self._execute("INSERT INTO bodies VALUES (last_insert_rowid(), ?)", (compressed,))
+        return is_new
 
     def _share(self, part: BenchmarkIdentity | ToolContract | None) -> int | None:
         if part is None:
