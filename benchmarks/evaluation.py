@@ -166,7 +166,7 @@ def memory() -> None:
     print("|---|---|---|---|")
     for name, benchmark, action, episodes in (
         ("30 long CartPole Episodes", "cartpole", BALANCE, 30),
-        ("500 short CartPole Episodes", "cartpole", "0", 500),
+        ("1,500 short CartPole Episodes", "cartpole", "0", 1_500),
         ("80 Episodes of 200 images", "workloads:Images", "0", 80),
     ):
         few, many = (

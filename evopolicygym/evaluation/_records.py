@@ -11,7 +11,6 @@ import io
 import pickle
 from collections import deque
 from collections.abc import Sequence
-from functools import cache
 from itertools import repeat
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -28,6 +27,8 @@ from evopolicygym._generated.episode import (
 from evopolicygym.policy import PolicyValue
 
 _T = TypeVar("_T")
+_KINDS: tuple[type, ...] = (Step, Transition, EpisodeRecord)
+_FIELDS = {kind: list(attrs.fields_dict(kind)) for kind in _KINDS}
 
 
 def assemble(
@@ -54,18 +55,13 @@ def dumps(value: object) -> bytes:
 
 def _from_columns(kind: type[_T], columns: Sequence[Sequence[object]]) -> list[_T]:
     objects = list(map(object.__new__, repeat(kind, len(columns[0]))))
-    for name, column in zip(_field_names(kind), columns, strict=True):
+    for name, column in zip(_FIELDS[kind], columns, strict=True):
         deque(map(getattr(kind, name).__set__, objects, column), maxlen=0)
     return objects
 
 
 def _to_columns(kind: type, objects: Sequence[object]) -> list[list[Any]]:
-    return [list(map(attrgetter(name), objects)) for name in _field_names(kind)]
-
-
-@cache
-def _field_names(kind: type) -> list[str]:
-    return [field.name for field in attrs.fields(kind)]
+    return [list(map(attrgetter(name), objects)) for name in _FIELDS[kind]]
 
 
 def _reduce(record: EpisodeRecord) -> tuple[Any, tuple[object, ...]]:

@@ -20,6 +20,7 @@ _SMALLEST_HIDDEN_SEED = 100_000  # a smaller number turns up by chance, and hidi
 
 _STACK_HEADING = "Stack (most recent call first):\n"
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
+_ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u(?!d[89a-f])([0-9a-f]{4})|\\U(000[12][0-9a-f]{4})")
 _FATAL_ERROR = re.compile(r"Fatal Python error: .*\n\n\Z")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # they could drive the reader's terminal
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
@@ -53,7 +54,7 @@ def write_detail(
 
 def _format_stack(dump: str, setup: Setup, program: Program) -> str:
     entries = []
-    for path, number, function in _FRAME.findall(dump)[:_MAX_STACK_FRAMES]:
+    for path, number, function in _FRAME.findall(_ESCAPE.sub(_unescape, dump))[:_MAX_STACK_FRAMES]:
         if os.path.dirname(path) == os.path.dirname(__file__):
             break
         if path.startswith("<frozen import"):
@@ -64,6 +65,11 @@ def _format_stack(dump: str, setup: Setup, program: Program) -> str:
             entry += f"\n    {lines[int(number) - 1].decode(errors='replace').strip()[:200]}"
         entries.append(entry)
     return "\nIt was here (most recent call last):" + "".join(entries[::-1]) if entries else ""
+
+
+def _unescape(match: re.Match[str]) -> str:
+    """A stack dump is ASCII, and an escaped path would be neither found nor masked."""
+    return chr(int(match[0][2:], 16))
 
 
 def _places(setup: Setup) -> dict[str, str]:

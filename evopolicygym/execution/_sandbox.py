@@ -48,7 +48,9 @@ class Sandbox:
     def enter(self, writing: int) -> None:
         """Confine this child, which has one thread. `writing` is its `writing_ruleset`."""
         if self._shows_own_map:  # its path differs for each child, so the layer is built anew
-            os.open(_OWN_MAP, os.O_PATH)  # kept open, or the kernel may forget the rule's inode
+            os.open(
+                _OWN_MAP, landlock.O_PATH
+            )  # kept open, or the kernel may forget the rule's inode
             own = self._reading_ruleset(_OWN_MAP)
             os.dup2(own.descriptor, self._ruleset)
             own.close()

@@ -42,7 +42,6 @@ _BOOTSTRAP = (
 _VARIABLES = {
     "PYTHONHASHSEED": "0",  # the order of a set of strings
     "PYTHONUTF8": "1",
-    "PYTHONCOERCECLOCALE": "0",
     "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MiB of the limit on address space
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
 }

@@ -42,6 +42,8 @@ MAKE = MAKE_DIR | MAKE_REG | MAKE_SOCK | MAKE_FIFO | MAKE_SYM
 WRITE = WRITE_FILE | TRUNCATE | REMOVE_DIR | REMOVE_FILE | MAKE | REFER
 EVERYTHING = (1 << 16) - 1
 
+O_PATH = 0o10000000  # `os` lacks it on other systems, where this module must still type-check
+
 _FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV
 _KNOWN_RIGHTS = {1: REFER - 1, 2: TRUNCATE - 1, 3: IOCTL_DEV - 1, 4: IOCTL_DEV - 1}
 _NEWEST_ABI = 6
@@ -80,7 +82,7 @@ class Ruleset:
         A path that cannot be reached is skipped, which only denies more.
         """
         try:
-            target = os.open(path, os.O_PATH | os.O_CLOEXEC)
+            target = os.open(path, O_PATH)
         except OSError:
             return
         try:

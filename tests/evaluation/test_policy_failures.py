@@ -144,6 +144,16 @@ def test_a_policy_cannot_put_off_its_timeout(act):
     assert failure(act, "import signal", timeout=0.1).failure == "timeout"
 
 
+def test_names_outside_ascii(tmp_path, monkeypatch):
+    (tmp_path / "josé 环境").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "josé 环境"))
+    files = {"policy.py": source("règle.é()", "import règle"), "règle.py": "def é():\n  while 1: 0"}
+    summary = failure(program_of(files), timeout=0.3)
+    assert summary.detail.endswith('File "règle.py", line 2, in é\n    while 1: 0')
+    # Python 3.11 reads the .pth file of an editable install in this encoding.
+    assert answer("return locale.getencoding()", "import locale") == "UTF-8"
+
+
 def test_the_time_is_for_the_whole_episode():
     summary = failure("time.sleep(0.02); return 0", benchmark=Echo(steps=1000), timeout=0.3)
     assert summary.failure == "timeout"
