@@ -104,7 +104,8 @@ class Host:
         outcome = problem or describe_exit(exit_code or 0)
         if session.is_open:
             reason = session.budget.reason_without_finish(exit_code)
-            record.end_session(files.SessionEnded(reason, f"the agent {outcome}, without `finish`"))
+            detail = f"the agent {outcome}{'' if problem else ', without `finish`'}"
+            record.end_session(files.SessionEnded(reason, detail))
         record.events.emit("agent_stopped", exit_code=exit_code, outcome=outcome)
 
     def conclude(self) -> None:

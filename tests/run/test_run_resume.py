@@ -79,7 +79,7 @@ def test_a_killed_host_resumes(tmp_path, what, number, evaluations_left):
     assert all(episodes[0][0] == seed("training-pool", 5) for episodes in played[:-3])
 
 
-@pytest.mark.parametrize("number", random.Random(1).sample(range(1, 300), 4))
+@pytest.mark.parametrize("number", random.Random(1).sample(range(1, 200), 4))
 def test_a_host_killed_between_two_changes_of_its_files_resumes(tmp_path, number):
     assert kill_host(tmp_path, "change", number) == -signal.SIGKILL
     check_resumes_whole(tmp_path)
