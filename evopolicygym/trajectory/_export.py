@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -171,8 +172,11 @@ def _writer(format: str) -> Callable[[Iterable[Trajectory], Path, str], None]:
 @contextmanager
 def _replacing(out: Path) -> Iterator[Path]:
     """A path to write a file or a folder at, which becomes `out` if the block ends well."""
-    if out.exists() and not (out.is_file() or out.is_dir()):  # such as /dev/stdout
-        yield out
+    if out.is_fifo() or str(out.parent) in ("/dev", "/dev/fd"):  # a stream, such as /dev/stdout
+        with tempfile.TemporaryDirectory() as folder:
+            yield (scratch := Path(folder, "out"))
+            with scratch.open("rb") as written, out.open("ab") as stream:
+                shutil.copyfileobj(written, stream)
         return
     if is_store(out):
         raise InputError(f"{out} is a database, and is not replaced")

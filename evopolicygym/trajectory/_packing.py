@@ -106,7 +106,7 @@ def _extended(value: Any) -> object:
 
 
 def fields_of(record: object) -> Fields:
-    defaults, _, _, values, read = layout(type(record))
+    defaults, _, _, values, _, read = layout(type(record))
     given = read(record)
     fields = dict(
         compress(zip(defaults, given, strict=True), map(is_not, given, defaults.values()))

@@ -25,6 +25,7 @@ AnyTrajectory: TypeAlias = Trajectory | Mapping[str, object]
 
 _T = TypeVar("_T")
 
+_EXACT: Final = 2**53  # a larger float, such as a seed that JavaScript wrote, has lost digits
 _NESTED: Final[Mapping[str, type]] = {
     "tool_contract": ToolContract,
     "benchmark": BenchmarkIdentity,
@@ -45,6 +46,7 @@ class Layout(NamedTuple):
     required: frozenset[str]
     values: frozenset[str]
     """The fields that hold any PolicyValue."""
+    integers: frozenset[str]
     read: Callable[[object], tuple[Any, ...]]
     """Gives a record's fields, in order."""
 
@@ -56,6 +58,7 @@ def _layout(kind: type) -> Layout:
         frozenset(field.name for field in fields),
         frozenset(field.name for field in fields if field.default is attrs.NOTHING),
         frozenset(field.name for field in fields if field.type == "PolicyValue"),
+        frozenset(field.name for field in fields if field.type in ("int", "int | None")),
         attrgetter(*(field.name for field in fields)),
     )
 
@@ -88,7 +91,7 @@ def newer_format(what: str, found: int, known: int) -> str:
 
 
 def unstructure(record: object) -> dict[str, Json]:
-    defaults, _, _, values, read = layout(type(record))
+    defaults, _, _, values, _, read = layout(type(record))
     entries: dict[str, Json] = {}
     for (name, default), value in zip(defaults.items(), read(record), strict=True):
         if value is default or value == default:
@@ -106,7 +109,7 @@ def unstructure(record: object) -> dict[str, Json]:
 
 
 def structure(kind: type[_T], record: object, place: str) -> _T:
-    _, names, required, values, _ = layout(kind)
+    _, names, required, values, integers, _ = layout(kind)
     if type(record) is not dict and not isinstance(record, Mapping):
         raise _fault(place, ValidationError("", "an object", record))
     if not names >= record.keys():
@@ -133,6 +136,8 @@ def structure(kind: type[_T], record: object, place: str) -> _T:
                 structure(item_kind, item, f"{place}/{name}/{index}")
                 for index, item in enumerate(value)
             ]
+        elif type(value) is float and name in integers and value.is_integer() and value < _EXACT:
+            fields[name] = int(value)  # as JSON Schema has it, 1.0 is an integer
     try:
         return kind(**fields)
     except FieldError as error:

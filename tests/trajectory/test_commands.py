@@ -2,6 +2,8 @@
 
 import json
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -10,7 +12,15 @@ import pytest
 import referencing
 
 from evopolicygym.trajectory import read_summaries, read_trajectories, to_record
-from tests.trajectory.samples import VERSION, command, plain, played, with_tokens, write_lines
+from tests.trajectory.samples import (
+    VERSION,
+    command,
+    plain,
+    played,
+    read_lines,
+    with_tokens,
+    write_lines,
+)
 
 FLAKY = """\
 class Policy:
@@ -105,6 +115,16 @@ def test_a_file_is_judged_line_by_line(tmp_path):
             ],
         }
     ]
+
+
+def test_an_export_to_standard_output_can_be_appended(tmp_path):
+    write_lines(tmp_path / "all.jsonl", [plain("old")])
+    write_lines(tmp_path / "in.jsonl", [plain("new")])
+    words = "-m evopolicygym trajectories export in.jsonl /dev/stdout --format jsonl"
+    with (tmp_path / "all.jsonl").open("a") as out:
+        subprocess.run([sys.executable, *words.split()], stdout=out, cwd=tmp_path, check=True)
+
+    assert read_lines(tmp_path / "all.jsonl") == [plain("old"), plain("new")]
 
 
 def test_replay_exits_1_and_names_the_step(tmp_path):

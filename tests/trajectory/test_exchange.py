@@ -47,12 +47,13 @@ LINES = "".join(json.dumps(plain(name), ensure_ascii=False) + "\n" for name in (
         LINES.replace("\n", "\r\n").encode("utf-8-sig"),
         LINES.replace("\n", "\r\n").encode("utf-16"),
         LINES.rstrip().encode(),
+        LINES.replace('mask": 1', 'mask": 1.0').replace('version": 3', 'version": 3.0').encode(),
         json.dumps([plain("a"), plain("汉\u2028")], indent=1).encode(),
         (
             json.dumps(plain("a"), indent=1) + "\n" + json.dumps(plain("汉\u2028"), indent=1)
         ).encode(),
     ],
-    ids=["clean", "blank", "bom-crlf", "utf-16", "no-newline", "array", "indented"],
+    ids=["clean", "blank", "bom-crlf", "utf-16", "no-newline", "floats", "array", "indented"],
 )
 def test_json_lines_go_in_and_out_without_loss(tmp_path, content):
     (tmp_path / "in.jsonl").write_bytes(content)
