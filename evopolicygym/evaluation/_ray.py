@@ -68,7 +68,7 @@ class RayPool:
         try:
             import ray
         except ImportError as error:
-            raise InputError("running on Ray needs: pip install 'evopolicygym[ray]'") from error
+            raise InputError("running on Ray needs: pip install ray") from error
         self._ray: Any = ray
         self._address = address
         self._settings = pickle_settings(settings)

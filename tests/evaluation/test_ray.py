@@ -39,6 +39,6 @@ def test_ray_gives_the_same_results_also_when_workers_die():
 def test_usage_reporting_is_turned_off_and_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r"evopolicygym\[ray\]"):
+    with pytest.raises(InputError, match="pip install ray"):
         run(execution=RayExecution("127.0.0.1:1"))
     assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
