@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import NoReturn
 
-from evopolicygym._file_tree import Errors, File, capture, write_tree
+from evopolicygym._file_tree import Errors, File, capture
 from evopolicygym._generated.program import ProgramLimits
 from evopolicygym._hashing import Hasher
+from evopolicygym._snapshot import Snapshot
 from evopolicygym.errors import ProgramChangedError, ProgramLimitError, ProgramSourceError
 from evopolicygym.policy import POLICY_ABI_VERSION
 
@@ -18,15 +18,10 @@ _ENTRYPOINT = "policy.py:make_policy"
 _ERRORS = Errors(ProgramSourceError, ProgramLimitError, ProgramChangedError)
 
 
-class Program:
+class Program(Snapshot):
     """The files of a Policy, identified by their digest. Made by `Program.from_directory`."""
 
-    __slots__ = ("_digest", "_files")
-    _digest: str
-    _files: Mapping[str, bytes]
-
-    def __init__(self, *arguments: object, **keywords: object) -> None:
-        raise TypeError("a Program is made by Program.from_directory(path)")
+    __slots__ = ()
 
     @classmethod
     def from_directory(
@@ -48,11 +43,6 @@ class Program:
         return _assemble({name: file.content for name, file in files.items()})
 
     @property
-    def digest(self) -> str:
-        """`sha256:` and a hash of every path and its content."""
-        return self._digest
-
-    @property
     def entrypoint(self) -> str:
         return _ENTRYPOINT
 
@@ -60,53 +50,16 @@ class Program:
     def policy_abi(self) -> str:
         return POLICY_ABI_VERSION
 
-    @property
-    def files(self) -> tuple[str, ...]:
-        """POSIX paths, in UTF-8 byte order."""
-        return tuple(self._files)
-
-    @property
-    def file_count(self) -> int:
-        return len(self._files)
-
-    @property
-    def total_bytes(self) -> int:
-        return sum(map(len, self._files.values()))
-
-    def read_bytes(self, path: str) -> bytes:
-        """The content of one of `files`. Raises KeyError for any other path."""
-        if type(path) is not str:
-            raise TypeError(f"path must be str, not {type(path).__name__}")
-        return self._files[path]
-
-    def write_to(self, directory: str | os.PathLike[str]) -> None:
-        """Create `directory` with these files, atomically.
-
-        Raises FileExistsError if it exists, and FileNotFoundError if its parent does not.
-        """
-        write_tree({name: File(content) for name, content in self._files.items()}, directory)
-
-    def __eq__(self, other: object) -> bool:
-        return self._digest == other._digest if isinstance(other, Program) else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
-
     def __repr__(self) -> str:
         return f"Program(digest={self._digest!r}, file_count={self.file_count})"
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError("a Program cannot be changed")
-
     def __reduce__(self) -> tuple[object, ...]:
-        return _assemble, (self._files,)
+        return _assemble, ({name: file.content for name, file in self._files.items()},)
 
 
 def _assemble(files: Mapping[str, bytes]) -> Program:
     hasher = Hasher("program").sized(_ENTRYPOINT).sized(POLICY_ABI_VERSION).number(len(files))
     for name, content in files.items():
         hasher.sized(name).sized(content)
-    program = object.__new__(Program)
-    object.__setattr__(program, "_files", files)
-    object.__setattr__(program, "_digest", hasher.digest())
-    return program
+    captured = {name: File(content) for name, content in files.items()}
+    return Program._of(files=captured, digest=hasher.digest())

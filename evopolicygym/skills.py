@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from typing import NoReturn
 
-from evopolicygym._file_tree import Errors, File, capture, write_tree
+from evopolicygym._file_tree import Errors, File, capture
 from evopolicygym._generated.skill import AgentSkillLimits
 from evopolicygym._hashing import Hasher
+from evopolicygym._snapshot import Snapshot
 from evopolicygym.errors import AgentSkillError
 
 __all__ = ["AgentSkill", "AgentSkillLimits"]
@@ -20,16 +20,11 @@ _NAME_LINE = re.compile(r"^name[ \t]*:(.*?)(?:[ \t]#.*)?$", re.MULTILINE)
 _ERRORS = Errors(AgentSkillError, AgentSkillError, AgentSkillError)
 
 
-class AgentSkill:
+class AgentSkill(Snapshot):
     """The files of a Skill, identified by their digest. Made by `AgentSkill.from_directory`."""
 
-    __slots__ = ("_digest", "_files", "_name")
-    _digest: str
-    _files: Mapping[str, File]
+    __slots__ = ("_name",)
     _name: str
-
-    def __init__(self, *arguments: object, **keywords: object) -> None:
-        raise TypeError("an AgentSkill is made by AgentSkill.from_directory(path)")
 
     @classmethod
     def from_directory(
@@ -54,45 +49,8 @@ class AgentSkill:
     def name(self) -> str:
         return self._name
 
-    @property
-    def digest(self) -> str:
-        """`sha256:` and a hash of the name and of every path, executable bit and content."""
-        return self._digest
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        """POSIX paths, in UTF-8 byte order."""
-        return tuple(self._files)
-
-    @property
-    def file_count(self) -> int:
-        return len(self._files)
-
-    @property
-    def total_bytes(self) -> int:
-        return sum(len(file.content) for file in self._files.values())
-
-    def read_bytes(self, path: str) -> bytes:
-        """The content of one of `files`. Raises KeyError for any other path."""
-        if type(path) is not str:
-            raise TypeError(f"path must be str, not {type(path).__name__}")
-        return self._files[path].content
-
-    def write_to(self, directory: str | os.PathLike[str]) -> None:
-        """Create `directory` with these files, as `Program.write_to` does."""
-        write_tree(self._files, directory)
-
-    def __eq__(self, other: object) -> bool:
-        return self._digest == other._digest if isinstance(other, AgentSkill) else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
-
     def __repr__(self) -> str:
         return f"AgentSkill(name={self._name!r}, digest={self._digest!r})"
-
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError("an AgentSkill cannot be changed")
 
     def __reduce__(self) -> tuple[object, ...]:
         return _assemble, (self._name, self._files)
@@ -130,7 +88,4 @@ def _assemble(name: str, files: Mapping[str, File]) -> AgentSkill:
     hasher = Hasher("agent-skill").sized(name).number(len(files))
     for path, file in files.items():
         hasher.sized(path).raw(bytes([file.executable])).sized(file.content)
-    skill = object.__new__(AgentSkill)
-    for slot, value in (("_name", name), ("_files", files), ("_digest", hasher.digest())):
-        object.__setattr__(skill, slot, value)
-    return skill
+    return AgentSkill._of(name=name, files=files, digest=hasher.digest())

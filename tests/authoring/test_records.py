@@ -84,7 +84,7 @@ RESULT = EvaluationResult("id", DIGEST, DIGEST, Feedback(1), [EpisodeSummary("co
         (BenchmarkFixture(EPISODE, [0], [1]), {"ending": "invalid_action"}, ValueError),
         (BenchmarkFixture(EPISODE, []), {"ending": "terminated"}, ValueError),
     ],
-    ids=lambda value: type(value).__name__ if attrs.has(type(value)) else str(value)[:40],
+    ids=lambda value: "-".join(value) if isinstance(value, dict) else type(value).__name__,
 )
 def test_a_broken_rule_is_refused(record, change, error):
     with pytest.raises(error):
