@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 ActionReturn = TypedDict("ActionReturn", {"step_index": int, "reward": float, "return": float})
 
 _DIGITS: Final = 10
+_CHUNK: Final = 512  # trajectories that stay in the cache from one pass over them to the next
 _BLOCK: Final = 16
 _OVERFLOW: Final = "the rewards add up to more than a float can hold"
 
@@ -81,12 +82,15 @@ def compute_batch_returns(
     """`compute_action_returns` for many trajectories at once, as arrays and without rounding."""
     import numpy
 
-    discount, batch = check_gamma(gamma), list(trajectories)
-    each = _packed_rewards(batch)
-    offsets = numpy.zeros(len(each) + 1, numpy.int64)
-    numpy.fromiter(map(len, each), numpy.int64, len(each)).cumsum(out=offsets[1:])
-    offsets //= 8
-    rewards = terms = numpy.frombuffer(b"".join(each), numpy.float64)
+    discount = check_gamma(gamma)
+    batch = trajectories if isinstance(trajectories, list) else list(trajectories)
+    sizes, chunks = [0], []
+    for start in range(0, len(batch), _CHUNK):
+        packed = _packed_rewards(batch[start : start + _CHUNK], start)
+        sizes += map(len, packed)
+        chunks.append(b"".join(packed))
+    offsets = numpy.fromiter(sizes, numpy.int64, len(sizes)).cumsum() // 8
+    rewards = terms = numpy.frombuffer(b"".join(chunks), numpy.float64)
     ends = offsets[1:] - 1
     with numpy.errstate(all="ignore"):
         if bootstrap_values is not None:
@@ -135,13 +139,13 @@ def _blocks(values: NDArray[Any]) -> NDArray[Any]:
     return blocks
 
 
-def _packed_rewards(batch: list[Any]) -> list[bytes]:
+def _packed_rewards(batch: list[Any], start: int) -> list[bytes]:
     with suppress(AttributeError):  # a plain record among them
         packed = [each.transitions.credit for each in batch if not each.failure]
         if len(packed) == len(batch) and all(packed):
             return packed
     packed = []
-    for index, trajectory in enumerate(batch):
+    for index, trajectory in enumerate(batch, start):
         try:
             packed.append(array("d", _rewards(trajectory)).tobytes())
         except InputError as error:

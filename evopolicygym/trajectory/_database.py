@@ -20,9 +20,12 @@ _APPLICATION_ID: Final = int.from_bytes(b"EPGt")
 _HEADER_BYTES: Final = 100
 _PATIENCE_SECONDS: Final = 3600  # an import is one transaction, and may be long
 
-_COUNT: Final = """
-    INSERT INTO tallies VALUES ({0}.environment_version, {0}.policy_version, {0}.standing, {1})
-    ON CONFLICT (environment_version, policy_version, standing) DO UPDATE SET count = count + {1};"""
+_COUNT: Final = """INSERT INTO tallies VALUES ({})
+    ON CONFLICT (environment_version, policy_version, standing)
+    DO UPDATE SET count = count + excluded.count;"""
+ADD_TO_TALLY: Final = _COUNT.format("?, ?, ?, ?")
+_COUNT_OLD: Final = _COUNT.format("old.environment_version, old.policy_version, old.standing, -1")
+_COUNT_NEW: Final = _COUNT.format("new.environment_version, new.policy_version, new.standing, 1")
 _TABLES: Final = (
     """CREATE TABLE trajectories (
         position INTEGER PRIMARY KEY,
@@ -50,10 +53,10 @@ _TABLES: Final = (
         environment_version TEXT, policy_version INTEGER, standing TEXT, count INTEGER NOT NULL,
         PRIMARY KEY (environment_version, policy_version, standing)
     ) WITHOUT ROWID""",
-    f"CREATE TRIGGER added AFTER INSERT ON trajectories BEGIN {_COUNT.format('new', 1)} END",
-    f"CREATE TRIGGER removed AFTER DELETE ON trajectories BEGIN {_COUNT.format('old', -1)} END",
+    # New rows are counted by their writer, once a transaction, as a trigger slows each insert.
+    f"CREATE TRIGGER removed AFTER DELETE ON trajectories BEGIN {_COUNT_OLD} END",
     f"""CREATE TRIGGER changed AFTER UPDATE OF standing ON trajectories
-        BEGIN {_COUNT.format("old", -1)} {_COUNT.format("new", 1)} END""",
+        BEGIN {_COUNT_OLD} {_COUNT_NEW} END""",
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {STORE_VERSION}",
 )

@@ -17,7 +17,7 @@ from evopolicygym._generated.trajectory import BenchmarkIdentity, ToolContract, 
 from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory import _packing
 from evopolicygym.trajectory._admission import Reason, Window, standing
-from evopolicygym.trajectory._database import Database
+from evopolicygym.trajectory._database import ADD_TO_TALLY, Database
 from evopolicygym.trajectory._records import AnyTrajectory, typed
 from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
@@ -221,10 +221,13 @@ class Store:
 
 def add_packed(store: Store, samples: Iterable[_packing.Packed]) -> Added:
     with store._database.transaction():
+        writer = _Writer(store)
         try:
-            outcomes = Counter[str](map(_Writer(store).add, samples))
+            outcomes = Counter[str](map(writer.add, samples))
         finally:
             store._shared.cache_clear()  # the keys of a transaction that fails are used again
+        for key, count in writer.inserted.items():
+            store._execute(ADD_TO_TALLY, (*key, count))
     return Added(**outcomes)
 
 
@@ -234,6 +237,7 @@ class _Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._execute = store._execute
+        self.inserted: Counter[tuple[str, int, Reason]] = Counter()
         self._thorough, self._quick = (
             zstandard.ZstdCompressor(level=level, write_checksum=True) for level in (1, -1)
         )
@@ -258,15 +262,15 @@ class _Writer:
     def _insert(self, position: int | None, packed: _packing.Packed) -> bool:
         """Returns False if the id is taken."""
         trajectory, body, is_intact = packed
+        reason = standing(trajectory, is_seal_checked=is_intact)
+        key = trajectory.environment_version, trajectory.policy_version, reason
         is_new = self._store._database.changes_anything(
             """INSERT INTO trajectories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (trajectory_id) DO NOTHING""",
             (
                 position,
                 trajectory.trajectory_id,
-                trajectory.environment_version,
-                trajectory.policy_version,
-                standing(trajectory, is_seal_checked=is_intact),
+                *key,
                 trajectory.consumed_by,
                 trajectory.score,
                 trajectory.evaluation_id,
@@ -276,6 +280,7 @@ class _Writer:
             ),
         )
         if is_new:
+            self.inserted[key] += 1
             encoded = _packing.encode(body)
             compressed = (self._quick if len(encoded) < _SMALL else self._thorough).compress(
                 encoded

@@ -87,7 +87,9 @@ def test_late_rewards_replace_the_pending_record(store):
 
     assert claim(store, "u").passed_over == {"reward_not_ready": 1}
     assert store.add([rewarded, pending]) == Added(updated=1, duplicates=1)
-    assert claim(store, "u").trajectories == (attrs.evolve(rewarded, consumed_by="u"),)
+    batch = claim(store, "u")
+    assert batch.trajectories == (attrs.evolve(rewarded, consumed_by="u"),)
+    assert (batch.passed_over, len(store)) == ({}, 1)
 
 
 def test_a_claim_takes_the_oldest_policy_first_and_accounts_for_the_rest(store):
