@@ -1,0 +1,135 @@
+"""Evaluate Programs on one plan, and judge every pair."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Literal, TypeAlias
+
+import attrs
+
+from evopolicygym._generated.episode import EpisodeRecord
+from evopolicygym._generated.evaluation import EpisodeSummary, EvaluationConfig, EvaluationResult
+from evopolicygym._generated.spec import BenchmarkSpec
+from evopolicygym.authoring.scoring import feedback_reducer
+from evopolicygym.benchmark import Benchmark
+from evopolicygym.comparison import _rescoring
+from evopolicygym.comparison._paired import Difference, Judge, paired_differences
+from evopolicygym.errors import InputError
+from evopolicygym.evaluation import Evaluator, plan_episodes
+from evopolicygym.execution import Execution
+from evopolicygym.program import Program
+from evopolicygym.statistics import Interval, mean_interval
+
+Method: TypeAlias = Literal["paired_t", "paired_bootstrap"]
+
+_DEFAULT_EPISODES = 100
+
+
+@attrs.frozen
+class Entry:
+    """One Program's result."""
+
+    name: str
+    result: EvaluationResult
+    interval: Interval | None
+    """For its score by itself. Two of these may overlap while their difference is clear."""
+
+    @property
+    def score(self) -> float:
+        return self.result.feedback.score
+
+    @property
+    def failures(self) -> int:
+        return sum(episode.failure is not None for episode in self.result.episodes)
+
+
+@attrs.frozen
+class Comparison:
+    benchmark: BenchmarkSpec
+    config: EvaluationConfig
+    confidence: float
+    """The chance that the intervals of all the differences hold at once."""
+    method: Method
+    """`paired_t` where the score is a mean over Episodes."""
+    entries: tuple[Entry, ...]
+    differences: tuple[Difference, ...]
+    """Each Program against each one before it."""
+
+    @property
+    def best(self) -> str | None:
+        """The Program that is shown to be better than every other, if there is one."""
+        winners = [each.winner for each in self.differences]
+        others = len(self.entries) - 1
+        return next((e.name for e in self.entries if winners.count(e.name) == others), None)
+
+    @property
+    def contenders(self) -> tuple[str, ...]:
+        """The Programs that no other is shown to beat."""
+        losers = {each.loser for each in self.differences}
+        return tuple(entry.name for entry in self.entries if entry.name not in losers)
+
+
+def compare(
+    programs: Mapping[str, Program],
+    benchmark: Benchmark,
+    *,
+    execution: Execution | None = None,
+    config: EvaluationConfig | None = None,
+    confidence: float = 0.95,
+    on_summary: Callable[[EpisodeSummary], object] | None = None,
+) -> Comparison:
+    """Run two or more named Programs on the same Episodes (by default 100) with the same seeds.
+
+    A failed Episode counts as the Benchmark's score counts it. Raises what `evaluate` raises.
+    """
+    if not (isinstance(programs, Mapping) and all(type(p) is Program for p in programs.values())):
+        raise TypeError("programs must map a name to each Program")
+    if len(programs) < 2:
+        raise InputError(f"a comparison needs two Programs or more, not {len(programs)}")
+    if not 0 < confidence < 1:
+        raise InputError(f"the confidence must be between 0 and 1, not {confidence}")
+    config = config or EvaluationConfig(episodes=_DEFAULT_EPISODES)
+    records: dict[str, list[EpisodeRecord]] = {name: [] for name in programs}
+    with Evaluator(benchmark, execution=execution, config=config) as evaluator:
+        plan = plan_episodes(benchmark, config.split, seed=config.seed, count=config.episodes)
+        has_own_feedback = id(feedback_reducer(benchmark)) != id(benchmark)
+        results = {
+            name: evaluator.evaluate(
+                program,
+                plan,
+                on_record=records[name].append if has_own_feedback else None,
+                on_summary=on_summary,
+            )
+            for name, program in programs.items()
+        }
+    spec = benchmark.spec
+    scores = {name: result.feedback.score for name, result in results.items()}
+    terms = {
+        name: result.episode_scores or _rescoring.scores_alone(benchmark, records[name])
+        for name, result in results.items()
+    }
+    method: Method
+    if not has_own_feedback or all(_rescoring.is_mean(scores[n], terms[n]) for n in programs):
+        method = "paired_t"
+        intervals = {name: mean_interval(terms[name], confidence) for name in programs}
+        differences = paired_differences(terms, spec.score_direction, confidence)
+    else:
+        method = "paired_bootstrap"
+        judge = Judge(spec.score_direction, confidence, len(programs))
+        resampled = {n: _rescoring.resampled_scores(benchmark, records[n]) for n in programs}
+        intervals = {
+            name: _rescoring.bootstrap_interval(scores[name], draws, len(plan), confidence)
+            for name, draws in resampled.items()
+        }
+        if not all(terms.values()):
+            terms = {name: _returns(result, spec) for name, result in results.items()}
+        differences = _rescoring.bootstrap_differences(scores, resampled, terms, judge)
+    entries = tuple(Entry(name, results[name], intervals[name]) for name in programs)
+    return Comparison(spec, config, confidence, method, entries, differences)
+
+
+def _returns(result: EvaluationResult, spec: BenchmarkSpec) -> list[float]:
+    """Stands in for the Episodes' scores in counting wins. A failure loses to any return."""
+    worst = -math.inf if spec.score_direction == "maximize" else math.inf
+    return [worst if each.reward is None else each.reward for each in result.episodes]
