@@ -1,0 +1,89 @@
+"""Sum up the Episodes of one Program."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from evopolicygym.report._model import Group
+from evopolicygym.statistics import Interval, mean_interval
+
+
+class Outcome(NamedTuple):
+    """What a store and a Run both know of an Episode."""
+
+    name: str
+    task: Hashable
+    score: float | None
+    reward: float | None
+    steps: int
+    ending: str
+    failure: str | None
+    detail: str | None
+
+
+def summarize(
+    outcomes: Sequence[Outcome],
+    *,
+    label: str,
+    program_digest: str | None,
+    policy_version: int | None,
+    split: str | None,
+) -> Group:
+    scores = [(each.task, each.score) for each in outcomes if each.score is not None]
+    returns = [
+        (each.task, each.reward)
+        for each in outcomes
+        if each.reward is not None and math.isfinite(each.reward)
+    ]
+    # The mean of only some Episodes would pass for the score of all.
+    score, interval = _estimate(scores if len(scores) == len(outcomes) else [])
+    mean_return, return_interval = (
+        (score, interval) if returns == scores and score else _estimate(returns)
+    )
+    return Group(
+        label=label,
+        program_digest=program_digest,
+        policy_version=policy_version,
+        split=split,
+        episodes=len(outcomes),
+        tasks=len({each.task for each in outcomes}),
+        failed=sum(each.failure is not None for each in outcomes),
+        score=score,
+        interval=interval,
+        mean_return=mean_return,
+        return_interval=return_interval,
+        mean_steps=sum(each.steps for each in outcomes) / len(outcomes),
+        returns=[value for _, value in returns],
+        endings=dict(Counter(each.ending for each in outcomes).most_common()),
+    )
+
+
+def typical(outcomes: Sequence[Outcome]) -> tuple[Outcome, str]:
+    """The Episode to show, and why it is that one."""
+    if rewarded := [each for each in outcomes if each.reward is not None]:
+        rewarded.sort(key=lambda each: each.reward or 0.0)
+        return rewarded[len(rewarded) // 2], "the one with the median return"
+    return max(outcomes, key=lambda each: each.steps), "the longest"
+
+
+def _estimate(samples: Sequence[tuple[Hashable, float]]) -> tuple[float | None, Interval | None]:
+    """The mean, and an interval in which the samples of one task are one piece of evidence.
+
+    Without that, recording the same evaluation twice would seem to make its score surer.
+    """
+    if not samples:
+        return None, None
+    values = [value for _, value in samples]
+    count = len(values)
+    mean = values[0] if min(values) == max(values) else math.fsum(v / count for v in values)
+    residuals: dict[Hashable, float] = defaultdict(float)
+    for task, value in samples:
+        residuals[task] += value - mean
+    terms = [residual * (len(residuals) / count) for residual in residuals.values()]
+    around = mean_interval(terms) if all(map(math.isfinite, terms)) else None
+    if around is None or not math.isfinite(margin := (around.high - around.low) / 2):
+        return mean, None
+    return mean, Interval(mean, mean - margin, mean + margin)
