@@ -35,7 +35,8 @@ _CLUTTER = re.compile(r' xmlns(?::\w+)?="[^"]*"|(?<=<g) id="[^"]*"|<style.*?</st
 _LARGEST = 1e300  # the library's arithmetic on limits overflows past this
 _TRACK_POINTS = 600
 _MOST_BINS = 40
-_FRAME_PIXELS = 96
+_FRAME_PIXELS = 112
+_LOSSLESS_PIXELS = 32 * 32
 
 SETTINGS = {
     "svg.fonttype": "none",
@@ -77,7 +78,7 @@ class Scale:
         return round(100 * float(_bounded(value) - self._low) / (self._high - self._low), 2)
 
     def ticks(self) -> list[tuple[float, str]]:
-        marks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(self._low, self._high)
+        marks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(self._low, self._high)
         return [(self.at(mark), _tick(mark)) for mark in marks if 0 <= self.at(mark) <= 100]
 
 
@@ -109,10 +110,15 @@ class Charts:
         return self._svg(axes)
 
     def progress(
-        self, points: Sequence[Point], label: str, end: float | None, best: str | None
+        self,
+        points: Sequence[Point],
+        x_label: str,
+        y_label: str,
+        end: float | None = None,
+        best: str | None = None,
     ) -> Markup:
         """`end` is the budget. `best` is the direction in which to draw the best score so far."""
-        axes = _axes(10.4, 3.1, label, "Score" if best else "")
+        axes = _axes(10.4, 3.1, x_label, y_label)
         xs, ys = _bounded([p.x for p in points]), _bounded([p.score for p in points])
         size = 34 if len(points) < 100 else 8
         if best:
@@ -196,11 +202,11 @@ def frames(tensors: Sequence[TensorValue]) -> list[str]:
     low, high = min(each.min() for each in arrays), max(each.max() for each in arrays)
     urls = []
     for array in arrays:
-        rows, columns = (-(-size // _FRAME_PIXELS) for size in array.shape[:2])
-        buffer = io.BytesIO()
-        small = np.ascontiguousarray(array[::rows, ::columns])
-        imsave(buffer, small, vmin=low, vmax=high, format="png", metadata={"Software": None})  # type: ignore[dict-item]
-        urls.append(f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}")
+        stride = math.ceil(max(array.shape[:2]) / _FRAME_PIXELS)
+        small, buffer = np.ascontiguousarray(array[::stride, ::stride]), io.BytesIO()
+        kind = "png" if math.prod(small.shape[:2]) <= _LOSSLESS_PIXELS else "jpeg"
+        imsave(buffer, small, vmin=low, vmax=high, format=kind)
+        urls.append(f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}")
     return urls
 
 

@@ -73,7 +73,12 @@ def read_trajectory_report(source: Path, selection: Selection) -> Report:
         shares = _share_detail([len(players) for players in settings.values()])
         sections = [
             _section(
-                store, setting, players, _distinctive(setting, parameters), share, selection.episode
+                store,
+                setting,
+                players,
+                _distinctive(setting, parameters) if share else {},
+                share,
+                selection.episode,
             )
             for (setting, players), share in zip(settings.items(), shares, strict=True)
         ]

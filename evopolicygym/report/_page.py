@@ -99,13 +99,8 @@ def _version_curve(section: Section, is_scored: bool) -> list[Point]:
     if not is_series or len({group.split for group in groups}) > 1:
         return []
     points = [
-        Point(
-            group.policy_version or 0,
-            value,
-            ends if len(groups) <= _MOST_POINTS else None,
-            group.failed > 0,
-        )
-        for group in groups
+        Point(group.policy_version or 0, value, ends, group.failed > 0)
+        for group in groups[-_MOST_POINTS:]
         for value, ends in [_estimate(group, is_scored)]
         if value is not None
     ]

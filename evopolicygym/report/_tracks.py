@@ -20,6 +20,7 @@ _MOST_CATEGORIES = 8
 _SAMPLED_STEPS = 32
 _SHORT_SEQUENCE = 32  # a longer list or tensor is not taken apart
 _FRAMES = 8
+_FILM_TRACKS = 4  # what a row of pictures counts for, since it weighs so much more
 
 
 class Line(NamedTuple):
@@ -86,14 +87,15 @@ def _panel(
     ranked = sorted(
         seen, key=lambda path: (_is_constant([_at(v, path) for v in sample]), len(path))
     )
-    tracks = {}
+    tracks, room = {}, _MOST_TRACKS
     for path in ranked[: 4 * _MOST_TRACKS]:
         name = _name(path, space) or title.lower()
         column = [_at(value, path) for value in values]
         is_choice = title == "Action" and all(isinstance(key, str) for key in path)
         if track := _track(name, column, steps, as_choice=is_choice):
             tracks[path] = track
-            if len(tracks) == _MOST_TRACKS:
+            room -= _FILM_TRACKS if isinstance(track, Film) else 1
+            if room <= 0:
                 break
     return Panel(title, [tracks[path] for path in seen if path in tracks], len(seen) - len(tracks))
 
