@@ -65,8 +65,9 @@ def _run(schema: Path | None, output: Path | None, draft: str | None, check: boo
         texts = generate_project(Path("pyproject.toml"), _warn)
     elif schema.stem.endswith("benchmark") and not schema.name.endswith(".schema.json"):
         cause = (
-            "is a benchmark file, which gives two modules: name it and them under "
-            "[[tool.codegen.benchmarks]] in pyproject.toml, as `source`, `public` and `private`"
+            "is a benchmark file, which gives two modules: run `python -m codegen` with no "
+            "arguments, beside a pyproject.toml that names it and them under "
+            "[[tool.codegen.benchmarks]], as `source`, `public` and `private`"
         )
         raise SchemaError.about(schema, cause)
     else:

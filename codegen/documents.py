@@ -27,6 +27,14 @@ _Lines: TypeAlias = dict[Location, int]
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep, or cyclic"
 _JSON_TOKEN = r'"(?:[^"\\]|\\.)*"|[{}\[\],:\n]|[^\s{}\[\],:"]+'
 _YAML_TAG = "tag:yaml.org,2002:"
+_YAML_REMEDIES = {
+    "found character '\\t'": "indent with spaces, not tabs",
+    "mapping values are not allowed": (
+        "quote text that holds `: `, or else check the indentation, and that a space follows each "
+        "key's colon here and in the line above"
+    ),
+    "but found '<block ": "this line or one above it is indented wrongly",
+}
 
 
 class Document:
@@ -120,6 +128,11 @@ def _parse_json(name: str, text: str) -> _Parsed:
         content = json.loads(text, object_pairs_hook=to_dict)
     except json.JSONDecodeError as error:
         cause = f"is not JSON: {error.msg} (column {error.colno})"
+        before, after = text[: error.pos].rstrip(), text[error.pos :]
+        if after.startswith(("//", "/*", "#")):
+            cause += "; JSON has no comments"
+        elif (before[-1:] + after.lstrip()[:1]) in (",}", ",]"):
+            cause += "; remove the comma after the last entry"
         raise SchemaError.about(name, cause, error.lineno) from None
     except ValueError:
         raise SchemaError.about(name, "has an integer that is too long to read") from None
@@ -222,6 +235,7 @@ def _parse_yaml(name: str, text: str) -> _Parsed:
         cause = f"is not YAML: {error.problem} (column {mark.column + 1})"
         if error.context and error.context_mark:
             cause += f", {error.context} from line {error.context_mark.line + 1}"
+        cause += "".join(f"; {fix}" for sign, fix in _YAML_REMEDIES.items() if sign in cause)
         raise SchemaError.about(name, cause, mark.line + 1) from None
     except YAMLError as error:
         raise SchemaError.about(name, f"is not YAML: {str(error).splitlines()[0]}") from None

@@ -34,6 +34,15 @@ _PYTHON_TYPE_NAMES = {"float": "number", "int": "integer", "str": "string", "boo
     "list": "array",
     "dict": "object",
 }
+_TENSOR = "write `tensor: {dtype: float32, shape: [3]}`"
+_FOREIGN_TYPES = {
+    "tensor": _TENSOR,
+    "box": _TENSOR,
+    "discrete": "write `type: integer` with `minimum` and `maximum`, or an `enum`",
+    "enum": "write `enum: [a, b]`",
+    "bytes": "write `bytes: {maxLength: 256}`",
+    "tuple": "write `tuple: [A, B]`",
+}
 
 
 @functools.cache
@@ -123,7 +132,11 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str, bool]]:
     wanted: Unchecked = error.validator_value
     found: Unchecked = error.instance
     if "propertyNames" in list(error.schema_path)[-2:] and error.validator == "anyOf":
-        hint = suggestion(found, wanted[0]["enum"]) or "; start a keyword of your own with `x-`"
+        hint = suggestion(found, wanted[0]["enum"]) or (
+            "; a field goes under `properties`, and a keyword of your own starts with `x-`"
+        )
+        if found in ("dtype", "shape"):
+            hint = "; it goes inside `tensor`"
         yield (*location, found), f"unknown keyword {found!r}{hint}", True
     elif error.context:
         # The alternative to speak of is one that the value at least has the type for.
@@ -145,10 +158,26 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str, bool]]:
             hint = ' (write "null" in quotes)'
         elif "null" in wanted and str(found) in _PYTHON_TYPE_NAMES:
             hint = f" (did you mean {_PYTHON_TYPE_NAMES[found]!r}?)"
+        elif "null" in wanted and str(found).lower() in _FOREIGN_TYPES:
+            hint = f"; {_FOREIGN_TYPES[found.lower()]}"
         yield location, f"{show(found)} is not one of {', '.join(map(str, wanted))}{hint}", False
     elif error.validator == "type":
         kinds = " or ".join(wanted) if isinstance(wanted, list) else wanted
         kinds = "a schema" if kinds == "object or boolean" else f"a value of type {kinds}"
-        yield location, f"expected {kinds}, found {show(found)}", False
+        hint = _misplacement(location, kinds, found)
+        yield location, f"expected {kinds}, found {show(found)}{hint}", False
     else:
         yield location, error.message.replace(repr(found), show(found)), False
+
+
+def _misplacement(location: Location, expected: str, found: object) -> str:
+    """What was likely meant by a value of the wrong type."""
+    key = location[-1] if location else None
+    if expected != "a schema":
+        is_flag = key == "required" and isinstance(found, bool)
+        return "; list the names in the `required` of the object around it" if is_flag else ""
+    if location[-2:-1] == ("properties",) and key in drafts.LATEST.keywords:
+        return f"; `{key}` is read as a field's name here, so check its indentation"
+    if isinstance(found, list) and not any(isinstance(item, dict) for item in found):
+        return "; for a choice of values, write `enum: [...]`"
+    return ""

@@ -62,7 +62,7 @@ def _jobs(
 def _benchmark(root: Path, source: str, public: str, private: str) -> Outputs:
     from codegen.targets.benchmark import generate_benchmark
 
-    texts = generate_benchmark(root / source, _module_name(public))
+    texts = generate_benchmark(root / source, _module_name(public), root / private)
     outputs = dict(zip((root / public, root / private), texts, strict=True))
     if Path(public).name == "__init__.py" and not (root / public).with_name("py.typed").exists():
         outputs[(root / public).with_name("py.typed")] = ""
@@ -107,7 +107,9 @@ def _settings(pyproject: Path) -> dict[str, Unchecked] | None:
     try:
         content = tomllib.loads(pyproject.read_text("utf-8-sig"))
     except OSError as error:
-        cause = f"cannot be read: {error.strerror}; for one schema, give SCHEMA -o OUT.py"
+        above = (up for up in pyproject.absolute().parents[1:] if (up / pyproject.name).is_file())
+        project = next(above, None) or "the project's folder"
+        cause = f"cannot be read: {error.strerror}; run this in {project}, or give SCHEMA -o OUT.py"
         raise SchemaError.about(name, cause) from None
     except ValueError as error:
         raise SchemaError.about(name, f"is not TOML: {error}") from None

@@ -69,6 +69,8 @@ class Index:
         """`inspect` sees each schema that is not inside another, before it is used."""
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
+        self.files: list[Path] = []
+        """The files that references led to."""
         self.referenced: set[Site | bool] = set()
         self.sites: dict[int, Site] = {}
         self.dynamic_anchors: dict[str, dict[str, Site]] = {}
@@ -167,6 +169,7 @@ class Index:
             if address in REGISTRY:
                 return Document(address, address, REGISTRY.contents(address))
         if self._reads_files and (path := _local_file(uri, origin)):
+            self.files.append(path)
             return documents.load(path)
         if uri.startswith("file:"):
             raise Unresolved("there is no such file")

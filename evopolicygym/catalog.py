@@ -22,6 +22,7 @@ __all__ = [
     "baseline_program",
     "find_benchmark",
     "installed_benchmarks",
+    "keywords",
     "load_benchmark",
 ]
 
@@ -53,6 +54,8 @@ def find_benchmark(name: str) -> Callable[..., Benchmark]:
 
     Raises BenchmarkLookupError if there is none, and BenchmarkError if importing it fails.
     """
+    from codegen.runtime import StaleError
+
     target = name if ":" in name else _entry_point(name)
     module, _, attribute = target.partition(":")
     if not all(part.isidentifier() for part in f"{module}.{attribute}".split(".")):
@@ -64,14 +67,36 @@ def find_benchmark(name: str) -> Callable[..., Benchmark]:
             raise BenchmarkLookupError(
                 f"there is no module {module!r}; install its package or add it to PYTHONPATH"
             ) from None
+        if isinstance(error, StaleError):
+            raise BenchmarkError(str(error)) from None
         raise BenchmarkError(f"importing {module!r} failed") from error
     try:
         factory: object = pkgutil.resolve_name(target)
     except AttributeError:
-        raise BenchmarkLookupError(f"the module {module!r} has no {attribute!r}") from None
+        classes = [
+            key
+            for key, value in vars(sys.modules[module]).items()
+            if hasattr(value, "make_environment") and not inspect.isabstract(value)
+        ]
+        others = f"; it has {', '.join(classes)}" if classes else ""
+        raise BenchmarkLookupError(f"the module {module!r} has no {attribute!r}{others}") from None
     if not callable(factory):
         raise BenchmarkLookupError(f"{target} is not a class")
     return factory
+
+
+def keywords(factory: Callable[..., object]) -> dict[str, str]:
+    """The constructor's keyword for each name that a parameter goes by.
+
+    A benchmark file's `gridSize` is published under that name, and is the keyword `grid_size`.
+    """
+    try:
+        accepted = inspect.signature(factory).parameters
+    except ValueError:  # a built-in class
+        return {}
+    renamed = getattr(getattr(factory, "contract", None), "keywords", {})
+    own = {keyword: keyword for keyword in accepted}
+    return own | {name: keyword for name, keyword in renamed.items() if keyword in accepted}
 
 
 def load_benchmark(name: str, parameters: Mapping[str, object] | None = None) -> Benchmark:
@@ -82,8 +107,7 @@ def load_benchmark(name: str, parameters: Mapping[str, object] | None = None) ->
     from evopolicygym.benchmark import Benchmark
 
     factory = find_benchmark(name)
-    parameters = parameters or {}
-    _check_parameter_names(name, factory, parameters)
+    parameters = _arguments(name, factory, parameters or {})
     try:
         benchmark = factory(**parameters)
     except Exception as error:
@@ -136,22 +160,29 @@ def _entry_point(name: str) -> str:
     if not targets:
         raise BenchmarkLookupError(
             f"no Benchmark named {name!r} is installed (installed: "
-            f"{', '.join(sorted(installed.names)) or 'none'}); module:Class names any other"
+            f"{', '.join(sorted(installed.names)) or 'none'}); install its project, or name its "
+            "class as module:Class"
         )
     if len(targets) > 1:
         raise BenchmarkLookupError(f"{name!r} is ambiguous; say {' or '.join(targets)}")
     return targets[0]
 
 
-def _check_parameter_names(
+def _arguments(
     name: str, factory: Callable[..., object], given: Mapping[str, object]
-) -> None:
+) -> dict[str, object]:
+    keyword_of, arguments = keywords(factory), {}
+    for key, value in given.items():
+        if (keyword := keyword_of.get(key, key)) in arguments:
+            raise BenchmarkLookupError(f"{name}: {keyword} is given twice, once as {key}")
+        arguments[keyword] = value
     try:
         signature = inspect.signature(factory)
     except ValueError:  # a built-in class
         raise BenchmarkLookupError(f"{name} is not a Benchmark") from None
     try:
-        signature.bind(**given)
+        signature.bind(**arguments)
     except TypeError as error:
         known = ", ".join(signature.parameters) or "none"
         raise BenchmarkLookupError(f"{name}: {error} (its parameters: {known})") from None
+    return arguments

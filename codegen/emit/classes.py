@@ -65,7 +65,7 @@ class Classes:
         sections = [
             description(view),
             self._declarations(shape, attributes),
-            block("def __attrs_post_init__(self) -> None", [self._verification(view, shape)]),
+            block("def __attrs_post_init__(self) -> None", self._post_init(view, shape)),
             *(self._property(attribute) for attribute in attributes if attribute.is_property),
             ["@classmethod", *block(f"def from_plain(cls, value: object) -> {name}", structure)],
             self._to_plain(shape, attributes),
@@ -127,9 +127,15 @@ class Classes:
 
     # What calling the class checks. An instance inside it was checked when it was made.
 
+    def _post_init(self, view: View, shape: Struct) -> Lines:
+        verdict = self._verification(view, shape)
+        if self._checks.scope.dialect is Dialect.JSON:
+            return [f"runtime.require({verdict})"]
+        return block(f"if mismatch := {verdict}", ["runtime.unbox_or_refuse(self, mismatch)"])
+
     def _verification(self, view: View, shape: Struct) -> str:
         if not (shape.is_row or any(map(changes_form, parts_of(shape)))):
-            return f"runtime.require({self._checks.function(view)}(self.to_plain()))"
+            return f"{self._checks.function(view)}(self.to_plain())"
         name = self._annotations.names[view]
 
         def write(function: str) -> Lines:
@@ -139,7 +145,7 @@ class Classes:
         function = self._checks.scope.function(
             ("verify", view), lambda: f"verify_{stem(view)}", write
         )
-        return f"runtime.require({function}(self))"
+        return f"{function}(self)"
 
     def _verify(self, view: View, shape: Struct) -> Lines:
         is_enough = view.has_only_simple_keywords

@@ -27,10 +27,12 @@ from codegen.runtime.model import (
     generic_record,
     given,
     plain,
+    sole_config,
     to_json,
     trusted,
     unstructure,
 )
+from codegen.runtime.numpy_values import unbox_or_refuse
 from codegen.runtime.patterns import ecma_pattern
 from codegen.runtime.predicates import (
     INT_MAX,
@@ -46,6 +48,7 @@ from codegen.runtime.predicates import (
     to_real,
     to_tuple,
 )
+from codegen.runtime.sources import StaleError, require_fresh
 from codegen.runtime.space import PlainPolicy, Space
 
 __all__ = [
@@ -61,6 +64,7 @@ __all__ = [
     "PlainPolicy",
     "Rejected",
     "Space",
+    "StaleError",
     "Unchecked",
     "ValidationError",
     "all_unique",
@@ -82,12 +86,15 @@ __all__ = [
     "plain",
     "register_hooks",
     "require",
+    "require_fresh",
+    "sole_config",
     "to_float",
     "to_int",
     "to_json",
     "to_real",
     "to_tuple",
     "trusted",
+    "unbox_or_refuse",
     "unexpected",
     "unstructure",
     "validate",

@@ -27,7 +27,14 @@ class ValidationError(ValueError):
 
     def __str__(self) -> str:
         place = f"{self.pointer}: " if self.pointer else ""
-        return f"{place}expected {self.expected}, found {show(self.found)}"
+        return f"{place}expected {self.expected}, found {show(self.found)}{self._remedy()}"
+
+    def _remedy(self) -> str:
+        if type(self.found).__module__ != "numpy":
+            return ""
+        if "tensor" in self.expected:
+            return "; convert it with TensorValue.from_numpy()"
+        return f"; convert it with .{'tolist' if getattr(self.found, 'ndim', 0) else 'item'}()"
 
 
 class FieldError(ValidationError, TypeError):
@@ -175,11 +182,11 @@ def pointer(path: Iterable[object]) -> str:
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
 
 
-def suggestion(word: str, candidates: Iterable[str]) -> str:
+def suggestion(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str:
     """Give " (did you mean ...?)" if a candidate is close to `word`, else nothing."""
     import difflib
 
-    close = difflib.get_close_matches(word[:200], list(candidates), n=1, cutoff=0.7)
+    close = difflib.get_close_matches(word[:200], list(candidates), n=1, cutoff=cutoff)
     return f" (did you mean {close[0]!r}?)" if close else ""
 
 

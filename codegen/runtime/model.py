@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Final, Generic, TypeAlias, TypeVar, datac
 import attrs
 
 from codegen.runtime.errors import too_deep
+from codegen.runtime.numpy_values import unboxed
 
 _T = TypeVar("_T")
 _Owner = TypeVar("_Owner")
@@ -94,7 +95,19 @@ def plain(value: Unchecked) -> Unchecked:
 
 def given(arguments: dict[str, object]) -> Unchecked:
     """The arguments that were passed, as plain values."""
-    return {key: plain(value) for key, value in arguments.items() if value is not ABSENT}
+    return unboxed({key: plain(value) for key, value in arguments.items() if value is not ABSENT})
+
+
+def sole_config(config: _T | None, kind: type[_T], *keywords: object) -> _T | None:
+    """A constructor's `config`, which must be of this kind and come without keywords."""
+    if config is None:
+        return None
+    if not isinstance(config, kind):
+        wanted = f"{kind.__module__}.{kind.__name__}"
+        raise TypeError(f"config must be a {wanted} or None, not {type(config).__name__}")
+    if any(keyword is not ABSENT for keyword in keywords):
+        raise TypeError("give either a config or keywords, not both")
+    return config
 
 
 def to_json(value: Unchecked) -> Unchecked:

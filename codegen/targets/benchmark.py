@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from codegen.compilation import room_to_recurse
@@ -11,7 +12,8 @@ from codegen.emit.annotations import either, named
 from codegen.emit.fields import Attribute
 from codegen.emit.module import Module
 from codegen.emit.text import Lines, block, docstring, literal
-from codegen.naming import snake_case, type_name
+from codegen.naming import pascal_case, snake_case, type_name
+from codegen.runtime.sources import checksum
 from codegen.shapes import changes_form
 from codegen.targets.benchmark_file import TYPE_NAMES, BenchmarkFile
 
@@ -23,7 +25,7 @@ _PRIVATE_WITHOUT_SCHEMA = {
 }
 
 
-def generate_benchmark(path: Path, public_module: str) -> tuple[str, str]:
+def generate_benchmark(path: Path, public_module: str, private_path: Path) -> tuple[str, str]:
     """Give the public source, which Policies import, and the private one."""
     with room_to_recurse(display_name(path)):
         file = BenchmarkFile(path)
@@ -31,11 +33,12 @@ def generate_benchmark(path: Path, public_module: str) -> tuple[str, str]:
         public_source = _public(file, public, path.name)
         reserved = ["Contract", "SchemaBenchmark", _base_name(file)]
         private = Module(Dialect.SPACE, public.exports(public_module), reserved)
-        return public_source, _private(file, private, path.name, public_module)
+        return public_source, _private(file, private, private_path, public_module)
 
 
 def _base_name(file: BenchmarkFile) -> str:
-    return f"{type_name(file.facts['name'])}Base"
+    name = pascal_case(file.facts["name"])
+    return f"{name if name.isidentifier() else type_name(name)}Base"
 
 
 def _constant(key: str) -> str:
@@ -84,7 +87,7 @@ def _public(file: BenchmarkFile, module: Module, source: str) -> str:
     )
 
 
-def _private(file: BenchmarkFile, module: Module, source: str, public_module: str) -> str:
+def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str) -> str:
     annotations = module.annotations
     shared = list(map(_constant, _PUBLIC))
     for key in _PUBLIC:
@@ -103,6 +106,11 @@ def _private(file: BenchmarkFile, module: Module, source: str, public_module: st
     arguments = [f"{key}={literal(value, wrap=True)}" for key, value in file.facts.items()]
     arguments.append(f"public_module={public_module!r}")
     arguments += [f"{key.removesuffix('_space')}={_constant(key)}" for key in (*_PUBLIC, *present)]
+    attributes = module.structures.fields.of(file.spaces["parameters"])
+    if renamed := {a.key: a.name for a in attributes if a.key != a.name and _is_settable(a)}:
+        arguments.append(f"keywords={literal(renamed)}")
+    folder = path.resolve().parent
+    checksums = {os.path.relpath(each.resolve(), folder): checksum(each) for each in file.paths}
     types = [TYPE_NAMES[key] for key in ("parameters", *_PUBLIC[:2], *_PRIVATE_WITHOUT_SCHEMA)]
     base = block(
         f"class {_base_name(file)}(SchemaBenchmark[{', '.join(types)}])",
@@ -111,50 +119,61 @@ def _private(file: BenchmarkFile, module: Module, source: str, public_module: st
             "",
             f"contract = Contract({', '.join(arguments)})",
             "",
-            *_constructor(module.structures.fields.of(file.spaces["parameters"])),
+            *_constructor(attributes, file.accepts_config),
         ],
     )
     return module.render(
-        f"The private types and the Benchmark base of {source}.",
+        f"The private types and the Benchmark base of {file.paths[0].name}.",
         [*aliases, *stand_ins],
         [_base_name(file), *types, *map(_constant, present)],
         [
             "from evopolicygym.authoring import Contract, SchemaBenchmark",
             f"from {public_module} import {', '.join(shared)}",
         ],
-        [*constants, base],
+        [[f"runtime.require_fresh(__file__, {literal(checksums)})"], *constants, base],
     )
 
 
-def _constructor(attributes: list[Attribute]) -> Lines:
-    settable = [
-        attribute
-        for attribute in attributes
-        if not any(
-            node.annotations("const") or True in node.annotations("readOnly")
-            for node in attribute.field.nodes
-        )
+def _is_settable(attribute: Attribute) -> bool:
+    return not any(
+        node.annotations("const") or True in node.annotations("readOnly")
+        for node in attribute.field.nodes
+    )
+
+
+def _constructor(attributes: list[Attribute], accepts_config: bool) -> Lines:
+    settable = list(filter(_is_settable, attributes))
+    # Built from plain values, so that a command line can give a dict for a class.
+    pairs = ", ".join(f"{a.key!r}: {a.name}" for a in settable)
+    given = f"runtime.given({{{pairs}}})"
+    fixed = [
+        f"{a.key!r}: {a.default}" for a in attributes if a.field.required and a not in settable
     ]
-    parameters, passed = [], []
-    if any(changes_form(a.field.view) or a.is_mutable_default for a in settable):
-        # Built from plain values, so that a command line can give a dict for a class.
-        for attribute in (a for a in attributes if a in settable or a.field.required):
-            if attribute not in settable:
-                passed.append(f"{attribute.key!r}: {attribute.default}")
-                continue
-            if attribute.absent or (attribute.is_mutable_default and not attribute.field.required):
-                parameters.append(
-                    f"{attribute.name}: {either([attribute.type, named('Absent')])} = ABSENT"
-                )
-            else:
-                parameters.append(_parameter(attribute))
-            passed.append(f"{attribute.key!r}: {attribute.name}")
-        built = f"PARAMETERS.structure(runtime.given({{{', '.join(passed)}}}))"
+    if fixed:
+        given += f" | {{{', '.join(fixed)}}}"
+    first = ["self"]
+    if accepts_config:
+        first.append("config: Parameters | None = None")
+        keywords = list(map(_omissible, settable))
+        arguments = ", ".join(["config", "Parameters", *(a.name for a in settable)])
+        built = f"runtime.sole_config({arguments}) or PARAMETERS.structure({given})"
+    elif any(changes_form(a.field.view) or a.is_mutable_default for a in settable):
+        keywords = [
+            _omissible(a)
+            if a.absent or (a.is_mutable_default and not a.field.required)
+            else _parameter(a)
+            for a in settable
+        ]
+        built = f"PARAMETERS.structure({given})"
     else:
-        parameters = [_parameter(attribute) for attribute in settable]
+        keywords = list(map(_parameter, settable))
         built = f"Parameters({', '.join(f'{a.name}={a.name}' for a in settable)})"
-    signature = ", ".join(["self", "*", *parameters] if parameters else ["self"])
+    signature = ", ".join([*first, "*", *keywords] if keywords else first)
     return block(f"def __init__({signature}) -> None", [f"super().__init__({built})"])
+
+
+def _omissible(attribute: Attribute) -> str:
+    return f"{attribute.name}: {either([attribute.type, named('Absent')])} = ABSENT"
 
 
 def _parameter(attribute: Attribute) -> str:

@@ -14,7 +14,7 @@ from codegen.documents import Document, Location
 from codegen.drafts import Dialect
 from codegen.emit import wording
 from codegen.emit.checker import checker_of
-from codegen.naming import Namespace, type_name
+from codegen.naming import Namespace, snake_case, type_name
 from codegen.nodes import KIND_OF_KEYWORD, Kind
 from codegen.problems import SchemaError
 from codegen.references import Site
@@ -78,8 +78,10 @@ class BenchmarkFile:
         self.facts: dict[str, Unchecked] = {
             key: value
             for key, value in content.items()
-            if key not in (*TYPE_NAMES, "$defs", "$schema")
+            if key not in (*TYPE_NAMES, "$defs", "$schema", "accepts_config")
         }
+        self.accepts_config = content.get("accepts_config") is True
+        self.paths = [path, *compilation.index.files]
         self._check_keywords()
         self._check_spaces()
         self._check_defaults()
@@ -143,7 +145,8 @@ class BenchmarkFile:
             (problem.file, problem.pointer.rsplit("/", levels)[0])
             for problem in problems
             for levels in (1, 2)
-            if "given twice" not in problem.cause and (levels == 1 or "/tensor/" in problem.pointer)
+            if "given twice" not in problem.cause
+            and (levels == 1 or "/tensor/" in problem.pointer or "a schema," in problem.cause)
         }
         for key, view in self.spaces.items():
             if key in ("observation_space", "action_space"):
@@ -166,6 +169,8 @@ class BenchmarkFile:
             if field.required and any(True in node.annotations("readOnly") for node in field.nodes):
                 cause = f"{field.key!r} is derived (`readOnly`), so it cannot be required"
                 self._report(("parameters", "required"), cause)
+            if self.accepts_config and snake_case(field.key) == "config":
+                self._report(("accepts_config",), f"the parameter {field.key!r} has that keyword")
 
     def _check_defaults(self) -> None:
         for site in list(self._compilation.index.sites.values()):

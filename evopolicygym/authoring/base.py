@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple
 
 from codegen.runtime import Space, ValidationError, plain
+from codegen.runtime.errors import suggestion
 from evopolicygym._generated.conformance import BenchmarkFixture, FixtureEnding
 from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec
 from evopolicygym._generated.feedback import Feedback
@@ -27,6 +29,12 @@ from evopolicygym.authoring.spaces import Schema, restricted, to_typed
 from evopolicygym.authoring.trace import DEFAULT_LIMITS, TraceLimits, join_traces, trace_episode
 from evopolicygym.benchmark import BenchmarkSpec, Environment
 from evopolicygym.errors import BenchmarkError
+
+_HOOKS = (
+    *("create_environment", "derive_parameters", "benchmark_id", "horizon", "failure_return"),
+    *("observation_space", "action_space", "draw_scenario", "episode_score", "feedback_content"),
+    "trace_limits",
+)
 
 
 class Scored(NamedTuple, Generic[MetricsT]):
@@ -49,6 +57,15 @@ class SchemaBenchmark(
     contract: Contract[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
     trace_limits: TraceLimits = DEFAULT_LIMITS
 
+    def __init_subclass__(cls) -> None:
+        """Warn of a misspelt hook, whose default would silently stand in for it."""
+        super().__init_subclass__()
+        inherited = {name for base in cls.__bases__ for name in dir(base)}
+        hooks = [name for name in _HOOKS if name not in vars(cls)]
+        for name in vars(cls).keys() - inherited - {"contract"}:
+            if not name.startswith("_") and (hint := suggestion(name, hooks, cutoff=0.9)):
+                warnings.warn(f"{cls.__name__}.{name} overrides nothing{hint}", stacklevel=3)
+
     def __init__(self, parameters: ParametersT) -> None:
         # Through the space and back, so that 10 and 10.0 are one value with one digest.
         normal = self.contract.parameters.structure
@@ -57,6 +74,8 @@ class SchemaBenchmark(
     @property
     def parameters(self) -> ParametersT:
         """The checked parameters. The spec publishes this same value."""
+        if "_parameters" not in vars(self):
+            raise BenchmarkError(f"{type(self).__name__} must first call super().__init__()")
         return self._parameters
 
     # What an author writes or overrides.
@@ -227,7 +246,7 @@ class SchemaBenchmark(
             max_episode_steps=self.horizon(),
             primary_metric=contract.primary_metric,
             score_direction=contract.score_direction,
-            environment_parameters=contract.parameters.unstructure(self._parameters),
+            environment_parameters=contract.parameters.unstructure(self.parameters),
         )
 
     def _episode(self, seed: int, scenario: ScenarioT) -> EpisodeSpec:

@@ -57,6 +57,8 @@ class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, 
     splits: Sequence[str] = DEFAULT_SPLITS
     seed_domain: str | None = None
     fixtures: Sequence[FixtureEntry] = ()
+    keywords: Mapping[str, str] = attrs.Factory(dict)
+    """The constructor's keyword for each parameter whose published name is not that keyword."""
 
 
 AnyContract = Contract[Any, Any, Any, Any, Any, Any]

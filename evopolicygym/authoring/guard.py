@@ -58,6 +58,7 @@ class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
         metrics: Space[MetricsT] | None,
         horizon: int,
     ) -> None:
+        _require_environment(environment)
         self.unwrapped = environment
         """The author's own Environment."""
         self._observation = observation
@@ -70,7 +71,15 @@ class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
         if self._state is not _NEW:
             raise LifecycleError(f"reset() cannot be called {self._state}")
         self._state = _RUNNING
-        return published("observation_space", self._observation, self.unwrapped.reset())
+        observation = self.unwrapped.reset()
+        try:
+            return published("observation_space", self._observation, observation)
+        except SpaceError:
+            match observation:
+                case tuple((_, dict())):
+                    cause = ValidationError("", "the observation alone, with no info", observation)
+                    raise SpaceError("observation_space", cause) from None
+            raise
 
     def step(self, action: PolicyValue) -> Step:
         if self._state is not _RUNNING:
@@ -81,7 +90,10 @@ class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
             raise InvalidAction(str(error)) from None
         step = self.unwrapped.step(typed)
         if type(step) is not Step:
-            raise StepTypeError(f"step() must return a Step, not {type(step).__name__}")
+            raise StepTypeError(
+                f"step() must return a Step, not {type(step).__name__}: "
+                "write `return Step(observation, reward, terminated)`"
+            )
 
         # Every field is checked by now, so Step's constructor need not check and copy them again.
         draft = _draft_step()
@@ -108,6 +120,14 @@ class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
         if self._state is not _CLOSED:
             self._state = _CLOSED
             self.unwrapped.close()
+
+
+def _require_environment(made: object) -> None:
+    if isinstance(made, type):
+        raise BenchmarkError(f"create_environment() gave the class {made.__name__}; call it")
+    if missing := [name for name in ("reset", "step", "close") if not hasattr(made, name)]:
+        what = "None" if made is None else f"a {type(made).__name__}"
+        raise BenchmarkError(f"create_environment() gave {what}, which has no {missing[0]}()")
 
 
 def published(part: str, space: Space[Unchecked] | None, typed: object) -> PolicyValue:

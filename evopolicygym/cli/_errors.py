@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import linecache
 import os
 import re
 import traceback
 
 import codegen.runtime
 import evopolicygym
+from codegen.emit.formatter import HEADER
 from evopolicygym.errors import InputError
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+), in (.+)$', re.MULTILINE)
@@ -32,11 +34,17 @@ def describe(error: BaseException, *, full: bool) -> str:
         lines.append(f"  {type(cause).__name__}: {cause}".removesuffix(": "))
         # Read from the text, because a cause from a worker has its traceback as a note.
         frames = _FRAME.findall("".join(traceback.format_exception(cause, chain=False)))
-        if authors := [frame for frame in frames if _is_authors(frame[0])]:
+        if isinstance(cause, SyntaxError) and cause.filename:
+            lines.append(f"  at {cause.filename}:{cause.lineno}")
+        elif authors := [frame for frame in frames if _is_authors(frame[0])]:
             lines.append("  at {}:{}, in {} (--traceback shows more)".format(*authors[-1]))
     return "\n".join(lines)
 
 
 def _is_authors(path: str) -> bool:
     in_stdlib = path.startswith(_STDLIB) and "-packages" not in path
-    return not (in_stdlib or path.startswith(_NOT_THE_AUTHORS) or path.endswith("_generated.py"))
+    return not (in_stdlib or path.startswith(_NOT_THE_AUTHORS) or _is_generated(path))
+
+
+def _is_generated(path: str) -> bool:
+    return linecache.getline(path, 1).startswith(HEADER)

@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from evopolicygym.policy import PolicyValue
     from evopolicygym.program import Program
 
-_PYTHON_LITERALS = {"True": True, "False": False, "None": None}
-_DECIMAL = re.compile(r"[+-]?(\d+\.\d*|\.\d+)([eE][+-]?\d+)?")
-
 
 def format_examples(examples: str) -> str:
     return "examples:\n" + "\n".join(f"  {line.strip()}" for line in examples.strip().splitlines())
@@ -66,7 +63,7 @@ def add_benchmark(parser: argparse.ArgumentParser, *, optional: bool = False) ->
         action="append",
         default=[],
         metavar="K=V",
-        help="a parameter of the Benchmark; V is read as JSON, or else as text (repeatable)",
+        help="a parameter of the Benchmark; V is text where it takes text, and else JSON (repeatable)",
     )
 
 
@@ -120,7 +117,10 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
 
 
 def parameters(arguments: argparse.Namespace) -> dict[str, object]:
-    """What --param says."""
+    """What --param says, for BENCHMARK."""
+    from evopolicygym.cli._parameters import annotations_of, read_value
+
+    annotations = annotations_of(arguments.benchmark) if arguments.param else {}
     values: dict[str, object] = {}
     for pair in arguments.param:
         name, equals, value = (part.strip() for part in pair.partition("="))
@@ -128,16 +128,19 @@ def parameters(arguments: argparse.Namespace) -> dict[str, object]:
             raise InputError(f"--param takes K=V, not {pair!r}")
         if name in values:
             raise InputError(f"--param {name} is given twice")
-        values[name] = _parameter_value(name, value)
+        values[name] = read_value(name, value, annotations.get(name))
     return values
 
 
 def benchmark(arguments: argparse.Namespace) -> Benchmark:
-    """What BENCHMARK and --param say. As with `python -m`, a module may be in this folder."""
+    """What BENCHMARK and --param say. As with `python -m`, a module may be here or in ./src."""
     from evopolicygym.catalog import load_benchmark
 
-    if ":" in arguments.benchmark and os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
+    if ":" in arguments.benchmark:
+        if os.getcwd() not in sys.path:
+            sys.path.insert(0, os.getcwd())
+        if os.path.isdir("src") and os.path.abspath("src") not in sys.path:
+            sys.path.append(os.path.abspath("src"))
     with stdout_to_stderr():
         return load_benchmark(arguments.benchmark, parameters(arguments))
 
@@ -269,16 +272,3 @@ def _integer(word: str, low: int, end: int, expected: str) -> int:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"expected {expected}, not {word!r}")
-
-
-def _parameter_value(name: str, word: str) -> object:
-    if word in _PYTHON_LITERALS:  # as text, "False" would be true
-        return _PYTHON_LITERALS[word]
-    if _DECIMAL.fullmatch(word):  # JSON has no .5 or 5.
-        return float(word)
-    try:
-        return json.loads(word)
-    except (ValueError, RecursionError) as error:
-        if word.startswith(("[", "{", '"')):
-            raise InputError(f"--param {name} is not valid JSON: {error}") from None
-        return word

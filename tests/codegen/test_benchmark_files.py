@@ -173,6 +173,66 @@ def test_the_constructor_checks_and_publishes_its_arguments(generate):
         Maze(engine="v2")
 
 
+def test_classes_take_numpy_scalars_and_say_what_to_do_with_arrays(generate):
+    public, private = generate(RICH)
+    made = public.Observation(
+        at=(numpy.int8(1), 2), speed=numpy.float32(0.5), count=numpy.uint64(3)
+    )
+    assert repr(made.to_plain()) == repr({"at": (1, 2), "speed": 0.5, "count": 3})
+    walls = [numpy.int64(4)]
+    maze = type("Maze", (private.MazeBase,), {"create_environment": None})(walls=walls)
+    assert repr(maze.parameters.walls) == "[4]" and type(walls[0]) is numpy.int64
+
+    for fields, cause in [
+        ({"count": numpy.True_}, "^/count: .* found True$"),
+        ({"speed": numpy.float64("nan")}, "^/speed: .* found nan$"),
+        ({"count": numpy.timedelta64(1, "ns")}, "^/count"),
+        ({"view": numpy.zeros(2, "float32")}, "convert it with TensorValue.from_numpy"),
+    ]:
+        with pytest.raises(ValidationError, match=cause):
+            public.Observation(**fields)
+    with pytest.raises(ValidationError, match=r"convert it with \.tolist"):
+        public.Parameters(walls=numpy.arange(2))
+
+
+def test_a_constructor_may_also_take_a_config(generate, mistakes):
+    spaces = "observation_space: {type: boolean}\naction_space: {type: boolean}\n"
+    text = f"{spaces}accepts_config: true\nparameters:\n  required: [size, engine]\n"
+    text += "  properties: {size: {type: integer}, engine: {const: v1}, fog: {type: boolean}}\n"
+    (line,) = mistakes(HEAD + text.replace("fog", "config"))
+    assert "/accepts_config: the parameter 'config'" in line
+    public, private = generate(text)
+    maze = type("Maze", (private.MazeBase,), {"create_environment": None})
+
+    config = public.Parameters(size=3)
+    assert maze(config).spec == maze(config=config).spec == maze(size=3).spec
+    with pytest.raises(TypeError, match="not both"):
+        maze(config, size=3)
+    with pytest.raises(TypeError, match="not dict"):
+        maze({"size": 3})
+    with pytest.raises(ValueError, match="'size'"):
+        maze()
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("metadata:\n\ta: 1", "indent with spaces"),
+        ("metadata: Goal: the exit", "quote text"),
+        ("metadata:\n  a:\n    b: {}\n   c: 2", "indented wrongly"),
+    ],
+)
+def test_broken_yaml_gets_a_remedy(mistakes, text, remedy):
+    (line,) = mistakes(HEAD + text)
+    assert remedy in line
+
+
+def test_a_subfolder_is_told_where_the_project_is(tmp_path):
+    project(tmp_path, HEAD)
+    (tmp_path / "src").mkdir()
+    assert f"run this in {tmp_path}," in run_codegen(tmp_path / "src").stderr
+
+
 def test_definitions_in_other_files_keep_their_names(generate, tmp_path):
     (tmp_path / "cards.yaml").write_text("$defs: {Suit: {enum: [red, black]}}")
     public, _ = generate(
@@ -258,7 +318,16 @@ def test_all_mistakes_are_reported_at_once(mistakes):
         ("{tensor: {dtype: uint8, shape: [2], maximun: 3}}", "did you mean 'maximum'?"),
         ("{tensor: {dtype: uint8, shape: [2]}, maximum: 3}", "inside `tensor`"),
         ("{type: array, maxItems: 3, items: {const: 1}, maximum: 3}", "no effect"),
-        ("[left, right]", "expected a schema"),
+        ("[left, right]", "write `enum: [...]`"),
+        ("{type: Discrete}", "write `type: integer`"),
+        ("{type: tensor}", "write `tensor: {"),
+        ("{type: boolean, dtype: bool}", "inside `tensor`"),
+        ("{type: boolean, required: true}", "the object around it"),
+        ("{type: boolean, speed: {type: number}}", "goes under `properties`"),
+        (
+            "{type: object, properties: {required: [a]}, additionalProperties: false}",
+            "check its indentation",
+        ),
         ("{$ref: '#/$defs/Move'}", "cannot resolve"),
     ],
 )

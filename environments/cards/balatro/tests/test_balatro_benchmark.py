@@ -47,7 +47,7 @@ def test_the_constructor_takes_the_one_deck_and_stake():
     for wrong in ({"deck": "b_blue"}, {"stake": 2}, {"stake": True}):
         with pytest.raises(ValueError, match=next(iter(wrong))):
             BalatroConfig(**wrong)
-    with pytest.raises(TypeError, match="BalatroConfig"):
+    with pytest.raises(TypeError, match="config must be"):
         BalatroBenchmark({"stake": 1})
 
 

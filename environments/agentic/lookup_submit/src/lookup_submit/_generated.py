@@ -43,7 +43,8 @@ class StepMetrics(runtime.Model):
     """Why the call was not carried out."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_step_metrics(self.to_plain()))
+        if mismatch := _check_step_metrics(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> StepMetrics:
@@ -114,6 +115,8 @@ def _structure_step_metrics(value: Unchecked) -> StepMetrics:
 
 
 _draft_step_metrics = runtime.draft_of(StepMetrics)
+
+runtime.require_fresh(__file__, {"benchmark.yaml": "3e6577c8"})
 
 SCENARIO: runtime.Space[Scenario] = runtime.Space(
     {

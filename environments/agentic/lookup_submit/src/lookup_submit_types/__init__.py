@@ -33,7 +33,8 @@ class Parameters(runtime.Model):
     """Draw the hidden value for each Episode, from 0 to 9999. Otherwise it is 4."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:

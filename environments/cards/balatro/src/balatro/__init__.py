@@ -21,12 +21,6 @@ class BalatroBenchmark(BalatroBase):
         episodes=5, bytes_per_episode=3 * 2**20, name="replay.jsonl", first_steps=192, last_steps=64
     )
 
-    def __init__(self, config: BalatroConfig | None = None) -> None:
-        """A BalatroConfig admits only the one deck and stake, so there is nothing to apply."""
-        if not isinstance(config, BalatroConfig | None):
-            raise TypeError(f"config must be a BalatroConfig or None, not {type(config).__name__}")
-        super().__init__()
-
     def create_environment(
         self, seed: int, scenario: None
     ) -> Environment[Observation, Action, StepMetrics]:

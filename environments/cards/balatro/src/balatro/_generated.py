@@ -132,7 +132,8 @@ class StepMetrics(runtime.Model):
     actions: ActionCounts
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_step_metrics(self.to_plain()))
+        if mismatch := _check_step_metrics(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> StepMetrics:
@@ -176,7 +177,8 @@ class FeedbackContent(runtime.Model):
     actions: ActionCounts
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_feedback_content(self.to_plain()))
+        if mismatch := _check_feedback_content(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> FeedbackContent:
@@ -232,7 +234,8 @@ class Content(runtime.Model):
     tags: list[TagType]
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_content(self))
+        if mismatch := _verify_content(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Content:
@@ -274,7 +277,8 @@ class HandType(runtime.Model):
     level_mult: int
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_hand_type(self.to_plain()))
+        if mismatch := _check_hand_type(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> HandType:
@@ -301,7 +305,8 @@ class EditionType(runtime.Model):
     """Only jokers get such an edition."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_edition_type(self))
+        if mismatch := _verify_edition_type(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> EditionType:
@@ -335,7 +340,8 @@ class BlindType(runtime.Model):
     effect: BossEffect | None = None
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_blind_type(self))
+        if mismatch := _verify_blind_type(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> BlindType:
@@ -364,7 +370,8 @@ class JokerType(runtime.Model):
     effects: list[JokerEffect]
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_joker_type(self))
+        if mismatch := _verify_joker_type(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> JokerType:
@@ -391,7 +398,8 @@ class ConsumableType(runtime.Model):
     """It appears only once this hand has been played."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_consumable_type(self))
+        if mismatch := _verify_consumable_type(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> ConsumableType:
@@ -418,7 +426,8 @@ class VoucherType(runtime.Model):
     """It appears only once this voucher is owned."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_voucher_type(self))
+        if mismatch := _verify_voucher_type(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> VoucherType:
@@ -447,7 +456,8 @@ class BoosterType(runtime.Model):
     weight: float
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_booster_type(self.to_plain()))
+        if mismatch := _check_booster_type(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> BoosterType:
@@ -476,7 +486,8 @@ class TagType(runtime.Model):
     """It waits for the boss's cash-out, where others act at once."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_tag_type(self))
+        if mismatch := _verify_tag_type(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> TagType:
@@ -3481,6 +3492,16 @@ _draft_pay = runtime.draft_of(Pay)
 _draft_create = runtime.draft_of(Create)
 _draft_free_pack = runtime.draft_of(FreePack)
 
+runtime.require_fresh(
+    __file__,
+    {
+        "benchmark.yaml": "47e9c2f7",
+        "table.schema.yaml": "f2c165c2",
+        "effects.schema.yaml": "247f1abc",
+        "content/content.schema.yaml": "3faab06e",
+    },
+)
+
 STEP_METRICS: runtime.Space[StepMetrics] = runtime.Space(
     {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -3731,5 +3752,8 @@ class BalatroBase(
         feedback=FEEDBACK_CONTENT,
     )
 
-    def __init__(self) -> None:
-        super().__init__(Parameters())
+    def __init__(self, config: Parameters | None = None) -> None:
+        super().__init__(
+            runtime.sole_config(config, Parameters)
+            or PARAMETERS.structure(runtime.given({}))
+        )

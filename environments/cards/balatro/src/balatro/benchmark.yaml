@@ -21,6 +21,7 @@ metadata:
     - Each joker acts from left to right, with an adding edition first and a multiplying one last.
     - Chips x mult is rounded down and added to the round. Glass may break, and jokers may shrink.
 
+accepts_config: true
 parameters:
   description: One deck and one stake exist. They are published, and cannot be changed.
   type: object

@@ -133,7 +133,8 @@ class Observation(runtime.Model):
     )
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_observation(self))
+        if mismatch := _verify_observation(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Observation:
@@ -172,7 +173,8 @@ class SelectBlind(runtime.Model):
     kind: Literal["select_blind"] = "select_blind"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_select_blind(self.to_plain()))
+        if mismatch := _check_select_blind(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SelectBlind:
@@ -192,7 +194,8 @@ class SkipBlind(runtime.Model):
     kind: Literal["skip_blind"] = "skip_blind"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_skip_blind(self.to_plain()))
+        if mismatch := _check_skip_blind(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SkipBlind:
@@ -214,7 +217,8 @@ class PlayHand(runtime.Model):
     kind: Literal["play_hand"] = "play_hand"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_play_hand(self.to_plain()))
+        if mismatch := _check_play_hand(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> PlayHand:
@@ -236,7 +240,8 @@ class Discard(runtime.Model):
     kind: Literal["discard"] = "discard"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_discard(self.to_plain()))
+        if mismatch := _check_discard(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Discard:
@@ -256,7 +261,8 @@ class CashOut(runtime.Model):
     kind: Literal["cash_out"] = "cash_out"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_cash_out(self.to_plain()))
+        if mismatch := _check_cash_out(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> CashOut:
@@ -277,7 +283,8 @@ class BuyCard(runtime.Model):
     kind: Literal["buy_card"] = "buy_card"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_buy_card(self.to_plain()))
+        if mismatch := _check_buy_card(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> BuyCard:
@@ -298,7 +305,8 @@ class RedeemVoucher(runtime.Model):
     kind: Literal["redeem_voucher"] = "redeem_voucher"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_redeem_voucher(self.to_plain()))
+        if mismatch := _check_redeem_voucher(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> RedeemVoucher:
@@ -319,7 +327,8 @@ class OpenBooster(runtime.Model):
     kind: Literal["open_booster"] = "open_booster"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_open_booster(self.to_plain()))
+        if mismatch := _check_open_booster(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> OpenBooster:
@@ -339,7 +348,8 @@ class RerollShop(runtime.Model):
     kind: Literal["reroll_shop"] = "reroll_shop"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_reroll_shop(self.to_plain()))
+        if mismatch := _check_reroll_shop(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> RerollShop:
@@ -359,7 +369,8 @@ class NextRound(runtime.Model):
     kind: Literal["next_round"] = "next_round"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_next_round(self.to_plain()))
+        if mismatch := _check_next_round(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> NextRound:
@@ -382,7 +393,8 @@ class PickPackCard(runtime.Model):
     kind: Literal["pick_pack_card"] = "pick_pack_card"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_pick_pack_card(self.to_plain()))
+        if mismatch := _check_pick_pack_card(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> PickPackCard:
@@ -406,7 +418,8 @@ class SkipPack(runtime.Model):
     kind: Literal["skip_pack"] = "skip_pack"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_skip_pack(self.to_plain()))
+        if mismatch := _check_skip_pack(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SkipPack:
@@ -429,7 +442,8 @@ class UseConsumable(runtime.Model):
     kind: Literal["use_consumable"] = "use_consumable"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_use_consumable(self.to_plain()))
+        if mismatch := _check_use_consumable(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> UseConsumable:
@@ -454,7 +468,8 @@ class SellJoker(runtime.Model):
     kind: Literal["sell_joker"] = "sell_joker"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_sell_joker(self.to_plain()))
+        if mismatch := _check_sell_joker(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SellJoker:
@@ -475,7 +490,8 @@ class SellConsumable(runtime.Model):
     kind: Literal["sell_consumable"] = "sell_consumable"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_sell_consumable(self.to_plain()))
+        if mismatch := _check_sell_consumable(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SellConsumable:
@@ -496,7 +512,8 @@ class SwapJokerLeft(runtime.Model):
     kind: Literal["swap_joker_left"] = "swap_joker_left"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_swap_joker_left(self.to_plain()))
+        if mismatch := _check_swap_joker_left(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SwapJokerLeft:
@@ -517,7 +534,8 @@ class SwapJokerRight(runtime.Model):
     kind: Literal["swap_joker_right"] = "swap_joker_right"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_swap_joker_right(self.to_plain()))
+        if mismatch := _check_swap_joker_right(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SwapJokerRight:
@@ -538,7 +556,8 @@ class SwapHandLeft(runtime.Model):
     kind: Literal["swap_hand_left"] = "swap_hand_left"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_swap_hand_left(self.to_plain()))
+        if mismatch := _check_swap_hand_left(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SwapHandLeft:
@@ -559,7 +578,8 @@ class SwapHandRight(runtime.Model):
     kind: Literal["swap_hand_right"] = "swap_hand_right"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_swap_hand_right(self.to_plain()))
+        if mismatch := _check_swap_hand_right(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SwapHandRight:
@@ -579,7 +599,8 @@ class SortHandByRank(runtime.Model):
     kind: Literal["sort_hand_by_rank"] = "sort_hand_by_rank"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_sort_hand_by_rank(self.to_plain()))
+        if mismatch := _check_sort_hand_by_rank(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SortHandByRank:
@@ -599,7 +620,8 @@ class SortHandBySuit(runtime.Model):
     kind: Literal["sort_hand_by_suit"] = "sort_hand_by_suit"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_sort_hand_by_suit(self.to_plain()))
+        if mismatch := _check_sort_hand_by_suit(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> SortHandBySuit:
@@ -622,7 +644,8 @@ class Parameters(runtime.Model):
     engine_revision: Literal["1"] = "1"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:
@@ -650,7 +673,8 @@ class Progress(runtime.Model):
     steps: int
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_progress(self.to_plain()))
+        if mismatch := _check_progress(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Progress:
@@ -689,7 +713,8 @@ class Resources(runtime.Model):
     consumable_slots: int
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_resources(self.to_plain()))
+        if mismatch := _check_resources(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Resources:
@@ -722,7 +747,8 @@ class Rules(runtime.Model):
     ante_boss: Blind
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_rules(self))
+        if mismatch := _verify_rules(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Rules:
@@ -757,7 +783,8 @@ class Blind(runtime.Model):
     skip_tag: Tag | None
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_blind(self))
+        if mismatch := _verify_blind(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Blind:
@@ -791,7 +818,8 @@ class LastHand(runtime.Model):
     voided: bool
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_last_hand(self.to_plain()))
+        if mismatch := _check_last_hand(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> LastHand:
@@ -819,7 +847,8 @@ class Earnings(runtime.Model):
     total: int
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_earnings(self.to_plain()))
+        if mismatch := _check_earnings(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Earnings:
@@ -864,7 +893,8 @@ class PlayingCard(runtime.Model):
     rental: Literal[False] = False
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_playing_card(self))
+        if mismatch := _verify_playing_card(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> PlayingCard:
@@ -923,7 +953,8 @@ class JokerCard(runtime.Model):
     rental: Literal[False] = False
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_joker_card(self))
+        if mismatch := _verify_joker_card(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> JokerCard:
@@ -983,7 +1014,8 @@ class ConsumableCard(runtime.Model):
     rental: Literal[False] = False
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_consumable_card(self))
+        if mismatch := _verify_consumable_card(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> ConsumableCard:
@@ -1025,7 +1057,8 @@ class Shop(runtime.Model):
     boosters: list[BoosterCard]
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_shop(self))
+        if mismatch := _verify_shop(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Shop:
@@ -1051,7 +1084,8 @@ class Pack(runtime.Model):
     cards: list[PlayingCard | JokerCard | ConsumableCard]
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_pack(self))
+        if mismatch := _verify_pack(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Pack:
@@ -1080,7 +1114,8 @@ class Deck(runtime.Model):
     rank_counts: dict[Rank, int]
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_deck(self.to_plain()))
+        if mismatch := _check_deck(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Deck:
@@ -1112,7 +1147,8 @@ class PokerHand(runtime.Model):
     played_this_round: int
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_poker_hand(self.to_plain()))
+        if mismatch := _check_poker_hand(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> PokerHand:
@@ -1160,7 +1196,8 @@ class VoucherCard(runtime.Model):
     rental: Literal[False] = False
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_voucher_card(self))
+        if mismatch := _verify_voucher_card(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> VoucherCard:
@@ -1203,7 +1240,8 @@ class Tag(runtime.Model):
     """What a tarot, a planet or a tag does, once."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_tag(self))
+        if mismatch := _verify_tag(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Tag:
@@ -1236,7 +1274,8 @@ class LegalAction(runtime.Model):
     required_card: int | None
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_legal_action(self.to_plain()))
+        if mismatch := _check_legal_action(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> LegalAction:
@@ -1266,7 +1305,8 @@ class DisableCards(runtime.Model):
     """Selling a joker lifts it."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_disable_cards(self.to_plain()))
+        if mismatch := _check_disable_cards(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> DisableCards:
@@ -1288,7 +1328,8 @@ class Allowance(runtime.Model):
     kind: Literal["allowance"] = "allowance"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_allowance(self.to_plain()))
+        if mismatch := _check_allowance(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Allowance:
@@ -1310,7 +1351,8 @@ class Penalty(runtime.Model):
     amount: int = 1
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_penalty(self.to_plain()))
+        if mismatch := _check_penalty(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Penalty:
@@ -1332,7 +1374,8 @@ class Modifier(runtime.Model):
     kind: Literal["modifier"] = "modifier"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_modifier(self.to_plain()))
+        if mismatch := _check_modifier(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Modifier:
@@ -1357,7 +1400,8 @@ class CardAbility(runtime.Model):
     """It happens with a chance of 1 in this."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_card_ability(self))
+        if mismatch := _verify_card_ability(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> CardAbility:
@@ -1385,7 +1429,8 @@ class JokerAbility(runtime.Model):
     edition_gain: Gain | None
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_joker_ability(self))
+        if mismatch := _verify_joker_ability(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> JokerAbility:
@@ -1413,7 +1458,8 @@ class Alter(runtime.Model):
     min_cards: int = 1
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_alter(self.to_plain()))
+        if mismatch := _check_alter(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Alter:
@@ -1439,7 +1485,8 @@ class LevelUp(runtime.Model):
     levels: int = 1
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_level_up(self.to_plain()))
+        if mismatch := _check_level_up(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> LevelUp:
@@ -1464,7 +1511,8 @@ class Pay(runtime.Model):
     """What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_pay(self.to_plain()))
+        if mismatch := _check_pay(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Pay:
@@ -1490,7 +1538,8 @@ class Create(runtime.Model):
     rarity: Rarity | None = None
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_create(self.to_plain()))
+        if mismatch := _check_create(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Create:
@@ -1518,7 +1567,8 @@ class FreePack(runtime.Model):
     kind: Literal["free_pack"] = "free_pack"
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_free_pack(self.to_plain()))
+        if mismatch := _check_free_pack(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> FreePack:
@@ -1557,7 +1607,8 @@ class BoosterCard(runtime.Model):
     rental: Literal[False] = False
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_booster_card(self))
+        if mismatch := _verify_booster_card(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> BoosterCard:
@@ -1606,7 +1657,8 @@ class HandBonus(runtime.Model):
     """What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_hand_bonus(self.to_plain()))
+        if mismatch := _check_hand_bonus(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> HandBonus:
@@ -1643,7 +1695,8 @@ class CardBonus(runtime.Model):
     """It happens with a chance of 1 in this."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_card_bonus(self.to_plain()))
+        if mismatch := _check_card_bonus(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> CardBonus:
@@ -1680,7 +1733,8 @@ class Retrigger(runtime.Model):
     """
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_retrigger(self.to_plain()))
+        if mismatch := _check_retrigger(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Retrigger:
@@ -1720,7 +1774,8 @@ class Growth(runtime.Model):
     """
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_growth(self.to_plain()))
+        if mismatch := _check_growth(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Growth:
@@ -1752,7 +1807,8 @@ class Income(runtime.Model):
     """What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_income(self.to_plain()))
+        if mismatch := _check_income(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Income:
@@ -1777,7 +1833,8 @@ class Gain(runtime.Model):
     """It happens with a chance of 1 in this."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_gain(self.to_plain()))
+        if mismatch := _check_gain(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Gain:
@@ -1800,7 +1857,8 @@ class BoosterAbility(runtime.Model):
     picks: int
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_booster_ability(self.to_plain()))
+        if mismatch := _check_booster_ability(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> BoosterAbility:

@@ -38,7 +38,8 @@ class Observation(runtime.Model):
     mission: str
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_observation(self.to_plain()))
+        if mismatch := _check_observation(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Observation:
@@ -61,7 +62,8 @@ class Parameters(runtime.Model):
     """The side of the room in cells, its outer walls included."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:

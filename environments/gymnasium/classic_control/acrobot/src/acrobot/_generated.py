@@ -47,6 +47,9 @@ def _structure_parameters_available_torques_newton_meters(
     return runtime.trusted(runtime.plain(value))
 
 
+runtime.require_fresh(__file__, {"benchmark.yaml": "d55b598d"})
+
+
 class AcrobotBase(
     SchemaBenchmark[
         Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent

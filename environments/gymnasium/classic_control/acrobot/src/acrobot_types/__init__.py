@@ -45,7 +45,8 @@ class Observation(runtime.Model):
     """Radians a second, within 9 pi."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_observation(self.to_plain()))
+        if mismatch := _check_observation(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Observation:
@@ -96,7 +97,8 @@ class Parameters(runtime.Model):
     time_limit: Literal[500] = 500
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:

@@ -40,7 +40,8 @@ class Observation(runtime.Model):
     """Radians a second."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_observation(self))
+        if mismatch := _verify_observation(self):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Observation:
@@ -78,7 +79,8 @@ class Parameters(runtime.Model):
     time_limit: Literal[500] = 500
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+from codegen import runtime
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -32,6 +33,8 @@ Scenario: TypeAlias = None
 StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
+
+runtime.require_fresh(__file__, {"benchmark.yaml": "5cb7106d"})
 
 
 class MountainCarBase(

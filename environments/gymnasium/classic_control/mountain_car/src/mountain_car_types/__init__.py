@@ -35,7 +35,8 @@ class Observation(runtime.Model):
     """The change of position in a step, within 0.07."""
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_observation(self.to_plain()))
+        if mismatch := _check_observation(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Observation:
@@ -78,7 +79,8 @@ class Parameters(runtime.Model):
     time_limit: Literal[200] = 200
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:

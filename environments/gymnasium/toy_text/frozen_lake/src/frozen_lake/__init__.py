@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from attrs import evolve
-from frozen_lake_types import Action, MapName, Observation, Parameters
+from frozen_lake_types import Action, Observation
+from frozen_lake_types import Parameters as FrozenLakeConfig
 from gymnasium.envs.toy_text.frozen_lake import MAPS
 
-from codegen.runtime import ABSENT, Absent, given
 from evopolicygym import Program
 from evopolicygym.authoring import Environment
 from evopolicygym.authoring.gymnasium import GymnasiumEnvironment
@@ -14,34 +14,11 @@ from frozen_lake._generated import FrozenLakeBase
 
 __all__ = ["FrozenLakeBenchmark", "FrozenLakeConfig", "baseline_program"]
 
-FrozenLakeConfig = Parameters
-_VERSIONS = {"4x4": ("FrozenLake-v1", 100), "8x8": ("FrozenLake8x8-v1", 200)}
-
 
 class FrozenLakeBenchmark(FrozenLakeBase):
     """Cross the ice. Give the parameters as keywords, or as one FrozenLakeConfig."""
 
-    def __init__(
-        self,
-        config: FrozenLakeConfig | None = None,
-        *,
-        map_name: MapName | Absent = ABSENT,
-        is_slippery: bool | Absent = ABSENT,
-        success_rate: float | Absent = ABSENT,
-    ) -> None:
-        keywords = given(
-            {"map_name": map_name, "is_slippery": is_slippery, "success_rate": success_rate}
-        )
-        if config is not None and (keywords or type(config) is not FrozenLakeConfig):
-            raise TypeError("give either one FrozenLakeConfig or keywords")
-        chosen = config or FrozenLakeConfig(**keywords)
-        super().__init__(
-            map_name=chosen.map_name,
-            is_slippery=chosen.is_slippery,
-            success_rate=chosen.success_rate,
-        )
-
-    def derive_parameters(self, parameters: Parameters) -> Parameters:
+    def derive_parameters(self, parameters: FrozenLakeConfig) -> FrozenLakeConfig:
         lake = MAPS[parameters.map_name]
         size, straight = len(lake), parameters.success_rate if parameters.is_slippery else 1.0
         return evolve(
@@ -56,12 +33,11 @@ class FrozenLakeBenchmark(FrozenLakeBase):
         )
 
     def benchmark_id(self) -> str:
-        return (
-            super().benchmark_id().replace("FrozenLake-v1", _VERSIONS[self.parameters.map_name][0])
-        )
+        large = self.parameters.map_name == "8x8"
+        return "gymnasium/FrozenLake8x8-v1/success-rate-v1" if large else super().benchmark_id()
 
     def horizon(self) -> int:
-        return _VERSIONS[self.parameters.map_name][1]
+        return 200 if self.parameters.map_name == "8x8" else super().horizon()
 
     def create_environment(self, seed: int, scenario: None) -> Environment[Observation, Action]:
         published = self.parameters.to_plain()

@@ -7,6 +7,8 @@ from typing import TypeAlias
 
 from codegen import runtime
 from codegen.runtime import (
+    ABSENT,
+    Absent,
     Rejected,
     Unchecked,
 )
@@ -58,6 +60,9 @@ def _structure_parameters_reward_schedule(value: Unchecked) -> dict[str, PolicyV
     return runtime.trusted(runtime.plain(value))
 
 
+runtime.require_fresh(__file__, {"benchmark.yaml": "78b2ee6b"})
+
+
 class FrozenLakeBase(
     SchemaBenchmark[
         Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent
@@ -103,13 +108,21 @@ class FrozenLakeBase(
 
     def __init__(
         self,
+        config: Parameters | None = None,
         *,
-        map_name: MapName = "4x4",
-        is_slippery: bool = True,
-        success_rate: float = 0.3333333333333333,
+        map_name: MapName | Absent = ABSENT,
+        is_slippery: bool | Absent = ABSENT,
+        success_rate: float | Absent = ABSENT,
     ) -> None:
         super().__init__(
-            Parameters(
-                map_name=map_name, is_slippery=is_slippery, success_rate=success_rate
+            runtime.sole_config(config, Parameters, map_name, is_slippery, success_rate)
+            or PARAMETERS.structure(
+                runtime.given(
+                    {
+                        "map_name": map_name,
+                        "is_slippery": is_slippery,
+                        "success_rate": success_rate,
+                    }
+                )
             )
         )

@@ -25,6 +25,7 @@ action_space:
   description: 0 is left, 1 down, 2 right and 3 up.
   enum: [0, 1, 2, 3]
 
+accepts_config: true
 parameters:
   type: object
   properties:

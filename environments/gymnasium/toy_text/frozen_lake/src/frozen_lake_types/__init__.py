@@ -39,7 +39,8 @@ class Observation(runtime.Model):
     tile: Literal["S", "F", "H", "G"]
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_observation(self.to_plain()))
+        if mismatch := _check_observation(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Observation:
@@ -85,7 +86,8 @@ class Parameters(runtime.Model):
     )
 
     def __attrs_post_init__(self) -> None:
-        runtime.require(_check_parameters(self.to_plain()))
+        if mismatch := _check_parameters(self.to_plain()):
+            runtime.unbox_or_refuse(self, mismatch)
 
     @classmethod
     def from_plain(cls, value: object) -> Parameters:
