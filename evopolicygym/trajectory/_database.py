@@ -16,7 +16,12 @@ from evopolicygym.trajectory._records import newer_format
 
 STORE_VERSION: Final = 1
 
-_APPLICATION_ID: Final = int.from_bytes(b"EPGt")
+COMPANION_ENDINGS: Final = ("-wal", "-shm", "-journal")
+"""Of the files beside a store, in which SQLite keeps part of it."""
+
+_SIGNATURE: Final = b"EPGt"
+_APPLICATION_ID: Final = int.from_bytes(_SIGNATURE)
+_EXPORT_SUFFIXES: Final = (".json", ".jsonl", ".ndjson", ".parquet", ".minari", ".atif")
 _HEADER_BYTES: Final = 100
 _PATIENCE_SECONDS: Final = 3600  # an import is one transaction, and may be long
 
@@ -75,6 +80,11 @@ def is_store(path: str | os.PathLike[str]) -> bool:
     return True
 
 
+def is_store_content(content: bytes) -> bool:
+    """Whether a file's bytes are those of a trajectory store."""
+    return content.startswith(b"SQLite format 3\0") and content[68:72] == _SIGNATURE
+
+
 class Database:
     """One connection, which threads take in turns. Every commit is synced to the disk."""
 
@@ -86,6 +96,12 @@ class Database:
         if not (path.parent.is_dir() if create else path.exists()):
             raise InputError(
                 f"there is no {f'folder {path.parent}' if create else f'store {path}'}"
+            )
+        if path.suffix.lower() in _EXPORT_SUFFIXES and not is_store(path):
+            raise InputError(
+                f"{path} is not a trajectory store, which is an SQLite file such as "
+                f"{path.stem}.db; `evopolicygym trajectories import FILE STORE` and "
+                "`export STORE FILE` convert between the two"
             )
         if path.is_file() and path.stat().st_size == 1:  # which SQLite takes for an empty file
             raise self._foreign()
@@ -115,6 +131,11 @@ class Database:
                     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                     if code == sqlite3.SQLITE_NOTADB:
                         raise self._foreign() from None
+                    is_garbled = not code and isinstance(
+                        error, sqlite3.OperationalError
+                    )  # bad text
+                    if is_garbled or code == sqlite3.SQLITE_CORRUPT:
+                        raise StoreError(f"{self.path}: the store is damaged") from None
                     deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
                     if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise StoreError(f"{self.path}: {error}") from None
@@ -166,5 +187,6 @@ class Database:
 
     def _foreign(self) -> InputError:
         return InputError(
-            f"{self.path} is not a trajectory store; `evopolicygym trajectories import` makes one"
+            f"{self.path} is not a trajectory store; "
+            "`evopolicygym trajectories import FILE STORE` makes one"
         )

@@ -8,16 +8,16 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from evopolicygym._generated.trajectory import Trajectory
 from evopolicygym.errors import EvoPolicyGymError, InputError
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
-from evopolicygym.trajectory._database import is_store
+from evopolicygym.trajectory._database import COMPANION_ENDINGS, is_store
 from evopolicygym.trajectory._records import AnyTrajectory, public, typed
-from evopolicygym.trajectory._sources import StrPath, read_trajectories
+from evopolicygym.trajectory._sources import StrPath, is_stream, read_trajectories
 
 
 class Exported(NamedTuple):
@@ -57,13 +57,18 @@ class _Format(NamedTuple):
     objection: Callable[[Trajectory], str | None]
     packages: Mapping[str, str] = {}
     """The distribution of each module that it needs."""
+    starts_over: bool = False
+    """Its writer reads the trajectories more than once."""
 
 
 _FORMATS: Final = {
     "jsonl": _Format("lines:write_records", _nothing),
-    "parquet": _Format("parquet:write", _untrainable, {"pyarrow": "pyarrow"}),
+    "parquet": _Format("parquet:write", _untrainable, {"pyarrow": "pyarrow"}, starts_over=True),
     "minari": _Format(
-        "minari:write", _untrainable, {"minari": "minari", "h5py": "h5py", "PIL": "pillow"}
+        "minari:write",
+        _untrainable,
+        {"minari": "minari", "h5py": "h5py", "PIL": "pillow"},
+        starts_over=True,
     ),
     "atif": _Format("atif:write", _nothing),
     "trl": _Format("lines:write_trl", _untrainable_or_tokenless),
@@ -97,9 +102,15 @@ def export_trajectories(
     if name not in _FORMATS:
         raise InputError(f"there is no format {name!r}; the formats are {', '.join(FORMATS)}")
     write = _writer(name)
-    selection = _Selection(_rereadable(source, Path(out)), name, environment_version)
-    with _replacing(Path(out)) as scratch:
-        write(selection, scratch, Path(out).name)
+    _check_output(Path(out), source)
+    with ExitStack() as stack:
+        read = _reader(source)
+        if _FORMATS[name].starts_over and _is_read_once(source):
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source.jsonl")
+            _writer("jsonl")(read(), copy, copy.name)
+            read = _reader(copy)
+        selection = _Selection(read, name, environment_version)
+        write(selection, stack.enter_context(_replacing(Path(out))), Path(out).name)
     return Exported(name, selection.count, dict(selection.skipped))
 
 
@@ -131,18 +142,32 @@ class _Selection:
             )
 
 
-def _rereadable(
-    source: StrPath | Iterable[AnyTrajectory], out: Path
-) -> Callable[[], Iterable[Trajectory]]:
+def _reader(source: StrPath | Iterable[AnyTrajectory]) -> Callable[[], Iterable[Trajectory]]:
+    if isinstance(source, str | os.PathLike):
+        return lambda: read_trajectories(source)
+    return lambda: map(typed, source)
+
+
+def _is_read_once(source: StrPath | Iterable[AnyTrajectory]) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return is_stream(Path(source))
+    return isinstance(source, Iterator)
+
+
+def _check_output(out: Path, source: StrPath | Iterable[AnyTrajectory]) -> None:
+    target = out.resolve()
     if isinstance(source, str | os.PathLike):
         path = Path(source)
+        path.stat()  # a missing source is the first thing to say
         if out.exists() and path.samefile(out):
             raise InputError(f"{out} is the source; export to another path")
-        if path.is_file() or path.is_dir():
-            return lambda: read_trajectories(path)
-        source = read_trajectories(path)
-    records = list(source) if isinstance(source, Iterator) else source
-    return lambda: map(typed, records)
+        if target.suffix == ".json" and target.parent == path.resolve():
+            raise InputError(f"{out} would be part of the source; export to another folder")
+    whole = [str(target).removesuffix(ending) for ending in COMPANION_ENDINGS]
+    if any(map(is_store, {str(target), *whole})):
+        raise InputError(f"{out} is a database or a part of one, and is not replaced")
+    if out.is_dir() and any(out.iterdir()):
+        raise InputError(f"{out} is a folder that is not empty, and is not replaced")
 
 
 def _format_of(out: Path) -> str:
@@ -153,7 +178,7 @@ def _format_of(out: Path) -> str:
 
 
 def _writer(format: str) -> Callable[[Iterable[Trajectory], Path, str], None]:
-    target, _, packages = _FORMATS[format]
+    target, packages = _FORMATS[format].writer, _FORMATS[format].packages
     try:
         for package in packages:
             importlib.import_module(package)
@@ -172,25 +197,30 @@ def _writer(format: str) -> Callable[[Iterable[Trajectory], Path, str], None]:
 @contextmanager
 def _replacing(out: Path) -> Iterator[Path]:
     """A path to write a file or a folder at, which becomes `out` if the block ends well."""
-    if out.is_fifo() or str(out.parent) in ("/dev", "/dev/fd"):  # a stream, such as /dev/stdout
+    if is_stream(out):
         with tempfile.TemporaryDirectory() as folder:
             yield (scratch := Path(folder, "out"))
             with scratch.open("rb") as written, out.open("ab") as stream:
                 shutil.copyfileobj(written, stream)
         return
-    if is_store(out):
-        raise InputError(f"{out} is a database, and is not replaced")
-    if out.is_dir() and any(out.iterdir()):
-        raise InputError(f"{out} is a folder that is not empty, and is not replaced")
     target = out.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
         scratch = Path(folder, "out")
         yield scratch
-        if target.exists() and target.is_dir() != scratch.is_dir():
-            raise InputError(f"{out} exists, and this format is a {_kind(scratch)}")
+        if target.exists():
+            _prepare_replacement(scratch, out)
         scratch.replace(target)
 
 
-def _kind(path: Path) -> str:
-    return "folder" if path.is_dir() else "file"
+def _prepare_replacement(new: Path, old: Path) -> None:
+    if old.is_dir() != new.is_dir():
+        raise InputError(
+            f"{old} exists, and this format is a {'folder' if new.is_dir() else 'file'}"
+        )
+    if new.is_file():
+        if old.stat().st_size and not new.stat().st_size:
+            raise InputError(f"the source has no trajectories, so {old} is not replaced")
+        with new.open("rb") as file:
+            os.fsync(file.fileno())  # or a power cut could leave neither
+    shutil.copymode(old, new)  # what was private stays so

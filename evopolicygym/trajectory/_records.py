@@ -113,7 +113,8 @@ def structure(kind: type[_T], record: object, place: str) -> _T:
     if type(record) is not dict and not isinstance(record, Mapping):
         raise _fault(place, ValidationError("", "an object", record))
     if not names >= record.keys():
-        raise _fault(place, unexpected(record, names).error())
+        advice = "; fields of your own go under `extra`" if "extra" in names else ""
+        raise InputError(f"{_fault(place, unexpected(record, names).error())}{advice}")
     if not required <= record.keys():
         raise _fault(place, missing(record, min(required - record.keys())).error())
     fields: dict[str, Any] = dict(record)
@@ -159,4 +160,17 @@ def public(trajectory: Trajectory) -> Trajectory:
     columns = {name: column for name, column in steps.columns.items() if name != "metrics"}
     return attrs.evolve(
         trajectory, episode=None, policy_seed=None, transitions=Transitions(len(steps), columns)
+    )
+
+
+def with_private_fields(trajectory: Trajectory, original: Trajectory) -> Trajectory:
+    """Give back what `public` took, as a verifier that was sent an export cannot return it."""
+    steps, earlier = trajectory.transitions, original.transitions.columns
+    metrics = {"metrics": earlier["metrics"]} if "metrics" in earlier else {}
+    seed = original.policy_seed if trajectory.policy_seed is None else trajectory.policy_seed
+    return attrs.evolve(
+        trajectory,
+        episode=trajectory.episode or original.episode,
+        policy_seed=seed,
+        transitions=Transitions(len(steps), {**metrics, **steps.columns}),
     )

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Final
 
 import attrs
@@ -95,7 +94,11 @@ def _first_difference(trajectory: Trajectory, play: Play) -> Difference | None:
     if not refused and steps and not steps[-1].done and _ran_out_of_actions(recorded):
         steps[-1] = exhausted(steps[-1])
     replayed = Transitions(len(steps), step_columns(actions[: len(steps)], steps))
-    earliest = min(_differences(recorded, replayed), key=lambda d: d.step_index or 0, default=None)
+    # Another producer may leave tool errors out; a record with its Episode is one of ours.
+    names = (*_COMPARED, "tool_error") if trajectory.episode else _COMPARED
+    earliest = min(
+        _differences(recorded, replayed, names), key=lambda d: d.step_index or 0, default=None
+    )
     if earliest or refused or trajectory.failure or (steps and steps[-1].done):
         return earliest or refused
     return Difference(len(steps), "action", "missing", "awaited: the Episode has not ended")
@@ -106,9 +109,11 @@ def _ran_out_of_actions(steps: Transitions) -> bool:
     return steps.column("termination_reason")[-1] == ACTION_EXHAUSTED
 
 
-def _differences(recorded: Transitions, replayed: Transitions) -> Iterator[Difference]:
+def _differences(
+    recorded: Transitions, replayed: Transitions, names: Iterable[str]
+) -> Iterator[Difference]:
     """The first difference in each field."""
-    for name in _COMPARED:
+    for name in names:
         pairs = zip(recorded.column(name), replayed.column(name), strict=False)
         for index, (old, new) in enumerate(pairs):
             if old != new or (name == "observation" and not _same(old, new)):
@@ -146,7 +151,7 @@ def _installed_benchmark(trajectory: Trajectory) -> Benchmark:
 
 def _builds(target: str, published: Mapping[str, PolicyValue]) -> Iterator[Benchmark]:
     """The Benchmark with the published parameters that its constructor takes, and with none."""
-    accepted = inspect.signature(catalog.find_benchmark(target)).parameters
+    accepted = catalog.keywords(catalog.find_benchmark(target))
     for parameters in ({name: published[name] for name in accepted if name in published}, {}):
         try:
             yield catalog.load_benchmark(target, parameters)

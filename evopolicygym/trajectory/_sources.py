@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Final, TypeAlias
 
@@ -25,6 +26,13 @@ MAX_RECORD_CHARACTERS: Final = 2**30
 
 _SURROGATE_ESCAPE: Final = re.compile(r"\\u[dD][89a-fA-F]")
 _TOKEN: Final = re.compile(r"\S")
+_TRAINING_KEYS: Final = frozenset({"messages", "prompt_ids"})
+_OTHER_FILES: Final = {
+    b"\x1f\x8b": "it is compressed with gzip; unpack it, or pipe it in with `-` as the source",
+    b"\x28\xb5\x2f\xfd": "it is compressed with zstd; unpack it, or pipe it in with `-` as the source",
+    b"PK\x03\x04": "it is a zip archive; unpack it",
+    b"PAR1": "it is Parquet, which is only written; give the store or a JSON Lines file",
+}
 
 
 def read_trajectories(source: StrPath) -> Iterator[Trajectory]:
@@ -62,8 +70,17 @@ def import_trajectories(source: StrPath, store: StrPath) -> Added:
     """Add all of a source to a store, which is created if need be; on any error, add nothing."""
     if os.path.exists(store) and os.path.samefile(source, store):
         raise InputError(f"{os.fspath(store)} cannot be imported into itself")
+    if not (os.path.exists(store) or is_stream(Path(source))):
+        with open_source(source) as records:  # a file of another kind must leave no empty store
+            for first in islice(records, 1):
+                typed(first)
     with open_source(source) as records, Store(store, create=True) as destination:
         return destination.add(records)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether the path is of a pipe, or is one such as /dev/stdin."""
+    return path.is_fifo() or str(path.parent) in ("/dev", "/dev/fd")
 
 
 @contextmanager
@@ -105,7 +122,12 @@ class _Reader:
 
     def _values(self, path: Path) -> Iterator[object]:
         with path.open("rb") as binary:
-            encoding = json.detect_encoding(binary.peek(4)[:4])
+            start = binary.peek(4)[:4]
+            for signature, problem in _OTHER_FILES.items():
+                if start.startswith(signature):
+                    self.place = str(path)
+                    raise InputError(problem)
+            encoding = json.detect_encoding(start)
             text = io.TextIOWrapper(binary, encoding, errors="surrogateescape")
             number, is_first = 0, True
             try:
@@ -143,7 +165,8 @@ class _Reader:
                 value, end = _decode(text, token.start())
             except json.JSONDecodeError as error:
                 move_to(error.pos)
-                raise InputError(f"it is not JSON: {error.msg} (column {error.colno})") from None
+                cause = error.msg.removesuffix(" at").removesuffix(" starting")
+                raise InputError(f"it is not JSON: {cause} (column {error.colno})") from None
             except ValueError:
                 raise InputError("it has an integer with thousands of digits") from None
             if _SURROGATE_ESCAPE.search(text, token.start(), end) and (
@@ -172,6 +195,8 @@ def _first_surrogate(text: str) -> int | None:
 def _record(value: object) -> AnyTrajectory:
     if not isinstance(value, dict):
         raise InputError(str(ValidationError("", "a trajectory, which is an object", value)))
+    if "transitions" not in value and not _TRAINING_KEYS.isdisjoint(value):
+        raise InputError("it is a row for a trainer, which is only written; give the store")
     if "steps" in value and "transitions" not in value:
         from evopolicygym.trajectory._formats.atif import from_atif
 

@@ -96,6 +96,8 @@ class StageEvidence:
     """The change in the safety penalty of a trajectory. One task gives no width."""
     differences: tuple[tuple[str, Difference], ...]
     """Each trajectory that did not replay, by its id."""
+    endings: frozenset[str]
+    """The termination reasons that occur."""
 
     @property
     def reward_replayable(self) -> bool:
@@ -141,12 +143,14 @@ def measure_stage(
     """
     replayer = Replayer(benchmark)
     differences = []
+    endings: set[str | None] = set()
 
     def marks_by_task(trajectories: Iterable[AnyTrajectory]) -> dict[tuple[str, str], _Marks]:
         samples = defaultdict(list)
         for trajectory in map(typed, trajectories):
             if difference := replayer.replay(trajectory):
                 differences.append((trajectory.trajectory_id, difference))
+            endings.update(trajectory.transitions.column("termination_reason")[-1:])
             task = trajectory.task_id, trajectory.environment_version
             samples[task].append(_marks(trajectory, success_reason))
         return {task: _Marks(*map(_mean, zip(*m, strict=True))) for task, m in samples.items()}
@@ -168,6 +172,7 @@ def measure_stage(
         _paired_interval([after[task].success - before[task].success for task in before]),
         Interval(regression, low, high),
         tuple(differences),
+        frozenset(filter(None, endings)),
     )
 
 

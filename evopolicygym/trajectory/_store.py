@@ -18,7 +18,7 @@ from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory import _packing
 from evopolicygym.trajectory._admission import Reason, Window, standing
 from evopolicygym.trajectory._database import ADD_TO_TALLY, Database
-from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._records import AnyTrajectory, typed, with_private_fields
 from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
 _Outcome: TypeAlias = Literal["added", "updated", "duplicates"]
@@ -27,6 +27,15 @@ _PAGE: Final = 256
 _SMALL: Final = 2048  # bytes; below this, building a Huffman table takes longer than all the rest
 _LARGEST: Final = 2**63 - 1
 _HEAD: Final = "position, trajectory_id, consumed_by, score, benchmark, tool_contract"
+_PLAYED: Final = (
+    *("action", "action_mask", "observation"),
+    *("token_ids", "logprobs", "context_token_ids", "context_restarts"),
+)
+_UNREADABLE: Final = (zstandard.ZstdError, DecodeError, ValueError, TypeError, LookupError)
+
+
+class _Damaged(StoreError):
+    """One trajectory cannot be read, though the file can."""
 
 
 class Added(NamedTuple):
@@ -89,7 +98,8 @@ class Store:
 
         The oldest policy version goes first, so that slow rollouts are used before they go stale.
         An update that has a batch gets that batch again, whatever the other arguments are. One
-        that found nothing has no batch, and may ask again.
+        that found nothing has no batch, and may ask again. A trajectory that was damaged on the
+        disk is passed over as `invalid_action_evidence`.
         """
         window = Window(environment_version, policy_version, max_policy_lag)
         if type(update_id) is not str or not update_id:
@@ -97,23 +107,22 @@ class Store:
         if type(limit) is not int or limit < 1:
             raise InputError(f"limit must be a positive integer, not {limit!r}")
         with self._database.transaction():
-            batch = self._batch(update_id)
-            resumed = bool(batch)
-            if not resumed:
-                self._consume(update_id, window, limit)
-                batch = self._batch(update_id)
+            earlier = tuple(map(self._read, self._batch(update_id)))
+            batch = earlier or self._consume(update_id, window, limit)
             reasons = self._tally(window, update_id)
         remaining = reasons.pop("ok", 0)
-        return Claim(update_id, tuple(map(self._read, batch)), resumed, dict(reasons), remaining)
+        return Claim(update_id, batch, bool(earlier), dict(reasons), remaining)
 
     def summaries(self) -> Iterator[TrajectorySummary]:
         """A summary of each trajectory, in the order of adding. No steps are read."""
-        for _, summary, *changing, benchmark in self._scan(
-            "position, summary, consumed_by, score, benchmark"
-        ):
-            yield TrajectorySummary._make(
-                (*_packing.decode(summary), *changing, self._shared(BenchmarkIdentity, benchmark))
-            )
+        columns = "position, trajectory_id, summary, consumed_by, score, benchmark"
+        for _, trajectory_id, summary, *changing, benchmark in self._scan(columns):
+            try:
+                identity = self._shared(BenchmarkIdentity, benchmark)
+                found = TrajectorySummary._make((*_packing.decode(summary), *changing, identity))
+            except _UNREADABLE:
+                raise self._damaged(trajectory_id) from None
+            yield found
 
     def ids_of(self, evaluation_id: str) -> list[str]:
         """The ids of one evaluation's trajectories, in the order of adding."""
@@ -151,18 +160,39 @@ class Store:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _consume(self, update_id: str, window: Window, limit: int) -> None:
+    def _consume(self, update_id: str, window: Window, limit: int) -> tuple[Trajectory, ...]:
+        """Read before the commit, so that nothing is consumed that the update cannot be given."""
         oldest = max(window.policy_version - window.max_policy_lag, 0)
-        numbers = [min(number, _LARGEST) for number in (oldest, window.policy_version, limit)]
-        self._execute(
-            """UPDATE trajectories SET standing = 'already_consumed', consumed_by = ?
-            WHERE position IN (
-                SELECT position FROM trajectories INDEXED BY claimable
-                WHERE standing = 'ok' AND environment_version = ? AND policy_version BETWEEN ? AND ?
-                ORDER BY policy_version, position LIMIT ?
-            )""",
-            (update_id, window.environment_version, *numbers),
-        )
+        versions = [min(number, _LARGEST) for number in (oldest, window.policy_version)]
+        read: list[Trajectory] = []
+        while True:
+            self._execute(
+                """UPDATE trajectories SET standing = 'already_consumed', consumed_by = ?
+                WHERE position IN (
+                    SELECT position FROM trajectories INDEXED BY claimable
+                    WHERE standing = 'ok' AND environment_version = ?
+                        AND policy_version BETWEEN ? AND ?
+                    ORDER BY policy_version, position LIMIT ?
+                )""",
+                (
+                    update_id,
+                    window.environment_version,
+                    *versions,
+                    min(limit - len(read), _LARGEST),
+                ),
+            )
+            heads = self._batch(update_id)
+            for head in heads[len(read) :]:
+                try:
+                    read.append(self._read(head))
+                except _Damaged:
+                    self._execute(
+                        """UPDATE trajectories SET standing = 'invalid_action_evidence',
+                        consumed_by = NULL WHERE position = ?""",
+                        head[:1],
+                    )
+            if len(read) == len(heads):
+                return tuple(read)
 
     def _batch(self, update_id: str) -> list[Any]:
         return self._execute(
@@ -209,8 +239,11 @@ class Store:
                 benchmark=self._shared(BenchmarkIdentity, benchmark),
                 tool_contract=self._shared(ToolContract, tool_contract),
             )
-        except (zstandard.ZstdError, DecodeError, ValueError, TypeError, KeyError) as error:
-            raise StoreError(f"{self.path}: the trajectory {trajectory_id} is damaged") from error
+        except _UNREADABLE:
+            raise self._damaged(trajectory_id) from None
+
+    def _damaged(self, trajectory_id: str) -> _Damaged:
+        return _Damaged(f"{self.path}: the trajectory {trajectory_id} is damaged")
 
     def _read_shared(self, kind: type, key: int | None) -> Any:
         if key is None:
@@ -301,7 +334,7 @@ def _merge(stored: Trajectory, given: Trajectory) -> Trajectory:
     name = stored.trajectory_id
     if _packing.evidence_digest(stored) != _packing.evidence_digest(given):
         if _is_earlier(stored, given):
-            return given
+            return with_private_fields(given, stored)
         if _is_earlier(given, stored):
             return stored
         raise InputError(
@@ -320,8 +353,8 @@ def _is_earlier(first: Trajectory, second: Trajectory) -> bool:
     """Whether `first` is `second` as it was before a verifier had run."""
 
     def played(trajectory: Trajectory) -> object:
-        steps = trajectory.transitions
-        return trajectory.policy_version, steps.column("action"), steps.column("observation")
+        origin = trajectory.task_id, trajectory.environment_version, trajectory.policy_version
+        return origin, trajectory.initial_state, *map(trajectory.transitions.column, _PLAYED)
 
     return (
         first.reward_status == "pending" != second.reward_status

@@ -20,6 +20,7 @@ SIDES: Final[tuple[Side, Side]] = ("action", "observation")
 
 _BATCH_STEPS: Final = 20_000
 _BATCH_BYTES: Final = 32 * 2**20
+_SAMPLED: Final = 8
 _SCALARS: Final[dict[type, Schema]] = {
     bool: {"type": "boolean"},
     int: {"type": "integer", "minimum": -(2**63), "maximum": 2**63 - 1},
@@ -66,9 +67,8 @@ def _batches(
             if not all(map(fits, values_of(trajectory, side))):
                 raise Misfit(side)
         batch.append(trajectory)
-        length = len(trajectory.transitions)
-        steps += length + 10  # a trajectory weighs as much as some steps do
-        size += length * _size(trajectory.transitions.column("observation")[-1])
+        steps += len(trajectory.transitions) + 10  # a trajectory weighs as much as some steps do
+        size += sum(map(_size, trajectory.transitions.columns.values()))
         if steps >= _BATCH_STEPS or size >= _BATCH_BYTES:
             yield batch
             batch, steps, size = [], 0, 0
@@ -77,9 +77,12 @@ def _batches(
 
 
 def _size(value: PolicyValue) -> int:
-    """Roughly, in bytes."""
-    if isinstance(value, dict | list | tuple):
-        return 64 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+    """Roughly, in bytes. A long sequence is judged by a sample of its items."""
+    if isinstance(value, dict):
+        return 64 + sum(map(_size, value.values()))
+    if isinstance(value, list | tuple):
+        stride = len(value) // _SAMPLED + 1
+        return 64 + stride * sum(map(_size, value[::stride]))
     if isinstance(value, TensorValue):
         return len(value.data)
     return len(value) if isinstance(value, str | bytes) else 32

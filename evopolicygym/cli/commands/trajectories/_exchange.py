@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 from collections import Counter, defaultdict
 
@@ -14,7 +15,10 @@ from evopolicygym.cli.commands.trajectories._shared import (
     by_reason,
     print_line,
     shown,
+    source,
 )
+
+_STDOUT = "/dev/stdout"
 
 
 def _list(arguments: argparse.Namespace) -> int:
@@ -44,7 +48,7 @@ def _list(arguments: argparse.Namespace) -> int:
 
 def _add_import(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", type=options.text, help="JSON Lines, ATIF, or another store"
+        "file", metavar="FILE", type=source, help="JSON Lines, ATIF, or another store"
     )
     parser.add_argument("store", metavar="STORE", type=options.text, help="created if need be")
 
@@ -68,7 +72,12 @@ def _import(arguments: argparse.Namespace) -> int:
 
 def _add_export(parser: argparse.ArgumentParser) -> None:
     add_source(parser)
-    parser.add_argument("out", metavar="OUT", type=options.text, help="the file or folder to write")
+    parser.add_argument(
+        "out",
+        metavar="OUT",
+        type=options.text,
+        help="the file or folder to write, or - for standard output",
+    )
     parser.add_argument("--format", metavar="F", help="default: from OUT's extension")
     parser.add_argument("--environment-version", metavar="V", help="export this version alone")
 
@@ -86,18 +95,16 @@ def _export(arguments: argparse.Namespace) -> int:
     """
     from evopolicygym.trajectory import export_trajectories
 
+    out = _STDOUT if arguments.out == "-" else arguments.out
     result = export_trajectories(
-        arguments.source,
-        arguments.out,
-        arguments.format,
-        environment_version=arguments.environment_version,
+        arguments.source, out, arguments.format, environment_version=arguments.environment_version
     )
-    if arguments.json:
-        print_line(result._asdict())
-    else:
-        skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""
-        report = f"Wrote {amount(result.written)} to {arguments.out} as {result.format}{skipped}."
-        print(report, file=sys.stderr if arguments.out == "/dev/stdout" else sys.stdout)
+    skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""
+    report = f"Wrote {amount(result.written)} to {out} as {result.format}{skipped}."
+    print(
+        json.dumps(result._asdict()) if arguments.json else report,
+        file=sys.stderr if out == _STDOUT else sys.stdout,
+    )
     return 0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from typing import TYPE_CHECKING
 
 from evopolicygym.cli import options
@@ -106,6 +107,8 @@ def _stage(arguments: argparse.Namespace) -> int:
     if len(sources) == 2 and not figures:
         _measure(arguments, thresholds)
     elif len(figures) == len(_FIGURES) and not sources:
+        if abs(gain := figures["novel_success_gain"]) > 1:
+            raise InputError(f"--novel-success-gain is a share, such as 0.05 for 5%, not {gain:g}")
         verdict = recommend_agentic_stage(**figures, **thresholds)
         if arguments.json:
             print_line(verdict)
@@ -131,6 +134,13 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
             success_reason=arguments.success_reason,
         )
     verdict = evidence.recommend(**thresholds)
+    if arguments.success_reason not in evidence.endings:
+        endings = ", ".join(map(shown, sorted(evidence.endings))) or "none"
+        print(
+            f"No trajectory ends with {arguments.success_reason!r}, so there is no gain to "
+            f"measure. --success-reason chooses among the endings, which are: {endings}.",
+            file=sys.stderr,
+        )
     figures = {name: getattr(evidence, name) for name in _FIGURES}
     if arguments.json:
         options.print_json(

@@ -24,9 +24,16 @@ class Command(NamedTuple):
     """Its docstring is the command's help."""
 
 
+def source(word: str) -> str:
+    return "/dev/stdin" if word == "-" else options.text(word)
+
+
 def add_source(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source", metavar="SOURCE", type=options.text, help="a store, or a file of trajectories"
+        "source",
+        metavar="SOURCE",
+        type=source,
+        help="a store, a file of trajectories, or - for standard input",
     )
 
 
