@@ -35,8 +35,10 @@ _MOST_LINKS = 40
 def host_secrets(benchmark: Benchmark, record: Path, trajectories: Path | None) -> list[Path]:
     """The record, the trajectories, the Host's own script, and the Benchmark's private code."""
     secrets = [record]
-    if trajectories:  # SQLite keeps recent pages beside the store
-        secrets += [Path(f"{trajectories}{end}") for end in ("", "-wal", "-shm", "-journal")]
+    if trajectories:
+        from evopolicygym.trajectory._database import COMPANION_ENDINGS
+
+        secrets += [Path(f"{trajectories}{ending}") for ending in ("", *COMPANION_ENDINGS)]
     if script := getattr(sys.modules["__main__"], "__file__", None):
         secrets.append(Path(script))
     package = type(benchmark).__module__.partition(".")[0]

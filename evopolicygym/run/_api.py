@@ -92,6 +92,7 @@ def start(
     _preflight.require(CodingAgent, agent=agent)
     _preflight.check_observer(observer)
     _preflight.check_skills(skills)
+    _preflight.check_no_secrets(initial_program, skills)
     if config.seed is None:
         config = attrs.evolve(config, seed=secrets.randbits(64))
     with _recording(), ExitStack() as stack:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from time import monotonic
@@ -23,7 +24,7 @@ from evopolicygym.run import _access, _agent, _briefing, _forms
 from evopolicygym.run._files import load_if_present, save
 from evopolicygym.run._plan import Plan
 from evopolicygym.run._publisher import Publisher
-from evopolicygym.run._record import Record
+from evopolicygym.run._record import Record, create_workspace
 from evopolicygym.run._rules import Budget, Refusal, select, submission_number
 from evopolicygym.run._server import Server
 from evopolicygym.run._session import Session
@@ -57,6 +58,11 @@ class Host:
         """Let the agent work, until the ledger has an ending."""
         record, layout = self.record, self.record.layout
         instructions = invocation.instructions or ""
+        if not os.path.lexists(layout.workspace):  # deleted between two Hosts
+            latest = (
+                stored.submissions[-1].program if stored.submissions else stored.initial_program
+            )
+            create_workspace(layout, latest())
         workspace = Workspace(layout)
         types = _briefing.public_module(self.benchmark)
         _briefing.furnish(workspace, stored.benchmark, types, skills, instructions)

@@ -56,6 +56,26 @@ def check_skills(skills: Sequence[AgentSkill]) -> None:
             raise RunSetupError(f"a Run may have {most:,} {unit}, not {amount:,}")
 
 
+def check_no_secrets(program: Program, skills: Sequence[AgentSkill]) -> None:
+    """The agent gets these files, and the folders that they came from may have held earlier work."""
+    from evopolicygym.trajectory._database import is_store_content
+
+    parts: dict[str, Program | AgentSkill] = {"the Program": program}
+    parts |= {f"the Skill {skill.name}": skill for skill in skills}
+    for title, part in parts.items():
+        for name in part.files:
+            record = Layout(Path(name).parent)
+            if Path(name) == record.start and record.ledger.as_posix() in part.files:
+                secret = f"{record.root}, the record of a Run"
+            elif is_store_content(part.read_bytes(name)):
+                secret = f"{name}, a trajectory store"
+            else:
+                continue
+            raise RunSetupError(
+                f"{title} holds {secret}, whose seeds the agent must not see; move it elsewhere"
+            )
+
+
 def stored_skills(layout: Layout, stored: StoredRun) -> list[AgentSkill]:
     limits = AgentSkillLimits(_MOST_SKILL_FILES, *[_MOST_SKILL_BYTES] * 3)
     skills = []

@@ -50,15 +50,18 @@ def create_record(
         program.write_to(staged.initial_program)
         for skill in skills:
             skill.write_to(staged.skills / skill.name)
-        staged.workspace.mkdir()
-        program.write_to(staged.workspace / "program")
-        (staged.workspace / "analysis").mkdir()
+        create_workspace(staged, program)
         sync_tree(staged.root)
         staged.root.rename(root)
     except BaseException:
         shutil.rmtree(staged.root, ignore_errors=True)
         raise
     sync(root.parent)
+
+
+def create_workspace(layout: Layout, program: Program) -> None:
+    (layout.workspace / "analysis").mkdir(parents=True)
+    program.write_to(layout.workspace / "program")
 
 
 @contextmanager

@@ -58,10 +58,8 @@ class Workspace:
     def _move_in(self, staged: Path, path: str) -> None:
         *folders, name = path.split("/")
         with self._open(folders) as parent:
-            try:
-                os.rename(
-                    staged, name, dst_dir_fd=parent
-                )  # replaces a link, and does not follow it
+            try:  # a rename replaces a link, and does not follow it
+                os.rename(staged, name, dst_dir_fd=parent)
             except OSError:
                 self._move_out(name, parent)
                 os.rename(staged, name, dst_dir_fd=parent)

@@ -1,6 +1,7 @@
 """`evopolicygym run` and `evopolicygym-session`, as a user starts them."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -112,6 +113,12 @@ def test_a_failed_agent_exits_1_with_its_last_words(tmp_path):
         ("--agent codex --model m --effort high --executable ./none", "not an executable"),
         ("--agent no-such-agent", "not on PATH"),
         ("--agent python~absent.py", "absent.py, which does not exist"),
+        ("--agent true~|~tee~log", "without a shell, so '|' would not work"),
+        ("--agent KEY=1~true", "without a shell, so 'KEY=' would not work"),
+        ("--agent tuner --agent-env KEY=secret", "export KEY, and give"),
+        ("--agent tuner --agent-env NOT_SET_ANYWHERE", "which is not set"),
+        ("--agent tuner --agent-settings nowhere", "end it with /"),
+        ("--agent tuner --trajectories episodes.jsonl", "such as episodes.db"),
         ("--agent ~", "--agent is no command"),
         ("", "needs BENCHMARK and --agent"),
     ],
@@ -122,6 +129,17 @@ def test_bad_options_exit_2_and_write_nothing(tmp_path, monkeypatch, capsys, wor
     assert main(["run", "cartpole", "--record-to", "run", *words]) == 2
     assert message in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_earlier_work_in_the_programs_folder_does_not_reach_the_agent(tmp_path):
+    (tmp_path / "policy.py").write_text("def make_policy(context): ...\n")
+    words = ("cartpole", ".", "--agent", "sh -c 'true | true'", *FEW, "--record-to")
+    assert evopolicygym(tmp_path, *words, "first", "--trajectories", "s.db").returncode == 0
+
+    assert "holds first, the record of a Run" in evopolicygym(tmp_path, *words, "second").stderr
+    shutil.rmtree(tmp_path / "first")
+    assert "holds s.db, a trajectory store" in evopolicygym(tmp_path, *words, "second").stderr
+    assert not (tmp_path / "second").exists()
 
 
 def test_the_session_command_outside_a_run():

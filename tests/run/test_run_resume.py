@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -83,6 +84,14 @@ def test_a_killed_host_resumes(tmp_path, what, number, evaluations_left):
 def test_a_host_killed_between_two_changes_of_its_files_resumes(tmp_path, number):
     assert kill_host(tmp_path, "change", number) == -signal.SIGKILL
     check_resumes_whole(tmp_path)
+
+
+def test_a_deleted_workspace_is_made_again_with_the_last_program(tmp_path):
+    kill_host(tmp_path, "submission_published", 2)
+    shutil.rmtree(tmp_path / "run/workspace")
+    stored = resume(tmp_path / "run", Echo(bulk=1000), agent=scripted(tmp_path, "submit()"))
+    assert [each.score for each in stored.submissions] == [1, 2, 2]
+    assert len(published(tmp_path / "run/workspace/feedback")) == 3
 
 
 def test_a_run_resumes_only_with_its_own_benchmark_and_an_agent(tmp_path):

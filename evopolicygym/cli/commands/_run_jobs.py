@@ -35,6 +35,8 @@ from evopolicygym.skills import AgentSkill
 _VALIDATION_EPISODES, _ASSESSMENT_EPISODES = 20, 100
 _DEFAULT_TIMEOUT = run.RunConfig().episode_timeout_seconds
 _SCRIPT = re.compile(r"(?!program/)[\w~./-]+\.(py|sh|js)")
+_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|\w+://\S+""")
+_SHELL_SYNTAX = re.compile(r"[|&;<>]+|^\s*\w+=")
 _PROVIDERS = {
     "codex": Codex,
     "claude-code": ClaudeCode,
@@ -236,6 +238,11 @@ def _anchor_paths(arguments: argparse.Namespace) -> None:
             raise InputError(f"--agent is no command: {error}") from None
         if not words:
             raise InputError("--agent is no command: it is blank")
+        if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("_", arguments.agent)):
+            raise InputError(
+                f"--agent runs without a shell, so {syntax[0].strip()!r} would not work; "
+                "quote it, or give sh -c '...'"
+            )
         for word in words[1:2]:
             if _SCRIPT.fullmatch(word) and not os.path.isfile(anchored(word)):
                 raise InputError(f"--agent names the script {word}, which does not exist")
@@ -245,6 +252,7 @@ def _anchor_paths(arguments: argparse.Namespace) -> None:
 
 
 def _agent(arguments: argparse.Namespace) -> CodingAgent:
+    _check_extensions(arguments)
     name = arguments.agent
     if name not in _PROVIDERS:
         _refuse(arguments, f"--agent {name}", "model", "effort", "executable")
@@ -261,6 +269,21 @@ def _agent(arguments: argparse.Namespace) -> CodingAgent:
             raise InputError(f"--agent {name} needs --{option}")
     with _bad_input():
         return _Extended(_PROVIDERS[name](**values), arguments)
+
+
+def _check_extensions(arguments: argparse.Namespace) -> None:
+    for variable in arguments.agent_env or ():
+        name, has_value, _ = variable.partition("=")  # the value may be a key, and is not shown
+        if has_value:
+            raise InputError(f"--agent-env takes a name alone: export {name}, and give that name")
+        if name not in os.environ:
+            raise InputError(f"--agent-env names {name!r}, which is not set")
+    for path in arguments.agent_settings or ():
+        if not (path.endswith(os.sep) or os.path.exists(path)):
+            raise InputError(
+                f"--agent-settings names {path}, which does not exist; end it with / to have a "
+                "folder made"
+            )
 
 
 @attrs.frozen
