@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from codegen.runtime.errors import Check, Rejected, explain, too_deep, validate
 from codegen.runtime.model import Unchecked, plain
+from codegen.runtime.numpy_values import unboxed
 
 _T = TypeVar("_T")
 
@@ -55,7 +56,7 @@ class Space(Generic[_T]):
         """Give a fresh plain copy, checked anew since a list inside may have been changed."""
         try:
             value = plain(typed)
-            mismatch = self.check(value)
+            mismatch = self.check(value) and self.check(value := unboxed(value))
         except RecursionError:
             raise too_deep(typed) from None
         if mismatch:

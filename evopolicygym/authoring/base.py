@@ -33,7 +33,6 @@ from evopolicygym.errors import BenchmarkError
 _HOOKS = (
     *("create_environment", "derive_parameters", "benchmark_id", "horizon", "failure_return"),
     *("observation_space", "action_space", "draw_scenario", "episode_score", "feedback_content"),
-    "trace_limits",
 )
 
 
@@ -58,12 +57,16 @@ class SchemaBenchmark(
     trace_limits: TraceLimits = DEFAULT_LIMITS
 
     def __init_subclass__(cls) -> None:
-        """Warn of a misspelt hook, whose default would silently stand in for it."""
+        """Point out an override that is none, since the default would silently stand in for it."""
         super().__init_subclass__()
+        for name in _HOOKS:
+            if isinstance(vars(cls).get(name), int | float | str | dict | property):
+                raise TypeError(f"{cls.__name__}.{name} must be a method: `def {name}(self, ...)`")
         inherited = {name for base in cls.__bases__ for name in dir(base)}
-        hooks = [name for name in _HOOKS if name not in vars(cls)]
+        hooks = [name for name in (*_HOOKS, "trace_limits") if name not in vars(cls)]
         for name in vars(cls).keys() - inherited - {"contract"}:
-            if not name.startswith("_") and (hint := suggestion(name, hooks, cutoff=0.9)):
+            meant = "horizon" if name == "max_episode_steps" else name
+            if not name.startswith("_") and (hint := suggestion(meant, hooks, cutoff=0.9)):
                 warnings.warn(f"{cls.__name__}.{name} overrides nothing{hint}", stacklevel=3)
 
     def __init__(self, parameters: ParametersT) -> None:

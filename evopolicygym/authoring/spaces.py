@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any, TypeAlias, TypeVar
 
 from codegen.runtime import Space, Unchecked, plain
+from codegen.runtime.numpy_values import unboxed
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 Schema: TypeAlias = dict[str, Any]
@@ -71,8 +72,13 @@ def restricted(space: Space[_T], schema: Schema) -> Space[_T]:
 
 def to_plain(space: Space[_T] | None, typed: _T) -> PolicyValue:
     """A fresh, checked PolicyValue. Without a space, every PolicyValue is allowed."""
-    value: PolicyValue = space.unstructure(typed) if space else copy_policy_value(plain(typed))
-    return value
+    if space:
+        value: PolicyValue = space.unstructure(typed)
+        return value
+    try:
+        return copy_policy_value(plain(typed))
+    except TypeError:
+        return copy_policy_value(unboxed(plain(typed)))
 
 
 def to_typed(space: Space[_T] | None, value: Unchecked) -> _T:

@@ -19,6 +19,10 @@ _RESERVED = frozenset(
     {"baseline", "conftest", "policy", "src", "test", "tests", "mypy", "pytest"}
     | {"gym", "minigrid", "mujoco", "pygame", "scipy", "torch"}
 )
+# Latin letters that Unicode does not take apart into ASCII and an accent.
+_LATIN = str.maketrans("øØłŁđĐ\u0131", "oOlLdDi") | str.maketrans(
+    {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
+)
 _ENTRY_POINT = re.compile(r"\w[\w.-]*")
 
 
@@ -47,9 +51,8 @@ def names_for(text: str) -> Names:
 
 def _ascii_stem(text: str) -> str:
     """Distributions, and so their packages, have ASCII names."""
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
-    )
+    decomposed = unicodedata.normalize("NFKD", text).translate(_LATIN)
+    letters = "".join(c for c in decomposed if not unicodedata.combining(c))
     words = re.findall(r"[^\W_]+", letters)
     if not words:
         raise InputError(f"{text!r} has no letter or digit to name a benchmark by; give --name")

@@ -126,6 +126,7 @@ def test_parameters_go_by_either_name_and_text_stays_text(project):
         ("return Farm()", "Farm()", "create_environment() gave None"),
         ("return Farm()", "return Farm", "gave the class Farm; call it"),
         ("def close", "def shut", "gave a Farm, which has no close()"),
+        ("(FarmBase):", "(FarmBase):\n    horizon = 5", "horizon must be a method"),
         ("import numpy", "import numpy as", "src/NAME.py:1"),
         ("class FarmBenchmark", "class FarmBench", "no 'FarmBenchmark'; it has FarmBench\n"),
         ("(FarmBase):", "(FarmBase):\n    def __init__(self): pass", "call super().__init__()"),
@@ -138,8 +139,19 @@ def test_a_mistake_in_the_code_is_named(project, old, new, expected):
     assert "Traceback" not in errors
 
 
-def test_a_misspelt_hook_is_pointed_out(project):
-    project.edit("def feedback_content", "def feedback_contents")
-    with pytest.warns(UserWarning, match="did you mean 'feedback_content'") as caught:
+def test_numpy_scalars_in_plain_values_are_converted(project):
+    text = MODULE.replace("Observation(day=0)", "{'day': numpy.int8(0)}")
+    text = text.replace("self.parameters", "{'mean': numpy.mean([1, 2])}")
+    project.module.write_text(text.replace("NAME", project.name))
+    status, output, _ = project.run("evaluate", "program", "--json")
+    assert (status, json.loads(output)["content"]) == (0, {"mean": 1.5})
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [("episode_scores", "episode_score"), ("max_episode_steps", "horizon")]
+)
+def test_a_misnamed_hook_is_pointed_out(project, written, meant):
+    project.edit("def feedback_content", f"def {written}")
+    with pytest.warns(UserWarning, match=f"did you mean '{meant}'") as caught:
         project.run("evaluate", "program")
     assert caught[0].filename == str(project.module)

@@ -82,6 +82,7 @@ NAMES = {
     "schema": ("schema", "schema:SchemaBenchmark"),
     "cartpole": ("cartpole_benchmark", "cartpole_benchmark:CartpoleBenchmark"),
     "cafe\u0301": ("café", "cafe:CafeBenchmark"),
+    "Größe": ("Größe", "grosse:GrosseBenchmark"),
     "迷宫": ("迷宫", None),
     '-a"""$(b)\n${c}\'': ("a_b_c", "a_b_c:ABCBenchmark"),
     "x" * 255: ("x" * 255, None),
