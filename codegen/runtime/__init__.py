@@ -48,6 +48,7 @@ from codegen.runtime.predicates import (
     to_real,
     to_tuple,
 )
+from codegen.runtime.record import Record
 from codegen.runtime.sources import StaleError, require_fresh
 from codegen.runtime.space import PlainPolicy, Space
 
@@ -62,6 +63,7 @@ __all__ = [
     "Model",
     "NonObject",
     "PlainPolicy",
+    "Record",
     "Rejected",
     "Space",
     "StaleError",

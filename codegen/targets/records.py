@@ -179,11 +179,11 @@ class _RecordModule:
         constructor = block(f"def __init__({', '.join(parameters)}) -> None", body)
         sections = [description(view), declarations, constructor, members]
         keyword_only = ", kw_only=True" if options.get("keywordOnly") else ""
-        bases = f"(Generic[{', '.join(variables)}])" if variables else ""
+        bases = f", Generic[{', '.join(variables)}]" if variables else ""
         return [
             "@runtime.generic_record" if variables else f"@attrs.frozen(init=False{keyword_only})",
             *block(
-                f"class {name}{bases}",
+                f"class {name}(runtime.Record{bases})",
                 [line for part in sections if part for line in ("", *part)][1:],
             ),
         ]

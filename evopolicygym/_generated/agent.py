@@ -30,7 +30,7 @@ _CODEX_OPTIONS_REASONING_EFFORT_NOT_PATTERN = runtime.ecma_pattern("[^A-Za-z0-9_
 
 
 @attrs.frozen(init=False)
-class AgentTask:
+class AgentTask(runtime.Record):
     """What the Host asks of an agent."""
 
     instructions: str
@@ -48,7 +48,7 @@ class AgentTask:
 
 
 @attrs.frozen(init=False)
-class AgentInvocation:
+class AgentInvocation(runtime.Record):
     """How to start an agent's program."""
 
     command: tuple[str, ...]
@@ -159,7 +159,7 @@ class AgentInvocation:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class CodexOptions:
+class CodexOptions(runtime.Record):
     """The options of OpenAI's Codex CLI."""
 
     model: str
@@ -207,7 +207,7 @@ class CodexOptions:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class ClaudeCodeOptions:
+class ClaudeCodeOptions(runtime.Record):
     """The options of Anthropic's Claude Code."""
 
     model: str
@@ -239,7 +239,7 @@ class ClaudeCodeOptions:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class KimiCodeOptions:
+class KimiCodeOptions(runtime.Record):
     """The options of Moonshot AI's Kimi Code CLI."""
 
     model: str
@@ -264,7 +264,7 @@ class KimiCodeOptions:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class QoderOptions:
+class QoderOptions(runtime.Record):
     """The options of Qoder CLI."""
 
     model: str

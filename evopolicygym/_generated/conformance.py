@@ -29,7 +29,7 @@ is refused.
 
 
 @attrs.frozen(init=False)
-class BenchmarkFixture:
+class BenchmarkFixture(runtime.Record):
     """Actions to replay in one Episode. They need not reach its end."""
 
     episode: EpisodeSpec
@@ -92,7 +92,7 @@ class BenchmarkFixture:
 
 
 @attrs.frozen(init=False)
-class ConformanceIssue:
+class ConformanceIssue(runtime.Record):
     """One way in which a Benchmark breaks its contract."""
 
     code: str
@@ -150,7 +150,7 @@ class ConformanceIssue:
 
 
 @attrs.frozen(init=False)
-class ConformanceReport:
+class ConformanceReport(runtime.Record):
     """What the checker found. A pass is local evidence, not a certificate."""
 
     benchmark_id: str

@@ -38,7 +38,7 @@ PolicyFailure: TypeAlias = Literal[
 
 
 @attrs.frozen(init=False)
-class EpisodeSpec:
+class EpisodeSpec(runtime.Record):
     """The plan of one Episode. A Policy never sees it."""
 
     environment_seed: int
@@ -61,7 +61,7 @@ class EpisodeSpec:
 
 
 @attrs.frozen(init=False)
-class RewardParts:
+class RewardParts(runtime.Record):
     """The sources of one reward, whose total is task + process - safety - cost."""
 
     task: float = 0.0
@@ -101,7 +101,7 @@ class RewardParts:
 
 
 @runtime.generic_record
-class Step(Generic[ObservationT, MetricsT]):
+class Step(runtime.Record, Generic[ObservationT, MetricsT]):
     """What an Environment answers to one action."""
 
     observation: ObservationT
@@ -166,7 +166,7 @@ class Step(Generic[ObservationT, MetricsT]):
 
 
 @attrs.frozen(init=False)
-class Transition:
+class Transition(runtime.Record):
     """One action and the Environment's answer."""
 
     action: PolicyValue
@@ -182,7 +182,7 @@ class Transition:
 
 
 @attrs.frozen(init=False)
-class EpisodeRecord:
+class EpisodeRecord(runtime.Record):
     """The trusted record of one Episode. It may be unfinished or empty."""
 
     episode: EpisodeSpec

@@ -28,7 +28,7 @@ EpisodeStatus: TypeAlias = Literal["completed", "policy_failed"]
 
 
 @attrs.frozen(init=False, kw_only=True)
-class EvaluationConfig:
+class EvaluationConfig(runtime.Record):
     """Which Episodes to run, and how."""
 
     split: str = "validation"
@@ -110,7 +110,7 @@ class EvaluationConfig:
 
 
 @attrs.frozen(init=False)
-class EpisodeSummary:
+class EpisodeSummary(runtime.Record):
     """The public outcome of one Episode."""
 
     status: EpisodeStatus
@@ -180,7 +180,7 @@ class EpisodeSummary:
 
 
 @attrs.frozen(init=False)
-class Confinement:
+class Confinement(runtime.Record):
     """What was enforced on the Policy's processes."""
 
     confined: bool
@@ -232,7 +232,7 @@ class Confinement:
 
 
 @attrs.frozen(init=False)
-class EvaluationResult:
+class EvaluationResult(runtime.Record):
     """The public result of running one Program on one Benchmark."""
 
     benchmark_id: str

@@ -27,7 +27,7 @@ ArtifactRetention: TypeAlias = Literal["permanent", "bulk"]
 
 
 @attrs.frozen(init=False)
-class Artifact:
+class Artifact(runtime.Record):
     """A public file that comes with Feedback."""
 
     name: str
@@ -70,7 +70,7 @@ class Artifact:
 
 
 @attrs.frozen(init=False)
-class Feedback:
+class Feedback(runtime.Record):
     """A score with public evidence. It shows no seed, scenario, Host path or
     credential.
     """

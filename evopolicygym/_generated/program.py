@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import attrs
 
+from codegen import runtime
 from codegen.runtime import (
     FieldError,
 )
@@ -14,7 +15,7 @@ _set = object.__setattr__
 
 
 @attrs.frozen(init=False)
-class ProgramLimits:
+class ProgramLimits(runtime.Record):
     """How large a Program may be."""
 
     max_files: int = 1000

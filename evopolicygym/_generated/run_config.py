@@ -22,7 +22,7 @@ FinishBudgetPolicy: TypeAlias = Literal["allow_early", "require_budget_exhaustio
 
 
 @attrs.frozen(init=False, kw_only=True)
-class ValidationConfig:
+class ValidationConfig(runtime.Record):
     """How the Host chooses among the agent's candidates, on Episodes that the agent
     never sees.
     """
@@ -63,7 +63,7 @@ class ValidationConfig:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class AssessmentConfig:
+class AssessmentConfig(runtime.Record):
     """How the Host measures the chosen Program, on Episodes that took no part in
     choosing it.
     """
@@ -87,7 +87,7 @@ class AssessmentConfig:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class RunConfig:
+class RunConfig(runtime.Record):
     """The budget and the rules of a Run."""
 
     split: str = "train"

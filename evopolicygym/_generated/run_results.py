@@ -56,7 +56,7 @@ TerminalReason: TypeAlias = Literal[
 
 
 @attrs.frozen(init=False)
-class SubmissionResult:
+class SubmissionResult(runtime.Record):
     """A Program that the agent submitted, and the Feedback that it got."""
 
     submission_id: str
@@ -132,7 +132,7 @@ class SubmissionResult:
 
 
 @attrs.frozen(init=False)
-class ValidationCandidateResult:
+class ValidationCandidateResult(runtime.Record):
     """How one candidate did in Validation."""
 
     submission_id: str
@@ -231,7 +231,7 @@ class ValidationCandidateResult:
 
 
 @attrs.frozen(init=False)
-class ValidationResult:
+class ValidationResult(runtime.Record):
     """The Host's choice among the candidates."""
 
     split: str
@@ -310,7 +310,7 @@ class ValidationResult:
 
 
 @attrs.frozen(init=False)
-class AssessmentResult:
+class AssessmentResult(runtime.Record):
     """The held-out measurement of the chosen Program."""
 
     submission_id: str
@@ -437,7 +437,7 @@ class AssessmentResult:
 
 
 @attrs.frozen(init=False)
-class RunResult:
+class RunResult(runtime.Record):
     """The outcome of a Run."""
 
     final_program: Program | None
@@ -520,7 +520,7 @@ class RunResult:
 
 
 @attrs.frozen(init=False)
-class RunEvent:
+class RunEvent(runtime.Record):
     """Something that happened in a Run. It is for the Host, and may hold held-out
     scores.
     """

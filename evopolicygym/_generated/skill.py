@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import attrs
 
+from codegen import runtime
 from codegen.runtime import (
     FieldError,
 )
@@ -13,7 +14,7 @@ _set = object.__setattr__
 
 
 @attrs.frozen(init=False)
-class AgentSkillLimits:
+class AgentSkillLimits(runtime.Record):
     """How large a Skill may be."""
 
     max_files: int = 512

@@ -24,7 +24,7 @@ ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
 
 
 @attrs.frozen(init=False)
-class BenchmarkSpec:
+class BenchmarkSpec(runtime.Record):
     """What is static and public about a Benchmark. It holds no seed, scenario, path or
     credential.
     """

@@ -26,7 +26,7 @@ _TRAJECTORY_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
 @attrs.frozen(init=False, kw_only=True)
-class Trajectory:
+class Trajectory(runtime.Record):
     """One sample of a policy on a task, with all that a trainer needs to trust it."""
 
     format_version: int | None = None
@@ -275,7 +275,7 @@ class Trajectory:
 
 
 @attrs.frozen(init=False)
-class ToolContract:
+class ToolContract(runtime.Record):
     """What a policy can do and see."""
 
     action_space: PolicyValue = None
@@ -297,7 +297,7 @@ class ToolContract:
 
 
 @attrs.frozen(init=False)
-class BenchmarkIdentity:
+class BenchmarkIdentity(runtime.Record):
     """Enough to find a Benchmark among the installed ones, and to read its score."""
 
     id: str
@@ -351,7 +351,7 @@ class BenchmarkIdentity:
 
 
 @attrs.frozen(init=False)
-class Event:
+class Event(runtime.Record):
     """Evidence that is no model action, such as a retry or a system message. It has no
     mask and earns no return.
     """

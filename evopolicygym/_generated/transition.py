@@ -21,7 +21,7 @@ _set = object.__setattr__
 
 
 @attrs.frozen(init=False)
-class RewardComponents:
+class RewardComponents(runtime.Record):
     """The reward for one action, which is task + process - safety - cost."""
 
     task: float
@@ -61,7 +61,7 @@ class RewardComponents:
 
 
 @attrs.frozen(init=False, kw_only=True)
-class Transition:
+class Transition(runtime.Record):
     """One model action, the Environment's answer, and the reward that it earned."""
 
     state_before: PolicyValue = None
