@@ -15,7 +15,7 @@ from evopolicygym._trajectory_rules import combine
 from evopolicygym._transitions import PARTS
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._evidence import column, field, has_action_evidence
-from evopolicygym.trajectory._records import AnyTrajectory
+from evopolicygym.trajectory._records import AnyTrajectory, several
 
 if TYPE_CHECKING:
     from numpy import float64, int64
@@ -83,7 +83,7 @@ def compute_batch_returns(
     import numpy
 
     discount = check_gamma(gamma)
-    batch = trajectories if isinstance(trajectories, list) else list(trajectories)
+    batch = trajectories if isinstance(trajectories, list) else list(several(trajectories))
     sizes, chunks = [0], []
     for start in range(0, len(batch), _CHUNK):
         packed = _packed_rewards(batch[start : start + _CHUNK], start)

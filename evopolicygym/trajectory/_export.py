@@ -16,8 +16,8 @@ from evopolicygym._generated.trajectory import Trajectory
 from evopolicygym.errors import EvoPolicyGymError, InputError
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
 from evopolicygym.trajectory._database import COMPANION_ENDINGS, is_store
-from evopolicygym.trajectory._records import AnyTrajectory, public, typed
-from evopolicygym.trajectory._sources import StrPath, is_stream, read_trajectories
+from evopolicygym.trajectory._records import public
+from evopolicygym.trajectory._sources import Source, StrPath, is_stream, read_trajectories
 
 
 class Exported(NamedTuple):
@@ -85,7 +85,7 @@ _ENDINGS: Final = {
 
 
 def export_trajectories(
-    source: StrPath | Iterable[AnyTrajectory],
+    source: Source,
     out: StrPath,
     format: str | None = None,
     *,
@@ -104,12 +104,11 @@ def export_trajectories(
     write = _writer(name)
     _check_output(Path(out), source)
     with ExitStack() as stack:
-        read = _reader(source)
         if _FORMATS[name].starts_over and _is_read_once(source):
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source.jsonl")
-            _writer("jsonl")(read(), copy, copy.name)
-            read = _reader(copy)
-        selection = _Selection(read, name, environment_version)
+            _writer("jsonl")(read_trajectories(source), copy, copy.name)
+            source = copy
+        selection = _Selection(source, name, environment_version)
         write(selection, stack.enter_context(_replacing(Path(out))), Path(out).name)
     return Exported(name, selection.count, dict(selection.skipped))
 
@@ -117,17 +116,15 @@ def export_trajectories(
 class _Selection:
     """The trajectories that a format takes. A writer may start over."""
 
-    def __init__(
-        self, read: Callable[[], Iterable[Trajectory]], format: str, version: str | None
-    ) -> None:
-        self._read, self._format, self._version = read, format, version
+    def __init__(self, source: Source, format: str, version: str | None) -> None:
+        self._source, self._format, self._version = source, format, version
         self.count = 0
         self.skipped: Counter[str] = Counter()
 
     def __iter__(self) -> Iterator[Trajectory]:
         self.count, self.skipped = 0, Counter()
         objection = _FORMATS[self._format].objection
-        for trajectory in self._read():
+        for trajectory in read_trajectories(self._source):
             if self._version not in (None, trajectory.environment_version):
                 self.skipped["environment_version_mismatch"] += 1
             elif reason := objection(trajectory):
@@ -142,19 +139,13 @@ class _Selection:
             )
 
 
-def _reader(source: StrPath | Iterable[AnyTrajectory]) -> Callable[[], Iterable[Trajectory]]:
-    if isinstance(source, str | os.PathLike):
-        return lambda: read_trajectories(source)
-    return lambda: map(typed, source)
-
-
-def _is_read_once(source: StrPath | Iterable[AnyTrajectory]) -> bool:
+def _is_read_once(source: Source) -> bool:
     if isinstance(source, str | os.PathLike):
         return is_stream(Path(source))
     return isinstance(source, Iterator)
 
 
-def _check_output(out: Path, source: StrPath | Iterable[AnyTrajectory]) -> None:
+def _check_output(out: Path, source: Source) -> None:
     target = out.resolve()
     if isinstance(source, str | os.PathLike):
         path = Path(source)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from operator import attrgetter
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
@@ -81,6 +81,16 @@ def from_record(record: object) -> Trajectory:
 
 def typed(trajectory: AnyTrajectory) -> Trajectory:
     return trajectory if isinstance(trajectory, Trajectory) else from_record(trajectory)
+
+
+def several(items: Iterable[_T], name: str = "trajectories") -> Iterable[_T]:
+    """Refuse a single item, which would be taken letter by letter or key by key."""
+    if isinstance(items, str | bytes | Mapping | Trajectory):
+        raise TypeError(
+            f"expected an iterable of {name}, not a {type(items).__name__}; "
+            "put a single one in a list"
+        )
+    return items
 
 
 def newer_format(what: str, found: int, known: int) -> str:

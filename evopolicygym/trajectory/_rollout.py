@@ -17,7 +17,7 @@ from evopolicygym.policy import PolicyValue, copy_policy_value
 from evopolicygym.trajectory._admission import is_as_sealed
 from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recording import Origin, step_columns
-from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._tokens import TokenStream
 
 if TYPE_CHECKING:
@@ -76,7 +76,9 @@ def rollout(
                 steps[-1] = exhausted(steps[-1])
                 break
             turn = _turn(sample, stream, spec.action_space)
-            events += (Event(len(steps), "system", content) for content in sample.events)
+            events += (
+                Event(len(steps), "system", content) for content in several(sample.events, "events")
+            )
             try:
                 steps.append(play.step(turn.action))
             except InvalidAction as refusal:
@@ -104,7 +106,7 @@ def rollout_actions(
     policy_version: int,
 ) -> Trajectory:
     """`rollout` of fixed actions. Those after the Episode's end are no part of the trajectory."""
-    samples = map(Sample, actions)
+    samples = map(Sample, several(actions, "actions"))
     return rollout(benchmark, episode, lambda _: next(samples, None), policy_version=policy_version)
 
 
@@ -164,7 +166,7 @@ def _turn(sample: Sample, stream: TokenStream, action_space: PolicyValue) -> Tra
     return Transition(
         action=to_policy_value(sample.action, action_space),
         token_ids=token_ids,
-        logprobs=None if sample.logprobs is None else map(float, sample.logprobs),
+        logprobs=None if sample.logprobs is None else list(map(float, sample.logprobs)),
         context_token_ids=context.token_ids,
         context_restarts=context.restarts,
         action_mask=1,

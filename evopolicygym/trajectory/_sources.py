@@ -6,7 +6,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -16,11 +16,12 @@ from codegen.runtime import ValidationError
 from evopolicygym._generated.trajectory import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._database import is_store
-from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._store import Added, Store
 from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
 StrPath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = StrPath | Iterable[AnyTrajectory]
 
 MAX_RECORD_CHARACTERS: Final = 2**30
 
@@ -35,7 +36,7 @@ _OTHER_FILES: Final = {
 }
 
 
-def read_trajectories(source: StrPath) -> Iterator[Trajectory]:
+def read_trajectories(source: Source) -> Iterator[Trajectory]:
     """Each trajectory of a store, a JSON Lines file, an ATIF file or a folder of ATIF files.
 
     Raises InputError, with the file and the line, on reaching one that is not valid.
@@ -84,11 +85,14 @@ def is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def open_source(source: StrPath) -> Iterator[Iterator[AnyTrajectory]]:
+def open_source(source: Source) -> Iterator[Iterator[AnyTrajectory]]:
     """The records of a source, those of a file as plain dicts that nothing has checked yet.
 
     An InputError that is raised in the block is given the place of the record at hand.
     """
+    if not isinstance(source, str | os.PathLike):
+        yield iter(several(source))
+        return
     os.stat(source)
     reader = _Reader()
     try:

@@ -13,8 +13,9 @@ from evopolicygym._generated.trajectory import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.statistics import Interval, mean_interval
 from evopolicygym.trajectory._credit import finite
-from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._records import typed
 from evopolicygym.trajectory._replay import Difference, Replayer
+from evopolicygym.trajectory._sources import Source, open_source
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
@@ -129,8 +130,8 @@ class _Marks(NamedTuple):
 
 
 def measure_stage(
-    baseline: Iterable[AnyTrajectory],
-    candidate: Iterable[AnyTrajectory],
+    baseline: Source,
+    candidate: Source,
     benchmark: Benchmark | None = None,
     *,
     success_reason: str = "success",
@@ -145,14 +146,15 @@ def measure_stage(
     differences = []
     endings: set[str | None] = set()
 
-    def marks_by_task(trajectories: Iterable[AnyTrajectory]) -> dict[tuple[str, str], _Marks]:
+    def marks_by_task(source: Source) -> dict[tuple[str, str], _Marks]:
         samples = defaultdict(list)
-        for trajectory in map(typed, trajectories):
-            if difference := replayer.replay(trajectory):
-                differences.append((trajectory.trajectory_id, difference))
-            endings.update(trajectory.transitions.column("termination_reason")[-1:])
-            task = trajectory.task_id, trajectory.environment_version
-            samples[task].append(_marks(trajectory, success_reason))
+        with open_source(source) as records:
+            for trajectory in map(typed, records):
+                if difference := replayer.replay(trajectory):
+                    differences.append((trajectory.trajectory_id, difference))
+                endings.update(trajectory.transitions.column("termination_reason")[-1:])
+                task = trajectory.task_id, trajectory.environment_version
+                samples[task].append(_marks(trajectory, success_reason))
         return {task: _Marks(*map(_mean, zip(*m, strict=True))) for task, m in samples.items()}
 
     before, after = marks_by_task(baseline), marks_by_task(candidate)

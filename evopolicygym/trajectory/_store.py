@@ -18,7 +18,7 @@ from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory import _packing
 from evopolicygym.trajectory._admission import Reason, Window, standing
 from evopolicygym.trajectory._database import ADD_TO_TALLY, Database
-from evopolicygym.trajectory._records import AnyTrajectory, typed, with_private_fields
+from evopolicygym.trajectory._records import AnyTrajectory, several, typed, with_private_fields
 from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
 _Outcome: TypeAlias = Literal["added", "updated", "duplicates"]
@@ -81,9 +81,7 @@ class Store:
         One whose id is there already is kept once; it may bring the rewards that were pending, or
         the news that it was consumed. Any other difference under one id raises InputError.
         """
-        if isinstance(trajectories, Trajectory | Mapping):
-            raise TypeError("add() takes an iterable of trajectories; put a single one in a list")
-        return add_packed(self, map(_packing.pack, map(typed, trajectories)))
+        return add_packed(self, map(_packing.pack, map(typed, several(trajectories))))
 
     def claim(
         self,
@@ -102,8 +100,9 @@ class Store:
         disk is passed over as `invalid_action_evidence`.
         """
         window = Window(environment_version, policy_version, max_policy_lag)
-        if type(update_id) is not str or not update_id:
-            raise InputError(f"the update id must be some text, not {update_id!r}")
+        for name, text in (("update id", update_id), ("environment version", environment_version)):
+            if type(text) is not str or not text:
+                raise InputError(f"the {name} must be some text, not {text!r}")
         if type(limit) is not int or limit < 1:
             raise InputError(f"limit must be a positive integer, not {limit!r}")
         with self._database.transaction():

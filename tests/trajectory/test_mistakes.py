@@ -5,21 +5,29 @@ import json
 import sqlite3
 import tracemalloc
 from contextlib import closing
+from types import SimpleNamespace
 
 import attrs
 import pyarrow.parquet
 import pytest
 
+from evopolicygym import catalog
+from evopolicygym.authoring import EpisodeSpec
 from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory import (
     RewardComponents,
+    Sample,
     Store,
     attach_rewards,
+    compute_batch_returns,
     export_trajectories,
     import_trajectories,
+    measure_stage,
     read_summaries,
     read_trajectories,
     replay,
+    rollout,
+    rollout_actions,
     seal,
 )
 from evopolicygym.trajectory._formats import typed_columns
@@ -158,6 +166,43 @@ def test_a_file_of_another_kind_is_named_and_leaves_no_store(tmp_path, content, 
     with pytest.raises(InputError, match=message):
         import_trajectories(tmp_path / "file", tmp_path / "s.db")
     assert not (tmp_path / "s.db").exists()
+
+
+def test_one_item_is_not_taken_for_many(tmp_path):
+    benchmark, episode = Showcase(0, 1), EpisodeSpec(0)
+    for call in (
+        lambda: rollout_actions(benchmark, episode, "lookup", policy_version=0),
+        lambda: rollout(benchmark, episode, lambda _: Sample(0, events="retry"), policy_version=0),
+        lambda: export_trajectories(plain(), tmp_path / "out.jsonl"),
+        lambda: compute_batch_returns(played()),
+    ):
+        with pytest.raises(TypeError, match="put a single one in a list"):
+            call()
+
+
+def test_a_claim_needs_an_environment_version(store):
+    with pytest.raises(InputError, match="the environment version must be some text"):
+        store.claim("u", limit=1, environment_version=None, policy_version=3)
+
+
+def test_stage_names_the_place_of_a_record_that_it_cannot_replay(tmp_path):
+    source = write_lines(tmp_path / "a.jsonl", [plain()])
+    with pytest.raises(InputError, match=r"a\.jsonl, line 1: no installed Benchmark"):
+        measure_stage(source, source)
+
+
+class Sized(Showcase):
+    contract = SimpleNamespace(keywords={"gridSize": "grid_size"})
+
+    def __init__(self, grid_size=1):
+        super().__init__(0, grid_size)
+        self.spec = attrs.evolve(self.spec, environment_parameters={"gridSize": grid_size})
+
+
+def test_replay_rebuilds_a_parameter_whose_name_is_no_keyword(monkeypatch):
+    entry = SimpleNamespace(target=f"{__name__}:Sized")
+    monkeypatch.setattr(catalog, "installed_benchmarks", lambda: [entry])
+    assert replay(Sized(5).sample()) is None
 
 
 def test_a_store_is_not_made_under_an_exports_name(store, tmp_path):

@@ -20,6 +20,7 @@ SIDES: Final[tuple[Side, Side]] = ("action", "observation")
 
 _BATCH_STEPS: Final = 20_000
 _BATCH_BYTES: Final = 32 * 2**20
+_BULKY: Final = (*SIDES, "tool_error", "context_token_ids", "token_ids", "logprobs")
 _SAMPLED: Final = 8
 _SCALARS: Final[dict[type, Schema]] = {
     bool: {"type": "boolean"},
@@ -68,7 +69,8 @@ def _batches(
                 raise Misfit(side)
         batch.append(trajectory)
         steps += len(trajectory.transitions) + 10  # a trajectory weighs as much as some steps do
-        size += sum(map(_size, trajectory.transitions.columns.values()))
+        columns = trajectory.transitions.columns
+        size += sum(_size(columns[name]) for name in _BULKY if name in columns)
         if steps >= _BATCH_STEPS or size >= _BATCH_BYTES:
             yield batch
             batch, steps, size = [], 0, 0
@@ -78,14 +80,14 @@ def _batches(
 
 def _size(value: PolicyValue) -> int:
     """Roughly, in bytes. A long sequence is judged by a sample of its items."""
+    if isinstance(value, str | bytes):
+        return len(value)
     if isinstance(value, dict):
         return 64 + sum(map(_size, value.values()))
     if isinstance(value, list | tuple):
         stride = len(value) // _SAMPLED + 1
         return 64 + stride * sum(map(_size, value[::stride]))
-    if isinstance(value, TensorValue):
-        return len(value.data)
-    return len(value) if isinstance(value, str | bytes) else 32
+    return len(value.data) if isinstance(value, TensorValue) else 32
 
 
 def _schema(trajectory: Trajectory, side: Side) -> Schema | None:

@@ -71,8 +71,12 @@ def _option(name: str) -> str:
 
 def _add_stage(parser: argparse.ArgumentParser) -> None:
     measured = parser.add_argument_group("measure the figures")
-    measured.add_argument("--baseline", metavar="SOURCE", help="the supervised policy's samples")
-    measured.add_argument("--candidate", metavar="SOURCE", help="the exploring policy's samples")
+    measured.add_argument(
+        "--baseline", type=_shared.source, metavar="SOURCE", help="the supervised policy's samples"
+    )
+    measured.add_argument(
+        "--candidate", type=_shared.source, metavar="SOURCE", help="the exploring policy's samples"
+    )
     measured.add_argument(
         "--success-reason",
         default="success",
@@ -123,13 +127,13 @@ def _stage(arguments: argparse.Namespace) -> int:
 
 def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> None:
     from evopolicygym.statistics import Interval
-    from evopolicygym.trajectory import measure_stage, read_trajectories
+    from evopolicygym.trajectory import measure_stage
 
     benchmark = _shared.benchmark(arguments)
     with options.stdout_to_stderr():
         evidence = measure_stage(
-            read_trajectories(arguments.baseline),
-            read_trajectories(arguments.candidate),
+            arguments.baseline,
+            arguments.candidate,
             benchmark,
             success_reason=arguments.success_reason,
         )
