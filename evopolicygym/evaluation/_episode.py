@@ -17,6 +17,7 @@ from codegen.runtime import Space
 from evopolicygym._generated.episode import EpisodeRecord, PolicyFailure, Step
 from evopolicygym._generated.evaluation import Confinement, EpisodeSummary, EvaluationConfig
 from evopolicygym._generated.spec import BenchmarkSpec
+from evopolicygym._watchdog import Watchdog
 from evopolicygym.authoring.base import SchemaBenchmark
 from evopolicygym.authoring.guard import GuardedEnvironment
 from evopolicygym.authoring.scoring import feedback_reducer
@@ -28,7 +29,6 @@ from evopolicygym.evaluation._checked import CheckedEnvironment
 from evopolicygym.evaluation._faults import BENCHMARK_FAULTS, benchmark_call, blame_benchmark
 from evopolicygym.evaluation._placement import Placement
 from evopolicygym.evaluation._plan import PlannedEpisode
-from evopolicygym.evaluation._watchdog import Watchdog
 from evopolicygym.execution import ProcessExecution, _wire
 from evopolicygym.execution._policy_process import PolicyFailed, PolicyProcess
 from evopolicygym.execution._template import Template

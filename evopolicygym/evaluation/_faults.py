@@ -6,12 +6,8 @@ import pickle
 import traceback
 from typing import NamedTuple
 
+from evopolicygym._watchdog import Stuck
 from evopolicygym.errors import EvaluationError
-
-
-class Stuck(BaseException):
-    """Raised into Benchmark code that hangs. No Exception, so that it is not swallowed there."""
-
 
 BENCHMARK_FAULTS = (Exception, SystemExit, Stuck)
 

@@ -373,6 +373,20 @@ class FailureCostsNothing(Corridor):
     failure_return = 0
 
 
+class FailureIsPaid(Corridor):
+    code = "scoring.failure_rewarded"
+    failure_return = 1
+
+
+class HangsOnALevel(SchemaCorridor):
+    """Tested apart, with less patience."""
+
+    class environment(Walk):
+        def reset(self):
+            while self.random.random() != 2:
+                pass
+
+
 class WrongDirection(SchemaCorridor):
     code = "scoring.failure_rewarded"
 

@@ -5,6 +5,7 @@ import gzip
 import itertools
 import threading
 import time
+import zlib
 
 import pytest
 
@@ -17,6 +18,7 @@ from evopolicygym.authoring import (
     check_benchmark,
     trace_artifact,
 )
+from evopolicygym.authoring.conformance import checker
 from evopolicygym.authoring.testing import assert_conforms
 from evopolicygym.errors import InputError
 from tests.authoring.broken_corridors import ClipsUnderProse, Unseeded
@@ -110,6 +112,12 @@ class ArchiveHoldsTheTime(Corridor):
         return [Artifact("a.gz", "application/gzip", gzip.compress(b"a", mtime=next(self.clock)))]
 
 
+class ListsItsArchive(ArchiveHoldsTheTime):
+    def artifacts(self, records):
+        [archive] = super().artifacts(records)
+        return [archive, Artifact("sums.txt", "text/plain", b"%d" % zlib.crc32(archive.content))]
+
+
 class SpeaksOfAnotherMachine(Corridor):
     def metadata(self):
         return {"task": "Write the answer to /tmp, as /tmp/no-such-answer.txt."}
@@ -133,6 +141,51 @@ class HoldsALock(Corridor):
         self.lock = threading.Lock()
 
 
+class OneEmulatorAtATime(Corridor):
+    class environment(Walk):
+        running = set()
+
+        def reset(self):
+            if self.running:
+                raise RuntimeError("cannot create two emulators in one process")
+            self.running.add(self)
+            return super().reset()
+
+        def close(self):
+            self.running.discard(self)
+
+
+class KeepsAScorecard(Corridor):
+    def __init__(self):
+        super().__init__()
+        self.scorecard = []
+
+    def make_environment(self, episode):
+        self.scorecard.append(episode)
+        return super().make_environment(episode)
+
+    def feedback(self, records):
+        opened, self.scorecard = self.scorecard, []
+        if opened != [record.episode for record in records]:
+            raise ValueError("these are not the Episodes on the scorecard")
+        return super().feedback(records)
+
+
+class ClumsyPlayCrashLands(Corridor):
+    """Failing costs more than any sensible play, but the fixtures' actions do worse still."""
+
+    failure_return = -100
+
+    class environment(Walk):
+        def step(self, action):
+            step = super().step(action)
+            return Step(step.observation, -500 * step.done, step.terminated, step.truncated)
+
+
+class ClumsyPlayLosesPoints(ClumsyPlayCrashLands):
+    failure_return = 0
+
+
 class Endless(Corridor):
     horizon = 10**9
 
@@ -154,9 +207,14 @@ class Endless(Corridor):
         (ScenarioNamesTheSplit, ""),
         (StrictFeedback, ""),
         (ArchiveHoldsTheTime, ""),
+        (ListsItsArchive, "Possibly feedback.nondeterministic"),
         (SpeaksOfAnotherMachine, ""),
         (LargeButCappedContent, None),
         (FewCases, "The split 'train': refused"),
+        (OneEmulatorAtATime, "Possibly environment.shared_state: reset() raised"),
+        (KeepsAScorecard, "Possibly feedback.error"),
+        (ClumsyPlayCrashLands, "Possibly scoring.failure_rewarded: failing at once scores -100"),
+        (ClumsyPlayLosesPoints, "Possibly scoring.failure_rewarded: failing at once scores 0"),
         (HoldsALock, "does not pickle"),
         (Endless, "no planned Episode was played to its end"),
     ],
@@ -202,6 +260,19 @@ def test_a_simulator_with_slow_steps_is_cut_short():
 
     assert check_benchmark(Slow(), fixtures=FIXTURES, seconds=0.5).passed
     assert len(steps) < 60
+
+
+def test_a_call_that_takes_far_too_long_ends_the_check(monkeypatch):
+    monkeypatch.setattr(checker, "_TOO_SLOW_SECONDS", 0)
+
+    class EncodesVideos(Corridor):
+        def feedback(self, records):
+            time.sleep(1000)
+
+    report = check_benchmark(EncodesVideos(), fixtures=FIXTURES, seconds=1)
+
+    assert report.passed
+    assert "EncodesVideos.feedback() was still running" in " ".join(report.unchecked)
 
 
 def test_a_benchmark_from_a_file_is_checked_in_full(vault):

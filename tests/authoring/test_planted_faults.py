@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from evopolicygym.authoring import check_benchmark
+from evopolicygym.authoring.conformance import checker
 from evopolicygym.errors import BenchmarkError
 from tests.authoring import broken_corridors
 from tests.authoring.corridor import FIXTURES
@@ -50,7 +51,16 @@ def test_a_fault_in_a_benchmark_from_a_file(broken_vault, name, code):
 def test_every_documented_code_has_a_planted_fault():
     manual = (HERE.parents[1] / "docs" / "conformance.md").read_text()
     documented = set(re.findall(r"^\| `(\w+\.\w+)` \|", manual, re.MULTILINE))
-    assert documented == {*BY_HAND.values(), *FROM_A_FILE.values()}
+    assert documented == {*BY_HAND.values(), *FROM_A_FILE.values(), "benchmark.hang"}
+
+
+def test_a_hang_is_stopped_and_its_line_is_shown(monkeypatch):
+    monkeypatch.setattr(checker, "_HUNG_SECONDS", 0)
+    [issue] = check_benchmark(broken_corridors.HangsOnALevel(), seconds=1).issues
+
+    assert issue.code == "benchmark.hang"
+    assert issue.message.startswith("HangsOnALevel.environment.reset() was still running")
+    assert issue.traceback.count("File ") == 1
 
 
 def test_an_issue_has_the_authors_traceback_and_the_shortest_fixture():

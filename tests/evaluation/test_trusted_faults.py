@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from evopolicygym import _watchdog
 from evopolicygym.authoring import BenchmarkSpec, EpisodeSpec, InvalidAction, Step
 from evopolicygym.errors import EvaluationError, PlanningError
-from evopolicygym.evaluation import _watchdog
 from tests.evaluation.support import Echo, descendants, run
 
 in_thread_and_in_workers = pytest.mark.parametrize("workers", [None, 2])

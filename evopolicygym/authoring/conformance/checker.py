@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from time import monotonic
 
 from evopolicygym._generated.conformance import BenchmarkFixture, ConformanceReport
+from evopolicygym._watchdog import Stuck
 from evopolicygym.authoring.base import SchemaBenchmark
 from evopolicygym.authoring.conformance.exploration import explore
 from evopolicygym.authoring.conformance.feedback import FeedbackCheck
-from evopolicygym.authoring.conformance.findings import Budget, Fault, Findings
+from evopolicygym.authoring.conformance.findings import Budget, Fault, Findings, authors_call
 from evopolicygym.authoring.conformance.illegal_actions import check_illegal_actions
 from evopolicygym.authoring.conformance.isolation import check_cleanup, check_isolation
 from evopolicygym.authoring.conformance.other_process import OtherProcess
 from evopolicygym.authoring.conformance.planning import Planning
+from evopolicygym.authoring.conformance.playthrough import Playthrough
 from evopolicygym.authoring.conformance.replay import check_fixtures
 from evopolicygym.authoring.conformance.specification import (
     check_parameters,
@@ -25,6 +28,9 @@ from evopolicygym.authoring.conformance.specification import (
 from evopolicygym.authoring.conformance.subject import Subject
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import InputError
+
+_HUNG_SECONDS = 60.0  # what an evaluation allows one call by default
+_TOO_SLOW_SECONDS = 10.0
 
 
 def check(
@@ -58,9 +64,12 @@ def check(
         Budget(seconds),
     )
     with OtherProcess(subject) as other_process:
-        _run_stages(subject, other_process)
-    subject.budget.start(0.1)
-    check_parameters(subject, parameters)
+        before = monotonic()
+        replayed = check_fixtures(subject)
+        with _stopping_a_hang(subject, monotonic() - before):
+            _run_stages(subject, replayed, other_process)
+            subject.budget.start(0.1)
+            check_parameters(subject, parameters)
     return ConformanceReport(spec.id, findings.issues, findings.unchecked)
 
 
@@ -77,9 +86,30 @@ def _file_fixtures(benchmark: Benchmark, findings: Findings) -> tuple[BenchmarkF
         return ()
 
 
-def _run_stages(subject: Subject, other_process: OtherProcess) -> None:
+@contextmanager
+def _stopping_a_hang(subject: Subject, fixture_seconds: float) -> Iterator[None]:
+    """End the check when a call beyond the fixtures does not return."""
+    is_strict = subject.action_space is not None
+    patience = _HUNG_SECONDS if is_strict else _TOO_SLOW_SECONDS
+    patience += subject.budget.seconds + 2 * fixture_seconds
+    try:
+        with subject.budget.watching(patience):
+            yield
+    except Stuck as stuck:
+        cause = TimeoutError("stopped here").with_traceback(stuck.__traceback__)
+        message = f"{authors_call(stuck)} was still running after {patience:.0f} seconds"
+        fault = Fault("benchmark.hang", message, cause=cause)
+        if is_strict:
+            subject.findings.add(fault)
+        else:
+            subject.findings.doubt(fault, "it may only be slow")
+        subject.findings.skip("The remaining stages", "the check was stopped")
+
+
+def _run_stages(
+    subject: Subject, replayed: Sequence[Playthrough], other_process: OtherProcess
+) -> None:
     budget, planning = subject.budget, Planning(subject)
-    replayed = check_fixtures(subject)
     deadline = monotonic() + budget.seconds
     budget.start(0.2)
     planning.check()

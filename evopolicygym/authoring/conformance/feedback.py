@@ -15,7 +15,7 @@ import attrs
 from codegen.runtime.errors import show
 from evopolicygym._generated.conformance import BenchmarkFixture
 from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec, PolicyFailure
-from evopolicygym._generated.feedback import Feedback
+from evopolicygym._generated.feedback import Artifact, Feedback
 from evopolicygym._hashing import seed
 from evopolicygym.authoring.conformance import leaks
 from evopolicygym.authoring.conformance.blame import fault_of, outside
@@ -40,6 +40,7 @@ class FeedbackCheck:
         self._secrets = ScenarioSecrets(subject.spec, plans)
         self._played = played
         self._slowest = 0.0
+        self._keeps_track = subject.has_changed()  # read before `feedback` itself can change it
 
     def check(self) -> None:
         if not self._played:
@@ -68,7 +69,7 @@ class FeedbackCheck:
             if completed and len(mixed) > 1 and self._has_time("Feedback for mixed Episodes"):
                 self._call(mixed, "feedback.failed_episode")
         except Fault as fault:
-            self._findings.add(fault)
+            self._report_call(fault)
             return
         if self._has_time("Small seeds and scenarios in Feedback", 2):
             self._check_markers(completed[:2] or failed[:2])
@@ -114,12 +115,19 @@ class FeedbackCheck:
             self._report_size(size, len(records))
         self._check_leaks(records, texts)
         if self._has_time("Determinism of Feedback"):
-            first, second = _comparable(feedback), _comparable(self._call(records, code))
-            for place in {**first, **second}:
-                if (ours := first.get(place)) != (theirs := second.get(place)):
-                    message = f"{place} differs between two calls with the same records"
-                    fault = Fault("feedback.nondeterministic", message, show(ours), show(theirs))
-                    self._findings.add(fault)
+            self._compare(feedback, self._call(records, code))
+
+    def _compare(self, feedback: Feedback, again: Feedback) -> None:
+        first, second = _comparable(feedback), _comparable(again)
+        binaries_differ = _binaries(feedback) != _binaries(again)
+        for place in {**first, **second}:
+            if (ours := first.get(place)) != (theirs := second.get(place)):
+                message = f"{place} differs between two calls with the same records"
+                fault = Fault("feedback.nondeterministic", message, show(ours), show(theirs))
+                if binaries_differ and feedback.score == again.score:
+                    self._findings.doubt(fault, "it may describe an archive that holds the time")
+                else:
+                    self._report_call(fault)
 
     def _check_leaks(self, records: Sequence[EpisodeRecord], texts: leaks.Texts) -> None:
         if path := leaks.find_host_path(texts, self._subject.benchmark):
@@ -180,7 +188,7 @@ class FeedbackCheck:
         # Actions borrowed from fixtures may play worse than any Policy that is worth scoring.
         # So without a space to draw from, one Episode that beats failing is enough.
         is_strict = self._subject.action_space is not None
-        beaten = []
+        beaten: list[tuple[float, float, Playthrough]] = []
         for play in self._played:
             if not play.done:
                 continue
@@ -191,22 +199,38 @@ class FeedbackCheck:
             played = self._call([self._record(play)], "feedback.error").score
             failed = self._call([self._record(play, "exception")], "feedback.failed_episode").score
             if sign * (failed - played) > 1e-9 * max(abs(played), 1):
-                beaten.append((sign * played, played, failed, play))
+                beaten.append((played, failed, play))
             elif not is_strict:
                 return
-        if beaten:
-            _, played, failure, play = min(beaten, key=lambda each: each[0])
-            message = (
-                f"failing at once scores {failure:g}, which beats {played:g} for playing to the "
-                "end, so a Policy gains by crashing"
-            )
-            expected = f"a failure that scores {played:g} or worse"
-            fixture = BenchmarkFixture(play.episode, play.actions)
-            self._findings.add(
-                Fault(
-                    "scoring.failure_rewarded", message, expected, f"{failure:g}", fixture=fixture
-                )
-            )
+        if not beaten:
+            return
+        played, failed, play = min(beaten, key=lambda each: sign * each[0])
+        message = (
+            f"failing at once scores {failed:g}, which beats {played:g} for playing to the end, "
+            "so a Policy gains by crashing"
+        )
+        fault = Fault("scoring.failure_rewarded", message, found=f"{failed:g}")
+        fault.expected = f"a failure that scores {played:g} or worse"
+        fault.fixture = BenchmarkFixture(play.episode, play.actions)
+        if is_strict or self._beats_good_play_too(failed, sign):
+            self._findings.add(fault)
+        else:
+            self._findings.doubt(fault, "with a prose action_space, only clumsy play was tried")
+
+    def _beats_good_play_too(self, failed: float, sign: int) -> bool:
+        """Whether failing is paid for, or is free in a task where each step has a cost."""
+        if failed:
+            return sign * failed > 0
+        steps = (each.step for play in self._played for each in play.transitions)
+        return sign < 0 or all(step.reward < 0 for step in steps if not step.done)
+
+    def _report_call(self, fault: Fault) -> None:
+        """An evaluation calls `feedback` once, for just the Environments that it has opened."""
+        if self._keeps_track:
+            why = "the Benchmark holds state, and may count on one feedback() for all that it opens"
+            self._findings.doubt(fault, why)
+        else:
+            self._findings.add(fault)
 
     def _report_leak(self, kind: str, place: str, what: str, found: str) -> None:
         message = f"{place} shows {what}"
@@ -221,8 +245,15 @@ class FeedbackCheck:
 def _comparable(feedback: Feedback) -> dict[str, object]:
     """Feedback's parts, without the bytes of binary files: archives and videos hold the time."""
     parts: dict[str, object] = {"the score": feedback.score, "Feedback.content": feedback.content}
-    for artifact in feedback.artifacts:
-        is_text = artifact.media_type.startswith("text/") or artifact.media_type.endswith("json")
-        is_text = is_text and not artifact.content.startswith(b"\x1f\x8b")
-        parts[f"the Artifact {artifact.name!r}"] = artifact.content if is_text else "present"
+    for each in feedback.artifacts:
+        parts[f"the Artifact {each.name!r}"] = each.content if _is_text(each) else "present"
     return parts
+
+
+def _binaries(feedback: Feedback) -> list[bytes]:
+    return [each.content for each in feedback.artifacts if not _is_text(each)]
+
+
+def _is_text(artifact: Artifact) -> bool:
+    is_text = artifact.media_type.startswith("text/") or artifact.media_type.endswith("json")
+    return is_text and not artifact.content.startswith(b"\x1f\x8b")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import traceback
 from pathlib import Path
 from time import monotonic
@@ -11,6 +12,7 @@ import attrs
 import codegen
 import evopolicygym
 from evopolicygym._generated.conformance import BenchmarkFixture, ConformanceIssue
+from evopolicygym._watchdog import Watchdog
 
 ERRORS = (Exception, SystemExit)
 """What Benchmark code may raise without ending the check."""
@@ -46,6 +48,13 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_TEXT]
 
 
+def authors_call(error: BaseException) -> str:
+    """The call into the author's code that `error` came out of."""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    theirs = (code for code in codes if not _is_ours(Path(code.co_filename)))
+    return next((f"{code.co_qualname}()" for code in theirs), "the check")
+
+
 def _authors_traceback(error: BaseException) -> str | None:
     summary = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = summary
@@ -56,8 +65,8 @@ def _authors_traceback(error: BaseException) -> str | None:
 
 
 def _is_ours(path: Path) -> bool:
-    is_made_by_attrs = path.name.startswith("<attrs")
-    return is_made_by_attrs or any(path.is_relative_to(folder) for folder in _OWN_FOLDERS)
+    is_plumbing = path.name.startswith("<attrs") or path == Path(contextlib.__file__)
+    return is_plumbing or any(path.is_relative_to(folder) for folder in _OWN_FOLDERS)
 
 
 class Findings:
@@ -81,6 +90,10 @@ class Findings:
     def skip(self, what: str, why: str) -> None:
         self._unchecked[f"{what}: {why}."] = None
 
+    def doubt(self, fault: Fault, why: str) -> None:
+        """Tell of what looks like a fault, but that a correct Benchmark could show too."""
+        self.skip(f"Possibly {fault.code}", f"{fault.message}; but {why}")
+
     @property
     def issues(self) -> list[ConformanceIssue]:
         return list(self._issues.values())
@@ -101,12 +114,19 @@ class Budget:
         self.seconds = seconds
         self._deadline = float("inf")
         self._opening: float | None = None
+        self._watchdog: Watchdog | None = None
 
     @property
     def excuse(self) -> str:
         return f"the Benchmark is too slow for a check of {self.seconds:g} seconds"
 
+    def watching(self, patience: float) -> contextlib.AbstractContextManager[None]:
+        """Raise Stuck into code that keeps the stages from asking for time for so long."""
+        self._watchdog = Watchdog(patience)
+        return self._watchdog.watching()
+
     def start(self, share: float) -> None:
+        self._note_progress()
         self._deadline = monotonic() + self.seconds * share
 
     def note_opening(self, seconds: float) -> None:
@@ -114,4 +134,9 @@ class Budget:
         self._opening = min(seconds, self._opening or seconds)
 
     def allows(self, *, environments: int = 0, seconds: float = 0.0) -> bool:
+        self._note_progress()
         return monotonic() + environments * (self._opening or 0.0) + seconds < self._deadline
+
+    def _note_progress(self) -> None:
+        if self._watchdog:
+            self._watchdog.call = object()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from evopolicygym.authoring.conformance.findings import Fault
 from evopolicygym.authoring.conformance.playthrough import Playthrough, started
@@ -41,13 +41,13 @@ def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
         return
     longest = sorted(examples, key=lambda play: -min(len(play.transitions), _STEPS))
     references = (longest * 2)[:2]
+    opened: list[Playthrough] = []
     try:
-        with (
-            started(subject, references[0].episode) as first,
-            started(subject, references[1].episode) as second,
-        ):
+        with ExitStack() as stack:
+            for reference in references:
+                opened.append(stack.enter_context(started(subject, reference.episode)))
             for index in range(_STEPS):
-                for reference, play in zip(references, (first, second), strict=True):
+                for reference, play in zip(references, opened, strict=True):
                     if index < len(reference.transitions):
                         _step(play, reference)
                     require_same(reference, play, _SHARED, _WHERE)
@@ -56,7 +56,11 @@ def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
     except Fault as fault:
         if fault.code != _SHARED:
             fault.code, fault.message = _SHARED, f"{fault.message}, {_WHERE}"
-        subject.findings.add(fault)
+        if len(opened) < len(references) and fault.cause is not None:
+            # Some emulators allow one instance a process, and refuse rather than mix two up.
+            subject.findings.doubt(fault, "an evaluation opens one at a time in each process")
+        else:
+            subject.findings.add(fault)
 
 
 def _step(play: Playthrough, reference: Playthrough) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TypeAlias
 
 import attrs
@@ -9,7 +10,7 @@ import attrs
 from codegen.runtime import Space, Unchecked
 from evopolicygym._generated.conformance import BenchmarkFixture
 from evopolicygym.authoring.base import SchemaBenchmark
-from evopolicygym.authoring.conformance.findings import Budget, Findings
+from evopolicygym.authoring.conformance.findings import ERRORS, Budget, Findings
 from evopolicygym.authoring.contract import AnyContract
 from evopolicygym.benchmark import Benchmark, BenchmarkSpec
 
@@ -29,7 +30,21 @@ class Subject:
     budget: Budget
     environment_types: set[type] = attrs.Factory(set)
     """The author's classes that `make_environment` has been seen to build."""
+    _first_state: str = attrs.field(init=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._first_state = self._state()
 
     @property
     def contract(self) -> AnyContract | None:
         return self.benchmark.contract if isinstance(self.benchmark, SchemaBenchmark) else None
+
+    def has_changed(self) -> bool:
+        """Whether a hand-written Benchmark's attributes show that it remembers our calls."""
+        return self._state() != self._first_state
+
+    def _state(self) -> str:
+        if self.contract is None:
+            with suppress(*ERRORS):
+                return repr(object.__getstate__(self.benchmark))
+        return ""

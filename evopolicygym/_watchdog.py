@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
-from evopolicygym.evaluation._faults import Stuck
-
 _TICKS = 8  # counting ticks rather than reading a clock forgives a Host that was suspended
 _INTERRUPT = signal.SIGVTALRM  # nobody else's, unlike SIGALRM
 _LAST_RESORT_SECONDS = 5.0
+
+
+class Stuck(BaseException):
+    """Raised into Benchmark code that hangs. No Exception, so that it is not swallowed there."""
 
 
 class Watchdog:
