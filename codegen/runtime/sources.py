@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
+
+_COMMENT = r"(?<!\S)#[^\r\n]*"
+_WORD = r"""[^\s,:\[\]{}"']+"""
 
 
 class StaleError(ImportError):
@@ -11,15 +15,18 @@ class StaleError(ImportError):
 
 
 def checksum(path: str | os.PathLike[str]) -> str:
-    """The same for any encoding, line ending, blank line or line that is only a comment."""
+    """A checksum of a file's words, so that its encoding, layout and comments do not count.
+
+    Parsing the file would be exact, but too slow for an import. `--check` is exact.
+    """
     import json
     import zlib
 
     with open(path, "rb") as file:
         data = file.read()
-    lines = data.decode(json.detect_encoding(data), errors="replace").splitlines()
-    kept = [line.rstrip() for line in lines if line.lstrip()[:1] not in ("", "#")]
-    digest = zlib.crc32("\n".join(kept).encode())
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    words = re.findall(_WORD, re.sub(_COMMENT, "", text))
+    digest = zlib.crc32(" ".join(word for word in words if word.strip("-.|>")).encode())
     return f"{digest:08x}"
 
 

@@ -99,7 +99,7 @@ def test_an_edit_is_refused_until_it_is_generated(project, tmp_path, file, old, 
 
 
 def test_comments_encodings_and_a_missing_source_are_no_edit(project, tmp_path):
-    text = f"# Notes\n\n{FILE}".replace("\n", " \r\n")
+    text = f"# Notes\n---\n\n{FILE}".replace("\n", "  # why\r\n").replace(", ", " ,  ")
     (tmp_path / "benchmark.yaml").write_bytes(text.encode("utf-16"))
     assert codegen.cli.main(["--check"]) == 0
     (tmp_path / "actions.yaml").unlink()

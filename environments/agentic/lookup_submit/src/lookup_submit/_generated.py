@@ -116,7 +116,7 @@ def _structure_step_metrics(value: Unchecked) -> StepMetrics:
 
 _draft_step_metrics = runtime.draft_of(StepMetrics)
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "3e6577c8"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "39dcb13a"})
 
 SCENARIO: runtime.Space[Scenario] = runtime.Space(
     {

@@ -3495,10 +3495,10 @@ _draft_free_pack = runtime.draft_of(FreePack)
 runtime.require_fresh(
     __file__,
     {
-        "benchmark.yaml": "47e9c2f7",
-        "table.schema.yaml": "f2c165c2",
-        "effects.schema.yaml": "247f1abc",
-        "content/content.schema.yaml": "3faab06e",
+        "benchmark.yaml": "9653cbb2",
+        "table.schema.yaml": "9cf0e0b6",
+        "effects.schema.yaml": "20eb9761",
+        "content/content.schema.yaml": "5eb5088b",
     },
 )
 

@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "ad4d5354"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "070ba877"})
 
 
 class DoorKeyBase(

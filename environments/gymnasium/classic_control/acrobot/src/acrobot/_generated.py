@@ -47,7 +47,7 @@ def _structure_parameters_available_torques_newton_meters(
     return runtime.trusted(runtime.plain(value))
 
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "d55b598d"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "5421e586"})
 
 
 class AcrobotBase(

@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "3a8e322d"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "de17e709"})
 
 
 class CartPoleBase(

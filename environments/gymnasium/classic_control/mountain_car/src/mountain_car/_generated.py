@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "5cb7106d"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "a8d2f442"})
 
 
 class MountainCarBase(

@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "c028e197"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "ec1c86e6"})
 
 
 class MountainCarContinuousBase(

@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "10a4ac91"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "775e7cf3"})
 
 
 class PendulumBase(

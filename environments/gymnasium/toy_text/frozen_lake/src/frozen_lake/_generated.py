@@ -60,7 +60,7 @@ def _structure_parameters_reward_schedule(value: Unchecked) -> dict[str, PolicyV
     return runtime.trusted(runtime.plain(value))
 
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "78b2ee6b"})
+runtime.require_fresh(__file__, {"benchmark.yaml": "5f1f8ed2"})
 
 
 class FrozenLakeBase(
