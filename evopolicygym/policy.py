@@ -210,8 +210,18 @@ def _copy(value: Any) -> Any:
         if not isfinite(value):
             raise _Refusal(ValueError, f"a float must be finite, not {value}")
     elif kind not in _ALWAYS_VALID:
-        raise _Refusal(TypeError, f"{_type_name(value)} is not a PolicyValue")
+        raise _Refusal(TypeError, f"{_type_name(value)} is not a PolicyValue{_advice(value)}")
     return value
+
+
+def _advice(value: object) -> str:
+    if hasattr(type(value), "to_plain"):
+        return "; a Policy over generated types needs `return typed(MyPolicy())`"
+    if type(value).__module__ != "numpy":
+        return ""
+    if type(value).__name__ == "ndarray":
+        return "; convert it with TensorValue.from_numpy() or .tolist()"
+    return "; convert it with .item()"
 
 
 def _type_name(value: object) -> str:
@@ -243,6 +253,10 @@ class ReadOnlyMapping(Mapping[str, PolicyValue]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def copy(self) -> dict[str, PolicyValue]:
+        """A plain dict with the same entries, to change or to serialize."""
+        return dict(self)
 
     def __repr__(self) -> str:
         return f"ReadOnlyMapping({self._entries!r})"

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy
 import pytest
 
+from codegen.runtime import Model
 from evopolicygym import _hashing
 from evopolicygym._json_values import from_json, to_json
 from evopolicygym.policy import (
@@ -158,12 +159,23 @@ def test_numpy_arrays_convert_both_ways(dtype):
     assert pickle.loads(pickle.dumps(tensor)) == tensor
 
 
+@pytest.mark.parametrize(
+    ("value", "advice"),
+    [(numpy.float64(1), ".item()"), (numpy.ones(2), ".tolist()"), (Model(), "typed(")],
+)
+def test_a_common_slip_is_refused_with_its_remedy(value, advice):
+    with pytest.raises(TypeError) as refusal:
+        copy_policy_value([value])
+    assert advice in str(refusal.value)
+
+
 def test_a_contexts_mappings_are_read_only_copies():
     given = {"list": [1]}
     context = PolicyContext(None, None, given, given, 0)
     given["list"].append(2)
     context.environment_parameters["list"].append(3)
     assert context.metadata == context.environment_parameters == {"list": [1]}
+    assert json.dumps(context.metadata.copy()) == '{"list": [1]}'
     with pytest.raises(TypeError):
         context.metadata["new"] = 1
     with pytest.raises(TypeError):

@@ -16,6 +16,7 @@ from evopolicygym.program import Program
 _MAX_CAUSE = 5_000
 _MAX_OUTPUT = 2_000
 _MAX_STACK_FRAMES = 12
+_MAX_LIBRARY_FRAMES = 6
 _SMALLEST_HIDDEN_SEED = 100_000  # a smaller number turns up by chance, and hiding it would tell
 
 _STACK_HEADING = "Stack (most recent call first):\n"
@@ -43,6 +44,8 @@ def write_detail(
     if heading:
         output = _FATAL_ERROR.sub("", printed)
         cause += _format_stack(dump, setup, program)
+    elif setup.landlock_abi:
+        cause += _confinement_hint(cause, setup)
     places = _places(setup)
     cause, output = (_scrub(text, places, seeds).strip("\n") for text in (cause, output))
     if len(cause) > _MAX_CAUSE:
@@ -52,9 +55,27 @@ def write_detail(
     return f"{cause}\n\nLast output:\n{output}" if output else cause
 
 
+def _confinement_hint(cause: str, setup: Setup) -> str:
+    """The rule behind an error that the same code would not meet outside an evaluation."""
+    error = cause.rstrip().rpartition("\n")[2].partition(":")[0]
+    if error == "PermissionError":
+        return (
+            "A Policy is confined: it reads only its Program and the Python installation, writes "
+            "only under tempfile.gettempdir(), and has no network and no other processes."
+        )
+    if error.endswith("MemoryError"):
+        return f"A Policy has {setup.memory_limit_bytes / 2**20:,.0f} MiB of memory."
+    return ""
+
+
 def _format_stack(dump: str, setup: Setup, program: Program) -> str:
+    frames = _FRAME.findall(_ESCAPE.sub(_unescape, dump))
+    # However deep in a library the Policy is, its author needs the line that went there.
+    own = next((n for n, each in enumerate(frames) if each[0].startswith(f"{setup.program}/")), 0)
+    if own > _MAX_LIBRARY_FRAMES:
+        del frames[: own - _MAX_LIBRARY_FRAMES]
     entries = []
-    for path, number, function in _FRAME.findall(_ESCAPE.sub(_unescape, dump))[:_MAX_STACK_FRAMES]:
+    for path, number, function in frames[:_MAX_STACK_FRAMES]:
         if os.path.dirname(path) == os.path.dirname(__file__):
             break
         if path.startswith("<frozen import"):

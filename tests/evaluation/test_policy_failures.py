@@ -95,6 +95,28 @@ def test_every_error_that_a_policy_raises_is_an_exception(text, expected):
     assert len(summary.detail) < 8_000
 
 
+@pytest.mark.parametrize(
+    ("act", "hint"),
+    [
+        ("open('log.txt', 'w')", "writes only under tempfile.gettempdir()"),
+        ("os.fork()", "no other processes"),
+        ("bytearray(2**33)", "has 4,096 MiB of memory"),
+        ("import numpy; numpy.ones(2**33)", "has 4,096 MiB of memory"),
+    ],
+)
+def test_an_error_that_confinement_causes_names_the_rule(act, hint):
+    assert hint in failure(act).detail
+
+
+def test_a_timeout_deep_in_a_library_still_names_the_programs_line():
+    top = """
+        library = {"time": time}
+        exec("def dive(n): dive(n - 1) if n else time.sleep(60)", library)
+    """
+    summary = failure("library['dive'](50)", top, timeout=0.3)
+    assert "line 3, in act\n    library['dive'](50)" in summary.detail
+
+
 @every_execution
 def test_a_crash_names_the_signal_and_the_line(execution):
     summary = failure("ctypes.string_at(0)", "import ctypes", execution=execution)

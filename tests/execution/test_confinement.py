@@ -227,7 +227,8 @@ def test_memory_is_limited():
     assert answer(grab.format(1024), "import mmap")
     assert "Cannot allocate memory" in failure(grab.format(4096), "import mmap").detail
     summary = failure("hoard = []\nwhile True: hoard.append(bytes(1000))", execution=small)
-    assert (summary.failure, summary.detail[-11:]) == ("exception", "MemoryError")
+    assert summary.failure == "exception"
+    assert summary.detail.endswith("MemoryError\nA Policy has 256 MiB of memory.")
     lift = "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))"
     assert "not allowed to raise" in failure(lift, "import resource").detail
 
