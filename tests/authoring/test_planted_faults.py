@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import attrs
 import pytest
 
 from evopolicygym.authoring import check_benchmark
@@ -108,3 +109,13 @@ def test_a_module_that_was_loaded_from_its_file_is_checked_in_another_process(
     spec.loader.exec_module(module)
 
     assert codes(check(module.Loose())) == {"planning.process_dependent"}
+
+
+def test_a_parameter_whose_keyword_is_not_its_name_is_tried(vault):
+    class Renamed(vault.VaultBenchmark):
+        contract = attrs.evolve(vault.VaultBenchmark.contract, keywords={"size": "dial_size"})
+
+        def __init__(self, dial_size=5):
+            super().__init__()
+
+    assert codes(check(Renamed(), None)) == {"parameters.mismatch"}

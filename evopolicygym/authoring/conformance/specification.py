@@ -24,7 +24,7 @@ from evopolicygym.benchmark import Benchmark, BenchmarkSpec
 from evopolicygym.policy import PolicyValue
 
 _METHODS = ("episodes", "make_environment", "feedback")
-_SAMPLES = 12
+_SAMPLES = 40
 
 
 def read_spec(benchmark: Benchmark) -> BenchmarkSpec:
@@ -111,10 +111,14 @@ def check_parameters(subject: Subject, passed: Mapping[str, object]) -> None:
     except ValueError:
         accepted = signature(lambda: None).parameters
     keywords = (Parameter.KEYWORD_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-    names = [name for name, each in accepted.items() if each.kind in keywords]
-    current = {name: published[name] for name in names if name in published}
-    untried = set(names)
-    for name, argument in passed.items():
+    renamed = subject.contract.keywords if subject.contract else {}
+    name_of = {keyword: name for name, keyword in renamed.items()}
+    keyword_of = {name_of.get(k, k): k for k, each in accepted.items() if each.kind in keywords}
+    current = {name: published[name] for name in keyword_of if name in published}
+    # A generated `config` is only another way to pass the rest.
+    untried = set(keyword_of) - ({"config"} - set(published) if subject.contract else set())
+    for given, argument in passed.items():
+        name = name_of.get(given, given)
         if name in published and isinstance(argument, str | int | float):
             untried.discard(name)
             _compare(subject, name, argument, published[name])
@@ -123,7 +127,8 @@ def check_parameters(subject: Subject, passed: Mapping[str, object]) -> None:
             if not subject.budget.allows():
                 break
             try:
-                spec = kind(**current | {name: other}).spec
+                arguments = current | {name: other}
+                spec = kind(**{keyword_of[key]: each for key, each in arguments.items()}).spec
                 found = spec.environment_parameters.get(name)
             except ERRORS:
                 continue  # refusing a value is right
