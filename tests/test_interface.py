@@ -1,7 +1,11 @@
 """The names and records that packages written for EvoPolicyGym 0.3 rely on."""
 
+import copy
+import dataclasses
 import importlib
 import inspect
+import pickle
+import pprint
 from types import MappingProxyType
 
 import pytest
@@ -108,6 +112,21 @@ def test_records_take_their_fields_in_order_and_are_frozen(record):
         assert record(*fields.values()) == record(**fields)
     with pytest.raises(AttributeError):
         setattr(record(**fields), next(iter(fields)), None)
+
+
+@pytest.mark.parametrize("kind", RECORDS, ids=lambda record: record.__name__)
+def test_records_work_with_the_standard_librarys_tools(kind):
+    record = kind(**RECORDS[kind])
+    assert dataclasses.replace(record) == copy.deepcopy(record) == record
+    assert pickle.loads(pickle.dumps(record)) == record
+    assert list(dataclasses.asdict(record))[: len(RECORDS[kind])] == list(RECORDS[kind])
+    assert pprint.pformat(record, width=10).startswith(f"{kind.__name__}(")
+
+
+def test_replacing_a_field_checks_it():
+    assert dataclasses.replace(EpisodeSpec(1, "kept"), environment_seed=2) == EpisodeSpec(2, "kept")
+    with pytest.raises(ValueError, match="environment_seed"):
+        dataclasses.replace(EpisodeSpec(1), environment_seed=-1)
 
 
 def test_defaults_and_limits():
