@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-__all__ = ["Interval", "mean_interval"]
+__all__ = ["Interval", "finite_ends", "mean_interval", "t_quantile"]
 
 # Past this, Student's t is the normal distribution to four digits, and the series grows long.
 _MAX_DEGREES = 20_000
@@ -16,6 +16,12 @@ class Interval(NamedTuple):
     mean: float
     low: float
     high: float
+
+
+def finite_ends(interval: Interval | None) -> list[float] | None:
+    """`[low, high]` for JSON, which has no infinity."""
+    is_finite = interval and math.isfinite(interval.high - interval.low)
+    return [interval.low, interval.high] if interval and is_finite else None
 
 
 def mean_interval(values: Iterable[float], confidence: float = 0.95) -> Interval | None:
@@ -30,11 +36,11 @@ def mean_interval(values: Iterable[float], confidence: float = 0.95) -> Interval
         return Interval(sample[0], sample[0], sample[0])
     mean = math.fsum(value / count for value in sample)
     error = math.hypot(*(value - mean for value in sample)) / math.sqrt(count * (count - 1))
-    margin = _t_quantile(confidence, min(count - 1, _MAX_DEGREES)) * error
+    margin = t_quantile(confidence, min(count - 1, _MAX_DEGREES)) * error
     return Interval(mean, mean - margin, mean + margin)
 
 
-def _t_quantile(confidence: float, degrees: int) -> float:
+def t_quantile(confidence: float, degrees: int) -> float:
     """The t with P(|T| < t) = confidence, by bisection on the angle atan(t / sqrt(degrees))."""
     low, high = 0.0, math.pi / 2
     for _ in range(48):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
@@ -13,13 +12,16 @@ from evopolicygym.benchmark import BenchmarkSpec
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.policy import PolicyValue
 from evopolicygym.results import Confinement, EpisodeSummary, EvaluationResult
-from evopolicygym.statistics import mean_interval
+from evopolicygym.statistics import Interval, finite_ends, mean_interval
 
 _MOST_DETAILS = 3
 
 
+def interval_json(interval: Interval | None) -> list[PolicyValue] | None:
+    return [*ends] if (ends := finite_ends(interval)) else None
+
+
 def result_json(result: EvaluationResult) -> dict[str, PolicyValue]:
-    interval = mean_interval(result.episode_scores)
     confinement = result.confinement
     return {
         "benchmark_id": result.benchmark_id,
@@ -28,11 +30,7 @@ def result_json(result: EvaluationResult) -> dict[str, PolicyValue]:
         "score": result.feedback.score,
         "content": result.feedback.content,
         "episodes": [attrs.asdict(episode) for episode in result.episodes],
-        "interval": (
-            [interval.low, interval.high]
-            if interval and math.isfinite(interval.high - interval.low)
-            else None
-        ),
+        "interval": interval_json(mean_interval(result.episode_scores)),
         "confinement": (
             None
             if confinement is None

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from evopolicygym._generated.episode import EpisodeRecord
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison._paired import Difference, Judge, episode_gaps
-from evopolicygym.statistics import Interval, _t_quantile
+from evopolicygym.statistics import Interval, t_quantile
 
 Records: TypeAlias = Sequence[EpisodeRecord]
 
@@ -45,7 +45,7 @@ def bootstrap_interval(
     mean = sum(value / len(resampled) for value in resampled)
     spread = math.hypot(*(value - mean for value in resampled)) / math.sqrt(len(resampled) - 1)
     error = spread * math.sqrt(episodes / (episodes - 1))
-    margin = _t_quantile(confidence, min(episodes - 1, 1000)) * error
+    margin = t_quantile(confidence, min(episodes - 1, 1000)) * error
     return Interval(estimate, estimate - margin, estimate + margin)
 
 

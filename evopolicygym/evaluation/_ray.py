@@ -67,8 +67,10 @@ class RayPool:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         try:
             import ray
-        except ImportError as error:
-            raise InputError("running on Ray needs: pip install ray") from error
+        except ImportError:
+            raise InputError(
+                "--ray needs a library that is missing; run: pip install ray"
+            ) from None
         self._ray: Any = ray
         self._address = address
         self._settings = pickle_settings(settings)

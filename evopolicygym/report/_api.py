@@ -10,7 +10,7 @@ from pathlib import Path
 from evopolicygym.errors import EvoPolicyGymError, InputError
 from evopolicygym.report._from_trajectories import Selection, read_trajectory_report
 from evopolicygym.report._model import Report
-from evopolicygym.trajectory._database import is_store
+from evopolicygym.trajectory import is_store
 
 _LIBRARIES = ("jinja2", "matplotlib")
 

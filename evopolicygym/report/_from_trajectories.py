@@ -25,8 +25,8 @@ from evopolicygym.trajectory import (
     Trajectory,
     TrajectorySummary,
     import_trajectories,
+    is_store,
 )
-from evopolicygym.trajectory._database import is_store
 
 _SIGNS = {"task": 1, "process": 1, "safety": -1, "cost": -1}
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from hashlib import sha256
-from math import isfinite
 
 import attrs
 
@@ -19,7 +18,7 @@ from evopolicygym._generated.run_results import (
 from evopolicygym._generated.spec import BenchmarkSpec
 from evopolicygym._json_values import Json, from_json, to_json
 from evopolicygym.policy import PolicyValue
-from evopolicygym.statistics import mean_interval
+from evopolicygym.statistics import finite_ends, mean_interval
 
 
 def store_config(config: RunConfig) -> files.RunConfig:
@@ -103,8 +102,6 @@ def store_feedback(
 
 
 def store_trial(submission_id: str, result: EvaluationResult) -> files.Trial:
-    interval = mean_interval(result.episode_scores)
-    ends = [interval.low, interval.high] if interval else []
     return files.Trial(
         submission_id=submission_id,
         program_digest=result.program_digest,
@@ -114,7 +111,7 @@ def store_trial(submission_id: str, result: EvaluationResult) -> files.Trial:
         feedback_content=to_json(result.feedback.content),
         episode_results=store_episodes(range(len(result.episodes)), result),
         episode_scores=[*result.episode_scores],
-        interval=ends if ends and all(map(isfinite, ends)) else None,
+        interval=finite_ends(mean_interval(result.episode_scores)),
     )
 
 

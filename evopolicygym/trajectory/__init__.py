@@ -11,6 +11,7 @@ from evopolicygym.trajectory._credit import (
     compute_action_returns,
     compute_batch_returns,
 )
+from evopolicygym.trajectory._database import is_store
 from evopolicygym.trajectory._export import FORMATS, Exported, export_trajectories
 from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recording import Recorder, environment_version
@@ -66,6 +67,7 @@ __all__ = [
     "find_trajectory",
     "from_record",
     "import_trajectories",
+    "is_store",
     "measure_stage",
     "read_assessments",
     "read_replays",

@@ -7,6 +7,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
+from evopolicygym.cli.summary import interval_json
 from evopolicygym.comparison import Comparison, Difference, Entry
 from evopolicygym.policy import PolicyValue
 from evopolicygym.statistics import Interval
@@ -52,11 +53,6 @@ def difference_json(pair: Difference) -> dict[str, PolicyValue]:
         "ties": pair.ties,
         "episodes_needed": pair.episodes_needed,
     }
-
-
-def interval_json(interval: Interval | None) -> list[PolicyValue] | None:
-    is_usable = interval and math.isfinite(interval.high - interval.low)
-    return [interval.low, interval.high] if interval and is_usable else None
 
 
 def as_text(comparison: Comparison) -> str:

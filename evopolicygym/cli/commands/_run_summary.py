@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import math
 import os
 import shlex
 
+from evopolicygym.cli.summary import interval_json
 from evopolicygym.policy import PolicyValue
 from evopolicygym.results import AssessmentResult, ValidationCandidateResult
 from evopolicygym.run import StoredRun
 from evopolicygym.run._layout import Layout
 from evopolicygym.run._progress import printable
+from evopolicygym.statistics import finite_ends
 
 _LAST_WORDS_BYTES = 1000
 
@@ -70,24 +71,18 @@ def as_text(run: StoredRun) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _interval(trial: ValidationCandidateResult | AssessmentResult) -> list[float] | None:
-    interval = trial.interval
-    is_usable = interval and math.isfinite(interval.high - interval.low)
-    return [interval.low, interval.high] if interval and is_usable else None
-
-
 def _trial(trial: ValidationCandidateResult | AssessmentResult) -> dict[str, PolicyValue]:
     return {
         "submission_id": trial.submission_id,
         "score": trial.score,
-        "interval": [*ends] if (ends := _interval(trial)) else None,
+        "interval": interval_json(trial.interval),
         "episodes": trial.episodes,
         "policy_failures": trial.policy_failures,
     }
 
 
 def _describe(trial: ValidationCandidateResult | AssessmentResult) -> str:
-    ends = _interval(trial)
+    ends = finite_ends(trial.interval)
     interval = f" (95% interval {ends[0]:.6g} to {ends[1]:.6g})" if ends else ""
     return (
         f"{trial.submission_id}: {trial.score:.6g}{interval} on {trial.episodes} Episodes, "

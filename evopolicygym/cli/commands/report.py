@@ -87,7 +87,7 @@ def _section_json(section: Section) -> dict[str, PolicyValue]:
 
 
 def _group_json(group: Group) -> dict[str, PolicyValue]:
-    from evopolicygym.cli.commands._comparison_summary import interval_json
+    from evopolicygym.cli.summary import interval_json
 
     return {
         "label": group.label,
