@@ -1,4 +1,10 @@
+import gc
+
 from codegen.cli import main
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    # Nearly all that a run allocates lives until it ends, so collecting it is wasted time.
+    gc.disable()
+    status = main()
+    gc.freeze()
+    raise SystemExit(status)

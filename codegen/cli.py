@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,15 +42,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error("-o and --draft go with a SCHEMA")
     if arguments.schema and arguments.check and not arguments.output:
         parser.error("--check needs -o, to know which file to compare")
-    # Nearly all that a run allocates lives until it ends.
-    gc.disable()
     try:
         return _run(arguments.schema, arguments.output, arguments.draft, arguments.check)
     except SchemaError as error:
         print(error, file=sys.stderr)
         return 2
-    finally:
-        gc.enable()
 
 
 def _warn(problem: Problem) -> None:

@@ -14,7 +14,7 @@ from codegen.shapes import Entries, Items, Leaf, Struct, Union, shape_of
 from codegen.views import View
 
 _RESERVED = (
-    "ABSENT Absent Callable Json KeyError Literal Mismatch Never NonObject PolicyValue "
+    "ABSENT Absent Callable Generic Iterable SupportsFloat TypeVar Json KeyError Literal Mismatch Never NonObject PolicyValue "
     "RecursionError Rejected TensorValue TypeAlias Unchecked ValidationError"
 )
 _LONGEST_UNNAMED = 120

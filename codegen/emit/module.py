@@ -8,7 +8,7 @@ from codegen.drafts import Dialect
 from codegen.emit.annotations import Annotations
 from codegen.emit.checks import Checks
 from codegen.emit.classes import Classes, description
-from codegen.emit.formatter import format_module
+from codegen.emit.formatter import SPLIT, format_module
 from codegen.emit.scope import Scope
 from codegen.emit.structures import Structures
 from codegen.emit.text import Lines, docstring
@@ -19,10 +19,12 @@ Exports = Mapping[View, tuple[str, str]]
 
 IMPORTS = [
     "from __future__ import annotations",
-    "from collections.abc import Callable",
+    "from collections.abc import Callable, Iterable",
     "from math import inf",
-    "from typing import Literal, Never, TypeAlias",
+    "from typing import Generic, Literal, Never, SupportsFloat, TypeAlias",
     "import attrs",
+    "from typing_extensions import TypeVar",
+    SPLIT,
     "from codegen import runtime",
     "from codegen.runtime import ABSENT, Absent, Json, Mismatch, NonObject, Rejected, Unchecked",
 ]
@@ -52,6 +54,7 @@ class Module:
         exported: list[str],
         imports: Iterable[str] = (),
         last: Iterable[Lines] = (),
+        siblings: Iterable[str] = (),
     ) -> str:
         """`public` follows the types; `last` may use any function of the module as it runs."""
         annotations, scope = self.annotations, self.scope
@@ -70,7 +73,7 @@ class Module:
         lines = [*IMPORTS, *imports]
         if scope.dialect is not Dialect.JSON:
             lines.append(POLICY_IMPORT)
-        lines += [
+        siblings = list(siblings) + [
             f"from {module} import {name}"
             + (f" as {alias}" if (alias := annotations.names[view]) != name else "")
             for view, (module, name) in self._imported.items()
@@ -78,7 +81,7 @@ class Module:
         ]
         sections = [
             docstring(summary),
-            lines,
+            [*lines, SPLIT, *siblings] if siblings else lines,
             [f"__all__ = {sorted({*annotations.names.values(), *exported})}"],
             *classes,
             *aliases,
@@ -88,7 +91,7 @@ class Module:
             scope.tables,
             *last,
         ]
-        return format_module(sections, (module for module, _ in self._imported.values()))
+        return format_module(sections)
 
     def _in_definition_order(self) -> list[View]:
         """An alias that is a member of another comes first; inside brackets it can be quoted."""

@@ -133,6 +133,8 @@ class Structures:
     ) -> tuple[Lines, str]:
         prefix = "" if value == "value" else f"{value.rstrip('_')}_"
         item = names.claim(f"{prefix}item")
+        if not child.kinds:  # so the length, which is checked, is 0
+            return [], f"list({value})"
         lines, result = self._convert(child, item, names, depth)
         if result == item and Kind.INTEGER is not child.kinds:
             return (block(f"for {item} in {value}", lines) if lines else []), f"list({value})"

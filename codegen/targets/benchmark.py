@@ -126,11 +126,9 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
         f"The private types and the Benchmark base of {file.paths[0].name}.",
         [*aliases, *stand_ins],
         [_base_name(file), *types, *map(_constant, present)],
-        [
-            "from evopolicygym.authoring import Contract, SchemaBenchmark",
-            f"from {public_module} import {', '.join(shared)}",
-        ],
+        ["from evopolicygym.authoring import Contract, SchemaBenchmark"],
         [[f"runtime.require_fresh(__file__, {literal(checksums)})"], *constants, base],
+        [f"from {public_module} import {', '.join(shared)}"],
     )
 
 

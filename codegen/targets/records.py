@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from sys import stdlib_module_names
 from typing import NamedTuple
 
 from codegen import documents, drafts
@@ -95,14 +96,12 @@ class _RecordModule:
         ]
         classes = [self._record(name, view) for name, view in types.items() if not view.enum]
         self._scope.finish_functions()
-        imports = [
-            *IMPORTS,
-            "from collections.abc import Iterable",
-            "from typing import Generic, SupportsFloat",
-            "from typing_extensions import TypeVar",
-            "from codegen.runtime import FieldError",
-            *(f"from {module} import {name}" for name, module in self._imports.items()),
+        named = [f"from {module} import {name}" for name, module in self._imports.items()]
+        standard = [
+            line for line in named if line.split()[1].partition(".")[0] in stdlib_module_names
         ]
+        imports = [IMPORTS[0], *standard, *IMPORTS[1:], "from codegen.runtime import FieldError"]
+        imports += [line for line in named if line not in standard]
         sections = [
             docstring(f"The records of {source}."),
             imports,
@@ -112,7 +111,7 @@ class _RecordModule:
             *self._scope.functions,
             self._scope.tables,
         ]
-        return format_module(sections, [self._module, "codegen"])
+        return format_module(sections)
 
     def _import(self, text: str) -> str:
         """Shorten the dotted names in `text`, and import them."""

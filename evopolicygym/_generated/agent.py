@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 import attrs
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     FieldError,

@@ -7,6 +7,8 @@ from math import inf
 from typing import Literal, TypeAlias
 
 import attrs
+
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     ABSENT,

@@ -10,6 +10,7 @@ from typing import Generic, Literal, SupportsFloat, TypeAlias
 import attrs
 from typing_extensions import TypeVar
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     FieldError,

@@ -9,6 +9,7 @@ from typing import Literal, SupportsFloat, TypeAlias
 
 import attrs
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     FieldError,

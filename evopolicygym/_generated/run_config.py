@@ -8,6 +8,7 @@ from typing import Literal, SupportsFloat, TypeAlias
 
 import attrs
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     FieldError,

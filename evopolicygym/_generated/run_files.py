@@ -8,6 +8,8 @@ from math import inf
 from typing import Literal, TypeAlias
 
 import attrs
+
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     ABSENT,
@@ -20,6 +22,7 @@ from codegen.runtime import (
     register_hooks,
 )
 
+# isort: split
 from evopolicygym._generated.session import FinishBudgetPolicy
 
 __all__ = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import attrs
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     FieldError,

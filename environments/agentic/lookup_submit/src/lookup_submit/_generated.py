@@ -6,6 +6,8 @@ from __future__ import annotations
 from typing import TypeAlias
 
 import attrs
+
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     Mismatch,
@@ -15,6 +17,7 @@ from codegen.runtime import (
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
+# isort: split
 from lookup_submit_types import (
     ACTION,
     OBSERVATION,

@@ -7,6 +7,8 @@ from math import inf
 from typing import TypeAlias
 
 import attrs
+
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     ABSENT,
@@ -17,6 +19,7 @@ from codegen.runtime import (
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
+# isort: split
 from balatro_types import (
     ACTION,
     OBSERVATION,

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     Rejected,
@@ -13,6 +14,7 @@ from codegen.runtime import (
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
+# isort: split
 from acrobot_types import (
     ACTION,
     OBSERVATION,

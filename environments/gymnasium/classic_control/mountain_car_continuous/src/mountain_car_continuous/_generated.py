@@ -5,10 +5,12 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+# isort: split
 from codegen import runtime
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
+# isort: split
 from mountain_car_continuous_types import (
     ACTION,
     OBSERVATION,

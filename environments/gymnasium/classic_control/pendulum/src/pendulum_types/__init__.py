@@ -6,6 +6,8 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 import attrs
+
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     Mismatch,

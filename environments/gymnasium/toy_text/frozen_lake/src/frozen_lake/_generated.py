@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
+# isort: split
 from codegen import runtime
 from codegen.runtime import (
     ABSENT,
@@ -15,6 +16,7 @@ from codegen.runtime import (
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
+# isort: split
 from frozen_lake_types import (
     ACTION,
     OBSERVATION,
