@@ -55,6 +55,9 @@ class Checks:
                 required = key in view.required
                 tests += [present, valid] if required else [any_of([present.negated(), valid])]
             return all_of(tests)
+        return self.passes(view, value)
+
+    def passes(self, view: View, value: str) -> Test:
         return Test.comparing(f"{self.function(view)}({value})", "is", "None")
 
     def test_again(self, view: View, known: Kind) -> Test:
@@ -62,7 +65,7 @@ class Checks:
         carry what it learnt from one into the next, and find parts of that one pointless."""
         if is_one_group(known) or not (view.atoms and view.kinds):
             return self.test(view, "value", known)
-        return Test.comparing(f"{self.function(view)}(value)", "is", "None")
+        return self.passes(view, "value")
 
     def statements(
         self, view: View, value: str, path: tuple[str, ...], names: Namespace, depth: int = 0

@@ -21,7 +21,7 @@ from codegen.emit.text import (
     unless,
     when,
 )
-from codegen.nodes import Kind
+from codegen.nodes import Kind, is_one_group
 from codegen.shapes import (
     Entries,
     Items,
@@ -179,7 +179,8 @@ class Classes:
         """Test that a value has the view's type, and say whether that proves it valid."""
         shape = shape_of(view)
         if not changes_form(view):
-            return self._checks.test(view, value), True
+            is_inline = is_one_group(view.kinds) or not view.atoms
+            return (self._checks.test if is_inline else self._checks.passes)(view, value), True
         if isinstance(shape, Struct):
             return Test.instance(value, str(self._annotations.of(view))), True
         if depth >= _DEEPEST_TYPE_TEST:
