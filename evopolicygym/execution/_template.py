@@ -146,9 +146,11 @@ class Template:
             inherited = [starting.enter_context(theirs).fileno() for _, theirs in pairs]
             if sys.platform == "linux":
                 starting.enter_context(linux.fixed_addresses())
+            # Of one length, so that the Host's other open files do not shift the template's heap.
+            descriptors = [f"{number:08}" for number in inherited]
             home = os.path.dirname(self._setup.packages[0])
             process = subprocess.Popen(
-                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, *map(str, inherited)],
+                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, *descriptors],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -160,6 +162,11 @@ class Template:
         self.pid = process.pid
         self._children = keep(closing(Children(self._setup, orders, supplies, log)))
         self._resources.callback(_stop, process, orders)
+        # The first two children are forked before the template has ended one, from a heap that
+        # differs from all later ones'. That would show in the order of a set of objects.
+        for _ in range(2):
+            with closing(self._children.take()) as child:
+                child.end()
 
     def _environment(self) -> dict[str, str]:
         if self.confinement.confined:

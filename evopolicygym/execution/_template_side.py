@@ -60,8 +60,10 @@ def _supervise(setup: Setup, orders: int, start: Callable[[], int]) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     children: list[int] = []
     has_groups = not setup.landlock_abi  # where a Policy can start processes of its own
+    message = bytearray(MESSAGE.size)  # reused, so that every child inherits the same free blocks
+    buffers = [message]
     try:
-        while message := os.read(orders, MESSAGE.size):
+        while os.readv(orders, buffers):
             order, child = MESSAGE.unpack(message)
             if order == _setup.DUMP:
                 os.kill(child, signal.SIGUSR2)
