@@ -30,6 +30,9 @@ _HELP = f"""{_USAGE}
 
 SELECTOR is increasing indices and half-open ranges, such as 0:10,15 (at most {MOST_INDICES}).
 The reply is one line of JSON. Exit 0: done. 1: refused, or the Host failed. 2: bad usage.
+
+example:
+  evopolicygym-session submit program --episodes 0:10
 """
 
 
