@@ -76,13 +76,16 @@ def test_the_order_of_a_set_of_objects_repeats():
         pytest.skip("address randomization cannot be turned off here")
     act = """
         things = [Thing(n) for n in range(40)]
-        return [thing.n for thing in set(things)] + list({(None, n) for n in range(9)})
+        return [[thing.n for thing in set(things)], [n for _, n in {(None, n) for n in range(9)}]]
     """
     top = "class Thing:\n    def __init__(self, n): self.n = n"
     contents = [run(act, top, episodes=8, workers=n).feedback.content for n in (1, 1, 2, 3)]
-    orders = Counter(repr(episode) for content in contents for episode in content)
-    # Addresses are steady, but not guaranteed. Left alone, each template would have its own order.
-    assert orders.total() == 32 and max(orders.values()) >= 30
+    answers = [actions[0] for content in contents for actions in content]
+    assert len(answers) == 32
+    # None hashes by its address before Python 3.12, and that never moves.
+    assert all(with_none == answers[0][1] for _, with_none in answers)
+    # A new object's address moves by a block in about one Episode of a thousand.
+    assert max(Counter(tuple(things) for things, _ in answers).values()) >= 30
 
 
 def test_the_context_has_the_public_facts_and_the_policys_seed():
