@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from codegen.problems import Problem, SchemaError
+from codegen._problems import Problem, SchemaError
 
 if TYPE_CHECKING:
     from codegen.runtime import Space
@@ -23,7 +23,7 @@ def generate(
     `resources` maps the URIs that `$ref` uses to their schemas; nothing else is read.
     Raises SchemaError, with every mistake in the schema.
     """
-    from codegen.targets.schema import generate_from_value
+    from codegen._targets.schema import generate_from_value
 
     return generate_from_value(schema, draft, resources)
 
@@ -33,6 +33,6 @@ def compile_space(schema: object) -> Space[object]:
 
     The space has no classes: its `structure` gives a checked copy.
     """
-    from codegen.targets.space import compile_space
+    from codegen._targets.space import compile_space
 
     return compile_space(schema)

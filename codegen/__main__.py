@@ -1,6 +1,6 @@
 import gc
 
-from codegen.cli import main
+from codegen._cli import main
 
 if __name__ == "__main__":
     # Nearly all that a run allocates lives until it ends, so collecting it is wasted time.

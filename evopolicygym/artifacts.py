@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from evopolicygym._generated.feedback import Artifact, ArtifactRetention
+from evopolicygym._records import Artifact, ArtifactRetention
 
 __all__ = [
     "ARTIFACT_MAX_BYTES",

@@ -7,9 +7,14 @@ from typing import Protocol, runtime_checkable
 
 from typing_extensions import TypeVar
 
-from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec, Step
-from evopolicygym._generated.feedback import Feedback
-from evopolicygym._generated.spec import BenchmarkSpec, ScoreDirection
+from evopolicygym._records import (
+    BenchmarkSpec,
+    EpisodeRecord,
+    EpisodeSpec,
+    Feedback,
+    ScoreDirection,
+    Step,
+)
 from evopolicygym.policy import PolicyValue
 
 __all__ = ["Benchmark", "BenchmarkSpec", "Environment", "InvalidAction", "ScoreDirection"]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from evopolicygym._file_tree import Errors, File, capture
-from evopolicygym._generated.program import ProgramLimits
-from evopolicygym._hashing import Hasher
-from evopolicygym._snapshot import Snapshot
+from evopolicygym._base.file_tree import Errors, File, capture
+from evopolicygym._base.hashing import Hasher
+from evopolicygym._base.snapshot import Snapshot
+from evopolicygym._records import ProgramLimits
 from evopolicygym.errors import ProgramChangedError, ProgramLimitError, ProgramSourceError
 from evopolicygym.policy import POLICY_ABI_VERSION
 

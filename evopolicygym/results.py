@@ -1,14 +1,14 @@
 """The public results of evaluations and Runs."""
 
-from evopolicygym._generated.episode import PolicyFailure
-from evopolicygym._generated.evaluation import (
+from evopolicygym._records import (
     Confinement,
     EpisodeStatus,
     EpisodeSummary,
     EvaluationResult,
+    Feedback,
+    PolicyFailure,
 )
-from evopolicygym._generated.feedback import Feedback
-from evopolicygym._generated.run_results import (
+from evopolicygym._records.runs import (
     AssessmentResult,
     RunResult,
     SubmissionResult,

@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Mapping
 
-from evopolicygym._file_tree import Errors, File, capture
-from evopolicygym._generated.skill import AgentSkillLimits
-from evopolicygym._hashing import Hasher
-from evopolicygym._snapshot import Snapshot
+from evopolicygym._base.file_tree import Errors, File, capture
+from evopolicygym._base.hashing import Hasher
+from evopolicygym._base.snapshot import Snapshot
+from evopolicygym._records import AgentSkillLimits
 from evopolicygym.errors import AgentSkillError
 
 __all__ = ["AgentSkill", "AgentSkillLimits"]

@@ -15,8 +15,8 @@ import numpy
 import pytest
 
 from codegen.runtime import Model
-from evopolicygym import _hashing
-from evopolicygym._json_values import from_json, to_json
+from evopolicygym._base import hashing
+from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym.policy import (
     TENSOR_ITEM_SIZES,
     Policy,
@@ -62,9 +62,9 @@ def untag(value):
 
 def test_digests_and_seeds_are_those_of_0_3():
     for case in VECTORS["environment_digests"]:
-        assert _hashing.environment_digest(untag(case["parameters"])) == case["digest"]
+        assert hashing.environment_digest(untag(case["parameters"])) == case["digest"]
     for case in VECTORS["policy_seeds"]["cases"]:
-        seed = _hashing.seed("policy-seed", int(case["seed"]), case["index"])
+        seed = hashing.seed("policy-seed", int(case["seed"]), case["index"])
         assert seed == int(case["policy_seed"])
 
 

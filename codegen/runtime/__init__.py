@@ -1,6 +1,7 @@
 """What generated modules import. It loads quickly, since Policies import it too."""
 
-from codegen.runtime.errors import (
+from codegen.runtime._errors import (
+    Check,
     FieldError,
     Mismatch,
     Rejected,
@@ -10,12 +11,15 @@ from codegen.runtime.errors import (
     index_of,
     missing,
     one_of,
+    pointer,
     require,
+    show,
+    suggestion,
     unexpected,
     validate,
 )
-from codegen.runtime.hooks import register_hooks
-from codegen.runtime.model import (
+from codegen.runtime._hooks import register_hooks
+from codegen.runtime._model import (
     ABSENT,
     Absent,
     Json,
@@ -32,13 +36,14 @@ from codegen.runtime.model import (
     trusted,
     unstructure,
 )
-from codegen.runtime.numpy_values import unbox_or_refuse
-from codegen.runtime.patterns import ecma_pattern
-from codegen.runtime.predicates import (
+from codegen.runtime._numpy_values import unbox_or_refuse, unboxed
+from codegen.runtime._patterns import ecma_pattern
+from codegen.runtime._predicates import (
     INT_MAX,
     INT_MIN,
     all_unique,
     element_check,
+    identity,
     is_among,
     is_int64,
     is_multiple,
@@ -48,15 +53,16 @@ from codegen.runtime.predicates import (
     to_real,
     to_tuple,
 )
-from codegen.runtime.record import Record
-from codegen.runtime.sources import StaleError, require_fresh
-from codegen.runtime.space import PlainPolicy, Space
+from codegen.runtime._record import Record
+from codegen.runtime._sources import StaleError, checksum, require_fresh
+from codegen.runtime._space import PlainPolicy, Space
 
 __all__ = [
     "ABSENT",
     "INT_MAX",
     "INT_MIN",
     "Absent",
+    "Check",
     "FieldError",
     "Json",
     "Mismatch",
@@ -71,6 +77,7 @@ __all__ = [
     "ValidationError",
     "all_unique",
     "any_of",
+    "checksum",
     "computed",
     "draft_of",
     "ecma_pattern",
@@ -78,6 +85,7 @@ __all__ = [
     "explain",
     "generic_record",
     "given",
+    "identity",
     "index_of",
     "is_among",
     "is_int64",
@@ -86,10 +94,13 @@ __all__ = [
     "missing",
     "one_of",
     "plain",
+    "pointer",
     "register_hooks",
     "require",
     "require_fresh",
+    "show",
     "sole_config",
+    "suggestion",
     "to_float",
     "to_int",
     "to_json",
@@ -97,6 +108,7 @@ __all__ = [
     "to_tuple",
     "trusted",
     "unbox_or_refuse",
+    "unboxed",
     "unexpected",
     "unstructure",
     "validate",

@@ -1,12 +1,12 @@
 """Coding agents: what a Run asks of one, and how four programs and any command are started."""
 
-from evopolicygym._generated.agent import AgentInvocation, AgentTask
+from evopolicygym._records.runs import AgentInvocation, AgentTask
+from evopolicygym.agents._claude_code import ClaudeCode
+from evopolicygym.agents._command import Command
 from evopolicygym.agents._invocation import CodingAgent, command_invocation, resolve_executable
-from evopolicygym.agents.claude_code import ClaudeCode
+from evopolicygym.agents._kimi_code import KimiCode
+from evopolicygym.agents._qoder import Qoder
 from evopolicygym.agents.codex import Codex
-from evopolicygym.agents.command import Command
-from evopolicygym.agents.kimi_code import KimiCode
-from evopolicygym.agents.qoder import Qoder
 
 __all__ = [
     "AgentInvocation",

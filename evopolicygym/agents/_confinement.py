@@ -8,9 +8,9 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evopolicygym._session_client import SOCKET_TYPE
-from evopolicygym.execution import landlock, linux
-from evopolicygym.execution.seccomp import Argument, Filter
+from evopolicygym._base.session_client import SOCKET_TYPE
+from evopolicygym._sandbox import landlock, linux
+from evopolicygym._sandbox.seccomp import Argument, Filter
 
 _IO_URING_SETUP = 425  # its rings make sockets that no filter sees
 # socket, prlimit64, truncate

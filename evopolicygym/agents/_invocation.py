@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
-from evopolicygym import _run_rules
-from evopolicygym._generated.agent import AgentInvocation, AgentTask
+from evopolicygym._records import _run_rules
+from evopolicygym._records.runs import AgentInvocation, AgentTask
 from evopolicygym.errors import RunSetupError
 
 RECORDED_INSTRUCTIONS = "@agent/instructions.md"

@@ -20,8 +20,8 @@ from functools import partial
 from time import monotonic, sleep
 from typing import NamedTuple
 
+from evopolicygym._sandbox import linux
 from evopolicygym.agents._confinement import Access, confine
-from evopolicygym.execution import linux
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 1.0

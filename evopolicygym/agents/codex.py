@@ -1,6 +1,6 @@
 """OpenAI's Codex CLI."""
 
-from evopolicygym._generated.agent import AgentInvocation, AgentTask, CodexOptions
+from evopolicygym._records.runs import AgentInvocation, AgentTask, CodexOptions
 from evopolicygym.agents._invocation import provider_invocation, resolve_executable, settings_folder
 
 __all__ = ["Codex", "resolve_executable"]

@@ -11,8 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evopolicygym._generated.session import Failure, Finished, Standing, Submitted, Success
-from evopolicygym.agents.command import Command
+from evopolicygym._records._generated.session import Failure, Finished, Standing, Submitted, Success
+from evopolicygym.agents._command import Command
 
 __all__ = ["TUNER"]
 

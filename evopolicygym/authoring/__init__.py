@@ -8,27 +8,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from evopolicygym._generated.conformance import (
+from evopolicygym._episode.contract import Contract
+from evopolicygym._episode.spaces import Schema, narrow
+from evopolicygym._records import (
+    Artifact,
+    ArtifactRetention,
     BenchmarkFixture,
     ConformanceIssue,
     ConformanceReport,
-    FixtureEnding,
-)
-from evopolicygym._generated.episode import (
     EpisodeRecord,
     EpisodeSpec,
+    Feedback,
+    FixtureEnding,
     PolicyFailure,
     RewardParts,
     Step,
     Transition,
 )
-from evopolicygym._generated.feedback import Artifact, ArtifactRetention, Feedback
-from evopolicygym.authoring.base import SchemaBenchmark
-from evopolicygym.authoring.contract import Contract
-from evopolicygym.authoring.outcome import Outcome, mean, summarize
-from evopolicygym.authoring.planning import episode_seed
-from evopolicygym.authoring.spaces import Schema, narrow
-from evopolicygym.authoring.trace import TraceLimits, trace_artifact
+from evopolicygym.authoring._outcome import Outcome, mean, summarize
+from evopolicygym.authoring._planning import episode_seed
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
+from evopolicygym.authoring._trace import TraceLimits, trace_artifact
 from evopolicygym.benchmark import (
     Benchmark,
     BenchmarkSpec,
@@ -86,6 +86,6 @@ def check_benchmark(
     `parameters` are the arguments that the Benchmark was built with, to compare with its spec.
     A fault of the Benchmark is an issue in the report, never an exception.
     """
-    from evopolicygym.authoring.conformance.checker import check  # evaluation needs none of it
+    from evopolicygym.authoring._conformance.checker import check  # evaluation needs none of it
 
     return check(benchmark, fixtures, seed, seconds, parameters or {})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from evopolicygym.authoring import Benchmark, BenchmarkFixture, ConformanceReport, check_benchmark
-from evopolicygym.authoring.conformance.text import describe_report
+from evopolicygym.authoring._conformance.text import describe_report
 
 __all__ = ["assert_conforms"]
 

@@ -9,7 +9,7 @@ import traceback
 
 import codegen.runtime
 import evopolicygym
-from codegen.emit.formatter import HEADER
+from codegen._emit.formatter import HEADER
 from evopolicygym.errors import InputError
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+), in (.+)$', re.MULTILINE)

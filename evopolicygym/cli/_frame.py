@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from evopolicygym import __version__
-from evopolicygym.cli import commands, options
+from evopolicygym.cli import _commands, _options
 from evopolicygym.errors import EvoPolicyGymError, InputError
 
 _EXAMPLES = """\
@@ -63,7 +63,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="evopolicygym",
         description="Write a benchmark as a schema; check it, evaluate Policies, keep trajectories.",
-        epilog=options.format_examples(_EXAMPLES),
+        epilog=_options.format_examples(_EXAMPLES),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
@@ -71,8 +71,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
     names = _command_names()
     is_chosen = bool(words) and words[0] in names
     for name in words[:1] if is_chosen else names:
-        module = import_module(f"{commands.__name__}.{name}")
-        command = options.add_subcommand(choices, name, module.__doc__ or "", module.EXAMPLES)
+        module = import_module(f"{_commands.__name__}.{name}")
+        command = _options.add_subcommand(choices, name, module.__doc__ or "", module.EXAMPLES)
         command.set_defaults(command_module=module)
         module.configure(command)
     if is_chosen and command._subparsers is None:
@@ -83,5 +83,5 @@ def _parse(words: list[str]) -> argparse.Namespace:
 
 def _command_names() -> list[str]:
     # pkgutil.iter_modules would import `inspect`, which takes longer than all the rest of this.
-    stems = (name.removesuffix(".py") for name in os.listdir(commands.__path__[0]))
+    stems = (name.removesuffix(".py") for name in os.listdir(_commands.__path__[0]))
     return sorted(stem for stem in stems if stem.isidentifier() and not stem.startswith("_"))

@@ -8,10 +8,14 @@ from typing import Literal, TypeAlias
 
 import attrs
 
-from evopolicygym._generated.episode import EpisodeRecord
-from evopolicygym._generated.evaluation import EpisodeSummary, EvaluationConfig, EvaluationResult
-from evopolicygym._generated.spec import BenchmarkSpec
-from evopolicygym.authoring.scoring import feedback_reducer
+from evopolicygym._records import (
+    BenchmarkSpec,
+    EpisodeRecord,
+    EpisodeSummary,
+    EvaluationConfig,
+    EvaluationResult,
+)
+from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison import _rescoring
 from evopolicygym.comparison._paired import Difference, Judge, paired_differences

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import attrs
 
-from evopolicygym._generated.spec import ScoreDirection
+from evopolicygym._records import ScoreDirection
 from evopolicygym.statistics import Interval, mean_interval
 
 Verdict: TypeAlias = Literal["better", "worse", "cannot_tell"]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
 
-from evopolicygym._generated.episode import EpisodeRecord
+from evopolicygym._records import EpisodeRecord
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison._paired import Difference, Judge, episode_gaps
 from evopolicygym.statistics import Interval, t_quantile

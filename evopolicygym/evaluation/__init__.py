@@ -1,6 +1,6 @@
 """Run a Program on a Benchmark's Episodes, and score it."""
 
-from evopolicygym._generated.evaluation import EvaluationConfig, EvaluationResult
+from evopolicygym._records import EvaluationConfig, EvaluationResult
 from evopolicygym.evaluation._evaluator import Evaluator, evaluate
 from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
 

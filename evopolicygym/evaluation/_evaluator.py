@@ -7,23 +7,24 @@ from contextlib import closing
 from math import isclose
 from typing import Protocol, Self
 
-from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec
-from evopolicygym._generated.evaluation import (
+from evopolicygym._episode.faults import benchmark_call, expect
+from evopolicygym._records import (
+    BenchmarkSpec,
     Confinement,
+    EpisodeRecord,
+    EpisodeSpec,
     EpisodeSummary,
     EvaluationConfig,
     EvaluationResult,
+    Feedback,
 )
-from evopolicygym._generated.feedback import Feedback
-from evopolicygym._generated.spec import BenchmarkSpec
-from evopolicygym.authoring.base import SchemaBenchmark, Scored
-from evopolicygym.authoring.scoring import feedback_reducer
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark, Scored
+from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
-from evopolicygym.evaluation._episode import Batch, EpisodeRunner, Finished, Settings
-from evopolicygym.evaluation._faults import benchmark_call, expect
 from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
+from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
 from evopolicygym.program import Program
 

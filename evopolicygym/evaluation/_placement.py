@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from time import monotonic
 
-from evopolicygym.execution.linux import current_core
+from evopolicygym._sandbox.linux import current_core
 
 _REVIEW_SECONDS = 0.02
 _QUICK_STEP_SECONDS = 0.001

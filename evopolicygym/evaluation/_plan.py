@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from evopolicygym import _hashing
-from evopolicygym._generated.episode import EpisodeSpec
+from evopolicygym._base import hashing
+from evopolicygym._episode.faults import benchmark_call, expect
+from evopolicygym._records import EpisodeSpec
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, PlanningError
-from evopolicygym.evaluation._faults import benchmark_call, expect
 
 
 class PlannedEpisode(NamedTuple):
@@ -37,6 +37,6 @@ def plan_episodes(
     for episode in episodes:
         expect(episode, EpisodeSpec, "episodes()")
     return tuple(
-        PlannedEpisode(episode, _hashing.seed("policy-seed", seed, index))
+        PlannedEpisode(episode, hashing.seed("policy-seed", seed, index))
         for index, episode in enumerate(episodes)
     )

@@ -15,14 +15,14 @@ from multiprocessing.connection import Connection
 from time import monotonic, sleep
 from weakref import WeakSet
 
+from evopolicygym._episode.faults import Fault
+from evopolicygym._sandbox.detail import describe_exit
+from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.errors import EvaluationError
-from evopolicygym.evaluation._episode import Batch, Finished, Settings
-from evopolicygym.evaluation._faults import Fault
 from evopolicygym.evaluation._placement import usable_cores
+from evopolicygym.evaluation._runner import Batch, Finished, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._worker import flush_output, serve
-from evopolicygym.execution._detail import describe_exit
-from evopolicygym.execution._template import plan_confinement
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.05

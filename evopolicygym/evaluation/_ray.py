@@ -12,14 +12,14 @@ from collections.abc import Generator
 from time import monotonic
 from typing import Any, NamedTuple
 
-from evopolicygym._generated.evaluation import Confinement
+from evopolicygym._episode.faults import Fault
+from evopolicygym._records import Confinement
+from evopolicygym._sandbox.children import TemplateLost
 from evopolicygym.errors import EvaluationError, InputError
-from evopolicygym.evaluation._episode import Batch, EpisodeRunner, Finished, Settings
-from evopolicygym.evaluation._faults import Fault
 from evopolicygym.evaluation._pool import pickle_settings
+from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._worker import pickled_results
-from evopolicygym.execution._children import TemplateLost
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.5

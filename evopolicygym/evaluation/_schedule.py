@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from evopolicygym.evaluation._episode import Batch, Finished
-from evopolicygym.evaluation._faults import Fault
+from evopolicygym._episode.faults import Fault
+from evopolicygym.evaluation._runner import Batch, Finished
 
 _MOST_EPISODES = 256
 _MOST_WAITING_BYTES = 8 * 2**20

@@ -14,9 +14,9 @@ from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
-from evopolicygym.evaluation import _records
-from evopolicygym.evaluation._episode import Batch, EpisodeRunner, Settings
-from evopolicygym.evaluation._faults import Fault
+from evopolicygym._episode.faults import Fault
+from evopolicygym._records import columns
+from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.program import Program
 
 
@@ -26,7 +26,7 @@ def pickled_results(
     """A Finished for each Episode, up to a Fault."""
     try:
         with closing(runner.run(program, batch)) as episodes:
-            yield from map(_records.dumps, episodes)
+            yield from map(columns.dumps, episodes)
     except Exception as error:
         yield pickle.dumps(Fault.of(error))
 

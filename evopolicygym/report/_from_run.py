@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from evopolicygym._json_values import from_json
+from evopolicygym._base.json_values import from_json
 from evopolicygym.comparison import Difference, paired_differences
 from evopolicygym.report import _limits
 from evopolicygym.report._changes import ChangeLog

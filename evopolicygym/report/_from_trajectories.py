@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import attrs
 
-from evopolicygym._generated.spec import ScoreDirection
+from evopolicygym._records import ScoreDirection
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.report import _limits

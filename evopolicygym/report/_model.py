@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
-from evopolicygym._generated.spec import ScoreDirection
+from evopolicygym._records import ScoreDirection
 from evopolicygym.comparison import Difference
 from evopolicygym.policy import PolicyValue
 from evopolicygym.statistics import Interval

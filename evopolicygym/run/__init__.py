@@ -1,12 +1,13 @@
 """Let a coding agent improve a Program under a budget, then choose and measure its work."""
 
-from evopolicygym._generated.run_config import (
+from evopolicygym._records.runs import (
     AssessmentConfig,
     FinishBudgetPolicy,
     RunConfig,
+    RunEvent,
+    RunResult,
     ValidationConfig,
 )
-from evopolicygym._generated.run_results import RunEvent, RunResult
 from evopolicygym.run._api import assess, resume, run, start
 from evopolicygym.run._events import RunObserver
 from evopolicygym.run._progress import ConsoleProgress

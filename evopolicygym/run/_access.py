@@ -14,11 +14,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from evopolicygym._generated.agent import AgentInvocation
+from evopolicygym._records.runs import AgentInvocation
+from evopolicygym._sandbox.installation import installed_paths, is_installed, packages_in
 from evopolicygym.agents._confinement import Access
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import RunSetupError
-from evopolicygym.execution.installation import installed_paths, is_installed, packages_in
 from evopolicygym.run._briefing import public_module
 from evopolicygym.run._layout import Layout
 

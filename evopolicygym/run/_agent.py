@@ -15,12 +15,12 @@ from pathlib import Path
 import attrs
 
 import evopolicygym
-from evopolicygym import _session_client
-from evopolicygym._generated.agent import AgentInvocation, AgentTask
+from evopolicygym._base import session_client
+from evopolicygym._records.runs import AgentInvocation, AgentTask
+from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym.agents._invocation import CodingAgent, find_executable
 from evopolicygym.agents._supervisor import Ending, Launch
 from evopolicygym.errors import AgentRunError, RunSetupError
-from evopolicygym.execution.installation import is_site_directory
 from evopolicygym.run import _access
 from evopolicygym.run._layout import Layout
 
@@ -59,7 +59,7 @@ def prepare(
 ) -> Launch:
     """Make what the agent needs in control/. With `secrets`, it is to be confined."""
     # Whatever is installed, the agent gets the client of this very Host, without `site`'s delay.
-    client = shlex.join([sys.executable, "-IS", _session_client.__file__])
+    client = shlex.join([sys.executable, "-IS", session_client.__file__])
     layout.commands.mkdir()
     command = layout.commands / "evopolicygym-session"
     command.write_bytes(os.fsencode(f'#!/bin/sh\nexec {client} "$@"\n'))
@@ -70,8 +70,8 @@ def prepare(
         "PATH": f"{layout.commands}{os.pathsep}{_search_path()}",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONUNBUFFERED": "1",
-        _session_client.WORKSPACE_VARIABLE: str(layout.workspace),
-        _session_client.SOCKET_VARIABLE: str(layout.socket),
+        session_client.WORKSPACE_VARIABLE: str(layout.workspace),
+        session_client.SOCKET_VARIABLE: str(layout.socket),
     }
     imports, access = _access.checkouts(invocation.command), None
     if secrets is not None:

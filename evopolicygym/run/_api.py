@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from evopolicygym._generated import run_files as files
-from evopolicygym._generated.run_config import AssessmentConfig, RunConfig, ValidationConfig
-from evopolicygym._generated.run_results import RunResult
-from evopolicygym._json_values import to_json
+from evopolicygym._base.json_values import to_json
+from evopolicygym._records._generated import run_files as files
+from evopolicygym._records.runs import AssessmentConfig, RunConfig, RunResult, ValidationConfig
 from evopolicygym.agents import CodingAgent
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import AgentRunError, RunSetupError

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from evopolicygym._file_tree import File
-from evopolicygym._generated.run_config import RunConfig
-from evopolicygym._generated.spec import BenchmarkSpec
-from evopolicygym.authoring.base import SchemaBenchmark
+from evopolicygym._base.file_tree import File
+from evopolicygym._records import BenchmarkSpec
+from evopolicygym._records.runs import RunConfig
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.run import _forms
 from evopolicygym.run._files import as_text

@@ -7,9 +7,9 @@ from itertools import count
 from time import monotonic_ns, time_ns
 from typing import Protocol, runtime_checkable
 
-from evopolicygym._generated.evaluation import EpisodeSummary
-from evopolicygym._generated.run_files import EventLine
-from evopolicygym._generated.run_results import RunEvent
+from evopolicygym._records import EpisodeSummary
+from evopolicygym._records._generated.run_files import EventLine
+from evopolicygym._records.runs import RunEvent
 from evopolicygym.run._files import Log
 
 

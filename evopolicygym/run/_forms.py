@@ -7,16 +7,17 @@ from hashlib import sha256
 
 import attrs
 
-from evopolicygym._generated import run_files as files
-from evopolicygym._generated.evaluation import EpisodeSummary, EvaluationResult
-from evopolicygym._generated.run_config import AssessmentConfig, RunConfig, ValidationConfig
-from evopolicygym._generated.run_results import (
+from evopolicygym._base.json_values import Json, from_json, to_json
+from evopolicygym._records import BenchmarkSpec, EpisodeSummary, EvaluationResult
+from evopolicygym._records._generated import run_files as files
+from evopolicygym._records.runs import (
+    AssessmentConfig,
     AssessmentResult,
+    RunConfig,
     ValidationCandidateResult,
+    ValidationConfig,
     ValidationResult,
 )
-from evopolicygym._generated.spec import BenchmarkSpec
-from evopolicygym._json_values import Json, from_json, to_json
 from evopolicygym.policy import PolicyValue
 from evopolicygym.statistics import finite_ends, mean_interval
 

@@ -10,15 +10,13 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from evopolicygym._generated import run_files as files
-from evopolicygym._generated.agent import AgentInvocation
-from evopolicygym._generated.evaluation import EpisodeSummary, EvaluationResult
-from evopolicygym._generated.run_config import RunConfig
-from evopolicygym._generated.run_results import TerminalReason
+from evopolicygym._records import EpisodeSummary, EvaluationResult
+from evopolicygym._records._generated import run_files as files
+from evopolicygym._records.runs import AgentInvocation, RunConfig, TerminalReason
+from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation import Evaluator, PlannedEpisode
-from evopolicygym.execution._detail import describe_exit
 from evopolicygym.program import Program
 from evopolicygym.run import _access, _agent, _briefing, _forms
 from evopolicygym.run._files import load_if_present, save

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evopolicygym import _hashing
-from evopolicygym._generated.run_config import RunConfig
+from evopolicygym._base import hashing
+from evopolicygym._records.runs import RunConfig
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import RunSetupError
 from evopolicygym.evaluation import PlannedEpisode, plan_episodes
@@ -23,7 +23,7 @@ class Plan(NamedTuple):
     assessment: Sequence[PlannedEpisode]
 
     def pool_digest(self) -> str:
-        hasher = _hashing.Hasher("training-pool-plan")
+        hasher = hashing.Hasher("training-pool-plan")
         for episode, _ in self.pool:
             hasher.number(episode.environment_seed).value(episode.scenario)
         return hasher.digest()
@@ -50,13 +50,13 @@ def plan_run(benchmark: Benchmark, config: RunConfig) -> Plan:
                 f"at most {_MOST_PLANNED_EPISODES:,} Episodes of the split {split!r} can be "
                 f"planned, not {count:,}; a pool may be smaller than its budget"
             )
-        return plan_episodes(benchmark, split, seed=_hashing.seed(name, seed), count=count)
+        return plan_episodes(benchmark, split, seed=hashing.seed(name, seed), count=count)
 
     validation, assessment = config.validation, config.assessment
     pool = plan("training-pool", config.split, budget.pool_size)
     return Plan(
         [
-            PlannedEpisode(episode, _hashing.seed("training-policy", seed, index))
+            PlannedEpisode(episode, hashing.seed("training-policy", seed, index))
             for index, (episode, _) in enumerate(pool)
         ],
         plan("validation-seed", validation.split, validation.episodes_per_candidate)

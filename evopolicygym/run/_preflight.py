@@ -6,16 +6,15 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from evopolicygym._generated.agent import AgentInvocation
-from evopolicygym._generated.run_config import RunConfig
-from evopolicygym._generated.run_files import RunStart
+from evopolicygym._records._generated.run_files import RunStart
+from evopolicygym._records.runs import AgentInvocation, RunConfig
+from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.agents import CodingAgent
-from evopolicygym.authoring.base import SchemaBenchmark
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, RunSetupError
 from evopolicygym.evaluation import EvaluationConfig, Evaluator
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
-from evopolicygym.execution._template import plan_confinement
 from evopolicygym.program import Program, _assemble
 from evopolicygym.run import _access, _agent
 from evopolicygym.run._briefing import write_instructions

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Literal, TextIO
 
-from evopolicygym._generated.run_results import RunEvent
+from evopolicygym._records.runs import RunEvent
 
 _LINES = {
     "run_started": "Run started: {benchmark_id}, with a budget of {episode_budget} Episodes",

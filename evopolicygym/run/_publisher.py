@@ -5,8 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 
-from evopolicygym._generated.run_files import ArtifactEntry, FeedbackFile, LatestFile, RetentionFile
-from evopolicygym._generated.session import SubmissionEntry
+from evopolicygym._records._generated.run_files import (
+    ArtifactEntry,
+    FeedbackFile,
+    LatestFile,
+    RetentionFile,
+)
+from evopolicygym._records._generated.session import SubmissionEntry
 from evopolicygym.run._record import Record
 from evopolicygym.run._stored import StoredSubmission
 from evopolicygym.run._workspace import Workspace

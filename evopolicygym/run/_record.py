@@ -20,11 +20,11 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import monotonic, sleep
 
-from evopolicygym._file_tree import File, write_files
-from evopolicygym._generated import run_files as files
-from evopolicygym._generated.feedback import Artifact
+from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._records import Artifact
+from evopolicygym._records._generated import run_files as files
+from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym.errors import RunSetupError
-from evopolicygym.execution._removal import remove_tree
 from evopolicygym.program import Program
 from evopolicygym.run._events import Events, RunObserver
 from evopolicygym.run._files import Log, as_text, load, save, sync, sync_tree

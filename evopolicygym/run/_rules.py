@@ -8,11 +8,10 @@ from typing import Protocol
 
 import attrs
 
-from evopolicygym._generated.run_config import RunConfig
-from evopolicygym._generated.run_results import TerminalReason
-from evopolicygym._generated.session import ErrorCode
-from evopolicygym._generated.spec import ScoreDirection
-from evopolicygym._session_client import MOST_INDICES
+from evopolicygym._base.session_client import MOST_INDICES
+from evopolicygym._records import ScoreDirection
+from evopolicygym._records._generated.session import ErrorCode
+from evopolicygym._records.runs import RunConfig, TerminalReason
 
 
 class Refusal(Exception):

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import chdir, suppress
 from pathlib import Path
 
-from evopolicygym._session_client import PACKET_BYTES, SOCKET_TYPE
+from evopolicygym._base.session_client import PACKET_BYTES, SOCKET_TYPE
 
 _MOST_REQUEST_BYTES = 2**20
 _MOST_CONNECTIONS = 256

@@ -6,10 +6,10 @@ import json
 from collections.abc import Callable
 from time import monotonic
 
-from evopolicygym._generated import session as messages
-from evopolicygym._generated.evaluation import EvaluationResult
-from evopolicygym._generated.run_files import Charged, FinishAccepted, SessionEnded
-from evopolicygym._session_client import PROTOCOL
+from evopolicygym._base.session_client import PROTOCOL
+from evopolicygym._records import EvaluationResult
+from evopolicygym._records._generated import session as messages
+from evopolicygym._records._generated.run_files import Charged, FinishAccepted, SessionEnded
 from evopolicygym.errors import ProgramError
 from evopolicygym.program import Program
 from evopolicygym.run import _forms

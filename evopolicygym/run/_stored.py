@@ -13,20 +13,18 @@ from typing import NamedTuple
 
 import attrs
 
-from evopolicygym._generated import run_files as files
-from evopolicygym._generated.evaluation import EpisodeSummary
-from evopolicygym._generated.feedback import Artifact, Feedback
-from evopolicygym._generated.run_config import RunConfig
-from evopolicygym._generated.run_results import (
+from evopolicygym._base.json_values import from_json
+from evopolicygym._records import Artifact, BenchmarkSpec, EpisodeSummary, Feedback
+from evopolicygym._records._generated import run_files as files
+from evopolicygym._records.runs import (
     AssessmentResult,
+    RunConfig,
     RunEvent,
     RunResult,
     SubmissionResult,
     TerminalReason,
     ValidationResult,
 )
-from evopolicygym._generated.spec import BenchmarkSpec
-from evopolicygym._json_values import from_json
 from evopolicygym.errors import ProgramError, RunSetupError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.program import Program, ProgramLimits

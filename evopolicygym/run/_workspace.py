@@ -14,8 +14,8 @@ from itertools import count
 from pathlib import Path
 
 from codegen.runtime import Model
-from evopolicygym._file_tree import File, write_files
-from evopolicygym.execution._removal import remove_tree
+from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym.run._files import as_text
 from evopolicygym.run._layout import Layout
 

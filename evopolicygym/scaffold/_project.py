@@ -16,10 +16,10 @@ from string import Template
 
 import attrs
 
-from codegen import SchemaError, outputs
-from codegen.project import generate_project
+from codegen import SchemaError, _outputs
+from codegen._project import generate_project
 from evopolicygym import __version__
-from evopolicygym._file_tree import File, write_files
+from evopolicygym._base.file_tree import File, write_files
 from evopolicygym.errors import InputError
 from evopolicygym.scaffold._names import names_for
 from evopolicygym.scaffold._toolkit import toolkit_from
@@ -118,7 +118,7 @@ def _require_room(target: Path) -> None:
 def _build(root: Path, texts: Mapping[str, str]) -> None:
     write_files({path: File(text.encode()) for path, text in texts.items()}, root)
     try:
-        outputs.write(generate_project(root / "pyproject.toml", lambda warning: None))
+        _outputs.write(generate_project(root / "pyproject.toml", lambda warning: None))
     except SchemaError as error:
         causes = "; ".join(f"{each.pointer}: {each.cause}" for each in error.problems)
         raise InputError(f"the benchmark could not be generated: {causes}") from None

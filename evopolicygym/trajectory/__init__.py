@@ -1,8 +1,14 @@
 """Trajectories that a trainer can trust: records, credit, admission, replay and a store."""
 
-from evopolicygym._generated.trajectory import BenchmarkIdentity, Event, ToolContract, Trajectory
-from evopolicygym._generated.transition import RewardComponents, Transition
-from evopolicygym._transitions import Transitions
+from evopolicygym._records.trajectories import (
+    BenchmarkIdentity,
+    Event,
+    RewardComponents,
+    ToolContract,
+    Trajectory,
+    Transition,
+)
+from evopolicygym._records.transitions import Transitions
 from evopolicygym.trajectory._admission import Assessment, Reason, assess_agentic_update
 from evopolicygym.trajectory._audit import read_assessments, read_replays, read_returns
 from evopolicygym.trajectory._credit import (

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from codegen.runtime import ValidationError
-from evopolicygym._generated.trajectory import Trajectory
-from evopolicygym._transitions import PARTS
+from evopolicygym._records.trajectories import Trajectory
+from evopolicygym._records.transitions import PARTS
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._records import AnyTrajectory
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import EvoPolicyGymError, InputError
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
 from evopolicygym.trajectory._database import COMPANION_ENDINGS, is_store

@@ -15,10 +15,15 @@ from typing import Any, Final, Generic, NamedTuple, TypeAlias, TypeVar
 import attrs
 from msgspec import msgpack
 
-from evopolicygym._generated.episode import EpisodeSpec
-from evopolicygym._generated.trajectory import BenchmarkIdentity, Event, ToolContract, Trajectory
-from evopolicygym._generated.transition import Transition
-from evopolicygym._transitions import Transitions
+from evopolicygym._records import EpisodeSpec
+from evopolicygym._records.trajectories import (
+    BenchmarkIdentity,
+    Event,
+    ToolContract,
+    Trajectory,
+    Transition,
+)
+from evopolicygym._records.transitions import Transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import TensorValue
 from evopolicygym.trajectory._records import layout

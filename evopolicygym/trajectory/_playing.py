@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from evopolicygym._generated.episode import EpisodeSpec, Step
+from evopolicygym._episode._checked import CheckedEnvironment
+from evopolicygym._episode.faults import BENCHMARK_FAULTS, benchmark_call, blame_benchmark
+from evopolicygym._episode.spaces import enforced_space
+from evopolicygym._records import EpisodeSpec, Step
 from evopolicygym.authoring import SchemaBenchmark
-from evopolicygym.authoring.spaces import enforced_space
 from evopolicygym.benchmark import Benchmark, Environment, InvalidAction
-from evopolicygym.evaluation._checked import CheckedEnvironment
-from evopolicygym.evaluation._faults import BENCHMARK_FAULTS, benchmark_call, blame_benchmark
 from evopolicygym.policy import PolicyValue
 
 

@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Final, Self
 
-from evopolicygym._generated.episode import EpisodeRecord, EpisodeSpec, PolicyFailure, Step
-from evopolicygym._generated.trajectory import BenchmarkIdentity, ToolContract, Trajectory
-from evopolicygym._hashing import Hasher
-from evopolicygym._transitions import PARTS, Transitions
+from evopolicygym._base.hashing import Hasher
+from evopolicygym._records import EpisodeRecord, EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
+from evopolicygym._records.transitions import PARTS, Transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
@@ -136,7 +136,7 @@ class Recorder:
         resume: bool = False,
     ) -> None:
         from evopolicygym.authoring import SchemaBenchmark
-        from evopolicygym.authoring.scoring import feedback_reducer
+        from evopolicygym.authoring._scoring import feedback_reducer
 
         self.evaluation_id = evaluation_id or new_id()
         self._origin = Origin(

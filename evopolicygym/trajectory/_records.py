@@ -9,13 +9,18 @@ from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 
 import attrs
 
-from codegen.runtime import FieldError, ValidationError
-from codegen.runtime.errors import missing, unexpected
-from evopolicygym._generated.episode import EpisodeSpec
-from evopolicygym._generated.trajectory import BenchmarkIdentity, Event, ToolContract, Trajectory
-from evopolicygym._generated.transition import RewardComponents, Transition
-from evopolicygym._json_values import Json, from_json, to_json
-from evopolicygym._transitions import Transitions
+from codegen.runtime import FieldError, ValidationError, missing, unexpected
+from evopolicygym._base.json_values import Json, from_json, to_json
+from evopolicygym._records import EpisodeSpec
+from evopolicygym._records.trajectories import (
+    BenchmarkIdentity,
+    Event,
+    RewardComponents,
+    ToolContract,
+    Trajectory,
+    Transition,
+)
+from evopolicygym._records.transitions import Transitions
 from evopolicygym.errors import InputError
 
 FORMAT_VERSION: Final = 1

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Final
 
 import attrs
 
-from codegen.runtime.errors import show
+from codegen.runtime import show
 from evopolicygym import catalog
-from evopolicygym._generated.episode import EpisodeSpec
-from evopolicygym._generated.trajectory import Trajectory
-from evopolicygym._hashing import Hasher
-from evopolicygym._transitions import PARTS, Transitions
+from evopolicygym._base.hashing import Hasher
+from evopolicygym._records import EpisodeSpec
+from evopolicygym._records.trajectories import Trajectory
+from evopolicygym._records.transitions import PARTS, Transitions
 from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._recording import environment_version, step_columns
@@ -20,7 +20,7 @@ from evopolicygym.trajectory._records import AnyTrajectory, typed
 from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED, exhausted
 
 if TYPE_CHECKING:
-    from evopolicygym._generated.episode import Step
+    from evopolicygym._records import Step
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.trajectory._playing import Play, Player
 

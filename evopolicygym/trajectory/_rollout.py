@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Final, SupportsFloat, SupportsIndex
 
 import attrs
 
-from evopolicygym._generated.episode import EpisodeSpec, PolicyFailure, Step
-from evopolicygym._generated.trajectory import Event, Trajectory
-from evopolicygym._generated.transition import RewardComponents, Transition
-from evopolicygym._transitions import Transitions, as_transitions
+from evopolicygym._records import EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records.trajectories import Event, RewardComponents, Trajectory, Transition
+from evopolicygym._records.transitions import Transitions, as_transitions
 from evopolicygym.errors import EvaluationError, InputError
 from evopolicygym.policy import PolicyValue, copy_policy_value
 from evopolicygym.trajectory._admission import is_as_sealed
@@ -157,7 +156,7 @@ def exhausted(step: Step) -> Step:
 
 def _turn(sample: Sample, stream: TokenStream, action_space: PolicyValue) -> Transition:
     """The model's half of a transition, checked before the Environment is touched."""
-    from evopolicygym.execution._actions import to_policy_value
+    from evopolicygym._episode._actions import to_policy_value
 
     if not isinstance(sample, Sample):
         raise TypeError(f"act must return a Sample or None, not {type(sample).__name__}")

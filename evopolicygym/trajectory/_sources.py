@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Final, TypeAlias
 
 from codegen.runtime import ValidationError
-from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._database import is_store
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed

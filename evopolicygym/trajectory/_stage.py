@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final, Literal, NamedTuple, SupportsFloat, Typ
 
 import attrs
 
-from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.statistics import Interval, mean_interval
 from evopolicygym.trajectory._credit import finite

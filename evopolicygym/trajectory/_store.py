@@ -13,7 +13,7 @@ import attrs
 import zstandard
 from msgspec import DecodeError
 
-from evopolicygym._generated.trajectory import BenchmarkIdentity, ToolContract, Trajectory
+from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory import _packing
 from evopolicygym.trajectory._admission import Reason, Window, standing

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from evopolicygym._generated.episode import PolicyFailure
-from evopolicygym._generated.trajectory import BenchmarkIdentity, Trajectory
+from evopolicygym._records import PolicyFailure
+from evopolicygym._records.trajectories import BenchmarkIdentity, Trajectory
 
 
 class TrajectorySummary(NamedTuple):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evopolicygym._generated.transition import Transition
+from evopolicygym._records.trajectories import Transition
 
 
 class Context(NamedTuple):

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from evopolicygym import agents
+from evopolicygym._sandbox import landlock
 from evopolicygym.agents import AgentTask, ClaudeCode, Codex, KimiCode, Qoder, command_invocation
 from evopolicygym.errors import AgentRunError, ConfinementError
-from evopolicygym.execution import landlock
 from tests.run.support import PRELUDE, play
 
 STAND_IN = """

@@ -18,7 +18,7 @@ from evopolicygym.authoring import (
     check_benchmark,
     trace_artifact,
 )
-from evopolicygym.authoring.conformance import checker
+from evopolicygym.authoring._conformance import checker
 from evopolicygym.authoring.testing import assert_conforms
 from evopolicygym.errors import InputError
 from tests.authoring.broken_corridors import ClipsUnderProse, Unseeded

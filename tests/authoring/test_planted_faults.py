@@ -10,7 +10,7 @@ import attrs
 import pytest
 
 from evopolicygym.authoring import check_benchmark
-from evopolicygym.authoring.conformance import checker
+from evopolicygym.authoring._conformance import checker
 from evopolicygym.errors import BenchmarkError
 from tests.authoring import broken_corridors
 from tests.authoring.corridor import FIXTURES

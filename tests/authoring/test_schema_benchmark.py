@@ -17,8 +17,8 @@ from evopolicygym.authoring import (
     summarize,
     trace_artifact,
 )
-from evopolicygym.authoring.outcome import Outcome
-from evopolicygym.authoring.scoring import feedback_reducer
+from evopolicygym.authoring._outcome import Outcome
+from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.errors import BenchmarkError
 from evopolicygym.policy import TensorValue
 from tests.authoring.corridor import Corridor

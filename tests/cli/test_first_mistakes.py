@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-import codegen.cli
+import codegen._cli
 from evopolicygym.cli import main
 
 FILE = """\
@@ -65,7 +65,7 @@ class Project:
             f'public = "src/{self.name}_types/__init__.py"\n'
             f'private = "src/{self.name}_generated.py"\n'
         )
-        assert codegen.cli.main([]) == 0
+        assert codegen._cli.main([]) == 0
         self.edit("", "")
 
     def edit(self, old, new):
@@ -94,14 +94,14 @@ def test_an_edit_is_refused_until_it_is_generated(project, tmp_path, file, old, 
         status, output, errors = project.run(*words)
         assert (status, output) == (1, "")
         assert f"{file} has changed since its types were generated; run `python -m" in errors
-    assert codegen.cli.main([]) == 0
+    assert codegen._cli.main([]) == 0
     assert project.run("evaluate", "program")[0] == 0
 
 
 def test_comments_encodings_and_a_missing_source_are_no_edit(project, tmp_path):
     text = f"# Notes\n---\n\n{FILE}".replace("\n", "  # why\r\n").replace(", ", " ,  ")
     (tmp_path / "benchmark.yaml").write_bytes(text.encode("utf-16"))
-    assert codegen.cli.main(["--check"]) == 0
+    assert codegen._cli.main(["--check"]) == 0
     (tmp_path / "actions.yaml").unlink()
     assert project.run("evaluate", "program")[0] == 0
 

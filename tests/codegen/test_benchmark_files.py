@@ -14,7 +14,7 @@ import numpy
 import pytest
 
 import codegen
-from codegen.cli import main
+from codegen._cli import main
 from codegen.runtime import ValidationError
 from evopolicygym.policy import TensorValue
 from tests.codegen.support import mypy, run_codegen

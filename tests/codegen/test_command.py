@@ -206,8 +206,10 @@ def test_the_generator_runs_with_every_generated_file_deleted(tmp_path):
     (tmp_path / "evopolicygym/__init__.py").write_text("raise ImportError")
     assert run_codegen(tmp_path).returncode == 0
     made = {
-        path.name: path.read_text() for path in (tmp_path / "evopolicygym/_generated").iterdir()
+        path.name: path.read_text()
+        for path in (tmp_path / "evopolicygym/_records/_generated").iterdir()
     }
     assert made == {
-        path.name: path.read_text() for path in (ROOT / "evopolicygym/_generated").glob("*.py")
+        path.name: path.read_text()
+        for path in (ROOT / "evopolicygym/_records/_generated").glob("*.py")
     }

@@ -15,10 +15,11 @@ import pytest
 from cartpole import CartPoleBenchmark, baseline_program
 
 from evopolicygym import EvaluationConfig, evaluate
+from evopolicygym._sandbox import linux
 from evopolicygym.authoring import EpisodeRecord, EpisodeSpec, RewardParts, Step, Transition
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation import Evaluator
-from evopolicygym.execution import ProcessExecution, linux
+from evopolicygym.execution import ProcessExecution
 from evopolicygym.policy import TensorValue
 from tests.evaluation.support import (
     FIRST_SEED,

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evopolicygym import _watchdog
+from evopolicygym._base import watchdog
 from evopolicygym.authoring import BenchmarkSpec, EpisodeSpec, InvalidAction, Step
 from evopolicygym.errors import EvaluationError, PlanningError
 from tests.evaluation.support import Echo, descendants, run
@@ -152,7 +152,7 @@ def test_a_hanging_simulator_is_stopped_outside_the_main_thread():
 
 
 def test_a_worker_that_hangs_in_native_code_is_killed(monkeypatch):
-    monkeypatch.setattr(_watchdog, "_LAST_RESORT_SECONDS", 0.5)
+    monkeypatch.setattr(watchdog, "_LAST_RESORT_SECONDS", 0.5)
     benchmark = Echo(step=lambda _: sum(range(10**15)))
     assert "hung" in str(fault(benchmark, workers=2, environment_timeout_seconds=0.2))
 

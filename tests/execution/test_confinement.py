@@ -11,8 +11,9 @@ import textwrap
 
 import pytest
 
+from evopolicygym._sandbox import landlock
 from evopolicygym.errors import ConfinementError
-from evopolicygym.execution import ProcessExecution, landlock
+from evopolicygym.execution import ProcessExecution
 from tests.evaluation.support import (
     ROOT,
     Echo,
@@ -252,7 +253,7 @@ def test_a_search_path_entry_opens_its_packages_but_not_its_folder(tmp_path, mon
 @pytest.mark.skipif(os.getuid() != 0, reason="every other test runs unprivileged already")
 def test_it_works_for_a_user_without_privileges():
     script = """
-        from evopolicygym.execution import linux
+        from evopolicygym._sandbox import linux
         linux.drop_privileges()
         assert "CapEff:\\t0000000000000000" in open("/proc/self/status").read()
         from tests.evaluation.support import run

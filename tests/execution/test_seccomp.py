@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from evopolicygym.execution._system_calls import NUMBERS, episode_rules, template_rules
-from evopolicygym.execution.seccomp import ARCHITECTURES, OWN_PID, Argument, Filter
+from evopolicygym._sandbox._system_calls import NUMBERS, episode_rules, template_rules
+from evopolicygym._sandbox.seccomp import ARCHITECTURES, OWN_PID, Argument, Filter
 
 ALLOW, KILL = 0x7FFF0000, 0x80000000
 EPERM, ENOSYS = 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS

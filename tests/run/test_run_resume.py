@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from evopolicygym._hashing import seed
+from evopolicygym._base.hashing import seed
 from evopolicygym.errors import AgentRunError
 from evopolicygym.run import _record, read_run, resume
 from evopolicygym.trajectory import read_summaries

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evopolicygym._session_client import parse_selector
+from evopolicygym._base.session_client import parse_selector
 from evopolicygym.results import ValidationCandidateResult, ValidationResult
 from evopolicygym.run import RunConfig, ValidationConfig
 from evopolicygym.run._rules import Budget, Refusal, select, shortlist

@@ -1,7 +1,7 @@
 """Gymnasium in both directions: its environments in a Benchmark, and a Benchmark as one of them."""
 
-from evopolicygym.authoring.gymnasium.bridge import DerivedEnvironment, GymnasiumEnvironment
-from evopolicygym.authoring.gymnasium.codec import UnsupportedSpaceError
-from evopolicygym.authoring.gymnasium.view import BenchmarkEnv
+from evopolicygym.authoring.gymnasium._bridge import DerivedEnvironment, GymnasiumEnvironment
+from evopolicygym.authoring.gymnasium._codec import UnsupportedSpaceError
+from evopolicygym.authoring.gymnasium._view import BenchmarkEnv
 
 __all__ = ["BenchmarkEnv", "DerivedEnvironment", "GymnasiumEnvironment", "UnsupportedSpaceError"]

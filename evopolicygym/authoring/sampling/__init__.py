@@ -10,10 +10,10 @@ from itertools import islice
 from random import Random
 
 from codegen.runtime import Space, Unchecked
-from evopolicygym.authoring.sampling.draw import Drawer, SamplingError
-from evopolicygym.authoring.sampling.misses import misses
-from evopolicygym.authoring.sampling.shapes import Shapes
-from evopolicygym.authoring.spaces import Schema
+from evopolicygym._episode.spaces import Schema
+from evopolicygym.authoring.sampling._draw import Drawer, SamplingError
+from evopolicygym.authoring.sampling._misses import misses
+from evopolicygym.authoring.sampling._shapes import Shapes
 from evopolicygym.policy import PolicyValue
 
 __all__ = ["Sampler", "SamplingError"]

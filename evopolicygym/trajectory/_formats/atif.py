@@ -18,10 +18,9 @@ from urllib.parse import quote
 from msgspec import json
 
 from codegen.runtime import ValidationError
-from evopolicygym._generated import atif
-from evopolicygym._generated.trajectory import Trajectory
-from evopolicygym._generated.transition import Transition
-from evopolicygym._json_values import to_json
+from evopolicygym._base.json_values import to_json
+from evopolicygym._records._generated import atif
+from evopolicygym._records.trajectories import Trajectory, Transition
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._formats.lines import json_text, write_lines

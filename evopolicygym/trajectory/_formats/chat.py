@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.trajectory._formats.atif import Object, plain_document
 from evopolicygym.trajectory._formats.lines import write_lines
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import attrs
 from msgspec import json
 
-from evopolicygym._generated.trajectory import Trajectory
-from evopolicygym._json_values import to_json
+from evopolicygym._base.json_values import to_json
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._records import to_record
 

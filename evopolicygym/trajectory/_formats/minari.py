@@ -13,11 +13,11 @@ from gymnasium import Space, spaces
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
-from evopolicygym._generated.trajectory import Trajectory
+from evopolicygym._episode.spaces import Schema
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.authoring.gymnasium import UnsupportedSpaceError
-from evopolicygym.authoring.gymnasium.codec import Codec
-from evopolicygym.authoring.gymnasium.to_spaces import observation_codec
-from evopolicygym.authoring.spaces import Schema
+from evopolicygym.authoring.gymnasium._codec import Codec
+from evopolicygym.authoring.gymnasium._to_spaces import observation_codec
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._formats.lines import json_text
 from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed

@@ -11,10 +11,10 @@ import numpy
 import pyarrow
 import pyarrow.parquet
 
-from evopolicygym._generated.trajectory import Trajectory
-from evopolicygym._transitions import PARTS
-from evopolicygym.authoring.sampling.shapes import Shapes
-from evopolicygym.authoring.spaces import Schema
+from evopolicygym._episode.spaces import Schema
+from evopolicygym._records.trajectories import Trajectory
+from evopolicygym._records.transitions import PARTS
+from evopolicygym.authoring.sampling._shapes import Shapes
 from evopolicygym.trajectory._formats.lines import json_text
 from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed
 

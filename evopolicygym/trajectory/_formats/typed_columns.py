@@ -11,8 +11,8 @@ from itertools import chain
 from typing import Any, Final, Literal
 
 from codegen import SchemaError, compile_space
-from evopolicygym._generated.trajectory import Trajectory
-from evopolicygym.authoring.spaces import Schema
+from evopolicygym._episode.spaces import Schema
+from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.policy import PolicyValue, TensorValue
 
 Side = Literal["action", "observation"]

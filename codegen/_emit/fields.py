@@ -1,0 +1,104 @@
+"""How each property of an object becomes an attribute: its name, type and default."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from codegen._drafts import Dialect
+from codegen._emit.annotations import Annotation, Annotations, either, named
+from codegen._emit.checker import checker_of
+from codegen._emit.text import literal
+from codegen._naming import Namespace, snake_case
+from codegen._nodes import Kind
+from codegen._shapes import Field, Struct, shape_of
+from codegen._views import View
+
+# An attribute with one of these names would hide it from the rest of the class body.
+_RESERVED = (
+    "attrs bool bytes classmethod cls dict extra float from_plain int list mro object property "
+    "runtime self str super to_plain tuple"
+)
+
+
+class Attribute(NamedTuple):
+    field: Field
+    name: str
+    type: Annotation
+    """The type of a value that is present."""
+    absent: str | None = None
+    """None or ABSENT, if the attribute may hold that in place of a value."""
+    default: str | None = None
+    """An expression for a fresh default."""
+    is_mutable_default: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.field.key
+
+    @property
+    def is_property(self) -> bool:
+        """A default that must not be written back is given by a property, and never stored."""
+        return self.absent is not None and self.default is not None
+
+    @property
+    def slot(self) -> str:
+        return f"_{self.name}" if self.is_property else self.name
+
+    @property
+    def stored_type(self) -> Annotation:
+        if self.absent is None:
+            return self.type
+        return either([self.type, named("None" if self.absent == "None" else "Absent")])
+
+    @property
+    def when_absent(self) -> str | None:
+        return self.absent or self.default
+
+
+class Fields:
+    def __init__(self, annotations: Annotations, structure: Callable[[View], str]) -> None:
+        self._annotations = annotations
+        self._structure = structure
+        self._attributes: dict[View, list[Attribute]] = {}
+
+    def of(self, view: View) -> list[Attribute]:
+        if view not in self._attributes:
+            shape = shape_of(view)
+            assert isinstance(shape, Struct)
+            names = Namespace(_RESERVED.split())
+            # A key that is already a good name keeps it, whatever comes before it.
+            ordered = sorted(shape.fields, key=lambda field: snake_case(field.key) != field.key)
+            name_of = {field.key: names.claim(snake_case(field.key)) for field in ordered}
+            self._attributes[view] = [self._attribute(f, name_of[f.key]) for f in shape.fields]
+        return self._attributes[view]
+
+    def _attribute(self, field: Field, name: str) -> Attribute:
+        view = field.view
+        in_space = view.views.dialect is not Dialect.JSON
+        defaults = [
+            value for node in reversed(field.nodes) for value in node.annotations("default")
+        ]
+        if field.conditional or (field.required and not in_space):
+            defaults = []
+        if field.required and len(view.enum or ()) == 1:
+            defaults = view.enum or []
+        # Real schemas have defaults that break their own rules; a typed value must not.
+        defaults = [value for value in defaults[:1] if checker_of(view)(value) is None]
+        absent = None
+        if not (field.required or (in_space and defaults)):
+            absent = "ABSENT" if Kind.NULL in view.kinds else "None"
+        attribute = Attribute(field, name, self._annotations.of(view), absent)
+        if not defaults:
+            return attribute
+        value = defaults[0]
+        if isinstance(value, list | dict):
+            default = f"{self._structure(view)}({literal(value)})"
+            return attribute._replace(default=default, is_mutable_default=True)
+        if type(value) in (int, float):
+            is_float = any(term.head == "float" for term in self._annotations.leaf(view).terms)
+            if is_float and in_space and float(value) == value:
+                value = float(value)
+            elif not is_float or value == int(value):
+                value = value if in_space and is_float else int(value)
+        return attribute._replace(default=literal(value))

@@ -1,0 +1,111 @@
+"""Puts classes, aliases and functions together as one module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from codegen._drafts import Dialect
+from codegen._emit.annotations import Annotations
+from codegen._emit.checks import Checks
+from codegen._emit.classes import Classes, description
+from codegen._emit.formatter import SPLIT, format_module
+from codegen._emit.scope import Scope
+from codegen._emit.structures import Structures
+from codegen._emit.text import Lines, docstring
+from codegen._views import View
+
+Exports = Mapping[View, tuple[str, str]]
+"""The module and the name of each type that has been generated already."""
+
+IMPORTS = [
+    "from __future__ import annotations",
+    "from collections.abc import Callable, Iterable",
+    "from math import inf",
+    "from typing import Generic, Literal, Never, SupportsFloat, TypeAlias",
+    "import attrs",
+    "from typing_extensions import TypeVar",
+    SPLIT,
+    "from codegen import runtime",
+    "from codegen.runtime import ABSENT, Absent, Json, Mismatch, NonObject, Rejected, Unchecked",
+]
+POLICY_IMPORT = "from evopolicygym.policy import PolicyValue, TensorValue"
+
+
+class Module:
+    def __init__(
+        self, dialect: Dialect, imported: Exports | None = None, reserved: Iterable[str] = ()
+    ) -> None:
+        self._imported = imported or {}
+        self.scope = Scope(dialect)
+        names = {view: name for view, (_, name) in self._imported.items()}
+        self.annotations = Annotations(dialect, reserved, names)
+        self.checks = Checks(self.scope)
+        self.structures = Structures(self.checks, self.annotations)
+        self.classes = Classes(self.checks, self.structures, self.annotations)
+
+    def exports(self, module: str) -> Exports:
+        names = self.annotations.names
+        return {view: (module, names[view]) for view in names if view not in self._imported}
+
+    def render(
+        self,
+        summary: str,
+        public: list[Lines],
+        exported: list[str],
+        imports: Iterable[str] = (),
+        last: Iterable[Lines] = (),
+        siblings: Iterable[str] = (),
+    ) -> str:
+        """`public` follows the types; `last` may use any function of the module as it runs."""
+        annotations, scope = self.annotations, self.scope
+        classes: list[Lines] = []
+        while scope.finish_functions() or len(classes) < len(annotations.classes):
+            classes += map(self.classes.define, annotations.classes[len(classes) :])
+
+        aliases: list[Lines] = []
+        undefined = {annotations.names[view] for view in annotations.aliases}
+        for view in self._in_definition_order():
+            name = annotations.names[view]
+            text = annotations.aliases[view].render(undefined)
+            aliases.append([f"{name}: TypeAlias = {text}", *description(view)])
+            undefined.remove(name)
+
+        lines = [*IMPORTS, *imports]
+        if scope.dialect is not Dialect.JSON:
+            lines.append(POLICY_IMPORT)
+        siblings = list(siblings) + [
+            f"from {module} import {name}"
+            + (f" as {alias}" if (alias := annotations.names[view]) != name else "")
+            for view, (module, name) in self._imported.items()
+            if view in annotations.names
+        ]
+        sections = [
+            docstring(summary),
+            [*lines, SPLIT, *siblings] if siblings else lines,
+            [f"__all__ = {sorted({*annotations.names.values(), *exported})}"],
+            *classes,
+            *aliases,
+            *public,
+            scope.constants,
+            *scope.functions,
+            scope.tables,
+            *last,
+        ]
+        return format_module(sections)
+
+    def _in_definition_order(self) -> list[View]:
+        """An alias that is a member of another comes first; inside brackets it can be quoted."""
+        aliases, names = self.annotations.aliases, self.annotations.names
+        by_name = {names[view]: view for view in aliases}
+        ordered: dict[View, None] = {}
+
+        def visit(view: View) -> None:
+            if view not in ordered:
+                for term in aliases[view].terms:
+                    if term.head in by_name:
+                        visit(by_name[term.head])
+                ordered[view] = None
+
+        for view in aliases:
+            visit(view)
+        return list(ordered)

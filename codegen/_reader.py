@@ -1,0 +1,201 @@
+"""Reads sites into a graph of nodes, with every reference resolved."""
+
+from __future__ import annotations
+
+import graphlib
+import json
+from collections import deque
+from collections.abc import Hashable
+from typing import TypeAlias
+
+from codegen._nodes import ANYTHING, NOTHING, Choice, Kind, Node, kind_of, union
+from codegen._references import Index, Site, Unresolved
+from codegen._tensors import tensor_mistake
+from codegen.runtime import Unchecked, ecma_pattern, is_among
+
+_Scope: TypeAlias = frozenset[tuple[str, Site]]
+"""The outermost site of each dynamic anchor. A schema is read once for each scope that it is
+met in, which turns `$dynamicRef` into an ordinary reference."""
+
+_LIMITS = frozenset(
+    {
+        *("multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+        *("minLength", "maxLength", "pattern", "minItems", "maxItems"),
+        *("minContains", "maxContains", "minProperties", "maxProperties", "tensor", "bytes"),
+    }
+)
+_CHILDREN = (
+    *("not", "if", "then", "else", "additionalProperties", "propertyNames"),
+    *("unevaluatedProperties", "items", "contains", "unevaluatedItems"),
+)
+
+
+class Reader:
+    def __init__(self, index: Index, *, joins_copies: bool) -> None:
+        """With `joins_copies`, a schema that is written out many times gives one type."""
+        self.index = index
+        self._originals: dict[Hashable, Site] | None = {} if joins_copies else None
+        self._copies: list[tuple[Site, _Scope]] = []
+        self._nodes: dict[tuple[Site, _Scope], Node] = {}
+        self._unread: deque[tuple[Node, Site, _Scope]] = deque()
+
+    def read(self, *sites: Site | bool) -> list[Node]:
+        """Read schemas and all that they refer to. Mistakes go to the index's problems."""
+        roots = [self._node(site, frozenset()) for site in sites]
+        fresh = []
+        while self._unread:
+            node, site, scope = self._unread.popleft()
+            self._fill(node, site, scope)
+            fresh.append(node)
+            if self.index.problems and self._originals is not None:
+                # A mistake is reported in each of its copies.
+                self._originals = None
+                for copy in self._copies:
+                    self._node(*copy)
+        self._break_endless_loops(fresh)
+        return roots
+
+    def _node(self, site: Site | bool, scope: _Scope) -> Node:
+        if isinstance(site, bool):
+            return ANYTHING if site else NOTHING
+        if (original := self._original(site)) is not site:
+            self._copies.append((site, scope))
+            site = original
+        if anchors := self.index.dynamic_anchors.get(site.base):
+            scope = frozenset((anchors | dict(scope)).items())
+        if (site, scope) not in self._nodes:
+            node = self._nodes[site, scope] = Node(site)
+            self._unread.append((node, site, scope))
+        return self._nodes[site, scope]
+
+    def _original(self, site: Site) -> Site:
+        if self._originals is None or site.is_named:
+            return site
+        text = json.dumps(site.schema)
+        # Classes that merely look alike stay apart unless they also go by the same name.
+        stem = site.stem if '"properties"' in text else ""
+        original = self._originals.setdefault((text, stem, site.base, site.draft.uri), site)
+        if original.name != site.name and original.stem == site.stem:
+            original.name = original.stem
+        return original
+
+    def _fill(self, node: Node, site: Site, scope: _Scope) -> None:
+        def child(schema: object) -> Node:
+            return self._node(self.index.sites.get(id(schema)) or schema is not False, scope)
+
+        def children(keyword: str) -> dict[str, Node]:
+            return {name: child(schema) for name, schema in keywords.get(keyword, {}).items()}
+
+        keywords = _modernise(site, self.index.keywords(site))
+        node.limits = {key: value for key, value in keywords.items() if key in _LIMITS}
+        for keyword in ("required", "uniqueItems", "dependentRequired"):
+            if keywords.get(keyword):
+                node.limits[keyword] = keywords[keyword]
+        node.child = {key: child(keywords[key]) for key in _CHILDREN if key in keywords}
+        if "if" not in node.child:
+            node.child.pop("then", None)
+            node.child.pop("else", None)
+        node.properties = children("properties")
+        node.pattern_properties = children("patternProperties")
+        node.dependent_schemas = children("dependentSchemas")
+        node.prefix_items = tuple(map(child, keywords.get("prefixItems", ())))
+        if "tuple" in keywords:
+            node.tuple_items = tuple(map(child, keywords["tuple"]))
+        node.parts = (
+            *(
+                self._follow(site, keyword, scope)
+                for keyword in ("$ref", "$dynamicRef", "$recursiveRef")
+                if keyword in keywords
+            ),
+            *map(child, keywords.get("allOf", ())),
+            *(
+                Node(site, choice=Choice(tuple(map(child, keywords[key])), key == "oneOf"))
+                for key in ("anyOf", "oneOf")
+                if key in keywords
+            ),
+        )
+        _read_kinds(node, keywords)
+        self._drop_bad_limits(node, site)
+
+    def _follow(self, site: Site, keyword: str, scope: _Scope) -> Node:
+        reference = site.schema[keyword]
+        try:
+            target = self.index.resolve(site, str(reference))
+        except Unresolved as reason:
+            cause = f"cannot resolve {reference!r}: {reason}"
+            self.index.problems.append(site.problem(cause, keyword))
+            return ANYTHING
+        if keyword != "$ref" and isinstance(target, Site):
+            anchor = reference.partition("#")[2]
+            if self.index.dynamic_anchors.get(target.base, {}).get(anchor) is target:
+                target = dict(scope).get(anchor, target)
+        self.index.referenced.add(target)
+        return self._node(target, scope)
+
+    def _drop_bad_limits(self, node: Node, site: Site) -> None:
+        """Report what a metaschema cannot see, and go on without it."""
+        if "pattern" in node.limits and self._is_bad(node.limits["pattern"], site, "pattern"):
+            del node.limits["pattern"]
+        for pattern in list(node.pattern_properties):
+            if self._is_bad(pattern, site, "patternProperties", pattern):
+                del node.pattern_properties[pattern]
+        if "tensor" in node.limits and (mistake := tensor_mistake(node.limits["tensor"])):
+            self.index.problems.append(site.problem(mistake, "tensor"))
+            del node.limits["tensor"]
+
+    def _is_bad(self, pattern: str, site: Site, *steps: str) -> bool:
+        try:
+            ecma_pattern(pattern)
+        except ValueError as error:
+            cause = f"{pattern!r} is not an ECMA-262 regular expression: {error}"
+            self.index.problems.append(site.problem(cause, *steps))
+            return True
+        return False
+
+    def _break_endless_loops(self, nodes: list[Node]) -> None:
+        """A schema that applies itself to the same value can never be decided."""
+        while True:
+            graph = {node: after for node in nodes if (after := node.in_place())}
+            graph |= {part: part.in_place() for node in graph for part in node.parts if part.choice}
+            try:
+                graphlib.TopologicalSorter(graph).prepare()
+                return
+            except graphlib.CycleError as error:
+                node = error.args[1][0]
+            cause = "refers to itself without stepping into a property or an item"
+            self.index.problems.append(node.site.problem(cause))
+            node.parts, node.choice, node.child, node.dependent_schemas = (), None, {}, {}
+
+
+def _modernise(site: Site, known: frozenset[str]) -> dict[str, Unchecked]:
+    """The keywords that count, spelt as draft 2020-12 spells them."""
+    if site.draft.legacy and "$ref" in site.schema:
+        return {"$ref": site.schema["$ref"]}
+    keywords = {key: value for key, value in site.schema.items() if key in known}
+    if isinstance(keywords.get("items"), list):
+        keywords["prefixItems"] = keywords.pop("items")
+        if "additionalItems" in keywords:
+            keywords["items"] = keywords["additionalItems"]
+    for name, dependency in keywords.get("dependencies", {}).items():
+        keyword = "dependentRequired" if isinstance(dependency, list) else "dependentSchemas"
+        keywords.setdefault(keyword, {})[name] = dependency
+    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(keywords.get(flag), bool) and keywords.pop(flag) and bound in keywords:
+            keywords[flag] = keywords.pop(bound)
+    return keywords
+
+
+def _read_kinds(node: Node, keywords: dict[str, Unchecked]) -> None:
+    if "type" in keywords:
+        names = keywords["type"] if isinstance(keywords["type"], list) else [keywords["type"]]
+        node.kinds &= union(Kind[name.upper()] for name in names)
+    for carrier in ("tensor", "bytes", "tuple"):
+        if carrier in keywords:
+            node.kinds &= Kind[carrier.upper()]
+    values = keywords.get("enum")
+    if "const" in keywords:
+        constant = keywords["const"]
+        values = [constant] if values is None or is_among(constant, values) else []
+    if values is not None:
+        node.limits["enum"] = values
+        node.kinds &= union(map(kind_of, values))

@@ -1,0 +1,149 @@
+"""The types that generated code shares, and the way back from typed values to plain ones."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Final, Generic, TypeAlias, TypeVar, dataclass_transform
+
+import attrs
+
+from codegen.runtime._errors import too_deep
+from codegen.runtime._numpy_values import unboxed
+
+_T = TypeVar("_T")
+_Owner = TypeVar("_Owner")
+
+Json: TypeAlias = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
+"""Any JSON value."""
+
+NonObject: TypeAlias = bool | int | float | str | list[Json] | None
+"""What else a schema admits when it has `properties` but no `type`."""
+
+Unchecked: TypeAlias = Any
+"""A value inside a generated function, whose type that function is there to establish."""
+
+_SCALARS: Final = frozenset({type(None), bool, int, float, str})
+
+
+class Absent(enum.Enum):
+    """The type of ABSENT, which stands for a missing property where null has a meaning."""
+
+    ABSENT = "absent"
+
+    def __repr__(self) -> str:
+        return "ABSENT"
+
+    def __bool__(self) -> bool:
+        return False
+
+
+ABSENT: Final = Absent.ABSENT
+
+
+class Model:
+    """The base of every class generated from an object schema."""
+
+    __slots__ = ()
+
+    @classmethod
+    def from_plain(cls, value: object) -> Model:
+        """Check `value` and build an instance from it, or raise ValidationError."""
+        raise NotImplementedError
+
+    def to_plain(self) -> Unchecked:
+        """Give this instance as a fresh dict."""
+        raise NotImplementedError
+
+
+def draft_of(cls: type) -> Callable[[], Unchecked]:
+    """Make a writable twin of a frozen class.
+
+    Filling a twin and then setting its `__class__` is several times quicker than the frozen
+    `__init__`, and does not repeat the checks that were just made.
+    """
+    namespace = {
+        "__slots__": (),
+        "__init__": object.__init__,
+        "__setattr__": object.__setattr__,
+        "__delattr__": object.__delattr__,
+    }
+    return type(f"_{cls.__name__}Draft", (cls,), namespace)
+
+
+def trusted(value: Unchecked) -> _T:  # type: ignore[type-var]
+    """Give a value that has passed its check the type that its schema promises."""
+    checked: _T = value
+    return checked
+
+
+def plain(value: Unchecked) -> Unchecked:
+    """Copy a typed value of a space into dicts, lists and tuples."""
+    kind = type(value)
+    if kind is list:
+        return [item if type(item) in _SCALARS else plain(item) for item in value]
+    if kind in _SCALARS:
+        return value
+    if isinstance(value, Model):
+        return value.to_plain()
+    if kind is dict:
+        return {key: item if type(item) in _SCALARS else plain(item) for key, item in value.items()}
+    if kind is tuple:
+        return tuple([plain(item) for item in value])
+    return value
+
+
+def given(arguments: dict[str, object]) -> Unchecked:
+    """The arguments that were passed, as plain values."""
+    return unboxed({key: plain(value) for key, value in arguments.items() if value is not ABSENT})
+
+
+def sole_config(config: _T | None, kind: type[_T], *keywords: object) -> _T | None:
+    """A constructor's `config`, which must be of this kind and come without keywords."""
+    if config is None:
+        return None
+    if not isinstance(config, kind):
+        wanted = f"{kind.__module__}.{kind.__name__}"
+        raise TypeError(f"config must be a {wanted} or None, not {type(config).__name__}")
+    if any(keyword is not ABSENT for keyword in keywords):
+        raise TypeError("give either a config or keywords, not both")
+    return config
+
+
+def to_json(value: Unchecked) -> Unchecked:
+    """Copy a typed value of a plain schema into dicts and lists."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, Model):
+        return value.to_plain()
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in _SCALARS else to_json(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    return value
+
+
+def unstructure(typed: object) -> Json:
+    try:
+        value: Json = to_json(typed)
+    except RecursionError:
+        raise too_deep(typed) from None
+    return value
+
+
+if TYPE_CHECKING:
+
+    class computed(Generic[_Owner, _T]):
+        """`property`, typed so that a function defined elsewhere keeps its return type."""
+
+        def __init__(self, function: Callable[[_Owner], _T]) -> None: ...
+        def __get__(self, instance: _Owner, owner: type | None = None) -> _T: ...
+
+else:
+    computed = property
+
+
+@dataclass_transform(frozen_default=True)
+def generic_record(cls: type[_T]) -> type[_T]:
+    """`attrs.frozen(init=False)`, under which mypy refuses a covariant type variable."""
+    return attrs.frozen(init=False)(cls)

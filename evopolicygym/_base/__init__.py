@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares. It knows nothing of Benchmarks or records."""

@@ -1,0 +1,64 @@
+"""A benchmark file, as the generator hands it to the Benchmark's base."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar
+
+import attrs
+
+from codegen.runtime import Space
+from evopolicygym._records import FixtureEnding
+from evopolicygym.benchmark import ScoreDirection
+from evopolicygym.policy import PolicyValue
+
+ParametersT = TypeVar("ParametersT")
+ObservationT = TypeVar("ObservationT")
+ActionT = TypeVar("ActionT")
+ScenarioT = TypeVar("ScenarioT")
+MetricsT = TypeVar("MetricsT")
+ContentT = TypeVar("ContentT")
+
+DEFAULT_SPLITS = ("train", "validation", "test")
+
+
+class EpisodeEntry(TypedDict):
+    environment_seed: int
+    scenario: NotRequired[PolicyValue]
+
+
+class FixtureEntry(TypedDict):
+    episode: EpisodeEntry
+    actions: Sequence[PolicyValue]
+    rewards: NotRequired[Sequence[float]]
+    ending: NotRequired[FixtureEnding]
+
+
+@attrs.frozen(kw_only=True, eq=False, repr=False)
+class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]):
+    """The facts and the compiled spaces of one benchmark file. Only generated code builds one."""
+
+    id: str
+    name: str
+    description: str
+    max_episode_steps: int
+    primary_metric: str
+    score_direction: ScoreDirection
+    failure_return: float
+    public_module: str
+    """The package of public types, which a Policy may import."""
+    parameters: Space[ParametersT]
+    observation: Space[ObservationT]
+    action: Space[ActionT]
+    scenario: Space[ScenarioT] | None = None
+    step_metrics: Space[MetricsT] | None = None
+    feedback: Space[ContentT] | None = None
+    metadata: Mapping[str, PolicyValue] = attrs.Factory(dict)
+    splits: Sequence[str] = DEFAULT_SPLITS
+    seed_domain: str | None = None
+    fixtures: Sequence[FixtureEntry] = ()
+    keywords: Mapping[str, str] = attrs.Factory(dict)
+    """The constructor's keyword for each parameter whose published name is not that keyword."""
+
+
+AnyContract = Contract[Any, Any, Any, Any, Any, Any]

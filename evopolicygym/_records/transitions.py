@@ -1,0 +1,138 @@
+"""The transitions of a trajectory, held a column a field.
+
+An object for each step costs more than storing the step, and trainers want columns anyway.
+"""
+
+from __future__ import annotations
+
+import struct
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import repeat
+from operator import attrgetter
+from typing import Any, Final, Literal, TypeAlias, overload
+
+import attrs
+
+from codegen.runtime import FieldError
+from evopolicygym._records._generated.transition import RewardComponents, Transition
+from evopolicygym._records._trajectory_rules import combine
+from evopolicygym.policy import PolicyValue
+
+Columns: TypeAlias = Mapping[str, tuple[Any, ...]]
+
+PARTS: Final = tuple(attrs.fields_dict(RewardComponents))
+_FIELDS: Final = tuple(
+    name for name in attrs.fields_dict(Transition) if name != "reward_components"
+)
+# A column that holds nothing but this value is left out. A `task` of None means no reward yet.
+_USUAL: Final[Mapping[str, object]] = {
+    **dict.fromkeys(_FIELDS),
+    **dict.fromkeys(("terminated", "truncated", "context_restarts"), False),
+    **dict.fromkeys(PARTS, 0.0),
+    "task": None,
+    "action_mask": 1,
+}
+_shared_components: Final = lru_cache(1024)(RewardComponents)
+
+
+class Transitions(Sequence[Transition]):
+    """A sequence of Transitions that also gives one field of all of them at once."""
+
+    __slots__ = ("_length", "_rewards", "columns", "credit")
+
+    columns: Columns
+    """The columns that say anything, by name."""
+    credit: bytes | None
+    """The rewards as packed doubles, if every action has one and has a mask of 1."""
+
+    def __init__(self, length: int, columns: Columns) -> None:
+        """For columns that are valid already. A Trajectory takes any iterable of Transitions."""
+        self._length = length
+        self.columns = {
+            name: column for name, column in columns.items() if _says_anything(name, column)
+        }
+        self._rewards = self._combine_rewards()
+        self.credit = None if "action_mask" in self.columns else self._rewards
+
+    @property
+    def rewards(self) -> Sequence[float] | None:
+        """The reward for each action, or None if any has none."""
+        return None if self._rewards is None else memoryview(self._rewards).cast("d")
+
+    @overload
+    def column(self, name: Literal["terminated", "truncated"]) -> tuple[bool, ...]: ...
+    @overload
+    def column(self, name: Literal["process", "safety", "cost"]) -> tuple[float, ...]: ...
+    @overload
+    def column(
+        self, name: Literal["termination_reason", "tool_error"]
+    ) -> tuple[str | None, ...]: ...
+    @overload
+    def column(self, name: str) -> tuple[PolicyValue, ...]: ...
+    def column(self, name: str) -> tuple[object, ...]:
+        """A field of Transition, such as `action`, or a reward component, for every step."""
+        return self.columns.get(name) or (_USUAL[name],) * self._length
+
+    def __len__(self) -> int:
+        return self._length
+
+    @overload
+    def __getitem__(self, index: int) -> Transition: ...
+    @overload
+    def __getitem__(self, index: slice) -> Transitions: ...
+    def __getitem__(self, index: int | slice) -> Transition | Transitions:
+        chosen = range(self._length)[index]
+        if isinstance(chosen, int):
+            return next(iter(self[chosen : chosen + 1]))
+        return Transitions(len(chosen), {name: each[index] for name, each in self.columns.items()})
+
+    def __iter__(self) -> Iterator[Transition]:
+        # The constructor would check and copy every value again.
+        items = list(map(object.__new__, repeat(Transition, self._length)))
+        columns: dict[str, Iterable[object]] = {name: self.column(name) for name in _FIELDS}
+        columns["reward_components"] = map(_components, *map(self.column, PARTS))
+        for name, column in columns.items():
+            deque(map(getattr(Transition, name).__set__, items, column), maxlen=0)
+        return iter(items)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Transitions):
+            return NotImplemented
+        return self._length == other._length and self.columns == other.columns
+
+    def __repr__(self) -> str:
+        return f"<{self._length} transitions>"
+
+    def _combine_rewards(self) -> bytes | None:
+        rewards: Iterable[object] = self.column("task")
+        if not self.columns.keys().isdisjoint(PARTS[1:]):
+            rewards = map(combine, *map(self.column, PARTS))
+        try:
+            return struct.pack(f"{self._length}d", *rewards)
+        except (TypeError, struct.error):  # a None among them
+            return None
+
+
+def _says_anything(name: str, column: tuple[object, ...]) -> bool:
+    usual = _USUAL[name]
+    return bool(column) and (column[-1] != usual or column.count(usual) < len(column))
+
+
+def _components(*parts: Any) -> RewardComponents | None:
+    return None if parts[0] is None else _shared_components(*parts)
+
+
+def as_transitions(transitions: Iterable[Transition]) -> Transitions:
+    if type(transitions) is Transitions:
+        return transitions
+    items = tuple(transitions)
+    for item in items:
+        if type(item) is not Transition:
+            raise FieldError("Trajectory.transitions", "Transitions", item)
+    columns = {name: tuple(map(attrgetter(name), items)) for name in _FIELDS}
+    rewards = [item.reward_components for item in items]
+    for part in PARTS:
+        columns[part] = tuple(map(getattr, rewards, repeat(part), repeat(_USUAL[part])))
+    return Transitions(len(items), columns)

@@ -1,0 +1,135 @@
+"""The Policy's end of an Episode: load the Program, then answer observations with actions.
+
+This runs in the Policy's process and at its mercy, so the Host believes none of it.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import traceback
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from typing import Any
+
+from evopolicygym._episode._actions import to_policy_value
+from evopolicygym._sandbox import wire
+from evopolicygym._sandbox._seeding import Seeding
+from evopolicygym.policy import PolicyContext, PolicyValue
+
+_MAX_REPORT_CHARACTERS = 32_000
+_HEADER_SIZE, _unpack_header = wire.HEADER.size, wire.HEADER.unpack_from
+
+
+class PolicySide:
+    """Made once in the template; each Episode's process has its own copy."""
+
+    def __init__(self, program: str, context: bytes, seeding: Seeding) -> None:
+        self._seeding = seeding
+        self._program = program
+        self._context = PolicyContext(**wire.decode(context), policy_seed=0)
+        self._action_space = wire.decode(context)["action_space"]  # the Policy may edit its copy
+        path = os.path.join(program, "policy.py")
+        self._loader = SourceFileLoader("policy", path)
+        spec = spec_from_file_location("policy", path, loader=self._loader)
+        assert spec is not None
+        self._module = module_from_spec(spec)
+
+    def serve(self, inbox: int, outbox: int) -> None:
+        """Do the one job that the Host sends."""
+        (job, *arguments), observation = wire.decode(_receive(inbox))
+        os.chdir(self._program)
+        if job == wire.COMPILE:
+            _send(outbox, wire.VALUE, wire.encode([self._compile(name) for name in arguments]))
+            return
+        try:
+            self._play(self._load(*arguments), observation, inbox, outbox)
+        except BaseException as error:
+            _report(outbox, wire.RAISED, _format(error))
+
+    def _compile(self, name: str) -> PolicyValue:
+        path = os.path.join(self._program, name)
+        try:
+            with open(path, "rb") as file:
+                code = compile(file.read(), path, "exec", dont_inherit=True)
+            return marshal.dumps(code)
+        except Exception:
+            return None  # importing it will raise this again, in the Episode that it belongs to
+
+    def _load(self, seed: int, own_modules: list[str], code: bytes | None) -> Any:
+        self._seeding.apply(seed)
+        object.__setattr__(self._context, "policy_seed", seed)
+        for name in own_modules:  # as for a script, the Program's own come first
+            sys.modules.pop(name, None)
+        sys.path.insert(0, self._program)
+        sys.modules["policy"] = self._module
+        if code is None:
+            self._loader.exec_module(self._module)
+        else:
+            exec(marshal.loads(code), self._module.__dict__)
+        if not callable(make_policy := getattr(self._module, "make_policy", None)):
+            raise TypeError("policy.py must define make_policy(context)")
+        policy = make_policy(self._context)
+        if not callable(getattr(policy, "act", None)):
+            raise TypeError(
+                "make_policy must return an object with act(observation), "
+                f"not {type(policy).__name__}"
+            )
+        return policy
+
+    def _play(self, policy: Any, observation: PolicyValue, inbox: int, outbox: int) -> None:
+        decode, encode, space = wire.decode, wire.encode, self._action_space
+        while True:
+            action = policy.act(observation)
+            try:
+                if type(action) is not int or not 0 <= action < 2**63:
+                    action = to_policy_value(action, space)
+                body = encode(action)
+            except (TypeError, ValueError) as error:
+                _report(outbox, wire.UNSENDABLE, str(error))
+                return
+            _send(outbox, wire.VALUE, body)
+            observation = decode(_receive(inbox))
+
+
+def _receive(inbox: int) -> bytes:
+    """The body of the next frame. The Host sends one at a time, and waits for its answer."""
+    data = os.read(inbox, wire.USUAL_FRAME_BYTES)
+    if not data:  # the Episode is over
+        os._exit(0)
+    missing = _HEADER_SIZE + _unpack_header(data)[1] - len(data)
+    if not missing:
+        return data[_HEADER_SIZE:]
+    parts = [data[_HEADER_SIZE:]]
+    while missing and parts[-1]:
+        parts.append(os.read(inbox, min(missing, 2**20)))
+        missing -= len(parts[-1])
+    return b"".join(parts)
+
+
+def _send(outbox: int, kind: bytes, body: bytes) -> None:
+    message = wire.HEADER.pack(kind, len(body)) + body
+    sent = os.write(outbox, message)
+    while sent < len(message):  # a signal cut the write short
+        sent += os.write(outbox, memoryview(message)[sent:])
+
+
+def _report(outbox: int, kind: bytes, text: str) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+    if len(text) > _MAX_REPORT_CHARACTERS:
+        half = _MAX_REPORT_CHARACTERS // 2
+        text = f"{text[:half]}\n...\n{text[-half:]}"
+    _send(outbox, kind, text.encode(errors="backslashreplace"))
+
+
+def _format(error: BaseException) -> str:
+    """The traceback, from the Program's first frame on."""
+    frames = error.__traceback__
+    traceback.clear_frames(frames)  # after a MemoryError, this is what makes room
+    while frames and frames.tb_frame.f_code.co_filename.startswith((__file__, "<frozen import")):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))

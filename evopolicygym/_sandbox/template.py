@@ -1,0 +1,251 @@
+"""The Host's end of a template: start it, give it Programs, and take Policy processes from it."""
+
+from __future__ import annotations
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from importlib.util import MAGIC_NUMBER, find_spec
+from pathlib import Path
+from time import time
+
+from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._records import BenchmarkSpec, Confinement
+from evopolicygym._sandbox import _imports, landlock, linux, wire
+from evopolicygym._sandbox._setup import Setup
+from evopolicygym._sandbox.children import Children
+from evopolicygym._sandbox.choices import ProcessExecution
+from evopolicygym._sandbox.detail import write_detail
+from evopolicygym._sandbox.installation import is_site_directory
+from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
+from evopolicygym._sandbox.removal import remove_tree
+from evopolicygym._sandbox.seccomp import ARCHITECTURES
+from evopolicygym.errors import ConfinementError
+from evopolicygym.program import Program
+
+_UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
+_COMPILE_SECONDS = 10.0
+_FAR_FUTURE = 2**31 - 1
+_EXIT_SECONDS = 2.0
+
+# The first argument finds this package even if only the Host's own sys.path leads to it.
+_BOOTSTRAP = (
+    "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]); "
+    "import evopolicygym; sys.path.pop(); "
+    "from evopolicygym._sandbox._template_side import main; main(*sys.argv[2:])"
+)
+_VARIABLES = {
+    "PYTHONHASHSEED": "0",  # the order of a set of strings
+    "PYTHONUTF8": "1",
+    "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MiB of the limit on address space
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+}
+
+
+def plan_confinement(execution: ProcessExecution) -> Confinement:
+    """What this system will enforce. Raises ConfinementError if that is less than was asked."""
+    if not execution.is_confined:
+        return Confinement(confined=False)
+    if sys.platform != "linux":
+        lack = "it is not Linux"
+    elif os.uname().machine not in ARCHITECTURES or sys.maxsize < 2**32:
+        lack = "its Python is neither x86-64 nor aarch64"
+    elif not (abi := landlock.abi_version()):
+        lack = "its kernel does not offer Landlock (Linux 5.13 or later)"
+    else:
+        mechanisms = ("landlock", "seccomp", "rlimits", "no_capabilities")
+        return Confinement(True, mechanisms, abi, execution.memory_limit_bytes)
+    raise ConfinementError(
+        f"this system cannot confine a Policy, because {lack}. To run a Program that you trust "
+        "with all your rights, pass --allow-unsafe-process or execution=ProcessExecution.unsafe()"
+    )
+
+
+class Template:
+    """Runs one Policy process at a time. Stays warm from one Program to the next."""
+
+    def __init__(
+        self, execution: ProcessExecution, spec: BenchmarkSpec, public_module: str | None
+    ) -> None:
+        self.confinement = plan_confinement(execution)
+        self._execution = execution
+        self._public_module = public_module
+        self._context = _encode_context(spec)
+        self._resources = ExitStack()
+        self._program: Program | None = None
+        self._policy_code: bytes | None = None
+
+    def load(self, program: Program) -> None:
+        """Make this the Program that `start` runs."""
+        if program == self._program and (self.confinement.confined or self._is_untouched()):
+            return
+        imports = _imports.scan(program, self._public_module)
+        # What is preloaded shows, so it must depend on this Program and not on earlier ones.
+        if (
+            self._program is None
+            or imports.preload != self._setup.preload
+            or imports.others != self._setup.imports
+        ):
+            self.close()
+            self._launch(imports)
+        self._program = program
+        self._own_modules = imports.own
+        remove_tree(self._setup.program)
+        os.mkdir(self._setup.program)
+        files = {name: File(program.read_bytes(name)) for name in program.files}
+        write_files(files, Path(self._setup.program))
+        self._compile([name for name in program.files if name.endswith(".py")])
+        for path in _walk(self._setup.program):
+            # Reading leaves a future access time alone. Otherwise it could be a note to the next.
+            os.utime(path, (_FAR_FUTURE, time()))
+        self._written = _stamps(self._setup.program)
+
+    def start(self, policy_seed: int, seconds: float) -> PolicyProcess:
+        """A new process that has `seconds` to play one Episode. Close it before the next."""
+        opening = wire.opening(wire.PLAY, policy_seed, self._own_modules, self._policy_code)
+        return PolicyProcess(self._children.take(), opening, seconds)
+
+    def explain(self, cause: str, process: PolicyProcess, seeds: Iterable[int]) -> str:
+        """The public account of a failure, with none of these seeds in it."""
+        assert self._program is not None
+        return write_detail(cause, process.output(), self._setup, self._program, seeds)
+
+    def close(self) -> None:
+        """End the template and its child and remove their files. `load` starts another."""
+        self._program = None
+        self._resources.close()
+
+    def _is_untouched(self) -> bool:
+        """An unconfined Policy can write to its Program, which the next Episode must not see."""
+        return _stamps(self._setup.program) == self._written
+
+    def _launch(self, imports: _imports.Imports) -> None:
+        root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
+        self._resources.callback(remove_tree, root)
+        self._setup = Setup(
+            root=root,
+            context=self._context,
+            preload=imports.preload,
+            imports=imports.others,
+            packages=tuple(_locate("evopolicygym", "codegen", self._public_module)),
+            spawn=self._execution.start_method == "spawn",
+            landlock_abi=self.confinement.landlock_abi or 0,
+            memory_limit_bytes=self.confinement.memory_limit_bytes or 0,
+        )
+        self._setup.save()
+        keep = self._resources.enter_context
+        log = keep(tempfile.TemporaryFile(dir=root))  # noqa: SIM115
+        with ExitStack() as starting:
+            pairs = [socket.socketpair() for _ in ("orders", "supplies")]
+            orders, supplies = (keep(ours) for ours, _ in pairs)
+            inherited = [starting.enter_context(theirs).fileno() for _, theirs in pairs]
+            if sys.platform == "linux":
+                starting.enter_context(linux.fixed_addresses())
+            # Of one length, so that the Host's other open files do not shift the template's heap.
+            descriptors = [f"{number:08}" for number in inherited]
+            home = os.path.dirname(self._setup.packages[0])
+            process = subprocess.Popen(
+                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, *descriptors],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=root,
+                env=self._environment(),
+                pass_fds=inherited,
+                start_new_session=True,  # no terminal, and no Ctrl-C: the Host says when to stop
+            )
+        self.pid = process.pid
+        self._children = keep(closing(Children(self._setup, orders, supplies, log)))
+        self._resources.callback(_stop, process, orders)
+        # The first two children are forked before the template has ended one, from a heap that
+        # differs from all later ones'. That would show in the order of a set of objects.
+        for _ in range(2):
+            with closing(self._children.take()) as child:
+                child.end()
+
+    def _environment(self) -> dict[str, str]:
+        if self.confinement.confined:
+            search = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+            search += [entry for entry in sys.path if _is_foreign_site(entry)]
+        else:
+            search = [entry for entry in sys.path if isinstance(entry, str)]
+        return {
+            **{n: os.environ[n] for n in ("PYTHONHOME", "LD_LIBRARY_PATH") if n in os.environ},
+            **_VARIABLES,
+            **({"PYTHONDONTWRITEBYTECODE": "1"} if sys.dont_write_bytecode else {}),
+            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, search)),
+            "HOME": self._setup.scratch,
+            "TMPDIR": self._setup.scratch,
+        }
+
+    def _compile(self, names: list[str]) -> None:
+        """Cache bytecode for every Episode. A Policy process makes it; here it is only bytes."""
+        self._policy_code = None
+        opening = wire.opening(wire.COMPILE, *names)
+        with closing(PolicyProcess(self._children.take(), opening, _COMPILE_SECONDS)) as process:
+            try:
+                compiled = process.act(wire.encode(None))
+            except PolicyFailed:
+                return  # each Episode will meet the same trouble, and report it
+        for name, code in zip(names, compiled if type(compiled) is list else (), strict=False):
+            if type(code) is not bytes:
+                continue
+            if name == "policy.py":
+                self._policy_code = code
+                continue
+            source = Path(self._setup.program, name)
+            cache = (
+                source.parent / "__pycache__" / f"{source.stem}.{sys.implementation.cache_tag}.pyc"
+            )
+            with suppress(OSError):
+                cache.parent.mkdir(exist_ok=True)
+                cache.write_bytes(_UNCHECKED_PYC_HEADER + code)
+
+
+def _stop(process: subprocess.Popen[bytes], orders: socket.socket) -> None:
+    with suppress(OSError):  # unlike closing, this works if a fork of the Host has a copy
+        orders.shutdown(socket.SHUT_WR)
+    try:
+        process.wait(_EXIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def _encode_context(spec: BenchmarkSpec) -> bytes:
+    return wire.encode_unbounded(
+        {
+            "observation_space": spec.observation_space,
+            "action_space": spec.action_space,
+            "metadata": dict(spec.metadata),
+            "environment_parameters": dict(spec.environment_parameters),
+        }
+    )
+
+
+def _is_foreign_site(entry: str) -> bool:
+    """Whether this is a site directory that a new interpreter would not find by itself."""
+    return is_site_directory(entry) and not entry.startswith(sys.prefix + os.sep)
+
+
+def _locate(*modules: str | None) -> Iterator[str]:
+    """The folder or file of each module's top-level package."""
+    for module in filter(None, modules):
+        spec = find_spec(module.partition(".")[0])
+        if spec and spec.origin:
+            is_package = spec.submodule_search_locations is not None
+            yield os.path.abspath(os.path.dirname(spec.origin) if is_package else spec.origin)
+
+
+def _walk(root: str) -> Iterator[str]:
+    for folder, _, names in os.walk(root):
+        yield folder
+        yield from (os.path.join(folder, name) for name in names)
+
+
+def _stamps(root: str) -> dict[str, tuple[int, int]]:
+    return {path: ((status := os.lstat(path)).st_ctime_ns, status.st_size) for path in _walk(root)}

@@ -1,0 +1,36 @@
+"""Anthropic's Claude Code."""
+
+import os
+
+from evopolicygym._records.runs import AgentInvocation, AgentTask, ClaudeCodeOptions
+from evopolicygym.agents._invocation import provider_invocation, resolve_executable, settings_folder
+
+__all__ = ["ClaudeCode", "resolve_executable"]
+
+
+class ClaudeCode(ClaudeCodeOptions):
+    """Runs `claude --print` without its own approvals: a Run confines it."""
+
+    __slots__ = ()
+
+    def build_invocation(self, task: AgentTask) -> AgentInvocation:
+        words = [
+            resolve_executable(self.executable),
+            *("--print", "--output-format", "stream-json", "--verbose"),
+            *("--model", self.model, "--effort", self.effort),
+            *("--permission-mode", "bypassPermissions", "--no-session-persistence"),
+            *("--no-chrome", "--bare", "--strict-mcp-config"),
+        ]
+        settings = [settings_folder("CLAUDE_CONFIG_DIR", "~/.claude")]
+        if not os.getenv("CLAUDE_CONFIG_DIR"):
+            settings.append(os.path.expanduser("~/.claude.json"))
+        return provider_invocation(
+            words,
+            task,
+            identity={"provider": "claude-code", "model": self.model, "effort": self.effort},
+            variables=(
+                *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TMPDIR", "CLAUDE_CODE_OAUTH_TOKEN"),
+                *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"),
+            ),
+            settings=settings,
+        )

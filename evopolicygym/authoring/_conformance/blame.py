@@ -1,0 +1,43 @@
+"""Which schema of the benchmark file an error is about."""
+
+from __future__ import annotations
+
+from traceback import walk_tb
+
+from codegen.runtime import Model, ValidationError, show
+from evopolicygym._episode._guard import SpaceError
+from evopolicygym.authoring._conformance.findings import Fault
+from evopolicygym.authoring._conformance.subject import Subject
+
+_CODES = {
+    "observation_space": "observation.space",
+    "step_metrics": "metrics.space",
+    "scenario": "scenario.space",
+    "feedback": "feedback.schema",
+}
+_PART_BY_METHOD = {"episodes": "scenario", "feedback": "feedback"}
+
+
+def fault_of(subject: Subject, error: BaseException, code: str, call: str) -> Fault:
+    """The fault for an error from Benchmark code. It has `code` unless a schema says more."""
+    if isinstance(error, SpaceError):
+        return outside(error.part, error.cause, call)
+    contract, method = subject.contract, call.partition("(")[0]
+    if contract and isinstance(error, ValidationError) and (refuser := _refusing_class(error)):
+        is_public = refuser.__module__ == contract.public_module
+        in_step = "observation_space" if is_public else "step_metrics"
+        fault = outside(_PART_BY_METHOD.get(method, in_step), error, call)
+        fault.cause = error
+        return fault
+    return Fault.raised(code, call, error)
+
+
+def outside(part: str, error: ValidationError, call: str) -> Fault:
+    message = f"{call} gave a value outside `{part}`: {error}"
+    return Fault(_CODES[part], message, error.expected, show(error.found))
+
+
+def _refusing_class(error: BaseException) -> type | None:
+    """The generated class whose constructor raised `error`, if one did."""
+    owners = [frame.f_locals.get("self") for frame, _ in walk_tb(error.__traceback__)]
+    return next((type(owner) for owner in owners if isinstance(owner, Model)), None)

@@ -1,0 +1,133 @@
+"""The stages of the check, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from time import monotonic
+
+from evopolicygym._base.watchdog import Stuck
+from evopolicygym._records import BenchmarkFixture, ConformanceReport
+from evopolicygym.authoring._conformance.exploration import explore
+from evopolicygym.authoring._conformance.feedback import FeedbackCheck
+from evopolicygym.authoring._conformance.findings import Budget, Fault, Findings, authors_call
+from evopolicygym.authoring._conformance.illegal_actions import check_illegal_actions
+from evopolicygym.authoring._conformance.isolation import check_cleanup, check_isolation
+from evopolicygym.authoring._conformance.other_process import OtherProcess
+from evopolicygym.authoring._conformance.planning import Planning
+from evopolicygym.authoring._conformance.playthrough import Playthrough
+from evopolicygym.authoring._conformance.replay import check_fixtures
+from evopolicygym.authoring._conformance.specification import (
+    check_parameters,
+    check_spec,
+    has_default_parameters,
+    read_space,
+    read_spec,
+)
+from evopolicygym.authoring._conformance.subject import Subject
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
+from evopolicygym.benchmark import Benchmark
+from evopolicygym.errors import InputError
+
+_HUNG_SECONDS = 60.0  # what an evaluation allows one call by default
+_TOO_SLOW_SECONDS = 10.0
+
+
+def check(
+    benchmark: Benchmark,
+    fixtures: Iterable[BenchmarkFixture] | None,
+    seed: int,
+    seconds: float,
+    parameters: Mapping[str, object],
+) -> ConformanceReport:
+    given = None if fixtures is None else tuple(fixtures)
+    if any(type(fixture) is not BenchmarkFixture for fixture in given or ()):
+        raise TypeError("fixtures must hold BenchmarkFixture values")
+    if type(seed) is not int or not 0 <= seed < 2**64:
+        raise InputError(f"seed must be an unsigned 64-bit integer, not {seed!r}")
+    if not 0 < seconds <= 10**6:
+        raise InputError(f"seconds must be above 0 and at most 1000000, not {seconds!r}")
+    try:
+        spec = read_spec(benchmark)
+    except Fault as fault:
+        return ConformanceReport("<invalid>", [fault.issue()])
+
+    findings = Findings()
+    subject = Subject(
+        benchmark,
+        spec,
+        read_space(benchmark, spec, "observation", findings),
+        read_space(benchmark, spec, "action", findings),
+        _file_fixtures(benchmark, findings) if given is None else given,
+        seed,
+        findings,
+        Budget(seconds),
+    )
+    with OtherProcess(subject) as other_process:
+        before = monotonic()
+        replayed = check_fixtures(subject)
+        with _stopping_a_hang(subject, monotonic() - before):
+            _run_stages(subject, replayed, other_process)
+            subject.budget.start(0.1)
+            check_parameters(subject, parameters)
+    return ConformanceReport(spec.id, findings.issues, findings.unchecked)
+
+
+def _file_fixtures(benchmark: Benchmark, findings: Findings) -> tuple[BenchmarkFixture, ...]:
+    if not isinstance(benchmark, SchemaBenchmark):
+        return ()
+    if benchmark.contract.fixtures and not has_default_parameters(benchmark):
+        findings.skip("The file's fixtures", "they are written for the default parameters")
+        return ()
+    try:
+        return benchmark.file_fixtures()
+    except ValueError as error:
+        findings.add(Fault("fixture.invalid", f"a fixture of the benchmark file is wrong: {error}"))
+        return ()
+
+
+@contextmanager
+def _stopping_a_hang(subject: Subject, fixture_seconds: float) -> Iterator[None]:
+    """End the check when a call beyond the fixtures does not return."""
+    is_strict = subject.action_space is not None
+    patience = _HUNG_SECONDS if is_strict else _TOO_SLOW_SECONDS
+    patience += subject.budget.seconds + 2 * fixture_seconds
+    try:
+        with subject.budget.watching(patience):
+            yield
+    except Stuck as stuck:
+        cause = TimeoutError("stopped here").with_traceback(stuck.__traceback__)
+        message = f"{authors_call(stuck)} was still running after {patience:.0f} seconds"
+        fault = Fault("benchmark.hang", message, cause=cause)
+        if is_strict:
+            subject.findings.add(fault)
+        else:
+            subject.findings.doubt(fault, "it may only be slow")
+        subject.findings.skip("The remaining stages", "the check was stopped")
+
+
+def _run_stages(
+    subject: Subject, replayed: Sequence[Playthrough], other_process: OtherProcess
+) -> None:
+    budget, planning = subject.budget, Planning(subject)
+    deadline = monotonic() + budget.seconds
+    budget.start(0.2)
+    planning.check()
+
+    budget.start(0.45)
+    played = explore(subject, planning.plans, replayed)
+    examples = [*replayed, *played]
+    budget.start(0.15)
+    check_illegal_actions(subject, examples)
+    budget.start(0.15)
+    check_isolation(subject, examples)
+    check_cleanup(subject, examples)
+    budget.start(0.25)
+    FeedbackCheck(subject, planning.plans, played).check()
+
+    planning.check_nothing_opened()
+    check_spec(subject, planning.plans)
+    # Only the Environments of a benchmark file run in other processes by default.
+    other_process.compare(
+        planning.plans, played[0] if played and subject.contract else None, deadline
+    )

@@ -1,0 +1,71 @@
+"""Whether Environments are independent of each other, and close at any point."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from evopolicygym.authoring._conformance.findings import Fault
+from evopolicygym.authoring._conformance.playthrough import Playthrough, started
+from evopolicygym.authoring._conformance.replay import require_same
+from evopolicygym.authoring._conformance.subject import Subject
+from evopolicygym.benchmark import InvalidAction
+
+_STEPS = 32
+_SHARED = "environment.shared_state"
+_WHERE = "when another Environment is open, so the two share state"
+
+
+def check_cleanup(subject: Subject, examples: Sequence[Playthrough]) -> None:
+    """Close where no other stage is sure to: before reset, right after it, and after one step."""
+    if not examples or not subject.budget.allows(environments=3):
+        reason = subject.budget.excuse if examples else "no Episode could be played"
+        subject.findings.skip("Closing early", reason)
+        return
+    example = examples[0]
+    with suppress(Fault, InvalidAction):  # another stage's to report
+        Playthrough(subject, example.episode).close()
+        for count in (0, 1):
+            with started(subject, example.episode) as play:
+                for action in example.actions[:count]:
+                    play.step(action)
+
+
+def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
+    """Play two known Episodes side by side; each must go as it did alone."""
+    if not examples or subject.findings.has("environment.nondeterministic", "environment.reused"):
+        subject.findings.skip("Shared state", "no Episode could be replayed")
+        return
+    if not subject.budget.allows(environments=2):
+        subject.findings.skip("Shared state", subject.budget.excuse)
+        return
+    longest = sorted(examples, key=lambda play: -min(len(play.transitions), _STEPS))
+    references = (longest * 2)[:2]
+    opened: list[Playthrough] = []
+    try:
+        with ExitStack() as stack:
+            for reference in references:
+                opened.append(stack.enter_context(started(subject, reference.episode)))
+            for index in range(_STEPS):
+                for reference, play in zip(references, opened, strict=True):
+                    if index < len(reference.transitions):
+                        _step(play, reference)
+                    require_same(reference, play, _SHARED, _WHERE)
+                if not subject.budget.allows():
+                    break
+    except Fault as fault:
+        if fault.code != _SHARED:
+            fault.code, fault.message = _SHARED, f"{fault.message}, {_WHERE}"
+        if len(opened) < len(references) and fault.cause is not None:
+            # Some emulators allow one instance a process, and refuse rather than mix two up.
+            subject.findings.doubt(fault, "an evaluation opens one at a time in each process")
+        else:
+            subject.findings.add(fault)
+
+
+def _step(play: Playthrough, reference: Playthrough) -> None:
+    action = reference.transitions[len(play.transitions)].action
+    try:
+        play.step(action)
+    except InvalidAction as error:
+        raise play.place(Fault.raised("environment.replay", "step()", error), action) from None

@@ -1,0 +1,264 @@
+"""The base of every Benchmark that is built from a benchmark file."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple
+
+from codegen.runtime import Space, ValidationError, plain, suggestion
+from evopolicygym._episode._guard import GuardedEnvironment, SpaceError, published
+from evopolicygym._episode.contract import (
+    ActionT,
+    ContentT,
+    Contract,
+    MetricsT,
+    ObservationT,
+    ParametersT,
+    ScenarioT,
+)
+from evopolicygym._episode.spaces import Schema, restricted, to_typed
+from evopolicygym._records import (
+    BenchmarkFixture,
+    EpisodeRecord,
+    EpisodeSpec,
+    Feedback,
+    FixtureEnding,
+)
+from evopolicygym.authoring._outcome import Outcome, mean, summarize
+from evopolicygym.authoring._planning import episode_seed
+from evopolicygym.authoring._trace import DEFAULT_LIMITS, TraceLimits, join_traces, trace_episode
+from evopolicygym.benchmark import BenchmarkSpec, Environment
+from evopolicygym.errors import BenchmarkError
+
+_HOOKS = (
+    *("create_environment", "derive_parameters", "benchmark_id", "horizon", "failure_return"),
+    *("observation_space", "action_space", "draw_scenario", "episode_score", "feedback_content"),
+)
+
+
+class Scored(NamedTuple, Generic[MetricsT]):
+    """All that Feedback needs of one Episode."""
+
+    outcome: Outcome[MetricsT]
+    score: float
+    trace: bytes
+
+
+class SchemaBenchmark(
+    ABC, Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
+):
+    """Gives the spec, seeded splits, checked Environments and Feedback from a Contract.
+
+    Derive from the generated subclass, write `create_environment`, and override a hook only where
+    the file cannot say it. Episodes may run in other processes, so keep no state between them.
+    """
+
+    contract: Contract[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
+    trace_limits: TraceLimits = DEFAULT_LIMITS
+
+    def __init_subclass__(cls) -> None:
+        """Point out an override that is none, since the default would silently stand in for it."""
+        super().__init_subclass__()
+        for name in _HOOKS:
+            if isinstance(vars(cls).get(name), int | float | str | dict | property):
+                raise TypeError(f"{cls.__name__}.{name} must be a method: `def {name}(self, ...)`")
+        inherited = {name for base in cls.__bases__ for name in dir(base)}
+        hooks = [name for name in (*_HOOKS, "trace_limits") if name not in vars(cls)]
+        for name in vars(cls).keys() - inherited - {"contract"}:
+            meant = "horizon" if name == "max_episode_steps" else name
+            if not name.startswith("_") and (hint := suggestion(meant, hooks, cutoff=0.9)):
+                warnings.warn(f"{cls.__name__}.{name} overrides nothing{hint}", stacklevel=3)
+
+    def __init__(self, parameters: ParametersT) -> None:
+        # Through the space and back, so that 10 and 10.0 are one value with one digest.
+        normal = self.contract.parameters.structure
+        self._parameters = normal(plain(self.derive_parameters(normal(plain(parameters)))))
+
+    @property
+    def parameters(self) -> ParametersT:
+        """The checked parameters. The spec publishes this same value."""
+        if "_parameters" not in vars(self):
+            raise BenchmarkError(f"{type(self).__name__} must first call super().__init__()")
+        return self._parameters
+
+    # What an author writes or overrides.
+
+    @abstractmethod
+    def create_environment(
+        self, seed: int, scenario: ScenarioT
+    ) -> Environment[ObservationT, ActionT, MetricsT]:
+        """Open a fresh Environment whose chance all comes from `seed`.
+
+        It gets only actions that are in the space, in the right order of calls, and is truncated
+        at the horizon. It raises InvalidAction for an action that is illegal in its state.
+        """
+
+    def derive_parameters(self, parameters: ParametersT) -> ParametersT:
+        """Fill in the `readOnly` parameters from the others, as with `attrs.evolve`."""
+        return parameters
+
+    def benchmark_id(self) -> str:
+        """The spec's id."""
+        return self.contract.id
+
+    def horizon(self) -> int:
+        """The step at which an Episode is truncated."""
+        return self.contract.max_episode_steps
+
+    def failure_return(self) -> float:
+        """What an Episode counts for when the Policy fails."""
+        return self.contract.failure_return
+
+    def observation_space(self) -> Schema:
+        """The schema to publish and enforce. Use `narrow` to fit the file's to the parameters."""
+        return self.contract.observation.schema
+
+    def action_space(self) -> Schema:
+        """The schema to publish and enforce. Use `narrow` to fit the file's to the parameters."""
+        return self.contract.action.schema
+
+    def draw_scenario(self, split: str, seed: int) -> ScenarioT:
+        """The private scenario of the planned Episode whose Environment gets `seed`."""
+        try:
+            return to_typed(self.contract.scenario, None)
+        except ValidationError:
+            raise self._missing_hook("scenario", "draw_scenario") from None
+
+    def episode_score(self, outcome: Outcome[MetricsT]) -> float:
+        """What a completed Episode counts for: its return. The score is the mean of these."""
+        return outcome.reward
+
+    def feedback_content(self, outcomes: Sequence[Outcome[MetricsT]], score: float) -> ContentT:
+        """The public diagnostics beside the score: counts of how the Episodes ended."""
+        content = summarize(outcomes, self.contract.primary_metric, score)
+        try:
+            return to_typed(self.contract.feedback, content)
+        except ValidationError:
+            raise self._missing_hook("feedback", "feedback_content") from None
+
+    # The Benchmark protocol.
+
+    @property
+    def spec(self) -> BenchmarkSpec:
+        """What is static and public."""
+        return self._spec
+
+    def episodes(self, split: str, *, seed: int, count: int) -> Sequence[EpisodeSpec]:
+        """Plan `count` Episodes. Raises ValueError for an unknown split, or a bad seed or count."""
+        contract = self.contract
+        if split not in contract.splits:
+            raise ValueError(f"unknown split {split!r}; expected {', '.join(contract.splits)}")
+        if type(seed) is not int or not 0 <= seed < 2**64:
+            raise ValueError(f"seed must be an unsigned 64-bit integer, not {seed!r}")
+        if type(count) is not int or count < 1:
+            raise ValueError(f"count must be a positive integer, not {count!r}")
+        domain = contract.seed_domain or f"{contract.id}/episode-seed/v1"
+        seeds = (episode_seed(domain, split, seed, index) for index in range(count))
+        return tuple(self._episode(each, self.draw_scenario(split, each)) for each in seeds)
+
+    def make_environment(self, episode: EpisodeSpec) -> Environment:
+        """Open the author's Environment behind the checks of the contract."""
+        if type(episode) is not EpisodeSpec:
+            raise TypeError(f"expected an EpisodeSpec, not {type(episode).__name__}")
+        try:
+            if self.contract.scenario is None and episode.scenario is not None:
+                raise ValidationError("", "None, as the file has no such schema", episode.scenario)
+            scenario = to_typed(self.contract.scenario, episode.scenario)
+        except ValidationError as error:
+            raise SpaceError("scenario", error) from None
+        observation, action = self._spaces
+        horizon = self._spec.max_episode_steps
+        environment = self.create_environment(episode.environment_seed, scenario)
+        return GuardedEnvironment(
+            environment, observation, action, self.contract.step_metrics, horizon
+        )
+
+    def feedback(self, episodes: Sequence[EpisodeRecord]) -> Feedback:
+        """Score the records. Overriding this makes an evaluation keep all of them in memory."""
+        return self.conclude([self.reduce(record, index) for index, record in enumerate(episodes)])
+
+    # `feedback` in two halves, so that a record can be dropped where its Episode ran.
+
+    def reduce(self, record: EpisodeRecord, index: int) -> Scored[MetricsT]:
+        """Keep what Feedback needs of Episode `index`."""
+        outcome = Outcome.of(record, self.contract.step_metrics)
+        score = self.failure_return() if outcome.failure else self.episode_score(outcome)
+        return Scored(outcome, float(score), trace_episode(record, index, self.trace_limits))
+
+    def conclude(self, reduced: Sequence[Scored[MetricsT]]) -> Feedback:
+        """Make Feedback from what `reduce` kept of each Episode, in order."""
+        if not reduced:
+            raise ValueError("Feedback needs at least one Episode")
+        score = mean(each.score for each in reduced)
+        content = self.feedback_content([each.outcome for each in reduced], score)
+        traces = [each.trace for each in reduced if each.trace]
+        return Feedback(
+            score,
+            published("feedback", self.contract.feedback, content),
+            [join_traces(traces, self.trace_limits)] if traces else [],
+        )
+
+    # Conformance.
+
+    def fixture(
+        self,
+        seed: int,
+        actions: Iterable[ActionT],
+        *,
+        scenario: ScenarioT | None = None,
+        rewards: Iterable[float] | None = None,
+        ending: FixtureEnding | None = None,
+    ) -> BenchmarkFixture:
+        """A fixture whose actions and scenario a type checker can verify."""
+        episode = EpisodeSpec(seed, plain(scenario))
+        return BenchmarkFixture(episode, [plain(action) for action in actions], rewards, ending)
+
+    def file_fixtures(self) -> tuple[BenchmarkFixture, ...]:
+        """The fixtures of the benchmark file. They are written for the default parameters."""
+        return tuple(
+            BenchmarkFixture(
+                EpisodeSpec(**entry["episode"]),
+                entry["actions"],
+                entry.get("rewards"),
+                entry.get("ending"),
+            )
+            for entry in self.contract.fixtures
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        # Spaces compiled at run time do not pickle, and are compiled again on first use.
+        return {name: value for name, value in vars(self).items() if name != "_spaces"}
+
+    @cached_property
+    def _spaces(self) -> tuple[Space[ObservationT], Space[ActionT]]:
+        return (
+            restricted(self.contract.observation, self.observation_space()),
+            restricted(self.contract.action, self.action_space()),
+        )
+
+    @cached_property
+    def _spec(self) -> BenchmarkSpec:
+        contract = self.contract
+        observation, action = self._spaces
+        return BenchmarkSpec(
+            id=self.benchmark_id(),
+            description=contract.description,
+            observation_space=observation.schema,
+            action_space=action.schema,
+            metadata=contract.metadata,
+            max_episode_steps=self.horizon(),
+            primary_metric=contract.primary_metric,
+            score_direction=contract.score_direction,
+            environment_parameters=contract.parameters.unstructure(self.parameters),
+        )
+
+    def _episode(self, seed: int, scenario: ScenarioT) -> EpisodeSpec:
+        return EpisodeSpec(seed, published("scenario", self.contract.scenario, scenario))
+
+    def _missing_hook(self, key: str, hook: str) -> BenchmarkError:
+        return BenchmarkError(
+            f"the benchmark file has a `{key}` schema, so {type(self).__name__} must define {hook}()"
+        )

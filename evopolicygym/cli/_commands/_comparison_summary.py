@@ -1,0 +1,141 @@
+"""A comparison as text and as JSON."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+
+from evopolicygym.cli._summary import interval_json
+from evopolicygym.comparison import Comparison, Difference, Entry
+from evopolicygym.policy import PolicyValue
+from evopolicygym.statistics import Interval
+
+
+def as_json(comparison: Comparison) -> dict[str, PolicyValue]:
+    spec = comparison.benchmark
+    return {
+        "benchmark_id": spec.id,
+        "environment_digest": spec.environment_digest,
+        "primary_metric": spec.primary_metric,
+        "score_direction": spec.score_direction,
+        "split": comparison.config.split,
+        "episodes": comparison.config.episodes,
+        "confidence": comparison.confidence,
+        "method": comparison.method,
+        "programs": [
+            {
+                "name": entry.name,
+                "program_digest": entry.result.program_digest,
+                "score": entry.score,
+                "interval": interval_json(entry.interval),
+                "failures": entry.failures,
+            }
+            for entry in comparison.entries
+        ],
+        "differences": [difference_json(each) for each in comparison.differences],
+        "best": comparison.best,
+        "contenders": [*comparison.contenders],
+        "verdict": _conclusion(comparison),
+    }
+
+
+def difference_json(pair: Difference) -> dict[str, PolicyValue]:
+    return {
+        "program": pair.program,
+        "reference": pair.reference,
+        "difference": pair.difference if math.isfinite(pair.difference) else None,
+        "interval": interval_json(pair.interval),
+        "verdict": pair.verdict,
+        "wins": pair.wins,
+        "losses": pair.losses,
+        "ties": pair.ties,
+        "episodes_needed": pair.episodes_needed,
+    }
+
+
+def as_text(comparison: Comparison) -> str:
+    spec, config, pairs = comparison.benchmark, comparison.config, comparison.differences
+    better = "higher" if spec.score_direction == "maximize" else "lower"
+    level = f"{comparison.confidence * 100:g}%"
+    marks = {entry.name: f"#{number}" for number, entry in enumerate(comparison.entries, 1)}
+    programs = [
+        (f"{marks[e.name]} {e.name}", f"{e.score:.6g}", _span(e.interval), str(e.failures))
+        for e in comparison.entries
+    ]
+    differences = [
+        (
+            f"{marks[pair.program]} - {marks[pair.reference]}",
+            f"{pair.difference:+.4g}",
+            _span(pair.interval, "+.4g"),
+            f"{pair.wins}/{pair.losses}/{pair.ties}",
+            pair.verdict.replace("_", " "),
+        )
+        for pair in pairs
+    ]
+    heading = ("Pair", "Difference", f"{level} interval", "Won/lost/tied", "Verdict")
+    notes = [_conclusion(comparison)]
+    if len(pairs) > 1:
+        notes.append(f"The {len(pairs)} intervals are widened so that all hold at {level}.")
+    if comparison.method == "paired_bootstrap":
+        notes.append("This score is no mean over Episodes, so the intervals are by resampling.")
+    blocks = [
+        f"Benchmark  {spec.id} ({spec.primary_metric}, {better} is better)\n"
+        f"Episodes   the same {config.episodes:,} for each ({config.split}, seed {config.seed})",
+        _table([("Program", "Score", f"{level} interval", "Failed"), *programs]),
+        _table([heading, *differences]),
+        *(_failures(entry) for entry in comparison.entries if entry.failures),
+        "\n".join(notes),
+    ]
+    return "\n\n".join(blocks)
+
+
+def _conclusion(comparison: Comparison) -> str:
+    names = [entry.name for entry in comparison.entries]
+    if best := comparison.best:
+        return f"{best} is better than {_listing([name for name in names if name != best])}."
+    if len(names) > 2:
+        beaten = [name for name in names if name not in comparison.contenders]
+        ruled_out = f" Beaten by another: {_listing(beaten)}." if beaten else ""
+        return f"Cannot tell with this many Episodes which is best.{ruled_out}"
+    return f"Cannot tell with this many Episodes which is better. {_doubt(comparison)}".rstrip()
+
+
+def _doubt(comparison: Comparison) -> str:
+    (pair,), episodes = comparison.differences, comparison.config.episodes
+    if len({entry.result.program_digest for entry in comparison.entries}) == 1:
+        return "The two have the same files."
+    if pair.ties == episodes:
+        return "They scored the same on every one."
+    if pair.interval is None:
+        return "" if episodes == 1 else "This Benchmark's score gives no interval."
+    reasons = []
+    if not pair.interval.low <= 0 <= pair.interval.high:
+        reasons.append(f"They differ on only {pair.wins + pair.losses}, which chance can do.")
+    if pair.episodes_needed:
+        reasons.append(f"About {pair.episodes_needed:,} would show a difference of this size.")
+    return " ".join(reasons)
+
+
+def _failures(entry: Entry) -> str:
+    failed = [episode for episode in entry.result.episodes if episode.failure]
+    counts = Counter(episode.failure for episode in failed).most_common()
+    kinds = ", ".join(f"{count} {kind}" for kind, count in counts)
+    return (
+        f"{entry.name} failed ({kinds}), which counts as the Benchmark scores it. The first:\n"
+        + textwrap.indent(failed[0].detail or "", "  ")
+    )
+
+
+def _span(interval: Interval | None, form: str = ".6g") -> str:
+    return f"{interval.low:{form}} to {interval.high:{form}}" if interval else "none"
+
+
+def _listing(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

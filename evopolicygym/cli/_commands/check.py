@@ -1,0 +1,74 @@
+"""Check that a Benchmark keeps its contract.
+
+Replays its fixtures, plays seeded Episodes with sampled and illegal actions, and inspects its
+planning, Feedback and scoring. Exits with 1 if there is an issue.
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from evopolicygym.cli import _options
+
+if TYPE_CHECKING:
+    from evopolicygym.authoring import ConformanceIssue
+    from evopolicygym.policy import PolicyValue
+
+EXAMPLES = """\
+evopolicygym check cartpole
+evopolicygym check my_package:MyBenchmark --param length=8 --seed 3 --seconds 30"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    _options.add_benchmark(parser)
+    parser.add_argument(
+        "--seed", type=int, default=0, help="decides the explored Episodes (default: 0)"
+    )
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=10.0,
+        help="the most time for the checks beyond the fixtures (default: 10)",
+    )
+    _options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from evopolicygym.authoring import check_benchmark
+    from evopolicygym.authoring._conformance.text import describe_report
+
+    with _options.stdout_to_stderr():
+        benchmark = _options.benchmark(arguments)
+        report = check_benchmark(
+            benchmark,
+            seed=arguments.seed,
+            seconds=arguments.seconds,
+            parameters=_options.parameters(arguments),
+        )
+    if arguments.json:
+        _options.print_json(
+            {
+                "benchmark_id": report.benchmark_id,
+                "passed": report.passed,
+                "issues": [_issue(issue) for issue in report.issues],
+                "unchecked": list(report.unchecked),
+            }
+        )
+    else:
+        print(describe_report(report))
+    return 0 if report.passed else 1
+
+
+def _issue(issue: ConformanceIssue) -> dict[str, PolicyValue]:
+    from evopolicygym.authoring._conformance.text import fixture_entry
+
+    return {
+        "code": issue.code,
+        "message": issue.message,
+        "step": issue.step,
+        "expected": issue.expected,
+        "found": issue.found,
+        "traceback": issue.traceback,
+        "fixture": fixture_entry(issue.fixture) if issue.fixture else None,
+    }

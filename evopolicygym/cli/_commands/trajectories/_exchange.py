@@ -1,0 +1,123 @@
+"""list, import and export."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections import Counter, defaultdict
+
+from evopolicygym.cli import _options
+from evopolicygym.cli._commands.trajectories._shared import (
+    Command,
+    add_source,
+    amount,
+    by_reason,
+    print_line,
+    shown,
+    source,
+)
+
+_STDOUT = "/dev/stdout"
+
+
+def _list(arguments: argparse.Namespace) -> int:
+    """Count the trajectories of each environment and policy version.
+
+    With --json, print a summary of each trajectory.
+    """
+    import attrs
+
+    from evopolicygym.trajectory import read_summaries
+
+    groups: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+    for summary in read_summaries(arguments.source):
+        if arguments.json:
+            benchmark = (
+                attrs.asdict(summary.benchmark, recurse=False) if summary.benchmark else None
+            )
+            _options.print_json({**summary._asdict(), "benchmark": benchmark})
+        state = "consumed" if summary.consumed_by else summary.reward_status
+        groups[summary.environment_version, summary.policy_version][shown(state)] += 1
+    if not arguments.json:
+        for (environment, policy), states in sorted(groups.items()):
+            print(f"{shown(environment)}  policy version {policy}: {by_reason(states)}")
+        print(amount(sum(states.total() for states in groups.values())))
+    return 0
+
+
+def _add_import(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", type=source, help="JSON Lines, ATIF, or another store"
+    )
+    parser.add_argument("store", metavar="STORE", type=_options.text, help="created if need be")
+
+
+def _import(arguments: argparse.Namespace) -> int:
+    """Add a file's trajectories to a store: all of them or, if one is bad, none.
+
+    A trajectory that is in the store already is kept once.
+    """
+    from evopolicygym.trajectory import import_trajectories
+
+    result = import_trajectories(arguments.file, arguments.store)
+    if arguments.json:
+        print_line(result._asdict())
+    else:
+        updated = f"; updated {result.updated:,}" if result.updated else ""
+        repeated = f"; {result.duplicates:,} already there" if result.duplicates else ""
+        print(f"Added {amount(result.added)} to {arguments.store}{updated}{repeated}.")
+    return 0
+
+
+def _add_export(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+    parser.add_argument(
+        "out",
+        metavar="OUT",
+        type=_options.text,
+        help="the file or folder to write, or - for standard output",
+    )
+    parser.add_argument("--format", metavar="F", help="default: from OUT's extension")
+    parser.add_argument("--environment-version", metavar="V", help="export this version alone")
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    """Write trajectories for another tool.
+
+    jsonl    .jsonl       every field, seeds and scenarios too
+    parquet  .parquet     a row a step
+    minari   .minari      a Minari dataset (a folder)
+    atif     .json        one ATIF document; a folder or .atif.jsonl holds many
+    trl      .trl.jsonl   token rows for TRL's GRPO
+    verl     .verl.jsonl  token rows for verl
+    sft      .sft.jsonl   messages and tools for TRL's SFT
+    """
+    from evopolicygym.trajectory import export_trajectories
+
+    out = _STDOUT if arguments.out == "-" else arguments.out
+    result = export_trajectories(
+        arguments.source, out, arguments.format, environment_version=arguments.environment_version
+    )
+    skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""
+    report = f"Wrote {amount(result.written)} to {out} as {result.format}{skipped}."
+    print(
+        json.dumps(result._asdict()) if arguments.json else report,
+        file=sys.stderr if out == _STDOUT else sys.stdout,
+    )
+    return 0
+
+
+COMMANDS = (
+    Command("list", "evopolicygym trajectories list rollouts.db", add_source, _list),
+    Command(
+        "import", "evopolicygym trajectories import samples.jsonl rollouts.db", _add_import, _import
+    ),
+    Command(
+        "export",
+        """evopolicygym trajectories export rollouts.db rollouts.parquet
+        evopolicygym trajectories export rollouts.db datasets/cartpole-v0 --format minari""",
+        _add_export,
+        _export,
+    ),
+)

@@ -1,0 +1,73 @@
+"""What the sub-commands have in common."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from evopolicygym.cli import _options
+from evopolicygym.errors import InputError
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
+
+_Reason = TypeVar("_Reason", bound=str)
+
+
+class Command(NamedTuple):
+    name: str
+    examples: str
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int]
+    """Its docstring is the command's help."""
+
+
+def source(word: str) -> str:
+    return "/dev/stdin" if word == "-" else _options.text(word)
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        type=source,
+        help="a store, a file of trajectories, or - for standard input",
+    )
+
+
+def add_benchmark(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--benchmark",
+        type=_options.text,
+        help="a name from `evopolicygym list`, or module:Class "
+        "(default: the installed Benchmark of each trajectory's environment version)",
+    )
+    parser.add_argument(
+        "--param", action="append", default=[], metavar="K=V", help="a parameter of --benchmark"
+    )
+
+
+def benchmark(arguments: argparse.Namespace) -> Benchmark | None:
+    if arguments.benchmark is None and arguments.param:
+        raise InputError("--param needs --benchmark")
+    return None if arguments.benchmark is None else _options.benchmark(arguments)
+
+
+def print_line(value: object) -> None:
+    """One line of what is JSON already."""
+    print(json.dumps(value, allow_nan=False))
+
+
+def shown(text: object) -> str:
+    """Text from a record, which must not steer the terminal."""
+    return text if isinstance(text, str) and text.isprintable() else repr(text)
+
+
+def amount(count: int) -> str:
+    return f"{count:,} {'trajectory' if count == 1 else 'trajectories'}"
+
+
+def by_reason(counts: Mapping[_Reason, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in sorted(counts.items()))

@@ -1,0 +1,160 @@
+"""returns, admit and claim."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections import Counter
+
+from evopolicygym.cli import _options
+from evopolicygym.cli._commands.trajectories._shared import (
+    Command,
+    add_source,
+    amount,
+    by_reason,
+    print_line,
+    shown,
+)
+
+
+def _add_returns(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+    parser.add_argument(
+        "--gamma", type=float, default=1.0, metavar="G", help="the discount (default: 1)"
+    )
+    parser.add_argument(
+        "--bootstrap",
+        type=float,
+        default=0.0,
+        metavar="VALUE",
+        help="the estimated return after a truncated trajectory (default: 0)",
+    )
+
+
+def _returns(arguments: argparse.Namespace) -> int:
+    """Give the reward and the discounted return of each action.
+
+    A trajectory whose Policy failed, or that has no rewards yet, has an empty list.
+    """
+    from evopolicygym.trajectory import read_returns
+
+    for trajectory_id, rows in read_returns(arguments.source, arguments.gamma, arguments.bootstrap):
+        if arguments.json:
+            print_line({"trajectory_id": trajectory_id, "returns": rows})
+        else:
+            figures = [f"{row['return']:g}" for row in rows[:8]]
+            if len(rows) > len(figures):
+                figures.append(f"... ({len(rows):,} steps)")
+            print(f"{shown(trajectory_id)}  {' '.join(figures) or 'no returns: not rewarded'}")
+    return 0
+
+
+def _add_window(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--environment-version",
+        type=_options.text,
+        required=True,
+        metavar="V",
+        help="the one to train on; `trajectories list` shows those there are",
+    )
+    parser.add_argument(
+        "--policy-version",
+        type=_options.natural,
+        required=True,
+        metavar="N",
+        help="the current one",
+    )
+    parser.add_argument(
+        "--max-policy-lag",
+        type=_options.natural,
+        default=0,
+        metavar="K",
+        help="how many versions older a trajectory may be (default: 0)",
+    )
+
+
+def _add_admit(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+    _add_window(parser)
+
+
+def _admit(arguments: argparse.Namespace) -> int:
+    """Say which trajectories an update may use, and why not. Nothing is consumed."""
+    from evopolicygym.trajectory import read_assessments
+
+    reasons: Counter[str] = Counter()
+    for trajectory_id, verdict in read_assessments(
+        arguments.source,
+        arguments.environment_version,
+        arguments.policy_version,
+        arguments.max_policy_lag,
+    ):
+        eligible, reason = verdict["eligible"], verdict["reason"]
+        reasons[reason] += 1
+        if arguments.json:
+            print_line({"trajectory_id": trajectory_id, "eligible": eligible, "reason": reason})
+        else:
+            print(f"{shown(trajectory_id)}  {reason}")
+    if not arguments.json:
+        print(f"{reasons['ok']:,} of {amount(reasons.total())} eligible.")
+    return 0
+
+
+def _add_claim(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("store", metavar="STORE", type=_options.text)
+    parser.add_argument(
+        "--update-id", type=_options.text, required=True, metavar="U", help="names this update"
+    )
+    parser.add_argument(
+        "--limit", type=_options.count, required=True, metavar="N", help="the largest batch"
+    )
+    _add_window(parser)
+
+
+def _claim(arguments: argparse.Namespace) -> int:
+    """Admit a batch and mark it consumed, in one transaction.
+
+    The same update id gets the same batch again, so a trainer that crashed can resume.
+    With --json, each record is a line, and what was passed over goes to standard error.
+    """
+    from evopolicygym.trajectory import Store, to_record
+
+    with Store(arguments.store) as store:
+        claim = store.claim(
+            arguments.update_id,
+            environment_version=arguments.environment_version,
+            policy_version=arguments.policy_version,
+            max_policy_lag=arguments.max_policy_lag,
+            limit=arguments.limit,
+        )
+    for trajectory in claim.trajectories:
+        if arguments.json:
+            print_line(to_record(trajectory))
+        else:
+            print(shown(trajectory.trajectory_id))
+    passed = sum(claim.passed_over.values())
+    print(
+        f"{claim.update_id} {'had already claimed' if claim.resumed else 'claimed'} "
+        f"{amount(len(claim.trajectories))}; {claim.remaining:,} more eligible; "
+        f"passed over {passed:,}{f' ({by_reason(claim.passed_over)})' if passed else ''}.",
+        file=sys.stderr if arguments.json else sys.stdout,
+    )
+    return 0
+
+
+_WINDOW = "--environment-version env-v1 --policy-version 3 --max-policy-lag 1"
+COMMANDS = (
+    Command(
+        "returns",
+        "evopolicygym trajectories returns rollouts.db --gamma 0.99 --json",
+        _add_returns,
+        _returns,
+    ),
+    Command("admit", f"evopolicygym trajectories admit rollouts.db {_WINDOW}", _add_admit, _admit),
+    Command(
+        "claim",
+        f"evopolicygym trajectories claim rollouts.db --update-id u1 --limit 64 {_WINDOW} --json",
+        _add_claim,
+        _claim,
+    ),
+)

@@ -1,0 +1,274 @@
+"""The arguments and output that commands share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
+
+from evopolicygym.errors import InputError, ProgramError
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
+    from evopolicygym.evaluation import EvaluationConfig
+    from evopolicygym.execution import Execution, ProcessExecution
+    from evopolicygym.policy import PolicyValue
+    from evopolicygym.program import Program
+
+
+def format_examples(examples: str) -> str:
+    return "examples:\n" + "\n".join(f"  {line.strip()}" for line in examples.strip().splitlines())
+
+
+def add_subcommand(
+    subparsers: argparse._SubParsersAction[argparse.ArgumentParser],
+    name: str,
+    help: str,
+    examples: str,
+) -> argparse.ArgumentParser:
+    """A parser whose --help ends with `examples`. The first line of `help` is its summary."""
+    parser = subparsers.add_parser(
+        name,
+        help=help.strip().partition("\n")[0],
+        description=help.strip(),
+        epilog=format_examples(examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # so that a new option never changes what a script means
+    )
+    parser.add_argument(
+        "--traceback",
+        action="store_true",
+        default=argparse.SUPPRESS,
+        help="show an error's whole traceback",
+    )
+    return parser
+
+
+def add_benchmark(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    """BENCHMARK and --param."""
+    parser.add_argument(
+        "benchmark",
+        nargs="?" if optional else None,
+        metavar="BENCHMARK",
+        help="a name from `evopolicygym list`, or module:Class",
+    )
+    parser.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        metavar="K=V",
+        help="a parameter of the Benchmark; V is text where it takes text, and else JSON (repeatable)",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
+    """--split, --seed and --episodes."""
+    parser.add_argument("--split", type=text, default="validation", help="default: %(default)s")
+    parser.add_argument(
+        "--seed", type=seed, default=0, help="chooses the Episodes (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--episodes", type=episode_count, default=default, metavar="N", help="default: %(default)s"
+    )
+
+
+def add_execution(parser: argparse.ArgumentParser) -> None:
+    """--workers, --timeout, --environment-timeout, --memory, --ray and --allow-unsafe-process."""
+    group = parser.add_argument_group("how Policies run")
+    group.add_argument(
+        "--workers",
+        type=count,
+        metavar="N",
+        help="Episodes at once (default: every core, but one for a hand-written Benchmark)",
+    )
+    group.add_argument(
+        "--timeout",
+        type=seconds,
+        default=30.0,
+        metavar="SECONDS",
+        help="the Policy's own time for one Episode (default: %(default)g)",
+    )
+    group.add_argument(
+        "--environment-timeout",
+        type=seconds,
+        metavar="SECONDS",
+        help="the time for one call into the Benchmark (default: twice --timeout, at least 30)",
+    )
+    group.add_argument("--ray", type=text, metavar="ADDRESS", help="run on this Ray cluster")
+    confinement = group.add_mutually_exclusive_group()
+    confinement.add_argument(
+        "--memory", type=size, metavar="SIZE", help="a Policy's memory, as 512M (default: 4G)"
+    )
+    confinement.add_argument(
+        "--allow-unsafe-process",
+        action="store_true",
+        help="do not confine the Policy: it can then do whatever you can",
+    )
+
+
+def parameters(arguments: argparse.Namespace) -> dict[str, object]:
+    """What --param says, for BENCHMARK."""
+    from evopolicygym.cli._parameters import annotations_of, read_value
+
+    annotations = annotations_of(arguments.benchmark) if arguments.param else {}
+    values: dict[str, object] = {}
+    for pair in arguments.param:
+        name, equals, value = (part.strip() for part in pair.partition("="))
+        if not (name and equals):
+            raise InputError(f"--param takes K=V, not {pair!r}")
+        if name in values:
+            raise InputError(f"--param {name} is given twice")
+        values[name] = read_value(name, value, annotations.get(name))
+    return values
+
+
+def benchmark(arguments: argparse.Namespace) -> Benchmark:
+    """What BENCHMARK and --param say. As with `python -m`, a module may be here or in ./src."""
+    from evopolicygym.catalog import load_benchmark
+
+    if ":" in arguments.benchmark:
+        if os.getcwd() not in sys.path:
+            sys.path.insert(0, os.getcwd())
+        if os.path.isdir("src") and os.path.abspath("src") not in sys.path:
+            sys.path.append(os.path.abspath("src"))
+    with stdout_to_stderr():
+        return load_benchmark(arguments.benchmark, parameters(arguments))
+
+
+def program(directory: str) -> Program:
+    """The Program in a folder that the user named, through a link too."""
+    from evopolicygym.program import Program
+
+    if os.path.isfile(directory):
+        raise InputError(f"{directory} is a file; give the folder that holds policy.py")
+    if not os.path.isdir(directory):
+        raise InputError(f"there is no folder {directory!r}")
+    try:
+        return Program.from_directory(os.path.realpath(directory))
+    except ProgramError as error:
+        raise type(error)(f"{directory}: {error}") from None
+
+
+def evaluation_config(arguments: argparse.Namespace) -> EvaluationConfig:
+    """What `add_episodes` and `add_execution` were told."""
+    from evopolicygym.evaluation import EvaluationConfig
+
+    return EvaluationConfig(
+        split=arguments.split,
+        episodes=arguments.episodes,
+        seed=arguments.seed,
+        episode_timeout_seconds=arguments.timeout,
+        workers=arguments.workers,
+        environment_timeout_seconds=arguments.environment_timeout,
+    )
+
+
+def process_execution(arguments: argparse.Namespace) -> ProcessExecution:
+    """What --memory and --allow-unsafe-process say."""
+    from evopolicygym.execution import ProcessExecution
+
+    if arguments.allow_unsafe_process:
+        return ProcessExecution.unsafe()
+    if arguments.memory is None:
+        return ProcessExecution.confined()
+    try:
+        return ProcessExecution.confined(memory_limit_bytes=arguments.memory)
+    except ValueError as error:
+        raise InputError(f"--memory: {error}") from None
+
+
+def execution(arguments: argparse.Namespace) -> Execution:
+    """What those and --ray say."""
+    from evopolicygym.execution import RayExecution
+
+    process = process_execution(arguments)
+    return RayExecution(arguments.ray, process) if arguments.ray else process
+
+
+def print_json(value: PolicyValue | Mapping[str, PolicyValue]) -> None:
+    """One line. Tuples, bytes and tensors take their `$type` form."""
+    from evopolicygym._base.json_values import to_json
+
+    print(json.dumps(to_json(value), allow_nan=False))
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Keep what a simulator prints, from Python or from C, out of the command's own output."""
+    import ctypes
+
+    stdout = sys.stdout
+    stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stdout.flush()
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+# Types for `add_argument`.
+
+
+def text(word: str) -> str:
+    if not word:
+        raise argparse.ArgumentTypeError("expected some text")
+    return word
+
+
+def count(word: str) -> int:
+    return _integer(word, 1, 2**63, "a whole number, 1 or more")
+
+
+def episode_count(word: str) -> int:
+    """The plan and the results take about a kilobyte an Episode."""
+    return _integer(word, 1, 10**7 + 1, "a whole number, 1 or more and at most 10,000,000")
+
+
+def natural(word: str) -> int:
+    return _integer(word, 0, 2**63, "a whole number, 0 or more")
+
+
+def seed(word: str) -> int:
+    return _integer(word, 0, 2**64, "a whole number from 0 to 2^64 - 1")
+
+
+def seconds(word: str) -> float:
+    try:
+        value = float(word.removesuffix("s"))
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not {word!r}")
+    return value
+
+
+def size(word: str) -> int:
+    """Bytes, or powers of 1024 as in 512M, 1.5G and 4GiB."""
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?(?:([KMGT])I?)?B?", word.upper())
+    if not match:
+        raise argparse.ArgumentTypeError(f"expected a size such as 512M or 4G, not {word!r}")
+    return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+
+
+def _integer(word: str, low: int, end: int, expected: str) -> int:
+    try:
+        if low <= (value := int(word)) < end:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected {expected}, not {word!r}")
