@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
 from pathlib import Path
 from typing import TypeAlias
 
 from codegen._documents import display_name
-from codegen._emit.formatter import HEADER
 from codegen._problems import Problem, SchemaError
+from codegen.files import GENERATED_HEADER, replace_files
 
 Outputs: TypeAlias = dict[Path, str]
 
@@ -25,7 +23,7 @@ def _current_text(path: Path) -> str | None:
 
 
 def is_generated(path: Path) -> bool:
-    return (_current_text(path) or "").startswith(HEADER)
+    return (_current_text(path) or "").startswith(GENERATED_HEADER)
 
 
 def stale(outputs: Outputs) -> list[Path]:
@@ -41,19 +39,9 @@ def write(outputs: Outputs) -> list[Path]:
     foreign = [p for p in changed if p.exists() and _current_text(p) != "" and not is_generated(p)]
     if foreign:
         raise SchemaError(Problem(display_name(path), None, "", cause) for path in foreign)
-    with contextlib.ExitStack() as cleanup:
-        drafts = {}
-        for path in changed:
-            target = path.resolve()
-            draft = drafts[target] = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-            try:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with draft.open("x", encoding="utf-8", newline="\n") as file:
-                    cleanup.callback(draft.unlink, missing_ok=True)
-                    file.write(outputs[path])
-            except OSError as error:
-                cause = f"cannot be written: {error.strerror}"
-                raise SchemaError.about(display_name(path), cause) from None
-        for target, draft in drafts.items():
-            draft.replace(target)
+    try:
+        replace_files({path: outputs[path].encode() for path in changed})
+    except OSError as error:
+        cause = f"cannot be written: {error.strerror}"
+        raise SchemaError.about(display_name(Path(error.filename)), cause) from None
     return changed

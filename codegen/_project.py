@@ -9,9 +9,9 @@ from pathlib import Path
 
 from codegen import _metaschemas
 from codegen._documents import display_name
-from codegen._emit.formatter import HEADER
 from codegen._outputs import Outputs, is_generated
 from codegen._problems import Problem, SchemaError
+from codegen.files import GENERATED_HEADER
 from codegen.runtime import Unchecked, pointer
 
 
@@ -84,7 +84,7 @@ def _modules(
             targets[path] = output.replace("{name}", name)
         package = (root / output).with_name("__init__.py")
         if is_pattern and (not package.exists() or is_generated(package)):
-            outputs[package] = f"{HEADER}\n"
+            outputs[package] = f"{GENERATED_HEADER}\n"
     names = {path: _module_name(output) for path, output in targets.items()}
     texts = (
         generate_records(names) if table == "records" else generate_from_files(names, None, warn)

@@ -7,14 +7,14 @@ links, so a directory that is being changed can make a capture fail but never le
 from __future__ import annotations
 
 import os
-import shutil
 import stat
-import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from codegen.files import replacing
 
 MAX_DEPTH = 64
 _SKIPPED_DIRECTORIES = frozenset({".git", "__pycache__"})
@@ -69,14 +69,9 @@ def write_tree(files: Mapping[str, File], directory: str | os.PathLike[str]) -> 
         raise FileExistsError(f"{target} already exists")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"the directory {target.parent} does not exist")
-    holder = tempfile.mkdtemp(prefix=".staging-", dir=target.parent)
-    try:
-        staged = Path(holder, "tree")  # unlike its holder, it gets the usual permissions
-        staged.mkdir()
-        write_files(files, staged)
-        staged.rename(target)
-    finally:
-        shutil.rmtree(holder)
+    with replacing(target) as draft:
+        draft.mkdir()
+        write_files(files, draft)
 
 
 def write_files(files: Mapping[str, File], directory: Path) -> None:

@@ -14,6 +14,8 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
+from evopolicygym._base.text import clip
+from evopolicygym._base.tracebacks import authors_traceback
 from evopolicygym._episode._actions import to_policy_value
 from evopolicygym._sandbox import wire
 from evopolicygym._sandbox._seeding import Seeding
@@ -120,16 +122,10 @@ def _report(outbox: int, kind: bytes, text: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(Exception):
             stream.flush()
-    if len(text) > _MAX_REPORT_CHARACTERS:
-        half = _MAX_REPORT_CHARACTERS // 2
-        text = f"{text[:half]}\n...\n{text[-half:]}"
+    text = clip(text, _MAX_REPORT_CHARACTERS, "ends")
     _send(outbox, kind, text.encode(errors="backslashreplace"))
 
 
 def _format(error: BaseException) -> str:
-    """The traceback, from the Program's first frame on."""
-    frames = error.__traceback__
-    traceback.clear_frames(frames)  # after a MemoryError, this is what makes room
-    while frames and frames.tb_frame.f_code.co_filename.startswith((__file__, "<frozen import")):
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames))
+    traceback.clear_frames(error.__traceback__)  # after a MemoryError, this is what makes room
+    return authors_traceback(error)

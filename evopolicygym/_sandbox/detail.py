@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 
+from evopolicygym._base.text import clip, printable
 from evopolicygym._sandbox._setup import Setup
 from evopolicygym.program import Program
 
@@ -23,7 +24,6 @@ _STACK_HEADING = "Stack (most recent call first):\n"
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u(?!d[89a-f])([0-9a-f]{4})|\\U(000[12][0-9a-f]{4})")
 _FATAL_ERROR = re.compile(r"Fatal Python error: .*\n\n\Z")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # they could drive the reader's terminal
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
 
 
@@ -48,10 +48,7 @@ def write_detail(
         cause += _confinement_hint(cause, setup)
     places = _places(setup)
     cause, output = (_scrub(text, places, seeds).strip("\n") for text in (cause, output))
-    if len(cause) > _MAX_CAUSE:
-        cause = f"{cause[: _MAX_CAUSE // 2]}\n...\n{cause[-_MAX_CAUSE // 2 :]}"
-    if len(output) > _MAX_OUTPUT:
-        output = f"...{output[-_MAX_OUTPUT:]}"
+    cause, output = clip(cause, _MAX_CAUSE, "ends"), clip(output, _MAX_OUTPUT, "end")
     return f"{cause}\n\nLast output:\n{output}" if output else cause
 
 
@@ -83,7 +80,7 @@ def _format_stack(dump: str, setup: Setup, program: Program) -> str:
         entry = f'\n  File "{path}", line {number}, in {function}'
         with suppress(KeyError, IndexError, ValueError):
             lines = program.read_bytes(path.removeprefix(f"{setup.program}/")).splitlines()
-            entry += f"\n    {lines[int(number) - 1].decode(errors='replace').strip()[:200]}"
+            entry += f"\n    {clip(lines[int(number) - 1].decode(errors='replace').strip(), 200)}"
         entries.append(entry)
     return "\nIt was here (most recent call last):" + "".join(entries[::-1]) if entries else ""
 
@@ -109,15 +106,11 @@ def _places(setup: Setup) -> dict[str, str]:
 
 def _scrub(text: str, places: dict[str, str], seeds: Iterable[int]) -> str:
     folders = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
-    text = re.sub(
-        rf"({folders})(?![\w-])(/?)",
-        lambda match: _stand_in(match, places),
-        _CONTROL.sub("\ufffd", text.replace("\r\n", "\n")),
-    )
+    text = re.sub(rf"({folders})(?![\w-])(/?)", lambda match: _stand_in(match, places), text)
     for seed in seeds:
         if seed >= _SMALLEST_HIDDEN_SEED:
             text = text.replace(str(seed), "<seed>").replace(f"{seed:x}", "<seed>")
-    return _ADDRESS.sub("0x...", text)
+    return printable(_ADDRESS.sub("0x...", text).replace("\r\n", "\n"), keep="\n\t")
 
 
 def _stand_in(match: re.Match[str], places: dict[str, str]) -> str:

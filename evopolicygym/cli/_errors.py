@@ -7,17 +7,11 @@ import os
 import re
 import traceback
 
-import codegen.runtime
-import evopolicygym
-from codegen._emit.formatter import HEADER
+from codegen.files import GENERATED_HEADER
+from evopolicygym._base.tracebacks import describe_error, is_plumbing
 from evopolicygym.errors import InputError
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+), in (.+)$', re.MULTILINE)
-_NOT_THE_AUTHORS = (
-    evopolicygym.__path__[0] + os.sep,
-    os.path.dirname(codegen.runtime.__path__[0]) + os.sep,
-    "<",
-)
 _STDLIB = os.path.dirname(os.__file__)
 
 
@@ -31,7 +25,7 @@ def describe(error: BaseException, *, full: bool) -> str:
     if cause is not None and (not str(cause) or str(cause) not in str(error)):
         if isinstance(error, InputError):
             return f"{lines[0]}: {cause}"
-        lines.append(f"  {type(cause).__name__}: {cause}".removesuffix(": "))
+        lines.append(f"  {describe_error(cause)}")
         # Read from the text, because a cause from a worker has its traceback as a note.
         frames = _FRAME.findall("".join(traceback.format_exception(cause, chain=False)))
         if isinstance(cause, SyntaxError) and cause.filename:
@@ -43,8 +37,5 @@ def describe(error: BaseException, *, full: bool) -> str:
 
 def _is_authors(path: str) -> bool:
     in_stdlib = path.startswith(_STDLIB) and "-packages" not in path
-    return not (in_stdlib or path.startswith(_NOT_THE_AUTHORS) or _is_generated(path))
-
-
-def _is_generated(path: str) -> bool:
-    return linecache.getline(path, 1).startswith(HEADER)
+    is_generated = linecache.getline(path, 1).startswith(GENERATED_HEADER)
+    return not (in_stdlib or is_generated or is_plumbing(path) or path.startswith("<"))

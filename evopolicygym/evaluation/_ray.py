@@ -12,6 +12,7 @@ from collections.abc import Generator
 from time import monotonic
 from typing import Any, NamedTuple
 
+from evopolicygym._base.extras import require_extra
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import Confinement
 from evopolicygym._sandbox.children import TemplateLost
@@ -65,12 +66,9 @@ class _Task(NamedTuple):
 class RayPool:
     def __init__(self, settings: Settings, address: str | None) -> None:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        try:
-            import ray
-        except ImportError:
-            raise InputError(
-                "--ray needs a library that is missing; run: pip install ray"
-            ) from None
+        require_extra("--ray", "ray")
+        import ray
+
         self._ray: Any = ray
         self._address = address
         self._settings = pickle_settings(settings)

@@ -14,6 +14,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from codegen.runtime import Space
+from evopolicygym._base.text import clip
 from evopolicygym._base.watchdog import Watchdog
 from evopolicygym._episode._checked import CheckedEnvironment
 from evopolicygym._episode._guard import GuardedEnvironment
@@ -223,7 +224,5 @@ def _summarize(record: EpisodeRecord, detail: str | None) -> EpisodeSummary:
 
 
 def _refusal(number: int, action: PolicyValue, error: InvalidAction) -> str:
-    shown = repr(action)
-    shown = shown if len(shown) <= 300 else f"{shown[:300]}..."
     reason = f": {error}" if str(error) else "."
-    return f"The action {shown} was refused at step {number}{reason}"
+    return f"The action {clip(repr(action), 300)} was refused at step {number}{reason}"

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-import tempfile
-from importlib import import_module
 from pathlib import Path
 
-from evopolicygym.errors import EvoPolicyGymError, InputError
+from codegen.files import replace_files
+from evopolicygym._base.extras import require_extra
+from evopolicygym.errors import InputError
 from evopolicygym.report._from_trajectories import Selection, read_trajectory_report
 from evopolicygym.report._model import Report
 from evopolicygym.trajectory import is_store
-
-_LIBRARIES = ("jinja2", "matplotlib")
 
 
 def read_report(
@@ -54,14 +52,8 @@ def write_report(
 
     An earlier page is replaced once the new one is complete.
     """
-    target = _target(Path(source), Path(out))
-    try:
-        for library in _LIBRARIES:
-            import_module(library)
-    except ImportError as error:
-        raise EvoPolicyGymError(
-            f"report needs a library that is missing; run: pip install {' '.join(_LIBRARIES)}"
-        ) from error
+    _check_target(Path(source), Path(out))
+    require_extra("report", "jinja2", "matplotlib")
     from evopolicygym.report._page import render
 
     report = read_report(
@@ -70,21 +62,11 @@ def write_report(
         policy_version=policy_version,
         episode=episode,
     )
-    page = render(report).encode(errors="backslashreplace")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".report-") as folder:
-            with open(Path(folder, "page"), "wb") as scratch:
-                scratch.write(page)
-                scratch.flush()
-                os.fsync(scratch.fileno())
-            os.replace(scratch.name, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(out)) from None
+    replace_files({Path(out): render(report).encode(errors="backslashreplace")})
     return report
 
 
-def _target(source: Path, out: Path) -> Path:
+def _check_target(source: Path, out: Path) -> None:
     target = Path(os.path.realpath(out))
     if target.exists() and target.samefile(source):
         raise InputError(f"{out} is the source; write the page to another path")
@@ -98,4 +80,3 @@ def _target(source: Path, out: Path) -> Path:
     # Deeper in a Run, it would change a recorded Program or show the agent held-out results.
     if source.resolve() in target.parent.parents:
         raise InputError(f"{out} is inside a folder of {source}; write the page to another path")
-    return target

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from itertools import islice
 
+from evopolicygym._base.text import clip
 from evopolicygym.program import Program
 from evopolicygym.report._model import FileChange
 
@@ -47,9 +48,7 @@ class ChangeLog:
         self._room -= len(shown)
         return FileChange(
             name=name,
-            lines=[
-                line[:_LINE_CHARACTERS] + "…" * (len(line) > _LINE_CHARACTERS) for line in shown
-            ],
+            lines=[clip(line, _LINE_CHARACTERS) for line in shown],
             note=f"{rest:,} more lines are not shown."
             if (rest := len(lines) - len(shown))
             else None,

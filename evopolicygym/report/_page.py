@@ -11,6 +11,7 @@ import matplotlib.style
 import numpy as np
 
 from evopolicygym import __version__
+from evopolicygym._base.text import clip
 from evopolicygym.report import _charts, _limits, _text, _tracks
 from evopolicygym.report._charts import Point, Scale
 from evopolicygym.report._model import Group, Report, RunStory, Section
@@ -33,8 +34,9 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("number", "signed", "span", "digits_for", "percent", "count", "clip", "brief"):
+    for name in ("number", "signed", "span", "digits_for", "percent", "count", "brief"):
         templates.filters[name] = getattr(_text, name)
+    templates.filters["clip"] = lambda text, length: clip(text, length, "ends")
     # The user's own matplotlibrc is for their own charts.
     with matplotlib.style.context(["default", _charts.SETTINGS]):
         templates.globals.update(

@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Iterator
 
+from evopolicygym._base.text import clip
 from evopolicygym.policy import PolicyValue, TensorValue
 from evopolicygym.statistics import Interval
 
@@ -56,21 +57,16 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
 
 
-def clip(text: str, length: int) -> str:
-    """With its middle left out, since a traceback ends with what matters."""
-    return text if len(text) <= length else f"{text[: length // 2]} … {text[-length // 2 :]}"
-
-
 def brief(value: PolicyValue, length: int = 240) -> str:
     """Text as it is, and anything else much as in JSON. A large value is never walked whole."""
     if isinstance(value, str):
-        return clip(value, length)
+        return clip(value, length, "ends")
     text = ""
     for piece in _pieces(value):
         text += piece
         if len(text) > length:
-            return f"{text[:length]}…"
-    return text
+            break
+    return clip(text, length)
 
 
 def _pieces(value: PolicyValue) -> Iterator[str]:

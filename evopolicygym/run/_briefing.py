@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from evopolicygym._base.file_tree import File
+from evopolicygym._base.text import clip
 from evopolicygym._records import BenchmarkSpec
 from evopolicygym._records.runs import RunConfig
 from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
@@ -90,7 +91,7 @@ def write_instructions(
     spec, budget, module = benchmark.spec, Budget(config), public_module(benchmark)
     description = spec.description.replace("\0", " ")
     if len(description) > _MOST_DESCRIPTION_CHARACTERS:
-        description = f"{description[:_MOST_DESCRIPTION_CHARACTERS]}... (see benchmark/spec.json)"
+        description = f"{clip(description, _MOST_DESCRIPTION_CHARACTERS)} (see benchmark/spec.json)"
     return _INSTRUCTIONS.format(
         spec=spec,
         config=config,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from codegen.files import replace_files
 from codegen.runtime import Model
 from evopolicygym.errors import RunSetupError
 
@@ -22,28 +23,9 @@ def as_text(document: Model) -> bytes:
     return json.dumps(document.to_plain(), indent=2, allow_nan=False).encode() + b"\n"
 
 
-def sync(path: str | Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def sync_tree(root: Path) -> None:
-    for folder, _, names in os.walk(root, topdown=False):
-        for name in (*names, "."):
-            sync(os.path.join(folder, name))
-
-
 def save(path: Path, document: Model) -> None:
     """Create or replace a file, durably."""
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(as_text(document))
-    sync(partial)
-    partial.replace(path)
-    sync(path.parent)
+    replace_files({path: as_text(document)})
 
 
 def load(path: Path, structure: Callable[[object], _T]) -> _T:

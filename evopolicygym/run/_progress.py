@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Literal, TextIO
 
+from evopolicygym._base.text import printable
 from evopolicygym._records.runs import RunEvent
 
 _LINES = {
@@ -57,8 +58,3 @@ class ConsoleProgress:
         start = _CLEAR_LINE if self._is_live else ""
         self._stream.write(f"{start}[{minutes:02}:{seconds:02}] {text}{end}")
         self._stream.flush()
-
-
-def printable(text: str) -> str:
-    """An agent's text, without the characters that could drive a terminal."""
-    return "".join(each if each.isprintable() else "?" for each in text)

@@ -12,14 +12,13 @@ free of charge. One Host at a time holds the lock on the record.
 from __future__ import annotations
 
 import fcntl
-import shutil
-import tempfile
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import monotonic, sleep
 
+from codegen.files import replacing, sync, sync_tree
 from evopolicygym._base.file_tree import File, write_files
 from evopolicygym._records import Artifact
 from evopolicygym._records._generated import run_files as files
@@ -27,7 +26,7 @@ from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym.errors import RunSetupError
 from evopolicygym.program import Program
 from evopolicygym.run._events import Events, RunObserver
-from evopolicygym.run._files import Log, as_text, load, save, sync, sync_tree
+from evopolicygym.run._files import Log, as_text, load, save
 from evopolicygym.run._layout import Layout
 from evopolicygym.run._stored import StoredSubmission, read_ledger, read_program, read_submission
 from evopolicygym.skills import AgentSkill
@@ -40,8 +39,9 @@ def create_record(
     root: Path, start: files.RunStart, program: Program, skills: Iterable[AgentSkill]
 ) -> None:
     """Make the folder, whole or not at all. Only its owner may enter it: it holds the seed."""
-    staged = Layout(Path(tempfile.mkdtemp(prefix=".run-", dir=root.parent)))
-    try:
+    with replacing(root) as draft:
+        draft.mkdir(mode=0o700)
+        staged = Layout(draft)
         for folder in (staged.skills, staged.submissions, staged.invocation.parent):
             folder.mkdir(parents=True)
         for log in (staged.ledger, staged.events, staged.stdout, staged.stderr):
@@ -51,12 +51,6 @@ def create_record(
         for skill in skills:
             skill.write_to(staged.skills / skill.name)
         create_workspace(staged, program)
-        sync_tree(staged.root)
-        staged.root.rename(root)
-    except BaseException:
-        shutil.rmtree(staged.root, ignore_errors=True)
-        raise
-    sync(root.parent)
 
 
 def create_workspace(layout: Layout, program: Program) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from evopolicygym._base.session_client import PROTOCOL
+from evopolicygym._base.text import clip
 from evopolicygym._records import EvaluationResult
 from evopolicygym._records._generated import session as messages
 from evopolicygym._records._generated.run_files import Charged, FinishAccepted, SessionEnded
@@ -58,7 +59,7 @@ class Session:
         try:
             return as_line(messages.Success(self._carry_out(request)))
         except Refusal as refusal:
-            problem = messages.Problem(refusal.code, str(refusal)[:_MOST_MESSAGE_CHARACTERS])
+            problem = messages.Problem(refusal.code, clip(str(refusal), _MOST_MESSAGE_CHARACTERS))
         self._record.events.emit("request_refused", code=problem.code, message=problem.message)
         return as_line(messages.Failure(problem))
 

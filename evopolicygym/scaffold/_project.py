@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -18,6 +15,7 @@ import attrs
 
 from codegen import SchemaError, _outputs
 from codegen._project import generate_project
+from codegen.files import filling
 from evopolicygym import __version__
 from evopolicygym._base.file_tree import File, write_files
 from evopolicygym.errors import InputError
@@ -97,10 +95,11 @@ def new_benchmark(
         text = (files(__package__) / "templates" / f"{template}.tmpl").read_text("utf-8")
         texts[path] = Template(text).substitute(values)
 
-    with _staged(target) as staging:
+    with filling(target) as staging:
         _build(staging, {Template(path).substitute(values): text for path, text in texts.items()})
         paths = (path.relative_to(staging) for path in staging.rglob("*") if path.is_file())
         written = sorted(path.as_posix() for path in paths)
+        _require_room(target)
     class_path = f"{names.package}:{names.title}Benchmark"
     return NewBenchmark(target, names.benchmark, class_path, tuple(written), tuple(notes))
 
@@ -127,28 +126,3 @@ def _build(root: Path, texts: Mapping[str, str]) -> None:
     for command in (["check", "--fix-only", "--select=F401,I,RUF022"], ["format"]):
         ruff = [sys.executable, "-P", "-m", "ruff", *command, "--no-cache", "--quiet"]
         subprocess.run([*ruff, *code], cwd=root, check=True)
-
-
-@contextmanager
-def _staged(target: Path) -> Iterator[Path]:
-    """A scratch folder whose entries move into `target` on success. On failure all is undone.
-
-    The entries move, and not the folder, since `target` may be the user's working directory.
-    """
-    with ExitStack() as undo:
-        for folder in reversed((target, *target.parents)):
-            if not folder.exists():
-                folder.mkdir()
-                undo.callback(_remove_if_empty, folder)
-        with tempfile.TemporaryDirectory(prefix=".staging-", dir=target) as staging:
-            yield Path(staging)
-            _require_room(target)
-            for entry in sorted(Path(staging).iterdir()):
-                moved = entry.rename(target / entry.name)
-                undo.callback(shutil.rmtree if moved.is_dir() else os.unlink, moved)
-        undo.pop_all()
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()

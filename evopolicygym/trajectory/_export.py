@@ -12,8 +12,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from codegen.files import replacing
+from evopolicygym._base.extras import require_extra
 from evopolicygym._records.trajectories import Trajectory
-from evopolicygym.errors import EvoPolicyGymError, InputError
+from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
 from evopolicygym.trajectory._database import COMPANION_ENDINGS, is_store
 from evopolicygym.trajectory._records import public
@@ -55,21 +57,15 @@ class _Format(NamedTuple):
     writer: str
     """A function in `_formats` that takes the trajectories, a scratch path and the final name."""
     objection: Callable[[Trajectory], str | None]
-    packages: Mapping[str, str] = {}
-    """The distribution of each module that it needs."""
+    libraries: tuple[str, ...] = ()
     starts_over: bool = False
     """Its writer reads the trajectories more than once."""
 
 
 _FORMATS: Final = {
     "jsonl": _Format("lines:write_records", _nothing),
-    "parquet": _Format("parquet:write", _untrainable, {"pyarrow": "pyarrow"}, starts_over=True),
-    "minari": _Format(
-        "minari:write",
-        _untrainable,
-        {"minari": "minari", "h5py": "h5py", "PIL": "pillow"},
-        starts_over=True,
-    ),
+    "parquet": _Format("parquet:write", _untrainable, ("pyarrow",), starts_over=True),
+    "minari": _Format("minari:write", _untrainable, ("minari", "h5py", "PIL"), starts_over=True),
     "atif": _Format("atif:write", _nothing),
     "trl": _Format("lines:write_trl", _untrainable_or_tokenless),
     "verl": _Format("lines:write_verl", _untrainable_or_tokenless),
@@ -169,16 +165,8 @@ def _format_of(out: Path) -> str:
 
 
 def _writer(format: str) -> Callable[[Iterable[Trajectory], Path, str], None]:
-    target, packages = _FORMATS[format].writer, _FORMATS[format].packages
-    try:
-        for package in packages:
-            importlib.import_module(package)
-    except ImportError as error:
-        raise EvoPolicyGymError(
-            f"{format} needs a library that is missing; run: pip install "
-            + " ".join(packages.values())
-        ) from error
-    module, _, function = target.partition(":")
+    require_extra(format, *_FORMATS[format].libraries)
+    module, _, function = _FORMATS[format].writer.partition(":")
     writer: Callable[[Iterable[Trajectory], Path, str], None] = getattr(
         importlib.import_module(f"{__package__}._formats.{module}"), function
     )
@@ -194,24 +182,16 @@ def _replacing(out: Path) -> Iterator[Path]:
             with scratch.open("rb") as written, out.open("ab") as stream:
                 shutil.copyfileobj(written, stream)
         return
-    target = out.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
-        scratch = Path(folder, "out")
-        yield scratch
-        if target.exists():
-            _prepare_replacement(scratch, out)
-        scratch.replace(target)
+    with replacing(out) as draft:
+        yield draft
+        if out.exists():
+            _check_replacement(draft, out)
 
 
-def _prepare_replacement(new: Path, old: Path) -> None:
+def _check_replacement(new: Path, old: Path) -> None:
     if old.is_dir() != new.is_dir():
         raise InputError(
             f"{old} exists, and this format is a {'folder' if new.is_dir() else 'file'}"
         )
-    if new.is_file():
-        if old.stat().st_size and not new.stat().st_size:
-            raise InputError(f"the source has no trajectories, so {old} is not replaced")
-        with new.open("rb") as file:
-            os.fsync(file.fileno())  # or a power cut could leave neither
-    shutil.copymode(old, new)  # what was private stays so
+    if new.is_file() and old.stat().st_size and not new.stat().st_size:
+        raise InputError(f"the source has no trajectories, so {old} is not replaced")

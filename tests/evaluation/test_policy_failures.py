@@ -82,7 +82,7 @@ def test_an_exception_shows_the_programs_frames_and_the_last_output(execution):
         (source("sys.exit(3)"), "SystemExit: 3"),
         (source("raise KeyboardInterrupt"), "KeyboardInterrupt"),
         (source("raise TypeError('x' * 10**6)"), "TypeError: xxx"),
-        (source("raise ValueError('\\ud800\\x1b[2J')"), "ValueError: \\ud800\ufffd[2J"),
+        (source("raise ValueError('\\ud800\\x1b[2J')"), "ValueError: \\ud800\\x1b[2J"),
         (source("return self.act(observation)"), "RecursionError"),
         (source("return input()"), "EOFError"),
     ],

@@ -236,5 +236,5 @@ def test_a_full_disk_leaves_the_earlier_page(command, monkeypatch):
 def test_a_missing_library_gives_the_command_that_installs_it(command, monkeypatch, library):
     store_of("store", [trajectory()])
     monkeypatch.setitem(sys.modules, library, None)
-    assert "pip install jinja2 matplotlib" in command("report store -o out.html", 1)
+    assert "pip install jinja2 matplotlib" in command("report store -o out.html", 2)
     assert read_report("store").episodes == 1

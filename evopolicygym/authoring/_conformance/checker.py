@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import monotonic
 
+from evopolicygym._base.tracebacks import authors_call
 from evopolicygym._base.watchdog import Stuck
 from evopolicygym._records import BenchmarkFixture, ConformanceReport
 from evopolicygym.authoring._conformance.exploration import explore
 from evopolicygym.authoring._conformance.feedback import FeedbackCheck
-from evopolicygym.authoring._conformance.findings import Budget, Fault, Findings, authors_call
+from evopolicygym.authoring._conformance.findings import Budget, Fault, Findings
 from evopolicygym.authoring._conformance.illegal_actions import check_illegal_actions
 from evopolicygym.authoring._conformance.isolation import check_cleanup, check_isolation
 from evopolicygym.authoring._conformance.other_process import OtherProcess
@@ -97,7 +98,8 @@ def _stopping_a_hang(subject: Subject, fixture_seconds: float) -> Iterator[None]
             yield
     except Stuck as stuck:
         cause = TimeoutError("stopped here").with_traceback(stuck.__traceback__)
-        message = f"{authors_call(stuck)} was still running after {patience:.0f} seconds"
+        call = authors_call(stuck) or "the check"
+        message = f"{call} was still running after {patience:.0f} seconds"
         fault = Fault("benchmark.hang", message, cause=cause)
         if is_strict:
             subject.findings.add(fault)

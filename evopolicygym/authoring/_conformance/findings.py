@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import traceback
-from pathlib import Path
 from time import monotonic
 
 import attrs
 
-import codegen
-import evopolicygym
+from evopolicygym._base.tracebacks import authors_call, authors_traceback, describe_error
 from evopolicygym._base.watchdog import Watchdog
 from evopolicygym._records import BenchmarkFixture, ConformanceIssue
 
 ERRORS = (Exception, SystemExit)
 """What Benchmark code may raise without ending the check."""
-
-_OWN_FOLDERS = tuple(Path(str(package.__file__)).parent for package in (evopolicygym, codegen))
-_LONGEST_TEXT = 500
 
 
 @attrs.define(eq=False, auto_exc=False, slots=False)
@@ -38,35 +32,11 @@ class Fault(Exception):
         return cls(code, f"{call} raised {describe_error(error)}", cause=error)
 
     def issue(self) -> ConformanceIssue:
-        frames = None if self.cause is None else _authors_traceback(self.cause)
+        cause = self.cause
+        frames = authors_traceback(cause) if cause is not None and authors_call(cause) else None
         return ConformanceIssue(
             self.code, self.message, self.step, self.expected, self.found, frames, self.fixture
         )
-
-
-def describe_error(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_TEXT]
-
-
-def authors_call(error: BaseException) -> str:
-    """The call into the author's code that `error` came out of."""
-    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
-    theirs = (code for code in codes if not _is_ours(Path(code.co_filename)))
-    return next((f"{code.co_qualname}()" for code in theirs), "the check")
-
-
-def _authors_traceback(error: BaseException) -> str | None:
-    summary = traceback.TracebackException.from_exception(error)
-    link: traceback.TracebackException | None = summary
-    while link is not None:
-        link.stack[:] = [frame for frame in link.stack if not _is_ours(Path(frame.filename))]
-        link = link.__cause__ or link.__context__
-    return "".join(summary.format()) if summary.stack else None
-
-
-def _is_ours(path: Path) -> bool:
-    is_plumbing = path.name.startswith("<attrs") or path == Path(contextlib.__file__)
-    return is_plumbing or any(path.is_relative_to(folder) for folder in _OWN_FOLDERS)
 
 
 class Findings:

@@ -17,8 +17,9 @@ from inspect import signature
 from time import monotonic
 from typing import IO, Self
 
+from evopolicygym._base.tracebacks import describe_error
 from evopolicygym._records import EpisodeSpec, Transition
-from evopolicygym.authoring._conformance.findings import ERRORS, Fault, describe_error
+from evopolicygym.authoring._conformance.findings import ERRORS, Fault
 from evopolicygym.authoring._conformance.planning import Plans, plans_differ
 from evopolicygym.authoring._conformance.playthrough import History
 from evopolicygym.authoring._conformance.replay import require_same

@@ -11,10 +11,11 @@ from types import CodeType, FrameType
 from typing import TypeAlias
 
 from codegen.runtime import show
+from evopolicygym._base.tracebacks import describe_error
 from evopolicygym._episode.contract import DEFAULT_SPLITS
 from evopolicygym._records import EpisodeSpec
 from evopolicygym.authoring._conformance.blame import fault_of
-from evopolicygym.authoring._conformance.findings import ERRORS, Fault, describe_error
+from evopolicygym.authoring._conformance.findings import ERRORS, Fault
 from evopolicygym.authoring._conformance.subject import Subject
 
 Plans: TypeAlias = dict[str, tuple[EpisodeSpec, ...]]

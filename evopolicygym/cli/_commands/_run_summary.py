@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import shlex
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli._summary import interval_json
 from evopolicygym.policy import PolicyValue
 from evopolicygym.results import AssessmentResult, ValidationCandidateResult
 from evopolicygym.run import StoredRun
 from evopolicygym.run._layout import Layout
-from evopolicygym.run._progress import printable
 from evopolicygym.statistics import finite_ends
 
 _LAST_WORDS_BYTES = 1000

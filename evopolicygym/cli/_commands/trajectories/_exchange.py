@@ -7,6 +7,7 @@ import json
 import sys
 from collections import Counter, defaultdict
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.cli._commands.trajectories._shared import (
     Command,
@@ -14,7 +15,6 @@ from evopolicygym.cli._commands.trajectories._shared import (
     amount,
     by_reason,
     print_line,
-    shown,
     source,
 )
 
@@ -38,10 +38,10 @@ def _list(arguments: argparse.Namespace) -> int:
             )
             _options.print_json({**summary._asdict(), "benchmark": benchmark})
         state = "consumed" if summary.consumed_by else summary.reward_status
-        groups[summary.environment_version, summary.policy_version][shown(state)] += 1
+        groups[summary.environment_version, summary.policy_version][printable(state)] += 1
     if not arguments.json:
         for (environment, policy), states in sorted(groups.items()):
-            print(f"{shown(environment)}  policy version {policy}: {by_reason(states)}")
+            print(f"{printable(environment)}  policy version {policy}: {by_reason(states)}")
         print(amount(sum(states.total() for states in groups.values())))
     return 0
 

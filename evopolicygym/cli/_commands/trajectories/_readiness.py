@@ -6,9 +6,10 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.cli._commands.trajectories import _shared
-from evopolicygym.cli._commands.trajectories._shared import Command, amount, print_line, shown
+from evopolicygym.cli._commands.trajectories._shared import Command, amount, print_line
 from evopolicygym.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def _replay(arguments: argparse.Namespace) -> int:
         if arguments.json:
             _options.print_json(_replay_json(name, difference))
         elif difference:
-            print(f"{shown(name)}  {difference}")
+            print(f"{printable(name)}  {difference}")
     same = sum(difference is None for _, difference in results)
     if not arguments.json:
         print(f"{same:,} of {amount(len(results))} replayed as recorded.")
@@ -139,7 +140,7 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
         )
     verdict = evidence.recommend(**thresholds)
     if arguments.success_reason not in evidence.endings:
-        endings = ", ".join(map(shown, sorted(evidence.endings))) or "none"
+        endings = ", ".join(map(printable, sorted(evidence.endings))) or "none"
         print(
             f"No trajectory ends with {arguments.success_reason!r}, so there is no gain to "
             f"measure. --success-reason chooses among the endings, which are: {endings}.",
@@ -164,7 +165,7 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
         text = "{:.3f} (95%: {:.3f} to {:.3f})".format(*figure) if is_interval else figure
         print(f"  {name:<29}{str(text).lower()}")
     for name, difference in evidence.differences[:_MOST_SHOWN]:
-        print(f"  {shown(name)}  {difference}")
+        print(f"  {printable(name)}  {difference}")
 
 
 COMMANDS = (

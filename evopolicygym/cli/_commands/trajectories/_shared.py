@@ -60,11 +60,6 @@ def print_line(value: object) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
-def shown(text: object) -> str:
-    """Text from a record, which must not steer the terminal."""
-    return text if isinstance(text, str) and text.isprintable() else repr(text)
-
-
 def amount(count: int) -> str:
     return f"{count:,} {'trajectory' if count == 1 else 'trajectories'}"
 

@@ -6,6 +6,7 @@ import argparse
 import sys
 from collections import Counter
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.cli._commands.trajectories._shared import (
     Command,
@@ -13,7 +14,6 @@ from evopolicygym.cli._commands.trajectories._shared import (
     amount,
     by_reason,
     print_line,
-    shown,
 )
 
 
@@ -45,7 +45,7 @@ def _returns(arguments: argparse.Namespace) -> int:
             figures = [f"{row['return']:g}" for row in rows[:8]]
             if len(rows) > len(figures):
                 figures.append(f"... ({len(rows):,} steps)")
-            print(f"{shown(trajectory_id)}  {' '.join(figures) or 'no returns: not rewarded'}")
+            print(f"{printable(trajectory_id)}  {' '.join(figures) or 'no returns: not rewarded'}")
     return 0
 
 
@@ -94,7 +94,7 @@ def _admit(arguments: argparse.Namespace) -> int:
         if arguments.json:
             print_line({"trajectory_id": trajectory_id, "eligible": eligible, "reason": reason})
         else:
-            print(f"{shown(trajectory_id)}  {reason}")
+            print(f"{printable(trajectory_id)}  {reason}")
     if not arguments.json:
         print(f"{reasons['ok']:,} of {amount(reasons.total())} eligible.")
     return 0
@@ -131,7 +131,7 @@ def _claim(arguments: argparse.Namespace) -> int:
         if arguments.json:
             print_line(to_record(trajectory))
         else:
-            print(shown(trajectory.trajectory_id))
+            print(printable(trajectory.trajectory_id))
     passed = sum(claim.passed_over.values())
     print(
         f"{claim.update_id} {'had already claimed' if claim.resumed else 'claimed'} "
