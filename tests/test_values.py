@@ -15,7 +15,7 @@ import numpy
 import pytest
 
 from codegen.runtime import Model
-from evopolicygym._base import hashing
+from evopolicygym._base import hashing, packing
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym.policy import (
     TENSOR_ITEM_SIZES,
@@ -76,6 +76,20 @@ def test_copies_and_json_keep_carriers_and_key_order():
         assert repr(from_json(json.loads(json.dumps(to_json(value))))) == repr(value)
 
 
+def test_messagepack_keeps_carriers_and_its_bytes_never_change():
+    generator = random.Random(3)
+    for _ in range(500):
+        value = random_value(generator)
+        assert packing.decode(packing.encode(packing.extended(value))) == value
+    value = {"b": ({"z": 1, "a": b"\0"},), "a": TensorValue("uint8", (1,), b"\7")}
+    tuple_entry, tensor_entry = (
+        "a162c70a019182a161c40100a17a01",
+        "a161c70c0293a575696e74389101c40107",
+    )
+    assert packing.encode(packing.extended(value)).hex() == f"82{tuple_entry}{tensor_entry}"
+    assert packing.encode_sorted(packing.extended(value)).hex() == f"82{tensor_entry}{tuple_entry}"
+
+
 def test_a_copy_shares_nothing_that_can_change():
     inner = [1]
     copy = copy_policy_value({"a": (inner,), "b": [inner]})
@@ -110,6 +124,8 @@ def test_what_is_no_policy_value_is_refused_with_its_place(value, error):
         {"$type": "bytes", "base64": "!"},
         {"$type": "tuple", "items": [], "more": 1},
         {"$type": "tensor", "dtype": "uint8", "shape": [2], "base64": "AA=="},
+        {"$type": "tensor", "dtype": "uint8", "shape": [1.5], "base64": "AA=="},
+        {"$type": "dict", "entries": []},
         [math.nan],
     ],
 )

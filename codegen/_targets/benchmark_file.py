@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import base64
 import math
+import re
 from pathlib import Path
 
 import attrs
@@ -21,7 +21,7 @@ from codegen._references import Site
 from codegen._shapes import Struct, shape_of
 from codegen._targets.boundedness import unbounded_parts
 from codegen._views import View
-from codegen.runtime import Unchecked
+from codegen.runtime import Unchecked, from_tagged
 
 TYPE_NAMES = {
     "observation_space": "Observation",
@@ -40,6 +40,13 @@ class TensorValue:
     dtype: str
     shape: tuple[int, ...]
     data: bytes
+
+    def __attrs_post_init__(self) -> None:
+        if not (known := re.fullmatch(r"bool|u?int(8|16|32|64)|float(16|32|64)", self.dtype)):
+            raise ValueError(f"there is no dtype {self.dtype!r}")
+        size = math.prod(self.shape) * int(known[1] or known[2] or 8) // 8
+        if len(self.data) != size:
+            raise ValueError(f"its shape needs {size} bytes, but it has {len(self.data)}")
 
 
 class BenchmarkFile:
@@ -202,8 +209,8 @@ class BenchmarkFile:
 
     def _read_value(self, view: View | None, written: object, location: Location) -> object:
         try:
-            value = _decode(written)
-        except (ValueError, KeyError, TypeError) as error:
+            value = from_tagged(written, TensorValue)
+        except ValueError as error:
             self._report(location, f"is not a well-formed `$type` value: {error}")
             return written
         if view:
@@ -230,24 +237,3 @@ def _complete_parameters(parameters: object) -> None:
     for schema in properties.values() if isinstance(properties, dict) else ():
         if isinstance(schema, dict) and "const" in schema:
             schema.setdefault("default", schema["const"])
-
-
-def _decode(value: Unchecked) -> object:
-    """Turn the `$type` objects of a file into the carriers that they stand for."""
-    if isinstance(value, list):
-        return [_decode(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    match value.get("$type"):
-        case "tuple":
-            return tuple(map(_decode, value["items"]))
-        case "bytes":
-            return base64.b64decode(value["base64"], validate=True)
-        case "tensor":
-            dtype, shape = value["dtype"], tuple(map(int, value["shape"]))
-            data = base64.b64decode(value["base64"], validate=True)
-            size = math.prod(shape) * int(dtype.lstrip("uintfloab") or 8) // 8
-            if len(data) != size:
-                raise ValueError(f"its shape needs {size} bytes, but it has {len(data)}")
-            return TensorValue(dtype, shape, data)
-    return {key: _decode(item) for key, item in value.items()}

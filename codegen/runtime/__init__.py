@@ -56,6 +56,7 @@ from codegen.runtime._predicates import (
 from codegen.runtime._record import Record
 from codegen.runtime._sources import StaleError, checksum, require_fresh
 from codegen.runtime._space import PlainPolicy, Space
+from codegen.runtime._tagged import from_tagged, to_tagged
 
 __all__ = [
     "ABSENT",
@@ -83,6 +84,7 @@ __all__ = [
     "ecma_pattern",
     "element_check",
     "explain",
+    "from_tagged",
     "generic_record",
     "given",
     "identity",
@@ -105,6 +107,7 @@ __all__ = [
     "to_int",
     "to_json",
     "to_real",
+    "to_tagged",
     "to_tuple",
     "trusted",
     "unbox_or_refuse",

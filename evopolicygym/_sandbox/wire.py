@@ -1,17 +1,18 @@
 """PolicyValues as bytes, and the frames that carry them between the Host and a Policy.
 
-Values are MessagePack with sorted keys, and with extension types for tuples and tensors. What a
-Policy sends is hostile until `decode_untrusted` has accepted it.
+Values are MessagePack with sorted keys. What a Policy sends is hostile until `decode_untrusted` has
+accepted it.
 """
 
 from __future__ import annotations
 
 import struct
-import sys
 from typing import Any
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError
 
+from evopolicygym._base.packing import NOT_UNICODE, SCALARS, encode_sorted, extended
+from evopolicygym._base.packing import decode as decode
 from evopolicygym.policy import PolicyValue, TensorValue, copy_policy_value
 
 MAX_MESSAGE_BYTES = 64 * 2**20
@@ -27,27 +28,23 @@ RAISED, UNSENDABLE = b"\xe9EXC", b"\xe9BAD"
 # The Host's first frame holds a pair: a job with its arguments, and the first observation.
 PLAY, COMPILE = range(2)
 
-_TUPLE, _TENSOR = 1, 2
-_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 _TOO_MANY = f"it has more than {MAX_NODES:,} parts (a tensor counts as one)"
-
-_encode = msgpack.Encoder(order="deterministic").encode
 
 
 def opening(job: int, *arguments: object) -> bytes:
     """The first frame's body, up to the encoded observation that completes it."""
-    return _encode([(job, *arguments), None])[:-1]
+    return encode_sorted([(job, *arguments), None])[:-1]
 
 
 def encode(value: PolicyValue) -> bytes:
     """Encode a valid PolicyValue. Raises ValueError if it is over a limit."""
     try:
-        if type(value) not in _SCALARS:
-            value = _prepare(value, 0, [MAX_NODES - 1])
-        body = _encode(value)
+        if type(value) not in SCALARS and _measure(value, 0, [MAX_NODES - 1]):
+            value = extended(value)
+        body = encode_sorted(value)
     except UnicodeEncodeError:
-        raise ValueError("it has text with a lone surrogate, which is not Unicode") from None
+        raise ValueError(NOT_UNICODE) from None
     if len(body) > MAX_MESSAGE_BYTES:
         raise ValueError(f"it takes {len(body):,} bytes; the limit is {MAX_MESSAGE_BYTES:,}")
     return body
@@ -56,7 +53,7 @@ def encode(value: PolicyValue) -> bytes:
 def encode_plain(value: PolicyValue) -> bytes:
     """`encode` without a walk, for a value whose schema bounds it and has no tuple or tensor."""
     try:
-        body = _encode(value)
+        body = encode_sorted(value)
     except UnicodeEncodeError:
         return encode(value)
     return body if len(body) <= MAX_NODES else encode(value)
@@ -64,41 +61,24 @@ def encode_plain(value: PolicyValue) -> bytes:
 
 def encode_unbounded(value: dict[str, PolicyValue]) -> bytes:
     """For the context, whose schemas are deeper and wordier than the values they describe."""
-    return _encode(_prepare(value, -sys.maxsize, [sys.maxsize]))
+    return encode_sorted(extended(value))
 
 
-def _prepare(value: Any, depth: int, allowance: list[int]) -> Any:
-    """Count a container against the limits, and put extension types where MessagePack has none."""
+def _measure(value: Any, depth: int, allowance: list[int]) -> bool:
+    """Count a container against the limits, and say whether it holds a tuple or a tensor."""
     kind = type(value)
     if kind is TensorValue:
-        return msgpack.Ext(_TENSOR, _encode((value.dtype, value.shape, value.data)))
+        return True
     allowance[0] -= len(value)
     if allowance[0] < 0:
         raise ValueError(_TOO_MANY)
     if depth >= MAX_DEPTH and value:
         raise ValueError(_TOO_DEEP)
-    # A container is copied only if something in it has to be replaced.
-    prepared = value
-    for key, item in value.items() if kind is dict else enumerate(value):
-        if type(item) not in _SCALARS:
-            replacement = _prepare(item, depth + 1, allowance)
-            if replacement is not item:
-                if prepared is value:
-                    prepared = dict(value) if kind is dict else list(value)
-                prepared[key] = replacement
-    return msgpack.Ext(_TUPLE, _encode(prepared)) if kind is tuple else prepared
-
-
-def _decode_extension(code: int, data: memoryview) -> PolicyValue:
-    if code == _TUPLE and type(items := decode(data)) is list:
-        return tuple(items)
-    if code == _TENSOR:
-        return TensorValue(*_decode_tensor(data))
-    raise ValueError("it is malformed")
-
-
-decode = msgpack.Decoder(ext_hook=_decode_extension).decode
-_decode_tensor = msgpack.Decoder(tuple[str, tuple[int, ...], bytes]).decode
+    found = kind is tuple
+    for item in value.values() if kind is dict else value:
+        if type(item) not in SCALARS and _measure(item, depth + 1, allowance):
+            found = True
+    return found
 
 
 def decode_untrusted(body: bytes) -> PolicyValue:
@@ -110,8 +90,8 @@ def decode_untrusted(body: bytes) -> PolicyValue:
         if type(value) is int:  # the usual action; MessagePack has the same range for it
             return value
         value = copy_policy_value(value)
-        if len(body) > MAX_DEPTH and type(value) not in _SCALARS:
-            _prepare(value, 0, [MAX_NODES - 1])
+        if len(body) > MAX_DEPTH and type(value) not in SCALARS:
+            _measure(value, 0, [MAX_NODES - 1])
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except (DecodeError, TypeError, IndexError, OverflowError, MemoryError):

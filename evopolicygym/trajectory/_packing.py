@@ -13,8 +13,8 @@ from operator import iadd, is_not
 from typing import Any, Final, Generic, NamedTuple, TypeAlias, TypeVar
 
 import attrs
-from msgspec import msgpack
 
+from evopolicygym._base import packing
 from evopolicygym._records import EpisodeSpec
 from evopolicygym._records.trajectories import (
     BenchmarkIdentity,
@@ -36,7 +36,6 @@ Fields: TypeAlias = dict[str, Any]
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
-_TUPLE, _TENSOR = 1, 2
 _MANY: Final = 8
 _CONTAINERS: Final = frozenset({list, tuple, dict})
 _COMPOUND: Final = _CONTAINERS | {TensorValue}
@@ -45,28 +44,23 @@ _TOKEN_COLUMNS: Final = ("context_token_ids", "token_ids", "logprobs")
 _APART: Final = frozenset({"benchmark", "tool_contract", "consumed_by", "score"})
 _UNSEALED: Final = ("digest", "episode", "policy_seed")
 
-_in_order: Final = msgpack.Encoder()
-_sorted: Final = msgpack.Encoder(order="deterministic")
 
-
-def encode(value: object, encoder: msgpack.Encoder = _in_order) -> bytes:
+def encode(value: object, encoder: Callable[[object], bytes] = packing.encode) -> bytes:
     try:
-        return encoder.encode(value)
+        return encoder(value)
     except UnicodeEncodeError:
-        raise InputError("it has text with a lone surrogate, which is not Unicode") from None
+        raise InputError(packing.NOT_UNICODE) from None
 
 
-def _decode_extension(code: int, data: memoryview) -> object:
-    items = decode(data)
-    return tuple(items) if code == _TUPLE else TensorValue(items[0], tuple(items[1]), items[2])
-
-
-decode: Final = msgpack.Decoder(ext_hook=_decode_extension).decode
+decode: Final = packing.decode
 
 
 def _lossless(values: Collection[Any]) -> Collection[Any]:
     """The values, with extension types where MessagePack would take a tuple for a list."""
-    return list(map(_extended, values)) if _holds_carriers(values) else values
+    try:
+        return list(map(packing.extended, values)) if _holds_carriers(values) else values
+    except UnicodeEncodeError:
+        raise InputError(packing.NOT_UNICODE) from None
 
 
 def _holds_carriers(level: Collection[Any]) -> bool:
@@ -95,19 +89,6 @@ def _are_numbers(values: Collection[Any]) -> bool:
     except TypeError:
         return False
     return True
-
-
-def _extended(value: Any) -> object:
-    kind = type(value)
-    if kind is TensorValue:
-        return msgpack.Ext(_TENSOR, encode((value.dtype, value.shape, value.data)))
-    if kind is dict:
-        return {key: _extended(item) for key, item in value.items()}
-    if kind is list:
-        return list(map(_extended, value))
-    if kind is tuple:  # sorted, as the digest must not depend on the order of keys
-        return msgpack.Ext(_TUPLE, encode(list(map(_extended, value)), _sorted))
-    return value
 
 
 def fields_of(record: object) -> Fields:
@@ -169,7 +150,7 @@ class LastResult(Generic[_T, _R]):
 
 
 def _hash(value: object) -> str:
-    return hashlib.sha256(encode(value, _sorted)).hexdigest()
+    return hashlib.sha256(encode(value, packing.encode_sorted)).hexdigest()
 
 
 def _hash_shared(part: BenchmarkIdentity | ToolContract | None) -> str | None:

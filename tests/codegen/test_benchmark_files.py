@@ -227,6 +227,34 @@ def test_broken_yaml_gets_a_remedy(mistakes, text, remedy):
     assert remedy in line
 
 
+TAGGED = """\
+observation_space: {type: "null"}
+action_space:
+  type: object
+  properties: {$type: {const: tuple}}
+  required: [$type]
+  additionalProperties: false
+fixtures: [{episode: {environment_seed: 7}, actions: [%s]}]
+"""
+
+
+def test_a_fixture_wraps_an_object_that_has_a_type_key_of_its_own(generate):
+    _, private = generate(TAGGED % "{$type: dict, entries: {$type: tuple}}")
+    assert """{"$type": "tuple"}""" in Path(private.__file__).read_text()
+
+
+@pytest.mark.parametrize(
+    ("action", "cause"),
+    [
+        ("{$type: tuple}", "dict {entries}"),
+        ("{$type: tensor, dtype: banana, shape: [], base64: AA==}", "no dtype 'banana'"),
+        ("{$type: tensor, dtype: int16, shape: [1], base64: AA==}", "needs 2 bytes"),
+    ],
+)
+def test_a_malformed_tagged_value_in_a_fixture_is_reported(mistakes, action, cause):
+    assert any(cause in line for line in mistakes(HEAD + TAGGED % action))
+
+
 def test_a_subfolder_is_told_where_the_project_is(tmp_path):
     project(tmp_path, HEAD)
     (tmp_path / "src").mkdir()
