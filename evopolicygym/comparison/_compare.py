@@ -23,7 +23,7 @@ from evopolicygym.errors import InputError
 from evopolicygym.evaluation import Evaluator, plan_episodes
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
-from evopolicygym.statistics import Interval, mean_interval
+from evopolicygym.statistics import Interval, mean_interval, resampled_interval
 
 Method: TypeAlias = Literal["paired_t", "paired_bootstrap"]
 
@@ -123,7 +123,7 @@ def compare(
         judge = Judge(spec.score_direction, confidence, len(programs))
         resampled = {n: _rescoring.resampled_scores(benchmark, records[n]) for n in programs}
         intervals = {
-            name: _rescoring.bootstrap_interval(scores[name], draws, len(plan), confidence)
+            name: resampled_interval(scores[name], draws, len(plan), confidence)
             for name, draws in resampled.items()
         }
         if not all(terms.values()):

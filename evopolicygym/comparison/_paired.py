@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import attrs
 
 from evopolicygym._records import ScoreDirection
-from evopolicygym.statistics import Interval, mean_interval
+from evopolicygym.statistics import Interval, paired_gaps, paired_interval
 
 Verdict: TypeAlias = Literal["better", "worse", "cannot_tell"]
 
@@ -108,19 +108,11 @@ def paired_differences(
     judge = Judge(direction, confidence, len(scores))
     differences = []
     for reference, program in combinations(scores, 2):
-        gaps = episode_gaps(scores[program], scores[reference])
-        interval = mean_interval(gaps, 1 - judge.risk) if all(map(math.isfinite, gaps)) else None
+        gaps = paired_gaps(scores[program], scores[reference])
+        interval = paired_interval(scores[program], scores[reference], 1 - judge.risk)
         mean = interval.mean if interval else sum(gaps) / len(gaps)
         differences.append(judge.decide(program, reference, mean, interval, gaps))
     return tuple(differences)
-
-
-def episode_gaps(scores: Sequence[float], references: Sequence[float]) -> list[float]:
-    """A gap that is only rounding, as when rewards were added in another order, is none."""
-    return [
-        0.0 if math.isclose(score, reference, rel_tol=1e-13) else score - reference
-        for score, reference in zip(scores, references, strict=True)
-    ]
 
 
 def _roughly(count: float) -> int | None:

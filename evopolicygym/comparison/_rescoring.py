@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import math
-import random
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
 
 from evopolicygym._records import EpisodeRecord
 from evopolicygym.benchmark import Benchmark
-from evopolicygym.comparison._paired import Difference, Judge, episode_gaps
-from evopolicygym.statistics import Interval, t_quantile
+from evopolicygym.comparison._paired import Difference, Judge
+from evopolicygym.statistics import paired_gaps, resampled_interval, resamples
 
 Records: TypeAlias = Sequence[EpisodeRecord]
-
-_RESAMPLES = 200  # enough for a standard error, though not for a percentile
 
 
 def scores_alone(benchmark: Benchmark, records: Records) -> list[float]:
@@ -30,23 +27,7 @@ def is_mean(score: float, terms: Sequence[float]) -> bool:
 
 def resampled_scores(benchmark: Benchmark, records: Records) -> list[float]:
     """The score on each of some draws with replacement, which are the same for every Program."""
-    if len(records) < 2:
-        return []
-    chance = random.Random(0)
-    return _scores(benchmark, (chance.choices(records, k=len(records)) for _ in range(_RESAMPLES)))
-
-
-def bootstrap_interval(
-    estimate: float, resampled: Sequence[float], episodes: int, confidence: float
-) -> Interval | None:
-    """Student's interval, with the spread of the resampled values as the standard error."""
-    if not resampled:
-        return None
-    mean = sum(value / len(resampled) for value in resampled)
-    spread = math.hypot(*(value - mean for value in resampled)) / math.sqrt(len(resampled) - 1)
-    error = spread * math.sqrt(episodes / (episodes - 1))
-    margin = t_quantile(confidence, min(episodes - 1, 1000)) * error
-    return Interval(estimate, estimate - margin, estimate + margin)
+    return _scores(benchmark, resamples(records))
 
 
 def bootstrap_differences(
@@ -59,11 +40,11 @@ def bootstrap_differences(
     differences = []
     for reference, program in combinations(scores, 2):
         difference = scores[program] - scores[reference]
-        gaps = episode_gaps(by_episode[program], by_episode[reference])
+        gaps = paired_gaps(by_episode[program], by_episode[reference])
         interval = None
         if resampled[program] and resampled[reference]:
-            draws = episode_gaps(resampled[program], resampled[reference])
-            interval = bootstrap_interval(difference, draws, len(gaps), 1 - judge.risk)
+            draws = paired_gaps(resampled[program], resampled[reference])
+            interval = resampled_interval(difference, draws, len(gaps), 1 - judge.risk)
         differences.append(judge.decide(program, reference, difference, interval, gaps))
     return tuple(differences)
 

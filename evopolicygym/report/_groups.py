@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from evopolicygym.report._model import Group
-from evopolicygym.statistics import Interval, mean_interval
+from evopolicygym.statistics import Interval, mean_of, task_mean_interval
 
 
 class Outcome(NamedTuple):
@@ -70,20 +70,5 @@ def typical(outcomes: Sequence[Outcome]) -> tuple[Outcome, str]:
 
 
 def _estimate(samples: Sequence[tuple[Hashable, float]]) -> tuple[float | None, Interval | None]:
-    """The mean, and an interval in which the samples of one task are one piece of evidence.
-
-    Without that, recording the same evaluation twice would seem to make its score surer.
-    """
-    if not samples:
-        return None, None
-    values = [value for _, value in samples]
-    count = len(values)
-    mean = values[0] if min(values) == max(values) else math.fsum(v / count for v in values)
-    residuals: dict[Hashable, float] = defaultdict(float)
-    for task, value in samples:
-        residuals[task] += value - mean
-    terms = [residual * (len(residuals) / count) for residual in residuals.values()]
-    around = mean_interval(terms) if all(map(math.isfinite, terms)) else None
-    if around is None or not math.isfinite(margin := (around.high - around.low) / 2):
-        return mean, None
-    return mean, Interval(mean, mean - margin, mean + margin)
+    mean = mean_of([value for _, value in samples]) if samples else None
+    return mean, task_mean_interval(samples)

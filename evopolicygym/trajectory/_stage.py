@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from math import fsum, isclose, sqrt
+from math import fsum, isclose
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple, SupportsFloat, TypedDict
 
 import attrs
 
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
-from evopolicygym.statistics import Interval, mean_interval
+from evopolicygym.statistics import (
+    Interval,
+    paired_gaps,
+    paired_interval,
+    paired_rate_interval,
+    rate_interval,
+)
 from evopolicygym.trajectory._credit import finite
 from evopolicygym.trajectory._records import typed
 from evopolicygym.trajectory._replay import Difference, Replayer
@@ -23,8 +29,6 @@ if TYPE_CHECKING:
 MIN_SFT_READINESS: Final = 0.8
 MIN_EXPLORATION_GAIN: Final = 0.05
 MAX_SAFETY_REGRESSION: Final = 0.0
-
-_Z: Final = 1.959964  # for 95%, as in `mean_interval`
 
 
 class Recommendation(TypedDict):
@@ -164,14 +168,15 @@ def measure_stage(
             f"they have {len(before)} and {len(after)} tasks, {len(before.keys() & after)} in "
             "common; record both with the same --split, --seed, --episodes and --param"
         )
-    regressions = [after[task].safety - before[task].safety for task in before]
+    kept_contract, old_success, old_safety = zip(*before.values(), strict=True)
+    _, success, safety = zip(*(after[task] for task in before), strict=True)
     # Rounded, so that a change of 1e-17 is no regression.
-    regression = round(_mean(regressions), 12)
-    _, low, high = mean_interval(regressions) or (regression,) * 3
+    regression = round(_mean(paired_gaps(safety, old_safety)), 12)
+    _, low, high = paired_interval(safety, old_safety) or (regression,) * 3
     return StageEvidence(
         len(before),
-        _wilson_interval([marks.kept_contract for marks in before.values()]),
-        _paired_interval([after[task].success - before[task].success for task in before]),
+        rate_interval(kept_contract),
+        paired_rate_interval(success, old_success),
         Interval(regression, low, high),
         tuple(differences),
         frozenset(filter(None, endings)),
@@ -188,21 +193,3 @@ def _marks(trajectory: Trajectory, success_reason: str) -> _Marks:
 def _mean(values: Iterable[float]) -> float:
     listed = list(values)
     return fsum(listed) / len(listed)
-
-
-def _wilson_interval(shares: list[float]) -> Interval:
-    share, weight = _mean(shares), _Z**2 / len(shares)
-    centre = (share + weight / 2) / (1 + weight)
-    margin = sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return _within(0.0, share, centre - margin, centre + margin)
-
-
-def _paired_interval(gains: list[float]) -> Interval:
-    # One made-up win and one loss, or a few tasks that all agree would look certain.
-    interval = mean_interval([*gains, 1.0, -1.0])
-    assert interval is not None
-    return _within(-1.0, _mean(gains), interval.low, interval.high)
-
-
-def _within(floor: float, mean: float, low: float, high: float) -> Interval:
-    return Interval(mean, max(floor, min(low, mean)), min(1.0, max(high, mean)))
