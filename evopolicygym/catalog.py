@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import json
+import os
 import pkgutil
+import re
 import sys
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Literal, NamedTuple, Union, get_args, get_origin
 
-from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
+from evopolicygym.errors import BenchmarkError, BenchmarkLookupError, InputError
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -21,12 +25,18 @@ __all__ = [
     "InstalledBenchmark",
     "baseline_program",
     "find_benchmark",
+    "import_from",
     "installed_benchmarks",
     "keywords",
     "load_benchmark",
+    "load_named",
+    "read_parameters",
 ]
 
 ENTRY_POINT_GROUP = "evopolicygym.benchmarks"
+
+_PYTHON_LITERALS = {"True": True, "False": False, "None": None}
+_DECIMAL = re.compile(r"[+-]?(\d+\.\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 class InstalledBenchmark(NamedTuple):
@@ -124,6 +134,34 @@ def load_benchmark(name: str, parameters: Mapping[str, object] | None = None) ->
     return benchmark
 
 
+def load_named(name: str, words: Iterable[str] = ()) -> Benchmark:
+    """As the commands do: `words` are `K=V`, and a module may be in the current folder."""
+    if ":" in name:
+        import_from(os.getcwd())
+    return load_benchmark(name, read_parameters(name, words))
+
+
+def import_from(folder: str) -> None:
+    """Let Python find the modules of a project that is not installed: in `folder` or its src/."""
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    if os.path.isdir(source := os.path.join(folder, "src")) and source not in sys.path:
+        sys.path.append(source)
+
+
+def read_parameters(name: str, words: Iterable[str]) -> dict[str, object]:
+    """What each `K=V` means for this Benchmark: V is text where it takes text, and else JSON."""
+    values: dict[str, object] = {}
+    for pair in words:
+        key, equals, word = (part.strip() for part in pair.partition("="))
+        if not (key and equals):
+            raise InputError(f"--param takes K=V, not {pair!r}")
+        if key in values:
+            raise InputError(f"--param {key} is given twice")
+        values[key] = _read_value(key, word, _annotation(find_benchmark(name), key))
+    return values
+
+
 def baseline_program(benchmark: Benchmark) -> Program:
     """What `baseline_program()` gives in the top-level package of the Benchmark's class.
 
@@ -186,3 +224,39 @@ def _arguments(
         known = ", ".join(signature.parameters) or "none"
         raise BenchmarkLookupError(f"{name}: {error} (its parameters: {known})") from None
     return arguments
+
+
+def _annotation(factory: Callable[..., object], key: str) -> object:
+    try:
+        accepted = inspect.signature(factory, eval_str=True).parameters
+        return accepted[keywords(factory)[key]].annotation
+    except Exception:  # an unknown key is refused later, and annotations need not be valid
+        return None
+
+
+def _read_value(name: str, word: str, annotation: object) -> object:
+    if _is_text(word, annotation):
+        return word
+    if word in _PYTHON_LITERALS:  # as text, "False" would be true
+        return _PYTHON_LITERALS[word]
+    if _DECIMAL.fullmatch(word):  # JSON has no .5 or 5.
+        return float(word)
+    try:
+        return json.loads(word)
+    except (ValueError, RecursionError) as error:
+        if word.startswith(("[", "{", '"')):
+            raise InputError(f"--param {name} is not valid JSON: {error}") from None
+        return word
+
+
+def _is_text(word: str, annotation: object) -> bool:
+    """Whether the parameter's type says that a word such as 1.10 or true is meant as text."""
+    from codegen.runtime import Absent
+
+    is_union = get_origin(annotation) in (Union, UnionType)
+    members = get_args(annotation) if is_union else (annotation,)
+    if any(get_origin(member) is Literal and word in get_args(member) for member in members):
+        return True
+    if word.startswith('"') or (NoneType in members and word in ("null", "None")):
+        return False
+    return [member for member in members if member not in (NoneType, Absent)] == [str]

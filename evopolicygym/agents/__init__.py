@@ -3,7 +3,12 @@
 from evopolicygym._records.runs import AgentInvocation, AgentTask
 from evopolicygym.agents._claude_code import ClaudeCode
 from evopolicygym.agents._command import Command
-from evopolicygym.agents._invocation import CodingAgent, command_invocation, resolve_executable
+from evopolicygym.agents._invocation import (
+    CodingAgent,
+    command_invocation,
+    find_executable,
+    resolve_executable,
+)
 from evopolicygym.agents._kimi_code import KimiCode
 from evopolicygym.agents._qoder import Qoder
 from evopolicygym.agents.codex import Codex
@@ -18,5 +23,6 @@ __all__ = [
     "KimiCode",
     "Qoder",
     "command_invocation",
+    "find_executable",
     "resolve_executable",
 ]

@@ -116,33 +116,12 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def parameters(arguments: argparse.Namespace) -> dict[str, object]:
-    """What --param says, for BENCHMARK."""
-    from evopolicygym.cli._parameters import annotations_of, read_value
-
-    annotations = annotations_of(arguments.benchmark) if arguments.param else {}
-    values: dict[str, object] = {}
-    for pair in arguments.param:
-        name, equals, value = (part.strip() for part in pair.partition("="))
-        if not (name and equals):
-            raise InputError(f"--param takes K=V, not {pair!r}")
-        if name in values:
-            raise InputError(f"--param {name} is given twice")
-        values[name] = read_value(name, value, annotations.get(name))
-    return values
-
-
 def benchmark(arguments: argparse.Namespace) -> Benchmark:
-    """What BENCHMARK and --param say. As with `python -m`, a module may be here or in ./src."""
-    from evopolicygym.catalog import load_benchmark
+    """What BENCHMARK and --param say."""
+    from evopolicygym.catalog import load_named
 
-    if ":" in arguments.benchmark:
-        if os.getcwd() not in sys.path:
-            sys.path.insert(0, os.getcwd())
-        if os.path.isdir("src") and os.path.abspath("src") not in sys.path:
-            sys.path.append(os.path.abspath("src"))
     with stdout_to_stderr():
-        return load_benchmark(arguments.benchmark, parameters(arguments))
+        return load_named(arguments.benchmark, arguments.param)
 
 
 def program(directory: str) -> Program:

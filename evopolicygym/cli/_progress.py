@@ -11,10 +11,10 @@ _REDRAW_SECONDS = 0.1
 
 
 @contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call once for each finished item. The bar goes when the block ends."""
+def progress_bar(label: str, total: int) -> Iterator[Callable[[object], None]]:
+    """Gives a function to call with each finished item. The bar goes when the block ends."""
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda _: None
         return
     from rich import progress
     from rich.console import Console
@@ -33,7 +33,7 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
     task = bar.add_task(label, total=total)
     drawn = 0.0
 
-    def advance() -> None:
+    def advance(_: object) -> None:
         nonlocal drawn
         bar.advance(task)
         if monotonic() - drawn > _REDRAW_SECONDS:

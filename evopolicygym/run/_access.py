@@ -6,7 +6,9 @@ inside such a place are cut out of it.
 
 from __future__ import annotations
 
+import ctypes
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -15,8 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from evopolicygym._records.runs import AgentInvocation
+from evopolicygym._sandbox.agent_confinement import Access
 from evopolicygym._sandbox.installation import installed_paths, is_installed, packages_in
-from evopolicygym.agents._confinement import Access
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import RunSetupError
 from evopolicygym.run._briefing import public_module
@@ -47,6 +49,17 @@ def host_secrets(benchmark: Benchmark, record: Path, trajectories: Path | None) 
         source = getattr(module, "__file__", None)
         secrets += map(Path, getattr(module, "__path__", [source] if source else []))
     return [_real(path) for path in secrets]
+
+
+def hide_seed(seed: int) -> None:
+    """Blank this process's command line if it has the seed, for every process can read it."""
+    if sys.platform != "linux":
+        return
+    line = os.fsdecode(Path("/proc/self/cmdline").read_bytes()).replace("_", "")
+    if seed in map(int, re.findall(r"\d{1,100}", line)):
+        status = Path("/proc/self/stat").read_bytes()
+        first, end = map(int, status.rpartition(b")")[2].split()[45:47])
+        ctypes.memmove(first, b"evopolicygym run".ljust(end - first, b"\0"), end - first - 1)
 
 
 def checkouts(command: Sequence[str]) -> list[str]:

@@ -18,15 +18,15 @@ import evopolicygym
 from evopolicygym._base import session_client
 from evopolicygym._records.runs import AgentInvocation, AgentTask
 from evopolicygym._sandbox.installation import is_site_directory
-from evopolicygym.agents._invocation import CodingAgent, find_executable
-from evopolicygym.agents._supervisor import Ending, Launch
+from evopolicygym._sandbox.supervisor import Ending, Launch
+from evopolicygym.agents import CodingAgent, find_executable
 from evopolicygym.errors import AgentRunError, RunSetupError
 from evopolicygym.run import _access
 from evopolicygym.run._layout import Layout
 
 _BOOTSTRAP = (
     "import sys; channel, *sys.path[:] = sys.argv[1:]; "
-    "from evopolicygym.agents._supervisor import main; main(int(channel))"
+    "from evopolicygym._sandbox.supervisor import main; main(int(channel))"
 )
 _INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")  # this Python may not start without
 _MOST_ARGUMENT_BYTES = 128 * 1024 - 1

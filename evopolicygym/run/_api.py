@@ -20,7 +20,7 @@ from evopolicygym.errors import AgentRunError, RunSetupError
 from evopolicygym.execution import Execution
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping
 from evopolicygym.program import Program
-from evopolicygym.run import _forms, _preflight
+from evopolicygym.run import _access, _forms, _preflight
 from evopolicygym.run._events import RunObserver
 from evopolicygym.run._host import Host
 from evopolicygym.run._layout import Layout
@@ -94,6 +94,8 @@ def start(
     _preflight.check_no_secrets(initial_program, skills)
     if config.seed is None:
         config = attrs.evolve(config, seed=secrets.randbits(64))
+    else:
+        _access.hide_seed(config.seed)
     with _recording(), ExitStack() as stack:
         evaluator = stack.enter_context(_preflight.evaluator(benchmark, execution, config))
         layout = Layout(_preflight.new_folder(record_to))

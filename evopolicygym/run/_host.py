@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from evopolicygym._records import EpisodeSummary, EvaluationResult
+from evopolicygym._records import EvaluationResult
 from evopolicygym._records._generated import run_files as files
 from evopolicygym._records.runs import AgentInvocation, RunConfig, TerminalReason
 from evopolicygym._sandbox.detail import describe_exit
@@ -192,7 +192,7 @@ class Host:
         count = self.record.events.episode_counter("Evaluation", name, len(episodes))
         if self.trajectories is None:
             return self.evaluator.evaluate(program, episodes, on_summary=count)
-        from evopolicygym.trajectory import Recorder
+        from evopolicygym.trajectory import Recorder, evaluate_into
 
         with Recorder(
             self.trajectories,
@@ -203,13 +203,4 @@ class Host:
             evaluation_id=f"{self.record.start.run_id}/{name}",
             resume=resume,
         ) as recorder:
-
-            def on_summary(summary: EpisodeSummary) -> None:
-                recorder.on_summary(summary)
-                count(summary)
-
-            result = self.evaluator.evaluate(
-                program, episodes, on_record=recorder.on_record, on_summary=on_summary
-            )
-            recorder.finish(result)
-        return result
+            return evaluate_into(recorder, self.evaluator, program, episodes, on_summary=count)

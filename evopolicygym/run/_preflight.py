@@ -10,7 +10,7 @@ from evopolicygym._records._generated.run_files import RunStart
 from evopolicygym._records.runs import AgentInvocation, RunConfig
 from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.agents import CodingAgent
-from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
+from evopolicygym.authoring import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, RunSetupError
 from evopolicygym.evaluation import EvaluationConfig, Evaluator
@@ -57,7 +57,7 @@ def check_skills(skills: Sequence[AgentSkill]) -> None:
 
 def check_no_secrets(program: Program, skills: Sequence[AgentSkill]) -> None:
     """The agent gets these files, and the folders that they came from may have held earlier work."""
-    from evopolicygym.trajectory._database import is_store_content
+    from evopolicygym.trajectory import is_store_content
 
     parts: dict[str, Program | AgentSkill] = {"the Program": program}
     parts |= {f"the Skill {skill.name}": skill for skill in skills}

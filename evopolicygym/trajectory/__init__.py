@@ -17,9 +17,10 @@ from evopolicygym.trajectory._credit import (
     compute_action_returns,
     compute_batch_returns,
 )
-from evopolicygym.trajectory._database import is_store
+from evopolicygym.trajectory._database import is_store, is_store_content
 from evopolicygym.trajectory._export import FORMATS, Exported, export_trajectories
 from evopolicygym.trajectory._packing import seal
+from evopolicygym.trajectory._recorded import Recorded, evaluate_into, evaluate_recorded
 from evopolicygym.trajectory._recording import Recorder, environment_version
 from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_record
 from evopolicygym.trajectory._replay import Difference, Replayer, replay
@@ -53,6 +54,7 @@ __all__ = [
     "Exported",
     "Reason",
     "Recommendation",
+    "Recorded",
     "Recorder",
     "Replayer",
     "RewardComponents",
@@ -69,11 +71,14 @@ __all__ = [
     "compute_action_returns",
     "compute_batch_returns",
     "environment_version",
+    "evaluate_into",
+    "evaluate_recorded",
     "export_trajectories",
     "find_trajectory",
     "from_record",
     "import_trajectories",
     "is_store",
+    "is_store_content",
     "measure_stage",
     "read_assessments",
     "read_replays",

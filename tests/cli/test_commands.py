@@ -1,6 +1,5 @@
 """The command line's frame, `list` and `evaluate`."""
 
-import argparse
 import json
 import os
 import pty
@@ -11,7 +10,8 @@ from contextlib import suppress
 
 import pytest
 
-from evopolicygym.cli import _options, main
+from evopolicygym.catalog import read_parameters
+from evopolicygym.cli import main
 from evopolicygym.trajectory import Store
 from tests.evaluation.support import source, with_tests_importable
 
@@ -169,7 +169,7 @@ def test_parameters_are_read_as_people_type_them():
     typed = {"8x8": "8x8", "1": 1, ".5": 0.5, "1e3": 1e3, "false": False, "False": False}
     typed |= {'"1"': "1", "[1]": [1], "": "", "a=b": "a=b", " 2 ": 2}
     for text, value in typed.items():
-        found = _options.parameters(argparse.Namespace(benchmark=ECHO, param=[f"k={text}"]))
+        found = read_parameters(ECHO, [f"k={text}"])
         assert repr(found) == repr({"k": value})
 
 

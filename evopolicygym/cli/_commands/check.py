@@ -37,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from evopolicygym.authoring import check_benchmark
     from evopolicygym.authoring._conformance.text import describe_report
+    from evopolicygym.catalog import read_parameters
 
     with _options.stdout_to_stderr():
         benchmark = _options.benchmark(arguments)
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
             benchmark,
             seed=arguments.seed,
             seconds=arguments.seconds,
-            parameters=_options.parameters(arguments),
+            parameters=read_parameters(arguments.benchmark, arguments.param),
         )
     if arguments.json:
         _options.print_json(

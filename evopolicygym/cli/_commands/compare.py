@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
             execution=_options.execution(arguments),
             config=_options.evaluation_config(arguments),
             confidence=arguments.confidence,
-            on_summary=lambda _: advance(),
+            on_summary=advance,
         )
     if arguments.json:
         _options.print_json(summary.as_json(comparison))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from evopolicygym.cli import _options
@@ -17,8 +16,8 @@ from evopolicygym.errors import EvaluationError, EvaluationInterrupted, InputErr
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.program import Program
-    from evopolicygym.results import EpisodeSummary, EvaluationResult
-    from evopolicygym.trajectory import Recorder
+    from evopolicygym.results import EvaluationResult
+    from evopolicygym.trajectory import Recorded
 
 EXAMPLES = """
 evopolicygym evaluate cartpole --episodes 20
@@ -65,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with _options.stdout_to_stderr():
             program = given or baseline_program(benchmark)
-            result, recorder = _evaluate(program, benchmark, arguments)
+            result, recorded = _evaluate(program, benchmark, arguments)
             spec = benchmark.spec
     except (EvaluationError, EvaluationInterrupted) as error:
         if arguments.json and not isinstance(error, InputError):
@@ -75,50 +74,39 @@ def run(arguments: argparse.Namespace) -> int:
         raise
     if arguments.json:
         document = _summary.result_json(result)
-        if recorder:
-            document["environment_version"] = recorder.environment_version
+        if recorded:
+            document["environment_version"] = recorded.environment_version
         _options.print_json(document)
     else:
         print(_summary.result_text(result, spec, arguments.split, arguments.seed))
-        if recorder:
-            print(f"\nRecorded {recorder.count} in {arguments.record}, for")
-            print(f"  --environment-version {shlex.quote(recorder.environment_version)}")
+        if recorded:
+            print(f"\nRecorded {len(result.episodes)} in {arguments.record}, for")
+            print(f"  --environment-version {shlex.quote(recorded.environment_version)}")
     return 0
 
 
 def _evaluate(
     program: Program, benchmark: Benchmark, arguments: argparse.Namespace
-) -> tuple[EvaluationResult, Recorder | None]:
+) -> tuple[EvaluationResult, Recorded | None]:
     from evopolicygym.cli._progress import progress_bar
-    from evopolicygym.evaluation import Evaluator, plan_episodes
+    from evopolicygym.evaluation import evaluate
 
-    config = _options.evaluation_config(arguments)
-    with ExitStack() as stack:
-        evaluator = Evaluator(benchmark, execution=_options.execution(arguments), config=config)
-        stack.enter_context(evaluator)
-        # Planned first, so that a mistyped split leaves no empty store behind.
-        plan = plan_episodes(benchmark, config.split, seed=config.seed, count=config.episodes)
-        advance = stack.enter_context(progress_bar("Episodes", config.episodes))
+    config, execution = _options.evaluation_config(arguments), _options.execution(arguments)
+    with progress_bar("Episodes", config.episodes) as advance:
         if not arguments.record:
-            return evaluator.evaluate(program, plan, on_summary=lambda _: advance()), None
+            return evaluate(
+                program, benchmark, execution=execution, config=config, on_summary=advance
+            ), None
 
-        from evopolicygym.trajectory import Recorder
+        from evopolicygym.trajectory import evaluate_recorded
 
-        recorder = Recorder(
-            arguments.record,
+        recorded = evaluate_recorded(
+            program,
             benchmark,
+            arguments.record,
             policy_version=arguments.policy_version or 0,
-            program_digest=program.digest,
-            split=config.split,
+            execution=execution,
+            config=config,
+            on_summary=advance,
         )
-        stack.enter_context(recorder)
-
-        def on_summary(episode: EpisodeSummary) -> None:
-            recorder.on_summary(episode)
-            advance()
-
-        result = evaluator.evaluate(
-            program, plan, on_record=recorder.on_record, on_summary=on_summary
-        )
-        recorder.finish(result)
-        return result, recorder
+        return recorded.result, recorded

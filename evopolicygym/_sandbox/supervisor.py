@@ -21,7 +21,7 @@ from time import monotonic, sleep
 from typing import NamedTuple
 
 from evopolicygym._sandbox import linux
-from evopolicygym.agents._confinement import Access, confine
+from evopolicygym._sandbox.agent_confinement import Access, confine
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 1.0

@@ -1,0 +1,175 @@
+"""A Run's Benchmark and agent as words, which its record keeps so that both can be built again."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from evopolicygym import agents, catalog
+from evopolicygym.agents.tuner import TUNER
+from evopolicygym.benchmark import Benchmark
+from evopolicygym.errors import InputError
+from evopolicygym.execution import Execution, ProcessExecution, RayExecution
+from evopolicygym.policy import PolicyValue
+from evopolicygym.run._stored import StoredRun
+
+_PROVIDERS = {
+    "codex": agents.Codex,
+    "claude-code": agents.ClaudeCode,
+    "claude": agents.ClaudeCode,
+    "kimi-code": agents.KimiCode,
+    "kimi": agents.KimiCode,
+    "qoder": agents.Qoder,
+}
+_OF_THE_BENCHMARK = ("benchmark", "param", "memory")
+_SCRIPT = re.compile(r"(?!program/)[\w~./-]+\.(py|sh|js)")
+_QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|\w+://\S+""")
+_SHELL_SYNTAX = re.compile(r"[|&;<>]+|^\s*\w+=")
+
+
+@attrs.frozen
+class Recipe:
+    """Each field takes what the option of that name does in `evopolicygym run`."""
+
+    benchmark: str | None = None
+    agent: str | None = None
+    param: Sequence[str] = ()
+    memory: int | None = None
+    model: str | None = None
+    effort: str | None = None
+    executable: str | None = None
+    agent_env: Sequence[str] | None = None
+    agent_read: Sequence[str] | None = None
+    agent_settings: Sequence[str] | None = None
+
+
+def as_notes(recipe: Recipe) -> dict[str, PolicyValue]:
+    options = {n: [*v] if isinstance(v, tuple) else v for n, v in attrs.asdict(recipe).items()}
+    return {"folder": os.getcwd(), "options": options}
+
+
+def recall(given: Recipe, stored: StoredRun) -> Recipe:
+    """Fill in what the Run was started with. Another agent gets none of the first one's options."""
+    earlier, folder = stored.notes.get("options"), stored.notes.get("folder")
+    names = _OF_THE_BENCHMARK if given.agent else attrs.fields_dict(Recipe)
+    recalled = {"benchmark": stored.benchmark_class} | (earlier if type(earlier) is dict else {})
+    fields: dict[str, Any] = {
+        name: recalled.get(name) for name in names if not getattr(given, name)
+    }
+    recipe = Recipe(**attrs.asdict(given) | fields)
+    if not given.benchmark and str(recipe.benchmark).startswith("__main__:"):
+        raise InputError("this Run's Benchmark was defined in a script; give BENCHMARK")
+    if isinstance(folder, str) and ":" in str(recipe.benchmark):
+        catalog.import_from(folder)
+    return recipe
+
+
+def anchor(recipe: Recipe) -> Recipe:
+    """Make paths absolute: the agent runs in its workspace, and a Run may resume from elsewhere."""
+    agent, executable = recipe.agent, recipe.executable
+    return attrs.evolve(
+        recipe,
+        agent=_command(agent) if agent and agent not in (*_PROVIDERS, "tuner") else agent,
+        executable=_absolute(executable) if executable and os.sep in executable else executable,
+        agent_read=recipe.agent_read and [*map(_absolute, recipe.agent_read)],
+        agent_settings=recipe.agent_settings and [*map(_absolute, recipe.agent_settings)],
+    )
+
+
+def build_benchmark(recipe: Recipe) -> Benchmark:
+    assert recipe.benchmark
+    return catalog.load_named(recipe.benchmark, recipe.param or ())
+
+
+def build_execution(recipe: Recipe, execution: Execution | None) -> Execution | None:
+    """`execution` with the recipe's memory, unless it is unconfined or has a limit of its own."""
+    if isinstance(execution, RayExecution):
+        return RayExecution(execution.address, _limited(execution.process, recipe.memory))
+    return _limited(execution or ProcessExecution.confined(), recipe.memory)
+
+
+def build_agent(recipe: Recipe) -> agents.CodingAgent:
+    name = recipe.agent
+    assert name
+    _check_extensions(recipe)
+    fields = attrs.fields_dict(_PROVIDERS[name]) if name in _PROVIDERS else {}
+    values = {}
+    for option in ("model", "effort", "executable"):
+        field = next((field for field in fields if field.endswith(option)), None)
+        if value := getattr(recipe, option):
+            if field is None:
+                raise InputError(f"--{option} does not go with --agent {name}")
+            values[field] = value
+        elif field and fields[field].default is attrs.NOTHING:
+            raise InputError(f"--agent {name} needs --{option}")
+    if name not in _PROVIDERS:
+        return _Extended(TUNER if name == "tuner" else agents.Command(shlex.split(name)), recipe)
+    try:
+        return _Extended(_PROVIDERS[name](**values), recipe)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _limited(process: ProcessExecution, memory: int | None) -> ProcessExecution:
+    if memory and process == ProcessExecution.confined():
+        return ProcessExecution.confined(memory_limit_bytes=memory)
+    return process
+
+
+def _absolute(path: str) -> str:
+    return os.path.join(os.getcwd(), os.path.expanduser(path))
+
+
+def _command(line: str) -> str:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise InputError(f"--agent is no command: {error}") from None
+    if not words:
+        raise InputError("--agent is no command: it is blank")
+    if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("_", line)):
+        raise InputError(
+            f"--agent runs without a shell, so {syntax[0].strip()!r} would not work; "
+            "quote it, or give sh -c '...'"
+        )
+    for word in words[1:2]:
+        if _SCRIPT.fullmatch(word) and not os.path.isfile(_absolute(word)):
+            raise InputError(f"--agent names the script {word}, which does not exist")
+    return shlex.join(_absolute(w) if os.path.isfile(_absolute(w)) else w for w in words)
+
+
+def _check_extensions(recipe: Recipe) -> None:
+    for variable in recipe.agent_env or ():
+        name, has_value, _ = variable.partition("=")  # the value may be a key, and is not shown
+        if has_value:
+            raise InputError(f"--agent-env takes a name alone: export {name}, and give that name")
+        if name not in os.environ:
+            raise InputError(f"--agent-env names {name!r}, which is not set")
+    for path in recipe.agent_settings or ():
+        if not (path.endswith(os.sep) or os.path.exists(path)):
+            raise InputError(
+                f"--agent-settings names {path}, which does not exist; end it with / to have a "
+                "folder made"
+            )
+
+
+@attrs.frozen
+class _Extended:
+    """An agent with the variables and paths that a recipe adds."""
+
+    agent: agents.CodingAgent
+    recipe: Recipe
+
+    def build_invocation(self, task: agents.AgentTask) -> agents.AgentInvocation:
+        built, given = self.agent.build_invocation(task), self.recipe
+        return attrs.evolve(
+            built,
+            inherited_environment=(*built.inherited_environment, *(given.agent_env or ())),
+            readable_paths=(*built.readable_paths, *(given.agent_read or ())),
+            settings_paths=(*built.settings_paths, *(given.agent_settings or ())),
+        )
