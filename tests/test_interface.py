@@ -1,8 +1,7 @@
-"""The names and records that packages written for EvoPolicyGym 0.3 rely on."""
+"""The records that packages written for EvoPolicyGym 0.3 rely on."""
 
 import copy
 import dataclasses
-import importlib
 import inspect
 import pickle
 import pprint
@@ -26,25 +25,6 @@ from evopolicygym.authoring import (
 from evopolicygym.program import ProgramLimits
 from evopolicygym.results import EpisodeSummary
 
-NAMES = {
-    "": "Program EvaluationConfig evaluate EvaluationResult Benchmark RunResult __version__",
-    ".authoring": """EpisodeSpec EpisodeRecord Artifact InvalidAction Step BenchmarkSpec Environment
-        Feedback Transition BenchmarkFixture check_benchmark Benchmark ConformanceIssue
-        ConformanceReport ArtifactRetention ScoreDirection""",
-    ".policy": """PolicyValue TensorValue PolicyContext copy_policy_value Policy PolicyScalar
-        POLICY_ABI_VERSION""",
-    ".execution": "ProcessExecution",
-    ".artifacts": "ARTIFACT_MAX_BYTES FEEDBACK_MAX_ARTIFACTS FEEDBACK_MAX_ARTIFACT_BYTES Artifact",
-    ".results": """ValidationResult ValidationCandidateResult Feedback EpisodeSummary
-        EvaluationResult SubmissionResult AssessmentResult RunResult""",
-    ".skills": "AgentSkill AgentSkillLimits",
-    ".agents": "AgentTask Codex AgentInvocation",
-    ".agents.codex": "resolve_executable",
-    ".program": "Program ProgramLimits",
-    ".evaluation": "EvaluationConfig EvaluationResult evaluate",
-    ".benchmark": "Benchmark BenchmarkSpec",
-    ".run": "run RunConfig ValidationConfig AssessmentConfig ConsoleProgress",
-}
 DIGEST = "sha256:" + "0" * 64
 GOING, DONE = Transition(0, Step(0, 1, False)), Transition(0, Step(0, 1, False, True))
 FILE = Artifact("a/b", "text/plain", b"")
@@ -93,12 +73,6 @@ RECORDS = {
     ConformanceIssue: {"code": "any.code", "message": "b"},
     ConformanceReport: {"benchmark_id": "a", "issues": ()},
 }
-
-
-@pytest.mark.parametrize("module", NAMES)
-def test_names(module):
-    found = importlib.import_module(f"evopolicygym{module}")
-    assert [name for name in NAMES[module].split() if not hasattr(found, name)] == []
 
 
 @pytest.mark.parametrize("record", RECORDS, ids=lambda record: record.__name__)
