@@ -1,4 +1,29 @@
-"""The Host's end of a template: start it, give it Programs, and take Policy processes from it."""
+"""The Host's end of a template: start it, give it Programs, and take Policy processes from it.
+
+    Host --exec--> template --fork--> a child that plays one Episode
+                            --fork--> the next child, which confines itself and waits
+
+These hold throughout:
+
+1. The template is a new interpreter, never a fork of the Host. It gets a `Setup` and a fixed set
+   of environment variables, so no seed, scenario or credential of the Host's is in its memory.
+2. Only a child runs or compiles a Program's code, and only after it has confined itself, unless
+   the caller chose no confinement. The Host copies the source and the bytecode as mere bytes.
+3. A child does one job and is then killed. One plays at a time, and all see the same paths.
+4. Every Episode starts from the same state, whatever was played or loaded before: the same modules,
+   the same heap, untouched Program files and an empty scratch folder. Where that could fail, `load`
+   writes the files again or starts another template, so call it before each `start`.
+5. A template that dies or cannot confine raises an EvaluationError. It is never a Policy's failure.
+6. When the Host's end of the orders socket closes, however the Host goes, the template kills its
+   children and removes its folder.
+
+A Template is in one of two states. `load` leads to the second, and `close` back to the first:
+
+    closed    no process and no files
+    loaded    a template runs and holds one Program; `start` and `explain` may be called
+
+`_setup` has the messages, `_template_side` the other end, and `children` the pipes.
+"""
 
 from __future__ import annotations
 
