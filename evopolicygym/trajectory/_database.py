@@ -1,4 +1,4 @@
-"""The store's SQLite file: its tables, its version, and transactions over it."""
+"""The store's SQLite file: opening it, upgrading it, and transactions over it."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, TypeAlias
 
 from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory._records import newer_format
 
-STORE_VERSION: Final = 1
+Migration: TypeAlias = Sequence[str | Callable[["Database"], None]]
+"""Statements, and functions for what SQL cannot do, such as filling a column from the bodies."""
 
 COMPANION_ENDINGS: Final = ("-wal", "-shm", "-journal")
 """Of the files beside a store, in which SQLite keeps part of it."""
@@ -24,47 +25,6 @@ _APPLICATION_ID: Final = int.from_bytes(_SIGNATURE)
 _EXPORT_SUFFIXES: Final = (".json", ".jsonl", ".ndjson", ".parquet", ".minari", ".atif")
 _HEADER_BYTES: Final = 100
 _PATIENCE_SECONDS: Final = 3600  # an import is one transaction, and may be long
-
-_COUNT: Final = """INSERT INTO tallies VALUES ({})
-    ON CONFLICT (environment_version, policy_version, standing)
-    DO UPDATE SET count = count + excluded.count;"""
-ADD_TO_TALLY: Final = _COUNT.format("?, ?, ?, ?")
-_COUNT_OLD: Final = _COUNT.format("old.environment_version, old.policy_version, old.standing, -1")
-_COUNT_NEW: Final = _COUNT.format("new.environment_version, new.policy_version, new.standing, 1")
-_TABLES: Final = (
-    """CREATE TABLE trajectories (
-        position INTEGER PRIMARY KEY,
-        trajectory_id TEXT NOT NULL UNIQUE,
-        environment_version TEXT NOT NULL,
-        policy_version INTEGER NOT NULL,
-        standing TEXT NOT NULL,
-        consumed_by TEXT,
-        score REAL,
-        evaluation_id TEXT,
-        benchmark INTEGER REFERENCES shared,
-        tool_contract INTEGER REFERENCES shared,
-        summary BLOB NOT NULL
-    )""",
-    # Apart, so that neither a claim nor a summary touches the steps.
-    "CREATE TABLE bodies (position INTEGER PRIMARY KEY REFERENCES trajectories, body BLOB NOT NULL)",
-    "CREATE TABLE shared (id INTEGER PRIMARY KEY, content BLOB NOT NULL UNIQUE)",
-    """CREATE INDEX claimable ON trajectories (environment_version, policy_version)
-        WHERE standing = 'ok'""",
-    """CREATE INDEX batches ON trajectories (consumed_by, policy_version)
-        WHERE consumed_by IS NOT NULL""",
-    "CREATE INDEX evaluations ON trajectories (evaluation_id) WHERE evaluation_id IS NOT NULL",
-    # Running counts, so that a claim can say what it passed over without a scan.
-    """CREATE TABLE tallies (
-        environment_version TEXT, policy_version INTEGER, standing TEXT, count INTEGER NOT NULL,
-        PRIMARY KEY (environment_version, policy_version, standing)
-    ) WITHOUT ROWID""",
-    # New rows are counted by their writer, once a transaction, as a trigger slows each insert.
-    f"CREATE TRIGGER removed AFTER DELETE ON trajectories BEGIN {_COUNT_OLD} END",
-    f"""CREATE TRIGGER changed AFTER UPDATE OF standing ON trajectories
-        BEGIN {_COUNT_OLD} {_COUNT_NEW} END""",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {STORE_VERSION}",
-)
 
 
 def is_store(path: str | os.PathLike[str]) -> bool:
@@ -88,8 +48,9 @@ def is_store_content(content: bytes) -> bool:
 class Database:
     """One connection, which threads take in turns. Every commit is synced to the disk."""
 
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Migration], *, create: bool) -> None:
         self.path = path
+        self._migrations = tuple(migrations)
         self._lock = threading.RLock()
         if path.is_dir():
             raise InputError(f"{path} is a folder; a store is one file")
@@ -131,10 +92,8 @@ class Database:
                     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                     if code == sqlite3.SQLITE_NOTADB:
                         raise self._foreign() from None
-                    is_garbled = not code and isinstance(
-                        error, sqlite3.OperationalError
-                    )  # bad text
-                    if is_garbled or code == sqlite3.SQLITE_CORRUPT:
+                    is_bad_text = not code and isinstance(error, sqlite3.OperationalError)
+                    if is_bad_text or code == sqlite3.SQLITE_CORRUPT:
                         raise StoreError(f"{self.path}: the store is damaged") from None
                     deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
                     if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
@@ -153,6 +112,7 @@ class Database:
         with self._lock:
             self.execute("BEGIN IMMEDIATE")
             try:
+                self._version()  # a later program may have upgraded the file since it was opened
                 yield
                 self.execute("COMMIT")
             except BaseException:
@@ -166,24 +126,36 @@ class Database:
     def _prepare(self, create: bool) -> None:
         self.execute("PRAGMA synchronous = FULL")
         self.execute("PRAGMA temp_store = MEMORY")  # each statement with a trigger has a journal
-        if create and self._identity() == (0, 0, 0):
+        version = self._version()
+        if version == 0:
+            if not create:
+                raise self._foreign()
             self.execute("PRAGMA journal_mode = WAL")
+        if version < len(self._migrations):
             with self.transaction():
-                if self._identity() == (0, 0, 0):  # unless another process came first
-                    for statement in _TABLES:
-                        self.execute(statement)
-        application, version, _ = self._identity()
-        if application != _APPLICATION_ID:
-            raise self._foreign()
-        if version > STORE_VERSION:
-            raise InputError(f"{self.path}: {newer_format('store', version, STORE_VERSION)}")
+                self._migrate()
 
-    def _identity(self) -> tuple[int, ...]:
-        (row,) = self.execute(
+    def _migrate(self) -> None:
+        for migration in self._migrations[self._version() :]:  # another process may have come first
+            for step in migration:
+                if isinstance(step, str):
+                    self.execute(step)
+                else:
+                    step(self)
+        self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        self.execute(f"PRAGMA user_version = {len(self._migrations)}")
+
+    def _version(self) -> int:
+        """0 for an empty file. Raises InputError for a foreign one or a newer store."""
+        ((application, version, tables),) = self.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) "
             "FROM pragma_application_id, pragma_user_version"
         )
-        return tuple(row)
+        if (application or version or tables) and (application != _APPLICATION_ID or version < 1):
+            raise self._foreign()
+        if version > (known := len(self._migrations)):
+            raise InputError(f"{self.path}: {newer_format('store', version, known)}")
+        return int(version)
 
     def _foreign(self) -> InputError:
         return InputError(

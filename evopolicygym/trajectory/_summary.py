@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, Final, NamedTuple
 
 from evopolicygym._records import PolicyFailure
 from evopolicygym._records.trajectories import BenchmarkIdentity, Trajectory
@@ -27,11 +27,23 @@ class TrajectorySummary(NamedTuple):
     program_digest: str | None
     evaluation_id: str | None
     split: str | None
-    # The store keeps these three in columns of their own, and the fields above in this order.
+    # The store keeps these three in columns of their own, and all others by their position.
     consumed_by: str | None
     score: float | None
     """What it counted for in the Benchmark's score, where that is a known mean."""
     benchmark: BenchmarkIdentity | None
+    # A new field goes last, with the default that it has for what was stored before it.
+
+
+_APART: Final = TrajectorySummary._fields.index("consumed_by")
+
+
+def to_stored(summary: TrajectorySummary) -> tuple[object, ...]:
+    return summary[:_APART] + summary[_APART + 3 :]
+
+
+def from_stored(stored: list[Any], *apart: Any) -> TrajectorySummary:
+    return TrajectorySummary(*stored[:_APART], *apart, *stored[_APART:])
 
 
 def summarize(trajectory: Trajectory) -> TrajectorySummary:

@@ -209,8 +209,8 @@ def tamper(path, statement):
 
 
 def test_a_newer_store_is_refused(store):
-    tamper(store.path, "PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"format version 2.*upgrade"):
+    tamper(store.path, "PRAGMA user_version = 99")
+    with pytest.raises(InputError, match=r"format version 99.*upgrade"):
         Store(store.path, create=True)
 
 

@@ -1,0 +1,158 @@
+"""Trajectories become rows, and a second record under one id is merged with the first."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Final, Literal, NamedTuple
+
+import attrs
+import zstandard
+
+from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
+from evopolicygym.errors import InputError
+from evopolicygym.trajectory._admission import Reason, standing
+from evopolicygym.trajectory._packing import (
+    LastResult,
+    Packed,
+    encode,
+    evidence_digest,
+    fields_of,
+    pack,
+)
+from evopolicygym.trajectory._records import with_private_fields
+from evopolicygym.trajectory._store.reading import Reader
+from evopolicygym.trajectory._summary import summarize, to_stored
+
+_SMALL: Final = 2048  # bytes; below this, building a Huffman table takes longer than all the rest
+_PLAYED: Final = (
+    *("action", "action_mask", "observation"),
+    *("token_ids", "logprobs", "context_token_ids", "context_restarts"),
+)
+_INSERT: Final = """INSERT INTO trajectories (
+        position, trajectory_id, environment_version, policy_version, standing,
+        consumed_by, score, evaluation_id, benchmark, tool_contract, summary
+    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (trajectory_id) DO NOTHING"""
+_COUNT: Final = """INSERT INTO tallies (environment_version, policy_version, standing, count)
+    VALUES (?, ?, ?, ?)
+    ON CONFLICT (environment_version, policy_version, standing)
+    DO UPDATE SET count = count + excluded.count"""
+
+
+class Added(NamedTuple):
+    """What `Store.add` did with the trajectories that it was given."""
+
+    added: int = 0
+    updated: int = 0
+    """Those that were there, and have now been rewarded or consumed."""
+    duplicates: int = 0
+
+
+def add_all(reader: Reader, samples: Iterable[Packed]) -> Added:
+    with reader.database.transaction():
+        writer = _Writer(reader)
+        try:
+            outcomes = Counter[str](map(writer.add, samples))
+        finally:
+            reader.forget_shared()
+        for key, count in writer.inserted.items():
+            reader.database.execute(_COUNT, (*key, count))
+    return Added(**outcomes)
+
+
+class _Writer:
+    """Adds trajectories within one transaction."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._execute = reader.database.execute
+        self.inserted: Counter[tuple[str, int, Reason]] = Counter()
+        self._thorough, self._quick = (
+            zstandard.ZstdCompressor(level=level, write_checksum=True) for level in (1, -1)
+        )
+        self._benchmark_key = LastResult(self._share)
+        self._contract_key = LastResult(self._share)
+
+    def add(self, packed: Packed) -> Literal["added", "updated", "duplicates"]:
+        if self._insert(None, packed):
+            return "added"
+        trajectory = packed.trajectory
+        head = self._reader.find(trajectory.trajectory_id)
+        assert head is not None
+        stored = self._reader.read(head)
+        merged = _merge(stored, trajectory)
+        if merged is stored:
+            return "duplicates"
+        position = head[0]
+        self._execute("DELETE FROM bodies WHERE position = ?", (position,))
+        self._execute("DELETE FROM trajectories WHERE position = ?", (position,))
+        self._insert(position, pack(merged))
+        return "updated"
+
+    def _insert(self, position: int | None, packed: Packed) -> bool:
+        """Returns False if the id is taken."""
+        trajectory, body, is_intact = packed
+        reason = standing(trajectory, is_seal_checked=is_intact)
+        key = trajectory.environment_version, trajectory.policy_version, reason
+        is_new = self._reader.database.changes_anything(
+            _INSERT,
+            (
+                position,
+                trajectory.trajectory_id,
+                *key,
+                trajectory.consumed_by,
+                trajectory.score,
+                trajectory.evaluation_id,
+                self._benchmark_key(trajectory.benchmark),
+                self._contract_key(trajectory.tool_contract),
+                encode(to_stored(summarize(trajectory))),
+            ),
+        )
+        if is_new:
+            self.inserted[key] += 1
+            encoded = encode(body)
+            compressor = self._quick if len(encoded) < _SMALL else self._thorough
+            query = "INSERT INTO bodies (position, body) VALUES (last_insert_rowid(), ?)"
+            self._execute(query, (compressor.compress(encoded),))
+        return is_new
+
+    def _share(self, part: BenchmarkIdentity | ToolContract | None) -> int | None:
+        if part is None:
+            return None
+        content = (encode(fields_of(part)),)
+        self._execute("INSERT OR IGNORE INTO shared (content) VALUES (?)", content)
+        return int(self._execute("SELECT id FROM shared WHERE content = ?", content)[0][0])
+
+
+def _merge(stored: Trajectory, given: Trajectory) -> Trajectory:
+    """The later of two states of one trajectory. A consumed one never becomes unconsumed."""
+    name = stored.trajectory_id
+    if evidence_digest(stored) != evidence_digest(given):
+        if _is_earlier(stored, given):
+            return with_private_fields(given, stored)
+        if _is_earlier(given, stored):
+            return stored
+        raise InputError(
+            f"a different trajectory has the id {name!r} already; each sample needs its own"
+        )
+    if given.consumed_by in (None, stored.consumed_by):
+        return stored
+    if stored.consumed_by is not None:
+        raise InputError(
+            f"{name!r} was consumed by {stored.consumed_by!r}, not by {given.consumed_by!r}"
+        )
+    return attrs.evolve(stored, consumed_by=given.consumed_by)
+
+
+def _is_earlier(first: Trajectory, second: Trajectory) -> bool:
+    """Whether `first` is `second` as it was before a verifier had run."""
+
+    def played(trajectory: Trajectory) -> object:
+        origin = trajectory.task_id, trajectory.environment_version, trajectory.policy_version
+        return origin, trajectory.initial_state, *map(trajectory.transitions.column, _PLAYED)
+
+    return (
+        first.reward_status == "pending" != second.reward_status
+        and first.consumed_by is None
+        and played(first) == played(second)
+    )

@@ -1,0 +1,89 @@
+"""Rows become Trajectories and summaries. Nothing here changes the store."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Final, TypeAlias
+
+import zstandard
+from msgspec import DecodeError
+
+from evopolicygym._base.packing import decode
+from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
+from evopolicygym.errors import StoreError
+from evopolicygym.trajectory._database import Database
+from evopolicygym.trajectory._packing import from_body
+from evopolicygym.trajectory._summary import TrajectorySummary, from_stored
+
+HEAD: Final = "position, trajectory_id, consumed_by, score, benchmark, tool_contract"
+"""The columns that, with its body, make a trajectory."""
+Head: TypeAlias = tuple[int, str, str | None, float | None, int | None, int | None]
+
+_PAGE: Final = 256
+_UNREADABLE: Final = (zstandard.ZstdError, DecodeError, ValueError, TypeError, LookupError)
+
+
+class Damaged(StoreError):
+    """One trajectory cannot be read, though the file can."""
+
+
+class Reader:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._execute = database.execute
+        self._shared = lru_cache(64)(self._read_shared)
+
+    def find(self, trajectory_id: str) -> Head | None:
+        query = f"SELECT {HEAD} FROM trajectories WHERE trajectory_id = ?"
+        return next(iter(self._execute(query, (trajectory_id,))), None)
+
+    def read(self, head: Head) -> Trajectory:
+        position, trajectory_id, consumed_by, score, benchmark, tool_contract = head
+        try:
+            ((body,),) = self._execute("SELECT body FROM bodies WHERE position = ?", (position,))
+            return from_body(
+                decode(zstandard.decompress(body)),
+                consumed_by=consumed_by,
+                score=score,
+                benchmark=self._shared(BenchmarkIdentity, benchmark),
+                tool_contract=self._shared(ToolContract, tool_contract),
+            )
+        except _UNREADABLE:
+            raise self._damaged(trajectory_id) from None
+
+    def trajectories(self) -> Iterator[Trajectory]:
+        return map(self.read, self._scan(HEAD))
+
+    def summaries(self) -> Iterator[TrajectorySummary]:
+        columns = "position, trajectory_id, summary, consumed_by, score, benchmark"
+        for _, trajectory_id, summary, consumed_by, score, benchmark in self._scan(columns):
+            try:
+                identity = self._shared(BenchmarkIdentity, benchmark)
+                found = from_stored(decode(summary), consumed_by, score, identity)
+            except _UNREADABLE:
+                raise self._damaged(trajectory_id) from None
+            yield found
+
+    def forget_shared(self) -> None:
+        """For after a transaction that failed, whose keys in `shared` will be used again."""
+        self._shared.cache_clear()
+
+    def _scan(self, columns: str) -> Iterator[Any]:
+        # A page at a time, so that no read stays open while the caller works.
+        ((last,),) = self._execute("SELECT max(position) FROM trajectories")
+        query = f"""SELECT {columns} FROM trajectories WHERE position > ? AND position <= ?
+            ORDER BY position LIMIT {_PAGE}"""
+        position = 0
+        while rows := self._execute(query, (position, last)):
+            yield from rows
+            position = rows[-1][0]
+
+    def _read_shared(self, kind: type, key: int | None) -> Any:
+        if key is None:
+            return None
+        ((content,),) = self._execute("SELECT content FROM shared WHERE id = ?", (key,))
+        return kind(**decode(content))
+
+    def _damaged(self, trajectory_id: str) -> Damaged:
+        return Damaged(f"{self.database.path}: the trajectory {trajectory_id} is damaged")
