@@ -38,9 +38,9 @@ def host_secrets(benchmark: Benchmark, record: Path, trajectories: Path | None) 
     """The record, the trajectories, the Host's own script, and the Benchmark's private code."""
     secrets = [record]
     if trajectories:
-        from evopolicygym.trajectory._database import COMPANION_ENDINGS
+        from evopolicygym.trajectory import store_files
 
-        secrets += [Path(f"{trajectories}{ending}") for ending in ("", *COMPANION_ENDINGS)]
+        secrets += store_files(trajectories)
     if script := getattr(sys.modules["__main__"], "__file__", None):
         secrets.append(Path(script))
     package = type(benchmark).__module__.partition(".")[0]

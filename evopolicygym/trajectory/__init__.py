@@ -17,7 +17,6 @@ from evopolicygym.trajectory._credit import (
     compute_action_returns,
     compute_batch_returns,
 )
-from evopolicygym.trajectory._database import is_store, is_store_content
 from evopolicygym.trajectory._export import FORMATS, Exported, export_trajectories
 from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recorded import Recorded, evaluate_into, evaluate_recorded
@@ -38,6 +37,7 @@ from evopolicygym.trajectory._stage import (
     recommend_agentic_stage,
 )
 from evopolicygym.trajectory._store import Added, Claim, Store
+from evopolicygym.trajectory._store.database import is_store, is_store_content, store_files
 from evopolicygym.trajectory._summary import TrajectorySummary
 
 __all__ = [
@@ -90,5 +90,6 @@ __all__ = [
     "rollout",
     "rollout_actions",
     "seal",
+    "store_files",
     "to_record",
 ]

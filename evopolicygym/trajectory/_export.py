@@ -17,9 +17,9 @@ from evopolicygym._base.extras import require_extra
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
-from evopolicygym.trajectory._database import COMPANION_ENDINGS, is_store
 from evopolicygym.trajectory._records import public
 from evopolicygym.trajectory._sources import Source, StrPath, is_stream, read_trajectories
+from evopolicygym.trajectory._store.database import COMPANION_ENDINGS, is_store
 
 
 class Exported(NamedTuple):

@@ -15,9 +15,9 @@ from typing import Final, TypeAlias
 from codegen.runtime import ValidationError
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
-from evopolicygym.trajectory._database import is_store
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._store import Added, Store
+from evopolicygym.trajectory._store.database import is_store
 from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
 StrPath: TypeAlias = str | os.PathLike[str]

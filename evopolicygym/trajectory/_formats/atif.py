@@ -19,7 +19,7 @@ from msgspec import json
 
 from codegen.runtime import ValidationError
 from evopolicygym._base.json_values import to_json
-from evopolicygym._records._generated import atif
+from evopolicygym._records import atif
 from evopolicygym._records.trajectories import Trajectory, Transition
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue

@@ -38,11 +38,11 @@ from typing import Self
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import Window
-from evopolicygym.trajectory._database import Database
 from evopolicygym.trajectory._packing import Packed, pack
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._store.adding import Added, add_all
 from evopolicygym.trajectory._store.claiming import Claim, claim_batch
+from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._store.reading import Reader
 from evopolicygym.trajectory._store.tables import MIGRATIONS
 from evopolicygym.trajectory._summary import TrajectorySummary

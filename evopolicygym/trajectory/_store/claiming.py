@@ -10,7 +10,7 @@ import attrs
 
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.trajectory._admission import Reason, Window
-from evopolicygym.trajectory._database import Database
+from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._store.reading import HEAD, Damaged, Head, Reader
 
 _LARGEST: Final = 2**63 - 1

@@ -12,8 +12,8 @@ from msgspec import DecodeError
 from evopolicygym._base.packing import decode
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import StoreError
-from evopolicygym.trajectory._database import Database
 from evopolicygym.trajectory._packing import from_body
+from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._summary import TrajectorySummary, from_stored
 
 HEAD: Final = "position, trajectory_id, consumed_by, score, benchmark, tool_contract"

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from evopolicygym.trajectory._database import Migration
+from evopolicygym.trajectory._store.database import Migration
 
 _COUNT: Final = """INSERT INTO tallies VALUES ({0}.environment_version, {0}.policy_version,
         {0}.standing, {1})

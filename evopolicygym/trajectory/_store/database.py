@@ -18,7 +18,6 @@ Migration: TypeAlias = Sequence[str | Callable[["Database"], None]]
 """Statements, and functions for what SQL cannot do, such as filling a column from the bodies."""
 
 COMPANION_ENDINGS: Final = ("-wal", "-shm", "-journal")
-"""Of the files beside a store, in which SQLite keeps part of it."""
 
 _SIGNATURE: Final = b"EPGt"
 _APPLICATION_ID: Final = int.from_bytes(_SIGNATURE)
@@ -38,6 +37,11 @@ def is_store(path: str | os.PathLike[str]) -> bool:
     except sqlite3.Error as error:
         return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB and os.access(path, os.R_OK)
     return True
+
+
+def store_files(path: str | os.PathLike[str]) -> list[Path]:
+    """A store's path, and those beside it at which SQLite may keep part of it."""
+    return [Path(os.fspath(path) + ending) for ending in ("", *COMPANION_ENDINGS)]
 
 
 def is_store_content(content: bytes) -> bool:
