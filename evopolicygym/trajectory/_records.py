@@ -25,6 +25,10 @@ from evopolicygym.errors import InputError
 
 FORMAT_VERSION: Final = 1
 
+# What a policy must not see. Formats for training leave these out, and so does the digest.
+PRIVATE_FIELDS: Final = ("episode", "policy_seed")
+PRIVATE_COLUMNS: Final = ("metrics",)
+
 AnyTrajectory: TypeAlias = Trajectory | Mapping[str, object]
 """A Trajectory, or its JSON record as a plain dict."""
 
@@ -172,20 +176,19 @@ def _fault(place: str, error: ValueError) -> InputError:
 def public(trajectory: Trajectory) -> Trajectory:
     """The trajectory without its seeds, scenario and private metrics. Its digest still holds."""
     steps = trajectory.transitions
-    columns = {name: column for name, column in steps.columns.items() if name != "metrics"}
-    return attrs.evolve(
-        trajectory, episode=None, policy_seed=None, transitions=Transitions(len(steps), columns)
-    )
+    columns = {name: each for name, each in steps.columns.items() if name not in PRIVATE_COLUMNS}
+    cleared: dict[str, Any] = dict.fromkeys(PRIVATE_FIELDS)
+    return attrs.evolve(trajectory, transitions=Transitions(len(steps), columns), **cleared)
 
 
 def with_private_fields(trajectory: Trajectory, original: Trajectory) -> Trajectory:
     """Give back what `public` took, as a verifier that was sent an export cannot return it."""
     steps, earlier = trajectory.transitions, original.transitions.columns
-    metrics = {"metrics": earlier["metrics"]} if "metrics" in earlier else {}
-    seed = original.policy_seed if trajectory.policy_seed is None else trajectory.policy_seed
-    return attrs.evolve(
-        trajectory,
-        episode=trajectory.episode or original.episode,
-        policy_seed=seed,
-        transitions=Transitions(len(steps), {**metrics, **steps.columns}),
-    )
+    columns = {name: earlier[name] for name in PRIVATE_COLUMNS if name in earlier}
+    lost = {
+        name: getattr(original, name)
+        for name in PRIVATE_FIELDS
+        if getattr(trajectory, name) is None
+    }
+    transitions = Transitions(len(steps), {**columns, **steps.columns})
+    return attrs.evolve(trajectory, transitions=transitions, **lost)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, Final, TypeAlias
 from urllib.parse import quote
 
+import attrs
 from msgspec import json
 
 from codegen.runtime import ValidationError
@@ -24,7 +25,7 @@ from evopolicygym._records.trajectories import Trajectory, Transition
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._formats.lines import json_text, write_lines
-from evopolicygym.trajectory._records import from_record, layout, to_record
+from evopolicygym.trajectory._records import from_record, to_record
 from evopolicygym.trajectory._tokens import TokenStream
 
 Object: TypeAlias = dict[str, Any]
@@ -175,8 +176,8 @@ def _split_notes(entries: Object) -> tuple[Object, Object]:
 
 def _add_notes(entries: Object, kind: type, read: Object, actual: Mapping[str, object]) -> None:
     notes = {}
-    for name, default in layout(kind).defaults.items():
-        unset = [] if default == () else default
+    for name, field in attrs.fields_dict(kind).items():
+        unset = [] if field.default == () else field.default
         if name != "transitions" and actual.get(name, unset) != read.get(name, unset):
             notes[name] = actual.get(name, unset)
     if notes:

@@ -12,14 +12,8 @@ import zstandard
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import Reason, standing
-from evopolicygym.trajectory._packing import (
-    LastResult,
-    Packed,
-    encode,
-    evidence_digest,
-    fields_of,
-    pack,
-)
+from evopolicygym.trajectory._fields import to_fields
+from evopolicygym.trajectory._packing import LastResult, Packed, encode, evidence_digest, pack
 from evopolicygym.trajectory._records import with_private_fields
 from evopolicygym.trajectory._store.reading import Reader
 from evopolicygym.trajectory._summary import summarize, to_stored
@@ -119,7 +113,7 @@ class _Writer:
     def _share(self, part: BenchmarkIdentity | ToolContract | None) -> int | None:
         if part is None:
             return None
-        content = (encode(fields_of(part)),)
+        content = (encode(to_fields(part)),)
         self._execute("INSERT OR IGNORE INTO shared (content) VALUES (?)", content)
         return int(self._execute("SELECT id FROM shared WHERE content = ?", content)[0][0])
 

@@ -12,6 +12,7 @@ from msgspec import DecodeError
 from evopolicygym._base.packing import decode
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import StoreError
+from evopolicygym.trajectory._fields import from_fields
 from evopolicygym.trajectory._packing import from_body
 from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._summary import TrajectorySummary, from_stored
@@ -83,7 +84,7 @@ class Reader:
         if key is None:
             return None
         ((content,),) = self._execute("SELECT content FROM shared WHERE id = ?", (key,))
-        return kind(**decode(content))
+        return from_fields(kind, decode(content))
 
     def _damaged(self, trajectory_id: str) -> Damaged:
         return Damaged(f"{self.database.path}: the trajectory {trajectory_id} is damaged")
