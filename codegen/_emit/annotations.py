@@ -15,7 +15,7 @@ from codegen._views import View
 
 _RESERVED = (
     "ABSENT Absent Callable Generic Iterable SupportsFloat TypeVar Json KeyError Literal Mismatch Never NonObject PolicyValue "
-    "RecursionError Rejected TensorValue TypeAlias Unchecked ValidationError"
+    "RecursionError TensorValue TypeAlias TypeError Unchecked ValidationError"
 )
 _LONGEST_UNNAMED = 120
 _MOST_TUPLE_LENGTHS = 5
@@ -145,11 +145,6 @@ class Annotations:
                 annotation = named(self._name(view, "Value"))
             self._known[view] = annotation
         return self._known[view]
-
-    def returned(self, view: View) -> str:
-        """As a return type. Checkers forbid returning a value as None or Never."""
-        text = str(self.of(view))
-        return "Unchecked" if text in ("None", "Never") else text
 
     def entries(self, entries: Entries) -> Annotation:
         values = [*(view for _, view in entries.by_pattern), entries.rest]

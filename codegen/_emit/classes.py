@@ -3,56 +3,25 @@
 from __future__ import annotations
 
 from codegen._drafts import Dialect
-from codegen._emit.annotations import Annotations, either
+from codegen._emit.annotations import Annotations
+from codegen._emit.builders import Builders
 from codegen._emit.checks import Checks
-from codegen._emit.fields import Attribute
-from codegen._emit.scope import stem, variables
-from codegen._emit.structures import Structures
-from codegen._emit.text import (
-    ALWAYS,
-    Lines,
-    Test,
-    all_of,
-    any_of,
-    block,
-    docstring,
-    mismatch,
-    reachable,
-    unless,
-    when,
-)
-from codegen._nodes import Kind, is_one_group
-from codegen._shapes import (
-    Entries,
-    Items,
-    Struct,
-    Union,
-    changes_form,
-    is_simple_list,
-    parts_of,
-    shape_of,
-)
+from codegen._emit.fields import Attribute, constant_run
+from codegen._emit.objects import parts
+from codegen._emit.text import Lines, block, docstring
+from codegen._nodes import Kind
+from codegen._shapes import Struct, is_simple_list, shape_of
 from codegen._views import View
-
-_DEEPEST_TYPE_TEST = 4
-_MOST_TYPE_TESTS = 64
 
 
 def description(view: View) -> Lines:
     return docstring(view.site.schema.get("description")) if view.site else []
 
 
-def guarded_structure(structure: str, check: str) -> Lines:
-    """Structure `value`, or raise the error that its check finds."""
-    return block("try", [f"return {structure}(value)"]) + block(
-        "except (Rejected, RecursionError)", [f"raise runtime.explain({check}, value) from None"]
-    )
-
-
 class Classes:
-    def __init__(self, checks: Checks, structures: Structures, annotations: Annotations) -> None:
+    def __init__(self, checks: Checks, builders: Builders, annotations: Annotations) -> None:
         self._checks = checks
-        self._structures = structures
+        self._builders = builders
         self._annotations = annotations
         self.copy = "runtime.to_json" if checks.scope.dialect is Dialect.JSON else "runtime.plain"
 
@@ -60,15 +29,13 @@ class Classes:
         shape = shape_of(view)
         assert isinstance(shape, Struct)
         name = self._annotations.names[view]
-        attributes = self._structures.fields.of(view)
-        structure = guarded_structure(self._structures.function(view), self._checks.function(view))
+        attributes = self._builders.fields.of(view)
+        self._builders.draft(view)
         sections = [
             description(view),
             self._declarations(shape, attributes),
-            block("def __attrs_post_init__(self) -> None", self._post_init(view, shape)),
             *(self._property(attribute) for attribute in attributes if attribute.is_property),
-            ["@classmethod", *block(f"def from_plain(cls, value: object) -> {name}", structure)],
-            self._to_plain(shape, attributes),
+            *self._to_plain(view, shape, attributes),
         ]
         body = [line for section in sections if section for line in ("", *section)][1:]
         return ["@attrs.frozen", *block(f"class {name}(runtime.Model)", body)]
@@ -96,125 +63,64 @@ class Classes:
         header = f"def {attribute.name}(self) -> {attribute.type}"
         return ["@property", *block(header, [*_field_description(attribute), result])]
 
-    def _to_plain(self, shape: Struct, attributes: list[Attribute]) -> Lines:
+    def _to_plain(self, view: View, shape: Struct, attributes: list[Attribute]) -> list[Lines]:
+        """`to_plain`, and for the constructor `__outline__`, which leaves instances as they are."""
+        wide = self._annotations.wide
+        if shape.is_row:
+            items = ", ".join(map(self._plain, attributes))
+            return [block(f"def to_plain(self) -> list[{wide}]", [f"return [{items}]"])]
+        header = f"def to_plain(self) -> dict[str, {wide}]"
+        instances = parts(view)
+        outline = self._outline(view, shape, attributes, instances)
+        if not instances:
+            return [block(header, outline)]
+        lines = ["plain = self.__outline__()"]
+        for attribute in attributes:
+            if attribute.key in instances:
+                lines += _store(attribute, self._plain(attribute))
+        return [
+            block(header, [*lines, "return plain"]),
+            block("def __outline__(self) -> dict[str, Unchecked]", outline),
+        ]
+
+    def _outline(
+        self, view: View, shape: Struct, attributes: list[Attribute], instances: list[str]
+    ) -> Lines:
+        constants = constant_run(view, attributes)
         always: list[str] = []
         lines: Lines = []
-        for attribute in attributes:
-            slot, view = f"self.{attribute.slot}", attribute.field.view
-            value = slot
-            if isinstance(shape_of(view), Struct):
-                value = f"{slot}.to_plain()"
-            elif is_simple_list(view) and isinstance(shape_of(view.items), Struct):
-                value = f"[item.to_plain() for item in {slot}]"
-            elif view.kinds & (Kind.ARRAY | Kind.OBJECT | Kind.TUPLE):
-                value = f"{self.copy}({slot})"
-            if attribute.absent:
-                lines += block(
-                    f"if {slot} is not {attribute.absent}", [f"plain[{attribute.key!r}] = {value}"]
-                )
-            else:
-                always.append(value if shape.is_row else f"{attribute.key!r}: {value}")
-        if shape.is_row:
-            header = f"def to_plain(self) -> list[{self._annotations.wide}]"
-            return block(header, [f"return [{', '.join(always)}]"])
+        for each in attributes:
+            value = f"self.{each.slot}" if each.key in instances else self._plain(each)
+            if each.absent:
+                lines += _store(each, value)
+            elif each not in constants:
+                always.append(f"{each.key!r}: {value}")
+            elif each is constants[0]:
+                table = self._checks.objects.constant_table(view)
+                always.append(f"**runtime.values_of(self, {table})")
+        mapping = "{" + ", ".join(always) + "}"
+        if constants and len(always) == 1:
+            mapping = always[0].removeprefix("**")
         if shape.extra:
             lines += block("if self.extra", [f"plain = {self.copy}(self.extra) | plain"])
-        mapping = "{" + ", ".join(always) + "}"
-        header = f"def to_plain(self) -> dict[str, {self._annotations.wide}]"
         if not lines:
-            return block(header, [f"return {mapping}"])
-        return block(header, [f"plain: dict[str, Unchecked] = {mapping}", *lines, "return plain"])
+            return [f"return {mapping}"]
+        return [f"plain: dict[str, Unchecked] = {mapping}", *lines, "return plain"]
 
-    # What calling the class checks. An instance inside it was checked when it was made.
+    def _plain(self, attribute: Attribute) -> str:
+        slot, view = f"self.{attribute.slot}", attribute.field.view
+        if isinstance(shape_of(view), Struct):
+            return f"{slot}.to_plain()"
+        if is_simple_list(view) and isinstance(shape_of(view.items), Struct):
+            return f"[item.to_plain() for item in {slot}]"
+        is_container = view.kinds & (Kind.ARRAY | Kind.OBJECT | Kind.TUPLE)
+        return f"{self.copy}({slot})" if is_container else slot
 
-    def _post_init(self, view: View, shape: Struct) -> Lines:
-        verdict = self._verification(view, shape)
-        if self._checks.scope.dialect is Dialect.JSON:
-            return [f"runtime.require({verdict})"]
-        return block(f"if mismatch := {verdict}", ["runtime.unbox_or_refuse(self, mismatch)"])
 
-    def _verification(self, view: View, shape: Struct) -> str:
-        if not (shape.is_row or any(map(changes_form, parts_of(shape)))):
-            return f"{self._checks.function(view)}(self.to_plain())"
-        name = self._annotations.names[view]
-
-        def write(function: str) -> Lines:
-            header = f"def {function}(self: {name}) -> Mismatch | None"
-            return block(header, reachable(self._verify(view, shape)))
-
-        function = self._checks.scope.function(
-            ("verify", view), lambda: f"verify_{stem(view)}", write
-        )
-        return f"{function}(self)"
-
-    def _verify(self, view: View, shape: Struct) -> Lines:
-        is_enough = view.has_only_simple_keywords
-        names = variables()
-        lines: Lines = []
-        for attribute in self._structures.fields.of(view):
-            child, path = attribute.field.view, (repr(attribute.key),)
-            variable = names.claim(attribute.name.rstrip("_"))
-            body: Lines = []
-            if changes_form(child):
-                test, is_exact = self._is_typed(child, variable, 0)
-                body = unless(test, mismatch(str(attribute.type), variable, path))
-                if is_enough and not is_exact:
-                    body.append(f"{variable} = {self.copy}({variable})")
-                    body += self._checks.statements(child, variable, path, names)
-            elif is_enough:
-                body = self._checks.statements(child, variable, path, names)
-            if body:
-                present = (
-                    Test.comparing(variable, "is", attribute.absent).negated()
-                    if attribute.absent
-                    else ALWAYS
-                )
-                lines += [f"{variable}: Unchecked = self.{attribute.slot}", *when(present, body)]
-        whole = [f"return {self._checks.function(view)}(self.to_plain())"]
-        if not is_enough:
-            return lines + whole
-        return [*lines, *(block("if self.extra", whole) if shape.extra else []), "return None"]
-
-    def _is_typed(self, view: View, value: str, depth: int) -> tuple[Test, bool]:
-        """Test that a value has the view's type, and say whether that proves it valid."""
-        shape = shape_of(view)
-        if not changes_form(view):
-            is_inline = is_one_group(view.kinds) or not view.atoms
-            return (self._checks.test if is_inline else self._checks.passes)(view, value), True
-        if isinstance(shape, Struct):
-            return Test.instance(value, str(self._annotations.of(view))), True
-        if depth >= _DEEPEST_TYPE_TEST:
-            return ALWAYS, False
-        if isinstance(shape, Union):
-            classes = [m for m in shape.members if isinstance(shape_of(m), Struct)]
-            others = [m for m in shape.members if not isinstance(shape_of(m), Struct)]
-            if len(others) > _MOST_TYPE_TESTS >> (2 * depth):
-                return ALWAYS, False
-            results = [self._is_typed(member, value, depth + 1) for member in others]
-            if classes:
-                names = either(map(self._annotations.of, classes)).terms
-                results.insert(0, (Test.instance(value, *(term.head for term in names)), True))
-            overlaps = shape.exclusive and any(arm.is_ambiguous for arm in shape.arms)
-            return any_of(test for test, _ in results), all(
-                exact for _, exact in results
-            ) and not overlaps
-        item = f"item_{depth}" if depth else "item"
-        if is_simple_list(view):
-            test, is_exact = self._is_typed(view.items, item, depth + 1)
-            every = ALWAYS if test == ALWAYS else Test.of(f"all({test.yes} for {item} in {value})")
-            return all_of([self._checks.conditions.holds(view, value), every]), is_exact
-        if isinstance(shape, Entries) and not shape.by_pattern:
-            test, _ = self._is_typed(shape.rest, item, depth + 1)
-            every = (
-                ALWAYS
-                if test == ALWAYS
-                else Test.of(f"all({test.yes} for {item} in {value}.values())")
-            )
-            return all_of([Test.instance(value, "dict"), every]), False
-        container = (
-            "dict" if not isinstance(shape, Items) else "tuple" if shape.is_tuple else "list"
-        )
-        return Test.instance(value, container), False
+def _store(attribute: Attribute, value: str) -> Lines:
+    store = [f"plain[{attribute.key!r}] = {value}"]
+    present = f"if self.{attribute.slot} is not {attribute.absent}"
+    return block(present, store) if attribute.absent else store
 
 
 def _field_description(attribute: Attribute) -> Lines:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotation, Annotations, either, named
 from codegen._emit.checker import checker_of
+from codegen._emit.objects import constants
 from codegen._emit.text import literal
 from codegen._naming import Namespace, snake_case
 from codegen._nodes import Kind
@@ -42,6 +43,11 @@ class Attribute(NamedTuple):
         return self.absent is not None and self.default is not None
 
     @property
+    def is_constant(self) -> bool:
+        """Whether it always holds its default."""
+        return len(self.field.view.enum or ()) == 1 and not (self.absent or self.default is None)
+
+    @property
     def slot(self) -> str:
         return f"_{self.name}" if self.is_property else self.name
 
@@ -56,10 +62,22 @@ class Attribute(NamedTuple):
         return self.absent or self.default
 
 
+def constant_run(view: View, attributes: list[Attribute]) -> list[Attribute]:
+    """The attributes of the view's table of constants, if that table can stand for them."""
+    table = constants(view)
+    start = next((at for at, each in enumerate(attributes) if each.key in table), 0)
+    run = attributes[start : start + len(table)]
+    fits = all(
+        each.name == key and each.is_constant and each.default == literal(constant)
+        for each, (key, constant) in zip(run, table.items(), strict=False)
+    )
+    return run if fits and len(run) == len(table) else []
+
+
 class Fields:
-    def __init__(self, annotations: Annotations, structure: Callable[[View], str]) -> None:
+    def __init__(self, annotations: Annotations, builder: Callable[[View], str]) -> None:
         self._annotations = annotations
-        self._structure = structure
+        self._builder = builder
         self._attributes: dict[View, list[Attribute]] = {}
 
     def of(self, view: View) -> list[Attribute]:
@@ -93,7 +111,7 @@ class Fields:
             return attribute
         value = defaults[0]
         if isinstance(value, list | dict):
-            default = f"{self._structure(view)}({literal(value)})"
+            default = f"{self._builder(view)}({literal(value)})"
             return attribute._replace(default=default, is_mutable_default=True)
         if type(value) in (int, float):
             is_float = any(term.head == "float" for term in self._annotations.leaf(view).terms)

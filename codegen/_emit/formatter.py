@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 from collections.abc import Iterable
 
-from codegen._emit.text import Lines
+from codegen._emit.text import LINE_WIDTH, Lines
 from codegen.files import GENERATED_HEADER
 
 SPLIT = "\n# isort: split"
 """Parts imports that projects sort differently, according to which packages are their own."""
+
+
+_LONG_LIST = re.compile(
+    r"""^(?P<start>__all__ = \[|\w+: TypeAlias = Literal\[|\w+ = frozenset\(\n    \{)\n"""
+    r"""(?P<items>(?: +(?:"[^"\\\n]*"|-?\d+),\n)+)(?P<end>\]|    \}\n\))$""",
+    re.MULTILINE,
+)
 
 
 def format_module(sections: Iterable[Lines]) -> str:
@@ -29,4 +37,14 @@ def format_module(sections: Iterable[Lines]) -> str:
     for command in (["check", *imports], ["format"]):
         arguments = [find_ruff_bin(), *command, *common]
         data = subprocess.run(arguments, input=data, stdout=subprocess.PIPE, check=True).stdout
-    return data.decode()
+    return _LONG_LIST.sub(_pack, data.decode())
+
+
+def _pack(match: re.Match[str]) -> str:
+    """Fill the lines of a long list of names, where ruff gives each name its own."""
+    lines = [""]
+    for item in match["items"].split("\n")[:-1]:
+        if lines[-1] and len(lines[-1]) + len(item.strip()) >= LINE_WIDTH:
+            lines.append("")
+        lines[-1] += f" {item.strip()}" if lines[-1] else item
+    return "\n".join([match["start"], *lines, f"{match['end']}  # fmt: skip"])

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from codegen._emit import wording
+from codegen._emit.inline import Inliner
 from codegen._emit.objects import has
-from codegen._emit.scope import variables
 from codegen._emit.text import (
     ALWAYS,
     NEVER,
@@ -24,12 +22,9 @@ from codegen._nodes import Choice, Kind, Node
 from codegen._shapes import is_scalar
 from codegen._views import UNEVALUATED, View
 
-if TYPE_CHECKING:
-    from codegen._emit.checks import Checks
-
 
 class Logic:
-    def __init__(self, checks: Checks) -> None:
+    def __init__(self, checks: Inliner) -> None:
         self._checks = checks
 
     def statements(self, view: View) -> Lines:
@@ -100,7 +95,7 @@ class Logic:
         child = view.views.of([atom.child[UNEVALUATED[view.kinds]]])
         if view.kinds is Kind.OBJECT and not child.kinds:
             body = [mismatch("a property that the schema allows here", "key", ("key",))]
-        elif body := self._checks.statements(child, "item", ("key",), variables()):
+        elif body := self._checks.statements(child, "item", ("key",)):
             body.insert(0, "item = value[key]")
         else:
             return []

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping
 
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotations
+from codegen._emit.builders import Builders
 from codegen._emit.checks import Checks
 from codegen._emit.classes import Classes, description
 from codegen._emit.formatter import SPLIT, format_module
 from codegen._emit.scope import Scope
-from codegen._emit.structures import Structures
 from codegen._emit.text import Lines, docstring
+from codegen._shapes import Struct, shape_of
 from codegen._views import View
+from codegen.runtime import VERSION
 
 Exports = Mapping[View, tuple[str, str]]
 """The module and the name of each type that has been generated already."""
@@ -26,7 +28,7 @@ IMPORTS = [
     "from typing_extensions import TypeVar",
     SPLIT,
     "from codegen import runtime",
-    "from codegen.runtime import ABSENT, Absent, Json, Mismatch, NonObject, Rejected, Unchecked",
+    "from codegen.runtime import ABSENT, Absent, Json, Mismatch, NonObject, Unchecked",
 ]
 POLICY_IMPORT = "from evopolicygym.policy import PolicyValue, TensorValue"
 
@@ -39,9 +41,14 @@ class Module:
         self.scope = Scope(dialect)
         names = {view: name for view, (_, name) in self._imported.items()}
         self.annotations = Annotations(dialect, reserved, names)
+        self.scope.imported_class = self._imported_class
         self.checks = Checks(self.scope)
-        self.structures = Structures(self.checks, self.annotations)
-        self.classes = Classes(self.checks, self.structures, self.annotations)
+        self.builders = Builders(self.checks, self.annotations)
+        self.classes = Classes(self.checks, self.builders, self.annotations)
+
+    def _imported_class(self, view: View) -> str | None:
+        is_class = view in self._imported and isinstance(shape_of(view), Struct)
+        return str(self.annotations.of(view)) if is_class else None
 
     def exports(self, module: str) -> Exports:
         names = self.annotations.names
@@ -82,6 +89,7 @@ class Module:
         sections = [
             docstring(summary),
             [*lines, SPLIT, *siblings] if siblings else lines,
+            [f"runtime.require_version({VERSION})"],
             [f"__all__ = {sorted({*annotations.names.values(), *exported})}"],
             *classes,
             *aliases,

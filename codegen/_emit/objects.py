@@ -2,38 +2,83 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import re
 
 from codegen._drafts import Dialect
+from codegen._emit.inline import Inliner
 from codegen._emit.scope import stem, variables
-from codegen._emit.text import ALWAYS, Lines, Test, any_of, block, mismatch, reachable, unless, when
+from codegen._emit.text import (
+    ALWAYS,
+    Lines,
+    Test,
+    any_of,
+    block,
+    literal,
+    mismatch,
+    pass_on,
+    reachable,
+    unless,
+    when,
+)
 from codegen._emit.wording import matching
 from codegen._naming import snake_case
 from codegen._nodes import Kind
+from codegen._shapes import Struct, Union, is_scalar, is_simple_list, shape_of
 from codegen._views import View
-
-if TYPE_CHECKING:
-    from codegen._emit.checks import Checks
 
 _MOST_OPTIONAL_PROBES = 10
 """Beyond this it is quicker to visit the properties that are present than to probe for each.
 That is so for settings and messages, which are sparse; a space's values seldom are."""
+_FEWEST_TABLED_CONSTANTS = 5
 
 
 def has(key: str) -> Test:
     return Test.comparing(repr(key), "in", "value")
 
 
-def fetch(variables_by_key: dict[str, str], handler: str, failure: str) -> Lines:
-    """Read required properties. A subscript is quicker than a test followed by one."""
-    if not variables_by_key:
+def constants(view: View) -> dict[str, object]:
+    """The properties that have one possible value, if they are enough to make a table."""
+    found = {
+        key: child.enum[0]
+        for key, child in view.properties.items()
+        if is_scalar(child)
+        and [list(atom.limits) for atom in child.atoms] == [["enum"]]
+        and child.enum
+        and len(child.enum) == 1
+        and not isinstance(child.enum[0], list | dict)
+    }
+    is_space = view.views.dialect is not Dialect.JSON
+    return found if is_space and len(found) >= _FEWEST_TABLED_CONSTANTS else {}
+
+
+def parts(view: View) -> list[str]:
+    """The properties that hold instances, where an instance of the right class is a valid value.
+
+    A constructor has its check pass over them: `deep=False`.
+    """
+
+    def is_instance(child: View) -> bool:
+        shape = shape_of(child)
+        if not isinstance(shape, Union):
+            return isinstance(shape, Struct)
+        members = [m for m in shape.members if m.kinds is not Kind.NULL or m.atoms]
+        overlaps = shape.exclusive and any(arm.is_ambiguous for arm in shape.arms)
+        return bool(members and not overlaps) and all(
+            isinstance(shape_of(member), Struct) for member in members
+        )
+
+    shape = shape_of(view)
+    if not isinstance(shape, Struct) or shape.is_row or not view.has_only_simple_keywords:
         return []
-    reads = [f"{variable} = value[{key!r}]" for key, variable in variables_by_key.items()]
-    return block("try", reads) + block(handler, [failure])
+    return [
+        key
+        for key, child, *_ in shape.fields
+        if is_instance(child.items if is_simple_list(child) else child)
+    ]
 
 
 class ObjectChecks:
-    def __init__(self, checks: Checks) -> None:
+    def __init__(self, checks: Inliner) -> None:
         self._checks = checks
         self._scope = checks.scope
         self._conditions = checks.conditions
@@ -44,71 +89,95 @@ class ObjectChecks:
         return self._declared(view) + self._undeclared(view) + self._dependencies(view)
 
     def key_set(self, view: View, keys: list[str]) -> str:
-        members = "frozenset({" + ", ".join(map(repr, keys)) + "})" if keys else "frozenset[str]()"
-        return self._scope.constant(f"{stem(view)}_keys", members)
+        table = constants(view)
+        members = [repr(key) for key in keys if key not in table]
+        if table:
+            members.insert(0, f"*{self.constant_table(view)}")
+        listed = "frozenset({" + ", ".join(members) + "})" if keys else "frozenset[str]()"
+        return self._scope.constant(f"{stem(view)}_keys", listed)
 
-    def has_only_allowed_keys(self, view: View) -> Test:
+    def constant_table(self, view: View) -> str:
+        return self._scope.constant(f"{stem(view)}_constants", literal(constants(view)))
+
+    def _has_only_allowed_keys(self, view: View) -> Test:
         """For a closed object whose required properties are known to be present."""
         if set(_allowed_keys(view)) == set(view.required):
             return Test.comparing("len(value)", "==", str(len(view.required)))
         return Test.of(f"{self.key_set(view, _allowed_keys(view))}.issuperset(value)")
 
     def _declared(self, view: View) -> Lines:
-        names = variables()
+        table, instances, names = constants(view), parts(view), variables()
         checked = [
             key
             for key, child in view.properties.items()
-            if not (child.is_anything or (child.is_impossible and view.is_closed))
+            if not (child.is_anything or key in table or (child.is_impossible and view.is_closed))
         ]
-        optional = [key for key in checked if key not in view.required]
-        by_table = len(optional) > _MOST_OPTIONAL_PROBES and self._scope.dialect is Dialect.JSON
-        bodies: dict[str, tuple[str, Lines]] = {}
-        for key in (key for key in checked if key in view.required or not by_table):
-            variable = names.claim(snake_case(key))
-            if body := self._checks.statements(view.properties[key], variable, (repr(key),), names):
-                bodies[key] = variable, body
-        fetched = {key: variable for key, (variable, _) in bodies.items() if key in view.required}
-        if len(fetched) < 2:
-            fetched = {}
+        optional = [key for key in checked if key not in view.required and key not in instances]
+        is_sparse = len(optional) > _MOST_OPTIONAL_PROBES and self._scope.dialect is Dialect.JSON
+        required = [key for key in checked if key in view.required]
+        fetched: dict[str, str] = {}
+        tests: Lines = []
+        for key in checked:
+            if is_sparse and key in optional:
+                continue
+            descend = Test.of("deep") if key in instances else ALWAYS
+            if key in view.required and len(required) > 1:
+                variable = names.claim(snake_case(key))
+                if body := self._statements(view, key, variable, descend):
+                    fetched[key] = variable
+            else:
+                body = self._read(view, key, descend)
+            tests += when(ALWAYS if key in view.required else has(key), body)
+
         allowed = f", {self.key_set(view, _allowed_keys(view))}" if view.is_closed else ""
-        missing = f"return runtime.missing(value, error.args[0]{allowed})"
-        lines = fetch(fetched, "except KeyError as error", missing)
+        lines: Lines = []
+        if fetched:  # A subscript is quicker than a test followed by one.
+            lines += block("try", [f"{name} = value[{key!r}]" for key, name in fetched.items()])
+            missing = f"return runtime.missing(value, error.args[0]{allowed})"
+            lines += block("except KeyError as error", [missing])
         for key in view.required:
             if key not in fetched:
                 lines += unless(has(key), f"return runtime.missing(value, {key!r}{allowed})")
         if view.is_closed:
             unexpected = f"return runtime.unexpected(value{allowed})"
-            lines += unless(self.has_only_allowed_keys(view), unexpected)
-        for key, (variable, body) in bodies.items():
-            if key not in fetched:
-                body.insert(0, f"{variable} = value[{key!r}]")
-            lines += when(ALWAYS if key in view.required else has(key), body)
-        return lines + (self._by_table(view, optional) if by_table else [])
+            lines += unless(self._has_only_allowed_keys(view), unexpected)
+        if table:
+            lines += pass_on(f"runtime.wrong_constant(value, {self.constant_table(view)})")
+        return lines + tests + (self._by_table(view, optional) if is_sparse else [])
+
+    def _statements(self, view: View, key: str, value: str, descend: Test) -> Lines:
+        return self._checks.statements(view.properties[key], value, (repr(key),), 0, descend)
+
+    def _read(self, view: View, key: str, descend: Test) -> Lines:
+        """Check a property that is present. It gets a variable if the test names it twice."""
+        body = self._statements(view, key, "item", descend)
+        if len(body) == 2 and len(re.findall(r"\bitem\b", body[0])) <= 1:
+            return self._statements(view, key, f"value[{key!r}]", descend)
+        return body and [f"item = value[{key!r}]", *body]
 
     def _by_table(self, view: View, keys: list[str]) -> Lines:
         entries = (f"{key!r}: {self._checks.function(view.properties[key])}" for key in keys)
         table = self._scope.table(
             f"{stem(view)}_checks".upper(),
-            "dict[str, Callable[[Unchecked], Mismatch | None]]",
+            "dict[str, runtime.Check]",
             "{" + ", ".join(entries) + "}",
         )
         failed = f"if key in {table} and (mismatch := {table}[key](value[key]))"
         return block("for key in value", block(failed, ["return mismatch.under(key)"]))
 
     def _undeclared(self, view: View) -> Lines:
-        views, names = view.views, variables()
-        item = names.claim("item")
+        views = view.views
         rules: Lines = []
         reads_item = False
         for source, node in [] if view.is_closed else view.patterns:
-            if body := self._checks.statements(views.of([node]), item, ("key",), names):
+            if body := self._checks.statements(views.of([node]), "item", ("key",)):
                 rules += when(self._conditions.pattern(source, stem(view), "key"), body)
                 reads_item = True
         for rule in [] if view.is_closed else view.leftovers:
             child = views.of([rule.node])
             matched = any_of(self._conditions.pattern(p, stem(view), "key") for p in rule.patterns)
             if child.kinds:
-                body = self._checks.statements(child, item, ("key",), names)
+                body = self._checks.statements(child, "item", ("key",))
                 reads_item |= bool(body)
             else:
                 expected = "a known property, or one " + " or ".join(map(matching, rule.patterns))
@@ -120,9 +189,9 @@ class ObjectChecks:
         if not (rules or view.children("propertyNames")):
             return []
         key_view = views.of(view.children("propertyNames"), Kind.STRING)
-        body = self._checks.statements(key_view, "key", ("key",), names) + rules
+        body = self._checks.statements(key_view, "key", ("key",)) + rules
         reads_item &= not key_view.is_impossible
-        header = f"for key, {item} in value.items()" if reads_item else "for key in value"
+        header = "for key, item in value.items()" if reads_item else "for key in value"
         return block(header, reachable(body))
 
     def _dependencies(self, view: View) -> Lines:

@@ -14,10 +14,7 @@ _BUILTINS = (
     "all any bool bytes classmethod dict enumerate float frozenset int isinstance len list object property "
     "range set str sum tuple type"
 )
-_OWN_VARIABLES = (
-    "attrs check cls draft entries error evaluated extra frozen index inf key mismatch plain "
-    "runtime self tag value"
-)
+_OWN_VARIABLES = "attrs check deep error evaluated index inf item item_2 item_3 item_4 key mismatch runtime tag value"
 _RESERVED_VARIABLES = (*_BUILTINS.split(), *_OWN_VARIABLES.split())
 
 
@@ -37,6 +34,8 @@ class Scope:
         self.functions: list[Lines] = []
         self.tables: Lines = []
         """Constants that mention functions or classes, and so come last."""
+        self.imported_class: Callable[[View], str | None] = lambda view: None
+        """The name of a view's class, if another module defines it and so has its functions."""
         self._names = Namespace()
         self._known: dict[Hashable, str] = {}
         self._queue: deque[tuple[str, Callable[[str], Lines]]] = deque()
@@ -48,9 +47,19 @@ class Scope:
         return self._known[expression]
 
     def table(self, hint: str, annotation: str, expression: str) -> str:
-        name = self._names.claim(f"_{hint}")
-        self.tables.append(f"{name}{annotation and ': '}{annotation} = {expression}")
-        return name
+        if expression not in self._known:
+            name = self._known[expression] = self._names.claim(f"_{hint}")
+            self.tables.append(f"{name}{annotation and ': '}{annotation} = {expression}")
+        return self._known[expression]
+
+    def function_of(self, verb: str, view: View, write: Callable[[str], Lines]) -> str:
+        """The name of a view's `check` or `build` function."""
+        if (verb, view) not in self._known and (cls := self.imported_class(view)):
+            for each in ("check", "build"):
+                self._known[each, view] = self._names.claim(f"_{each}_{stem(view)}")
+            names = f"{self._known['check', view]}, {self._known['build', view]}"
+            self.constants.append(f"{names} = runtime.functions_of({cls})")
+        return self.function((verb, view), lambda: f"{verb}_{stem(view)}", write)
 
     def function(
         self, key: Hashable, hint: Callable[[], str], write: Callable[[str], Lines]

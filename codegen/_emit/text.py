@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 import textwrap
@@ -12,6 +13,7 @@ Lines: TypeAlias = list[str]
 
 _DOCSTRING_WIDTH = 80
 _LITERAL_WIDTH = 64
+LINE_WIDTH = 88
 
 
 def indent(lines: Iterable[str]) -> Lines:
@@ -36,6 +38,33 @@ def literal(value: object, *, wrap: bool = False) -> str:
     if isinstance(value, float) and math.isinf(value):
         return "inf" if value > 0 else "-inf"
     return repr(value)
+
+
+def json_text(value: object) -> str:
+    """A string literal that holds `value` as JSON, laid out to be read."""
+    text = "\n".join(indent(_json_lines(value, "", LINE_WIDTH - 5)))
+    # JSON escapes each quote inside a string, so three never meet.
+    return f'{"r" if chr(92) in text else ""}"""{text.lstrip()}"""'
+
+
+def _json_lines(value: object, label: str, width: int) -> Lines:
+    """What fits on one line stays there, and short neighbours share a line."""
+    line = json.dumps(value, ensure_ascii=False)
+    line = label + (line if line.isprintable() else json.dumps(value))
+    if len(line) <= width or not (value and isinstance(value, list | dict)):
+        return [line]
+    if isinstance(value, list):
+        members = [_json_lines(item, "", width - 2) for item in value]
+    else:
+        members = [_json_lines(item, f"{json.dumps(k)}: ", width - 2) for k, item in value.items()]
+    lines: Lines = []
+    for previous, member in zip([[], *members], members, strict=False):
+        if len(previous) == len(member) == 1 and len(lines[-1] + member[0]) <= width - 4:
+            lines[-1] += f" {member[0]},"
+        else:
+            lines += [*member[:-1], f"{member[-1]},"]
+    lines[-1] = lines[-1].removesuffix(",") + line[-1]
+    return [line[: len(label) + 1], *(f"  {each}" for each in lines)]
 
 
 def docstring(text: object) -> Lines:

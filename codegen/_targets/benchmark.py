@@ -11,11 +11,11 @@ from codegen._drafts import Dialect
 from codegen._emit.annotations import either, named
 from codegen._emit.fields import Attribute
 from codegen._emit.module import Module
-from codegen._emit.text import Lines, block, docstring, literal
+from codegen._emit.text import Lines, block, docstring, json_text, literal
 from codegen._naming import pascal_case, snake_case, type_name
 from codegen._shapes import changes_form
 from codegen._targets.benchmark_file import TYPE_NAMES, BenchmarkFile
-from codegen.runtime import checksum
+from codegen.sources import checksum
 
 _PUBLIC = ("observation_space", "action_space", "parameters")
 _PRIVATE_WITHOUT_SCHEMA = {
@@ -63,8 +63,8 @@ def _spaces(
         view, name = file.spaces[key], TYPE_NAMES[key]
         if str(annotation := annotations.of(view)) != name:
             aliases.append([f"{name}: TypeAlias = {annotation}"])
-        functions = f"{module.checks.function(view)}, {module.structures.function(view)}"
-        space = f"runtime.Space({literal(file.schema(key), wrap=True)}, {functions})"
+        functions = f"{module.checks.function(view)}, {module.builders.function(view)}"
+        space = f"runtime.Space({json_text(file.schema(key))}, {functions})"
         constants.append([f"{_constant(key)}: runtime.Space[{name}] = {space}"])
     return aliases, constants
 
@@ -106,7 +106,7 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
     arguments = [f"{key}={literal(value, wrap=True)}" for key, value in file.facts.items()]
     arguments.append(f"public_module={public_module!r}")
     arguments += [f"{key.removesuffix('_space')}={_constant(key)}" for key in (*_PUBLIC, *present)]
-    attributes = module.structures.fields.of(file.spaces["parameters"])
+    attributes = module.builders.fields.of(file.spaces["parameters"])
     if renamed := {a.key: a.name for a in attributes if a.key != a.name and _is_settable(a)}:
         arguments.append(f"keywords={literal(renamed)}")
     folder = path.resolve().parent
@@ -126,8 +126,11 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
         f"The private types and the Benchmark base of {file.paths[0].name}.",
         [*aliases, *stand_ins],
         [_base_name(file), *types, *map(_constant, present)],
-        ["from evopolicygym.authoring import Contract, SchemaBenchmark"],
-        [[f"runtime.require_fresh(__file__, {literal(checksums)})"], *constants, base],
+        [
+            "from codegen.sources import require_fresh",
+            "from evopolicygym.authoring import Contract, SchemaBenchmark",
+        ],
+        [[f"require_fresh(__file__, {literal(checksums)})"], *constants, base],
         [f"from {public_module} import {', '.join(shared)}"],
     )
 

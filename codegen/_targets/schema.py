@@ -9,7 +9,6 @@ from codegen import _documents, _drafts, _metaschemas
 from codegen._compilation import Compilation, room_to_recurse
 from codegen._documents import Document
 from codegen._drafts import Dialect, Draft
-from codegen._emit.classes import guarded_structure
 from codegen._emit.module import Exports, Module
 from codegen._emit.text import block
 from codegen._nodes import Node
@@ -99,7 +98,8 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
     result_type = "object" if root_type in ("None", "Never") else root_type
     for _, view in definitions:
         annotations.of(view)
-    check, structure = module.checks.function(root), module.structures.function(root)
+    check, build = module.checks.function(root), module.builders.function(root)
+    built = [f"typed: {result_type} = {build}(value)", "return typed"]
     public = [
         block(
             "def is_valid(value: object) -> bool",
@@ -120,7 +120,9 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
             f"def structure(value: object) -> {result_type}",
             [
                 '"""Check `value` and give its typed form, or raise ValidationError."""',
-                *guarded_structure(structure, check),
+                *block("try", block(f"if not (mismatch := {check}(value))", built)),
+                *block("except RecursionError", ["raise runtime.too_deep(value) from None"]),
+                "raise mismatch.error()",
             ],
         ),
         block(

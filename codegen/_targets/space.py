@@ -7,7 +7,7 @@ from codegen._compilation import Compilation, room_to_recurse
 from codegen._documents import Document
 from codegen._drafts import Dialect
 from codegen._emit.checker import checker_of
-from codegen.runtime import Rejected, Space, plain
+from codegen.runtime import Space, plain
 
 
 def compile_space(schema: object) -> Space[object]:
@@ -19,9 +19,4 @@ def compile_space(schema: object) -> Space[object]:
         compilation.raise_problems()
         check = checker_of(view)
 
-    def structure(value: object) -> object:
-        if check(value):
-            raise Rejected
-        return plain(value)
-
-    return Space(document.content, check, structure)
+    return Space(document.content, check, plain)

@@ -1,27 +1,32 @@
 """What generated modules import. It loads quickly, since Policies import it too."""
 
+from typing import TYPE_CHECKING
+
+from codegen.runtime import _versions
+from codegen.runtime._classes import bind, fill, functions_of, others, values_of
 from codegen.runtime._errors import (
     Check,
     FieldError,
     Mismatch,
-    Rejected,
     ValidationError,
     any_of,
-    explain,
     index_of,
     missing,
     one_of,
     pointer,
-    require,
     show,
     suggestion,
+    too_deep,
     unexpected,
     validate,
+    wrong_constant,
+    wrong_tag,
 )
 from codegen.runtime._hooks import register_hooks
 from codegen.runtime._model import (
     ABSENT,
     Absent,
+    Build,
     Json,
     Model,
     NonObject,
@@ -33,10 +38,9 @@ from codegen.runtime._model import (
     plain,
     sole_config,
     to_json,
-    trusted,
     unstructure,
 )
-from codegen.runtime._numpy_values import unbox_or_refuse, unboxed
+from codegen.runtime._numpy_values import unboxed
 from codegen.runtime._patterns import ecma_pattern
 from codegen.runtime._predicates import (
     INT_MAX,
@@ -49,20 +53,21 @@ from codegen.runtime._predicates import (
     is_multiple,
     is_whole,
     to_float,
-    to_int,
     to_real,
     to_tuple,
 )
 from codegen.runtime._record import Record
-from codegen.runtime._sources import StaleError, checksum, require_fresh
 from codegen.runtime._space import PlainPolicy, Space
 from codegen.runtime._tagged import from_tagged, to_tagged
+from codegen.runtime._versions import VERSION, StaleError, require_version
 
 __all__ = [
     "ABSENT",
     "INT_MAX",
     "INT_MIN",
+    "VERSION",
     "Absent",
+    "Build",
     "Check",
     "FieldError",
     "Json",
@@ -71,20 +76,20 @@ __all__ = [
     "NonObject",
     "PlainPolicy",
     "Record",
-    "Rejected",
     "Space",
     "StaleError",
     "Unchecked",
     "ValidationError",
     "all_unique",
     "any_of",
-    "checksum",
+    "bind",
     "computed",
     "draft_of",
     "ecma_pattern",
     "element_check",
-    "explain",
+    "fill",
     "from_tagged",
+    "functions_of",
     "generic_record",
     "given",
     "identity",
@@ -95,24 +100,32 @@ __all__ = [
     "is_whole",
     "missing",
     "one_of",
+    "others",
     "plain",
     "pointer",
     "register_hooks",
-    "require",
-    "require_fresh",
+    "require_version",
     "show",
     "sole_config",
     "suggestion",
     "to_float",
-    "to_int",
     "to_json",
     "to_real",
     "to_tagged",
     "to_tuple",
-    "trusted",
-    "unbox_or_refuse",
+    "too_deep",
     "unboxed",
     "unexpected",
     "unstructure",
     "validate",
+    "values_of",
+    "wrong_constant",
+    "wrong_tag",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _versions.RETIRED:
+            raise _versions.outdated(VERSION - 1)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

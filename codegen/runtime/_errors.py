@@ -7,7 +7,7 @@ only holds references; its text is made when it becomes a ValidationError.
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 Check: TypeAlias = Callable[[object], "Mismatch | None"]
@@ -42,10 +42,6 @@ class FieldError(ValidationError, TypeError):
 
     def __init__(self, field: str, expected: str, found: object) -> None:
         super().__init__(field, expected, found)
-
-
-class Rejected(Exception):
-    """A value could not be structured. The matching check says why."""
 
 
 class Mismatch:
@@ -109,6 +105,21 @@ def unexpected(names: Iterable[str], known: Collection[str]) -> Mismatch:
     return mismatch
 
 
+def wrong_tag(value: Mapping[str, object], name: str, expected: str) -> Mismatch:
+    """Blame the property that picks the member of a union."""
+    return Mismatch(expected, value[name], name) if name in value else missing(value, name)
+
+
+def wrong_constant(value: Mapping[str, object], constants: Mapping[str, object]) -> Mismatch | None:
+    """Blame the first property that is present and differs from its constant."""
+    for name, constant in constants.items():
+        found = value.get(name, constant)
+        kinds = (int, float) if type(constant) in (int, float) else (type(constant),)
+        if not (type(found) in kinds and found == constant):
+            return Mismatch(show(constant), found, name)
+    return None
+
+
 def index_of(items: Sequence[object], item: object, start: int = 0) -> int:
     """Find an item by identity, so that loops over valid data need not count."""
     return next(index for index in range(start, len(items)) if items[index] is item)
@@ -151,11 +162,6 @@ def _closest(failures: list[Mismatch]) -> Mismatch:
     return merged
 
 
-def require(mismatch: Mismatch | None) -> None:
-    if mismatch:
-        raise mismatch.error()
-
-
 def validate(check: Check, value: object) -> None:
     try:
         mismatch = check(value)
@@ -163,15 +169,6 @@ def validate(check: Check, value: object) -> None:
         raise too_deep(value) from None
     if mismatch:
         raise mismatch.error()
-
-
-def explain(check: Check, value: object) -> ValidationError:
-    """Say why `value` could not be structured."""
-    try:
-        validate(check, value)
-    except ValidationError as error:
-        return error
-    return too_deep(value)
 
 
 def too_deep(value: object) -> ValidationError:

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Final, Generic, TypeAlias, TypeVar, dataclass_transform
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Final,
+    Generic,
+    Self,
+    TypeAlias,
+    TypeVar,
+    cast,
+    dataclass_transform,
+)
 
 import attrs
 
-from codegen.runtime._errors import too_deep
+from codegen.runtime._errors import Check, Mismatch, too_deep
 from codegen.runtime._numpy_values import unboxed
 
 _T = TypeVar("_T")
@@ -22,6 +33,9 @@ NonObject: TypeAlias = bool | int | float | str | list[Json] | None
 
 Unchecked: TypeAlias = Any
 """A value inside a generated function, whose type that function is there to establish."""
+
+Build: TypeAlias = Callable[[Unchecked], Unchecked]
+"""Gives the typed form of a plain value that has passed its check."""
 
 _SCALARS: Final = frozenset({type(None), bool, int, float, str})
 
@@ -45,15 +59,35 @@ class Model:
     """The base of every class generated from an object schema."""
 
     __slots__ = ()
+    if TYPE_CHECKING:
+        __check__: ClassVar[staticmethod[[object], Mismatch | None]]
+        __build__: ClassVar[staticmethod[[object], Unchecked]]
+
+    def __attrs_post_init__(self) -> None:
+        """Check the fields. `bind` gives each class its own."""
 
     @classmethod
-    def from_plain(cls, value: object) -> Model:
+    def from_plain(cls, value: object) -> Self:
         """Check `value` and build an instance from it, or raise ValidationError."""
-        raise NotImplementedError
+        typed: Self = structure(cls.__check__, cls.__build__, value)
+        if type(typed) is cls:
+            return typed
+        fields: Unchecked = attrs.fields(cast("Unchecked", type(typed)))
+        return cls(**{field.alias: getattr(typed, field.name) for field in fields})
 
     def to_plain(self) -> Unchecked:
         """Give this instance as a fresh dict."""
         raise NotImplementedError
+
+
+def structure(check: Check, build: Build, value: object) -> Unchecked:
+    """The typed form of `value`, or ValidationError."""
+    try:
+        if not (mismatch := check(value)):
+            return build(value)
+    except RecursionError:
+        raise too_deep(value) from None
+    raise mismatch.error()
 
 
 def draft_of(cls: type) -> Callable[[], Unchecked]:
@@ -71,22 +105,20 @@ def draft_of(cls: type) -> Callable[[], Unchecked]:
     return type(f"_{cls.__name__}Draft", (cls,), namespace)
 
 
-def trusted(value: Unchecked) -> _T:  # type: ignore[type-var]
-    """Give a value that has passed its check the type that its schema promises."""
-    checked: _T = value
-    return checked
-
-
 def plain(value: Unchecked) -> Unchecked:
     """Copy a typed value of a space into dicts, lists and tuples."""
     kind = type(value)
     if kind is list:
+        if _SCALARS.issuperset(map(type, value)):
+            return value.copy()
         return [item if type(item) in _SCALARS else plain(item) for item in value]
     if kind in _SCALARS:
         return value
     if isinstance(value, Model):
         return value.to_plain()
     if kind is dict:
+        if _SCALARS.issuperset(map(type, value.values())):
+            return value.copy()
         return {key: item if type(item) in _SCALARS else plain(item) for key, item in value.items()}
     if kind is tuple:
         return tuple([plain(item) for item in value])

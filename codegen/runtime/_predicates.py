@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Callable, Hashable, Sequence
 from typing import Final, TypeGuard
 
-from codegen.runtime._errors import FieldError, Rejected
+from codegen.runtime._errors import FieldError
 from codegen.runtime._model import Unchecked
 
 INT_MIN: Final = -(2**63)
@@ -91,12 +91,6 @@ def element_check(
         return not (numpy.count_nonzero(elements < low) or numpy.count_nonzero(elements > high))
 
     return is_within
-
-
-def to_int(value: object) -> Unchecked:
-    if is_whole(value):
-        return int(value)
-    raise Rejected
 
 
 def to_float(value: int) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from codegen.runtime._errors import Check, Rejected, explain, too_deep, validate
+from codegen.runtime._errors import Check, too_deep, validate
 from codegen.runtime._model import Unchecked, plain
 from codegen.runtime._numpy_values import unboxed
 
@@ -26,14 +26,24 @@ class PlainPolicy:
 class Space(Generic[_T]):
     """The values that a benchmark allows in one place, and their typed form."""
 
-    __slots__ = ("_structure", "check", "schema")
+    __slots__ = ("_schema", "build", "check")
 
     def __init__(
-        self, schema: dict[str, Unchecked], check: Check, structure: Callable[[object], _T]
+        self, schema: dict[str, Unchecked] | str, check: Check, build: Callable[[object], _T]
     ) -> None:
-        self.schema = schema
+        self._schema = schema
         self.check = check
-        self._structure = structure
+        self.build = build
+        """Gives the typed form of a value that has passed `check`."""
+
+    @property
+    def schema(self) -> dict[str, Unchecked]:
+        """A generated module holds it as JSON text, which few programs need parsed."""
+        if isinstance(self._schema, str):
+            import json
+
+            self._schema = dict(json.loads(self._schema))
+        return self._schema
 
     def is_valid(self, value: object) -> bool:
         try:
@@ -48,9 +58,11 @@ class Space(Generic[_T]):
     def structure(self, value: object) -> _T:
         """Check a plain value and give its typed form."""
         try:
-            return self._structure(value)
-        except (Rejected, RecursionError):
-            raise explain(self.check, value) from None
+            if not (mismatch := self.check(value)):
+                return self.build(value)
+        except RecursionError:
+            raise too_deep(value) from None
+        raise mismatch.error()
 
     def unstructure(self, typed: _T) -> Unchecked:
         """Give a fresh plain copy, checked anew since a list inside may have been changed."""

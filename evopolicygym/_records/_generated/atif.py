@@ -15,28 +15,18 @@ from codegen.runtime import (
     Absent,
     Json,
     Mismatch,
-    Rejected,
     Unchecked,
     ValidationError,
     register_hooks,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "AtifDocument",
-    "AtifDocumentAgent",
-    "Extra",
-    "Step",
-    "StepMetrics",
-    "StepObservation",
-    "TokenIds",
-    "ToolCall",
-    "ValidationError",
-    "is_valid",
-    "register_hooks",
-    "structure",
-    "unstructure",
-    "validate",
-]
+    "AtifDocument", "AtifDocumentAgent", "Extra", "Step", "StepMetrics",
+    "StepObservation", "TokenIds", "ToolCall", "ValidationError", "is_valid",
+    "register_hooks", "structure", "unstructure", "validate",
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -53,21 +43,17 @@ class AtifDocument(runtime.Model):
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_atif_document(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> AtifDocument:
-        try:
-            return _structure_atif_document(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_atif_document, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["agent"] = self.agent.to_plain()
+        plain["steps"] = [item.to_plain() for item in self.steps]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         plain: dict[str, Unchecked] = {
             "schema_version": self.schema_version,
-            "agent": self.agent.to_plain(),
-            "steps": [item.to_plain() for item in self.steps],
+            "agent": self.agent,
+            "steps": self.steps,
         }
         if self.session_id is not ABSENT:
             plain["session_id"] = self.session_id
@@ -89,16 +75,6 @@ class Step(runtime.Model):
     extra_: Extra | Absent | None = ABSENT
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_step(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Step:
-        try:
-            return _structure_step(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_step, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {
@@ -127,16 +103,6 @@ class ToolCall(runtime.Model):
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_tool_call(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> ToolCall:
-        try:
-            return _structure_tool_call(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_tool_call, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {
             "tool_call_id": self.tool_call_id,
@@ -155,16 +121,6 @@ class Extra(runtime.Model):
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_extra_2(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Extra:
-        try:
-            return _structure_extra_2(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_extra_2, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {}
         if self.evopolicygym is not None:
@@ -181,16 +137,6 @@ class AtifDocumentAgent(runtime.Model):
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_atif_document_agent(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> AtifDocumentAgent:
-        try:
-            return _structure_atif_document_agent(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_atif_document_agent, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {"name": self.name, "version": self.version}
         if self.extra:
@@ -203,16 +149,6 @@ class StepObservation(runtime.Model):
     results: list[dict[str, Json]]
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_step_observation_2(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> StepObservation:
-        try:
-            return _structure_step_observation_2(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_step_observation_2, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {"results": runtime.to_json(self.results)}
@@ -228,16 +164,6 @@ class StepMetrics(runtime.Model):
     logprobs: list[float] | Absent | None = ABSENT
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
     """The properties that have no attribute of their own."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_step_metrics_2(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> StepMetrics:
-        try:
-            return _structure_step_metrics_2(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_step_metrics_2, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {}
@@ -271,9 +197,12 @@ def validate(value: object) -> None:
 def structure(value: object) -> AtifDocument:
     """Check `value` and give its typed form, or raise ValidationError."""
     try:
-        return _structure_atif_document(value)
-    except (Rejected, RecursionError):
-        raise runtime.explain(_check_atif_document, value) from None
+        if not (mismatch := _check_atif_document(value)):
+            typed: AtifDocument = _build_atif_document(value)
+            return typed
+    except RecursionError:
+        raise runtime.too_deep(value) from None
+    raise mismatch.error()
 
 
 def unstructure(typed: AtifDocument) -> Json:
@@ -290,12 +219,12 @@ _STEP_KEYS = frozenset(
     {"step_id", "source", "message", "tool_calls", "observation", "metrics", "extra"}
 )
 _EXTRA_KEYS = frozenset({"evopolicygym"})
+_TOOL_CALL_KEYS = frozenset({"tool_call_id", "function_name", "arguments"})
 _STEP_OBSERVATION_KEYS = frozenset({"results"})
 _STEP_METRICS_KEYS = frozenset({"prompt_token_ids", "completion_token_ids", "logprobs"})
-_TOOL_CALL_KEYS = frozenset({"tool_call_id", "function_name", "arguments"})
 
 
-def _check_atif_document(value: Unchecked) -> Mismatch | None:
+def _check_atif_document(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -312,64 +241,31 @@ def _check_atif_document(value: Unchecked) -> Mismatch | None:
             "a string matching ^ATIF-v1\\.[0-9]+$", schema_version, "schema_version"
         )
     if "session_id" in value:
-        session_id = value["session_id"]
-        if not (isinstance(session_id, str) or session_id is None):
-            return Mismatch("a string or null", session_id, "session_id")
-    if mismatch := _check_atif_document_agent(agent):
+        item = value["session_id"]
+        if not (isinstance(item, str) or item is None):
+            return Mismatch("a string or null", item, "session_id")
+    if deep and (mismatch := _check_atif_document_agent(agent)):
         return mismatch.under("agent")
     if not (isinstance(steps, list) and len(steps) >= 1):
         return Mismatch("a list of at least 1 item", steps, "steps")
-    for steps_item in steps:
-        if mismatch := _check_step(steps_item):
-            return mismatch.under("steps", runtime.index_of(steps, steps_item))
-    if "extra" in value:
-        extra_ = value["extra"]
-        if mismatch := _check_extra(extra_):
-            return mismatch.under("extra")
+    for item in steps:
+        if deep and (mismatch := _check_step(item)):
+            return mismatch.under("steps", runtime.index_of(steps, item))
+    if "extra" in value and (mismatch := _check_extra(value["extra"])):
+        return mismatch.under("extra")
     return None
 
 
-def _structure_atif_document(value: Unchecked) -> AtifDocument:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema_version = value["schema_version"]
-        agent = value["agent"]
-        steps = value["steps"]
-    except KeyError:
-        raise Rejected from None
-    draft = _draft_atif_document()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if not _ATIF_DOCUMENT_KEYS.issuperset(value):
-        for key, item in value.items():
-            if key not in _ATIF_DOCUMENT_KEYS:
-                extra[key] = item
-    if not (
-        isinstance(schema_version, str)
-        and _ATIF_DOCUMENT_SCHEMA_VERSION_PATTERN(schema_version)
-    ):
-        raise Rejected
-    draft.schema_version = schema_version
-    if "session_id" in value:
-        session_id = value["session_id"]
-        if not (isinstance(session_id, str) or session_id is None):
-            raise Rejected
-        draft.session_id = session_id
-    else:
-        draft.session_id = ABSENT
-    draft.agent = _structure_atif_document_agent(agent)
-    if not (isinstance(steps, list) and len(steps) >= 1):
-        raise Rejected
-    draft.steps = [_structure_step(steps_item) for steps_item in steps]
-    if "extra" in value:
-        extra_ = value["extra"]
-        draft.extra_ = _structure_extra(extra_)
-    else:
-        draft.extra_ = ABSENT
+def _build_atif_document(value: Unchecked) -> Unchecked:
+    draft = _AtifDocumentDraft()
+    draft.extra = runtime.others(value, _ATIF_DOCUMENT_KEYS)
+    draft.schema_version = value["schema_version"]
+    draft.session_id = value.get("session_id", ABSENT)
+    draft.agent = _build_atif_document_agent(value["agent"])
+    draft.steps = [_build_step(item) for item in value["steps"]]
+    draft.extra_ = _build_extra(value["extra"]) if "extra" in value else ABSENT
     draft.__class__ = AtifDocument
-    frozen: AtifDocument = draft
-    return frozen
+    return draft
 
 
 def _check_atif_document_agent(value: Unchecked) -> Mismatch | None:
@@ -402,22 +298,18 @@ def _check_step(value: Unchecked) -> Mismatch | None:
         return Mismatch("one of 'system', 'user', 'agent'", source, "source")
     if not isinstance(message, (list, str)):
         return Mismatch("a list or a string", message, "message")
-    if "tool_calls" in value:
-        tool_calls = value["tool_calls"]
-        if mismatch := _check_step_tool_calls(tool_calls):
-            return mismatch.under("tool_calls")
-    if "observation" in value:
-        observation = value["observation"]
-        if mismatch := _check_step_observation(observation):
-            return mismatch.under("observation")
-    if "metrics" in value:
-        metrics = value["metrics"]
-        if mismatch := _check_step_metrics(metrics):
-            return mismatch.under("metrics")
-    if "extra" in value:
-        extra_ = value["extra"]
-        if mismatch := _check_extra(extra_):
-            return mismatch.under("extra")
+    if "tool_calls" in value and (
+        mismatch := _check_step_tool_calls(value["tool_calls"])
+    ):
+        return mismatch.under("tool_calls")
+    if "observation" in value and (
+        mismatch := _check_step_observation(value["observation"])
+    ):
+        return mismatch.under("observation")
+    if "metrics" in value and (mismatch := _check_step_metrics(value["metrics"])):
+        return mismatch.under("metrics")
+    if "extra" in value and (mismatch := _check_extra(value["extra"])):
+        return mismatch.under("extra")
     return None
 
 
@@ -429,90 +321,41 @@ def _check_extra(value: Unchecked) -> Mismatch | None:
     return Mismatch("an object or null", value)
 
 
-def _structure_atif_document_agent(value: Unchecked) -> AtifDocumentAgent:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        name = value["name"]
-        version = value["version"]
-    except KeyError:
-        raise Rejected from None
-    draft = _draft_atif_document_agent()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if len(value) > 2:
-        for key, item in value.items():
-            if key not in _ATIF_DOCUMENT_AGENT_KEYS:
-                extra[key] = item
-    if not isinstance(name, str):
-        raise Rejected
-    draft.name = name
-    if not isinstance(version, str):
-        raise Rejected
-    draft.version = version
+def _build_atif_document_agent(value: Unchecked) -> Unchecked:
+    draft = _AtifDocumentAgentDraft()
+    draft.extra = runtime.others(value, _ATIF_DOCUMENT_AGENT_KEYS)
+    draft.name = value["name"]
+    draft.version = value["version"]
     draft.__class__ = AtifDocumentAgent
-    frozen: AtifDocumentAgent = draft
-    return frozen
+    return draft
 
 
-def _structure_step(value: Unchecked) -> Step:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        step_id = value["step_id"]
-        source = value["source"]
-        message = value["message"]
-    except KeyError:
-        raise Rejected from None
-    draft = _draft_step()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if not _STEP_KEYS.issuperset(value):
-        for key, item in value.items():
-            if key not in _STEP_KEYS:
-                extra[key] = item
-    if type(step_id) is not int:
-        step_id = runtime.to_int(step_id)
-    if not step_id >= 1:
-        raise Rejected
-    draft.step_id = step_id
-    if not (isinstance(source, str) and source in {"system", "user", "agent"}):
-        raise Rejected
-    draft.source = source
-    if not isinstance(message, (list, str)):
-        raise Rejected
-    draft.message = message
-    if "tool_calls" in value:
-        tool_calls = value["tool_calls"]
-        draft.tool_calls = _structure_step_tool_calls(tool_calls)
-    else:
-        draft.tool_calls = ABSENT
-    if "observation" in value:
-        observation = value["observation"]
-        draft.observation = _structure_step_observation(observation)
-    else:
-        draft.observation = ABSENT
-    if "metrics" in value:
-        metrics = value["metrics"]
-        draft.metrics = _structure_step_metrics(metrics)
-    else:
-        draft.metrics = ABSENT
-    if "extra" in value:
-        extra_ = value["extra"]
-        draft.extra_ = _structure_extra(extra_)
-    else:
-        draft.extra_ = ABSENT
+def _build_step(value: Unchecked) -> Unchecked:
+    draft = _StepDraft()
+    draft.extra = runtime.others(value, _STEP_KEYS)
+    draft.step_id = int(n) if type(n := value["step_id"]) is float else n
+    draft.source = value["source"]
+    draft.message = value["message"]
+    draft.tool_calls = (
+        _build_step_tool_calls(value["tool_calls"]) if "tool_calls" in value else ABSENT
+    )
+    draft.observation = (
+        _build_step_observation(value["observation"])
+        if "observation" in value
+        else ABSENT
+    )
+    draft.metrics = (
+        _build_step_metrics(value["metrics"]) if "metrics" in value else ABSENT
+    )
+    draft.extra_ = _build_extra(value["extra"]) if "extra" in value else ABSENT
     draft.__class__ = Step
-    frozen: Step = draft
-    return frozen
+    return draft
 
 
-def _structure_extra(value: Unchecked) -> Extra | None:
+def _build_extra(value: Unchecked) -> Unchecked:
     if isinstance(value, dict):
-        return _structure_extra_2(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_extra_2(value)
+    return value
 
 
 def _check_step_tool_calls(value: Unchecked) -> Mismatch | None:
@@ -542,57 +385,35 @@ def _check_step_metrics(value: Unchecked) -> Mismatch | None:
 def _check_extra_2(value: Unchecked) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
-    if "evopolicygym" in value:
-        evopolicygym = value["evopolicygym"]
-        if not isinstance(evopolicygym, dict):
-            return Mismatch("an object", evopolicygym, "evopolicygym")
+    if "evopolicygym" in value and not isinstance(value["evopolicygym"], dict):
+        return Mismatch("an object", value["evopolicygym"], "evopolicygym")
     return None
 
 
-def _structure_step_tool_calls(value: Unchecked) -> list[ToolCall] | None:
+def _build_step_tool_calls(value: Unchecked) -> Unchecked:
     if isinstance(value, list):
-        return _structure_step_tool_calls_2(value)
-    if value is None:
-        return value
-    raise Rejected
+        return [_build_tool_call(item) for item in value]
+    return value
 
 
-def _structure_step_observation(value: Unchecked) -> StepObservation | None:
+def _build_step_observation(value: Unchecked) -> Unchecked:
     if isinstance(value, dict):
-        return _structure_step_observation_2(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_step_observation_2(value)
+    return value
 
 
-def _structure_step_metrics(value: Unchecked) -> StepMetrics | None:
+def _build_step_metrics(value: Unchecked) -> Unchecked:
     if isinstance(value, dict):
-        return _structure_step_metrics_2(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_step_metrics_2(value)
+    return value
 
 
-def _structure_extra_2(value: Unchecked) -> Extra:
-    if not isinstance(value, dict):
-        raise Rejected
-    draft = _draft_extra()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if not _EXTRA_KEYS.issuperset(value):
-        for key, item in value.items():
-            if key not in _EXTRA_KEYS:
-                extra[key] = item
-    if "evopolicygym" in value:
-        evopolicygym = value["evopolicygym"]
-        if not isinstance(evopolicygym, dict):
-            raise Rejected
-        draft.evopolicygym = evopolicygym
-    else:
-        draft.evopolicygym = None
+def _build_extra_2(value: Unchecked) -> Unchecked:
+    draft = _ExtraDraft()
+    draft.extra = runtime.others(value, _EXTRA_KEYS)
+    draft.evopolicygym = value.get("evopolicygym")
     draft.__class__ = Extra
-    frozen: Extra = draft
-    return frozen
+    return draft
 
 
 def _check_step_tool_calls_2(value: Unchecked) -> Mismatch | None:
@@ -609,16 +430,13 @@ def _check_step_observation_2(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if "results" not in value:
         return runtime.missing(value, "results")
-    results = value["results"]
-    if not isinstance(results, list):
-        return Mismatch("a list", results, "results")
-    for results_item in results:
-        if not isinstance(results_item, dict):
+    item = value["results"]
+    if not isinstance(item, list):
+        return Mismatch("a list", item, "results")
+    for item_2 in item:
+        if not isinstance(item_2, dict):
             return Mismatch(
-                "an object",
-                results_item,
-                "results",
-                runtime.index_of(results, results_item),
+                "an object", item_2, "results", runtime.index_of(item, item_2)
             )
     return None
 
@@ -626,80 +444,55 @@ def _check_step_observation_2(value: Unchecked) -> Mismatch | None:
 def _check_step_metrics_2(value: Unchecked) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
-    if "prompt_token_ids" in value:
-        prompt_token_ids = value["prompt_token_ids"]
-        if mismatch := _check_token_ids(prompt_token_ids):
-            return mismatch.under("prompt_token_ids")
-    if "completion_token_ids" in value:
-        completion_token_ids = value["completion_token_ids"]
-        if mismatch := _check_token_ids(completion_token_ids):
-            return mismatch.under("completion_token_ids")
-    if "logprobs" in value:
-        logprobs = value["logprobs"]
-        if mismatch := _check_metrics_logprobs(logprobs):
-            return mismatch.under("logprobs")
+    if "prompt_token_ids" in value and (
+        mismatch := _check_token_ids(value["prompt_token_ids"])
+    ):
+        return mismatch.under("prompt_token_ids")
+    if "completion_token_ids" in value and (
+        mismatch := _check_token_ids(value["completion_token_ids"])
+    ):
+        return mismatch.under("completion_token_ids")
+    if "logprobs" in value and (mismatch := _check_metrics_logprobs(value["logprobs"])):
+        return mismatch.under("logprobs")
     return None
 
 
-def _structure_step_tool_calls_2(value: Unchecked) -> list[ToolCall]:
-    if not isinstance(value, list):
-        raise Rejected
-    return [_structure_tool_call(item) for item in value]
+def _build_tool_call(value: Unchecked) -> Unchecked:
+    draft = _ToolCallDraft()
+    draft.extra = runtime.others(value, _TOOL_CALL_KEYS)
+    draft.tool_call_id = value["tool_call_id"]
+    draft.function_name = value["function_name"]
+    draft.arguments = value["arguments"]
+    draft.__class__ = ToolCall
+    return draft
 
 
-def _structure_step_observation_2(value: Unchecked) -> StepObservation:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        results = value["results"]
-    except KeyError:
-        raise Rejected from None
-    draft = _draft_step_observation()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if len(value) > 1:
-        for key, item in value.items():
-            if key not in _STEP_OBSERVATION_KEYS:
-                extra[key] = item
-    if not isinstance(results, list):
-        raise Rejected
-    for results_item in results:
-        if not isinstance(results_item, dict):
-            raise Rejected
-    draft.results = list(results)
+def _build_step_observation_2(value: Unchecked) -> Unchecked:
+    draft = _StepObservationDraft()
+    draft.extra = runtime.others(value, _STEP_OBSERVATION_KEYS)
+    draft.results = list(value["results"])
     draft.__class__ = StepObservation
-    frozen: StepObservation = draft
-    return frozen
+    return draft
 
 
-def _structure_step_metrics_2(value: Unchecked) -> StepMetrics:
-    if not isinstance(value, dict):
-        raise Rejected
-    draft = _draft_step_metrics()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if not _STEP_METRICS_KEYS.issuperset(value):
-        for key, item in value.items():
-            if key not in _STEP_METRICS_KEYS:
-                extra[key] = item
-    if "prompt_token_ids" in value:
-        prompt_token_ids = value["prompt_token_ids"]
-        draft.prompt_token_ids = _structure_token_ids(prompt_token_ids)
-    else:
-        draft.prompt_token_ids = ABSENT
-    if "completion_token_ids" in value:
-        completion_token_ids = value["completion_token_ids"]
-        draft.completion_token_ids = _structure_token_ids(completion_token_ids)
-    else:
-        draft.completion_token_ids = ABSENT
-    if "logprobs" in value:
-        logprobs = value["logprobs"]
-        draft.logprobs = _structure_metrics_logprobs(logprobs)
-    else:
-        draft.logprobs = ABSENT
+def _build_step_metrics_2(value: Unchecked) -> Unchecked:
+    draft = _StepMetricsDraft()
+    draft.extra = runtime.others(value, _STEP_METRICS_KEYS)
+    draft.prompt_token_ids = (
+        _build_token_ids(value["prompt_token_ids"])
+        if "prompt_token_ids" in value
+        else ABSENT
+    )
+    draft.completion_token_ids = (
+        _build_token_ids(value["completion_token_ids"])
+        if "completion_token_ids" in value
+        else ABSENT
+    )
+    draft.logprobs = (
+        _build_metrics_logprobs(value["logprobs"]) if "logprobs" in value else ABSENT
+    )
     draft.__class__ = StepMetrics
-    frozen: StepMetrics = draft
-    return frozen
+    return draft
 
 
 def _check_tool_call(value: Unchecked) -> Mismatch | None:
@@ -736,50 +529,16 @@ def _check_metrics_logprobs(value: Unchecked) -> Mismatch | None:
     return Mismatch("a list or null", value)
 
 
-def _structure_tool_call(value: Unchecked) -> ToolCall:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        tool_call_id = value["tool_call_id"]
-        function_name = value["function_name"]
-        arguments = value["arguments"]
-    except KeyError:
-        raise Rejected from None
-    draft = _draft_tool_call()
-    extra: dict[str, Unchecked] = {}
-    draft.extra = extra
-    if len(value) > 3:
-        for key, item in value.items():
-            if key not in _TOOL_CALL_KEYS:
-                extra[key] = item
-    if not isinstance(tool_call_id, str):
-        raise Rejected
-    draft.tool_call_id = tool_call_id
-    if not isinstance(function_name, str):
-        raise Rejected
-    draft.function_name = function_name
-    if not isinstance(arguments, dict):
-        raise Rejected
-    draft.arguments = arguments
-    draft.__class__ = ToolCall
-    frozen: ToolCall = draft
-    return frozen
-
-
-def _structure_token_ids(value: Unchecked) -> TokenIds:
+def _build_token_ids(value: Unchecked) -> Unchecked:
     if isinstance(value, list):
-        return _structure_token_ids_2(value)
-    if value is None:
-        return value
-    raise Rejected
+        return [int(item) if type(item) is float else item for item in value]
+    return value
 
 
-def _structure_metrics_logprobs(value: Unchecked) -> list[float] | None:
+def _build_metrics_logprobs(value: Unchecked) -> Unchecked:
     if isinstance(value, list):
-        return _structure_metrics_logprobs_2(value)
-    if value is None:
-        return value
-    raise Rejected
+        return list(value)
+    return value
 
 
 def _check_token_ids_2(value: Unchecked) -> Mismatch | None:
@@ -802,101 +561,18 @@ def _check_metrics_logprobs_2(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_token_ids_2(value: Unchecked) -> list[int]:
-    if not isinstance(value, list):
-        raise Rejected
-    items: list[Unchecked] = []
-    for item in value:
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not item >= 0:
-            raise Rejected
-        items.append(item)
-    return items
-
-
-def _structure_metrics_logprobs_2(value: Unchecked) -> list[float]:
-    if not isinstance(value, list):
-        raise Rejected
-    for item in value:
-        if not ((type(item) is float or type(item) is int) and -inf < item < inf):
-            raise Rejected
-    return list(value)
-
-
-def _verify_atif_document(self: AtifDocument) -> Mismatch | None:
-    schema_version: Unchecked = self.schema_version
-    if not (
-        isinstance(schema_version, str)
-        and _ATIF_DOCUMENT_SCHEMA_VERSION_PATTERN(schema_version)
-    ):
-        return Mismatch(
-            "a string matching ^ATIF-v1\\.[0-9]+$", schema_version, "schema_version"
-        )
-    session_id: Unchecked = self.session_id
-    if session_id is not ABSENT and not (
-        isinstance(session_id, str) or session_id is None
-    ):
-        return Mismatch("a string or null", session_id, "session_id")
-    agent: Unchecked = self.agent
-    if not isinstance(agent, AtifDocumentAgent):
-        return Mismatch("AtifDocumentAgent", agent, "agent")
-    steps: Unchecked = self.steps
-    if not (
-        isinstance(steps, list)
-        and len(steps) >= 1
-        and all(isinstance(item, Step) for item in steps)
-    ):
-        return Mismatch("list[Step]", steps, "steps")
-    extra_: Unchecked = self.extra_
-    if extra_ is not ABSENT and not (isinstance(extra_, Extra) or extra_ is None):
-        return Mismatch("Extra | None", extra_, "extra")
-    if self.extra:
-        return _check_atif_document(self.to_plain())
-    return None
-
-
-def _verify_step(self: Step) -> Mismatch | None:
-    step_id: Unchecked = self.step_id
-    if not ((type(step_id) is int or runtime.is_whole(step_id)) and step_id >= 1):
-        return Mismatch("an integer of at least 1", step_id, "step_id")
-    source: Unchecked = self.source
-    if not (isinstance(source, str) and source in {"system", "user", "agent"}):
-        return Mismatch("one of 'system', 'user', 'agent'", source, "source")
-    message: Unchecked = self.message
-    if not isinstance(message, (list, str)):
-        return Mismatch("a list or a string", message, "message")
-    tool_calls: Unchecked = self.tool_calls
-    if tool_calls is not ABSENT and not (
-        (
-            isinstance(tool_calls, list)
-            and all(isinstance(item_1, ToolCall) for item_1 in tool_calls)
-        )
-        or tool_calls is None
-    ):
-        return Mismatch("list[ToolCall] | None", tool_calls, "tool_calls")
-    observation: Unchecked = self.observation
-    if observation is not ABSENT and not (
-        isinstance(observation, StepObservation) or observation is None
-    ):
-        return Mismatch("StepObservation | None", observation, "observation")
-    metrics: Unchecked = self.metrics
-    if metrics is not ABSENT and not (
-        isinstance(metrics, StepMetrics) or metrics is None
-    ):
-        return Mismatch("StepMetrics | None", metrics, "metrics")
-    extra_: Unchecked = self.extra_
-    if extra_ is not ABSENT and not (isinstance(extra_, Extra) or extra_ is None):
-        return Mismatch("Extra | None", extra_, "extra")
-    if self.extra:
-        return _check_step(self.to_plain())
-    return None
-
-
-_draft_atif_document = runtime.draft_of(AtifDocument)
-_draft_atif_document_agent = runtime.draft_of(AtifDocumentAgent)
-_draft_step = runtime.draft_of(Step)
-_draft_extra = runtime.draft_of(Extra)
-_draft_step_observation = runtime.draft_of(StepObservation)
-_draft_step_metrics = runtime.draft_of(StepMetrics)
-_draft_tool_call = runtime.draft_of(ToolCall)
+_AtifDocumentDraft = runtime.bind(
+    AtifDocument, _check_atif_document, _build_atif_document
+)
+_AtifDocumentAgentDraft = runtime.bind(
+    AtifDocumentAgent, _check_atif_document_agent, _build_atif_document_agent
+)
+_StepDraft = runtime.bind(Step, _check_step, _build_step)
+_ExtraDraft = runtime.bind(Extra, _check_extra_2, _build_extra_2)
+_ToolCallDraft = runtime.bind(ToolCall, _check_tool_call, _build_tool_call)
+_StepObservationDraft = runtime.bind(
+    StepObservation, _check_step_observation_2, _build_step_observation_2
+)
+_StepMetricsDraft = runtime.bind(
+    StepMetrics, _check_step_metrics_2, _build_step_metrics_2
+)

@@ -339,25 +339,19 @@ def _check_episode_summary_then(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     if "reward" in value:
-        reward = value["reward"]
-        if not (type(reward) is float and -inf < reward < inf):
-            return Mismatch("a number", reward, "reward")
-    if "failure" in value:
-        failure = value["failure"]
-        if failure is not None:
-            return Mismatch("null", failure, "failure")
+        item = value["reward"]
+        if not (type(item) is float and -inf < item < inf):
+            return Mismatch("a number", item, "reward")
+    if "failure" in value and value["failure"] is not None:
+        return Mismatch("null", value["failure"], "failure")
     return None
 
 
 def _check_episode_summary_else(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
-    if "reward" in value:
-        reward = value["reward"]
-        if reward is not None:
-            return Mismatch("null", reward, "reward")
-    if "failure" in value:
-        failure = value["failure"]
-        if type(failure) is not str:
-            return Mismatch("a string", failure, "failure")
+    if "reward" in value and value["reward"] is not None:
+        return Mismatch("null", value["reward"], "reward")
+    if "failure" in value and type(value["failure"]) is not str:
+        return Mismatch("a string", value["failure"], "failure")
     return None

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from math import inf
 from typing import Literal, TypeAlias
 
@@ -16,7 +15,6 @@ from codegen.runtime import (
     Absent,
     Json,
     Mismatch,
-    Rejected,
     Unchecked,
     ValidationError,
     register_hooks,
@@ -25,42 +23,18 @@ from codegen.runtime import (
 # isort: split
 from evopolicygym._records._generated.session import FinishBudgetPolicy
 
+runtime.require_version(2)
+
 __all__ = [
-    "ArtifactEntry",
-    "ArtifactRetention",
-    "AssessmentConfig",
-    "AssessmentReport",
-    "AvailabilityFile",
-    "Charged",
-    "EpisodeEntry",
-    "EpisodeStatus",
-    "EventLine",
-    "FeedbackFile",
-    "FinishAccepted",
-    "FinishBudgetPolicy",
-    "InvocationFile",
-    "LatestFile",
-    "LedgerEntry",
-    "PolicyFailure",
-    "PublicSpec",
-    "RetentionFile",
-    "RunConfig",
-    "RunStart",
-    "RunSummary",
-    "ScoreDirection",
-    "SessionEnded",
-    "SkillEntry",
-    "TerminalReason",
-    "Trial",
-    "ValidationConfig",
-    "ValidationError",
-    "ValidationReport",
-    "is_valid",
-    "register_hooks",
-    "structure",
-    "unstructure",
+    "ArtifactEntry", "ArtifactRetention", "AssessmentConfig", "AssessmentReport",
+    "AvailabilityFile", "Charged", "EpisodeEntry", "EpisodeStatus", "EventLine",
+    "FeedbackFile", "FinishAccepted", "FinishBudgetPolicy", "InvocationFile",
+    "LatestFile", "LedgerEntry", "PolicyFailure", "PublicSpec", "RetentionFile",
+    "RunConfig", "RunStart", "RunSummary", "ScoreDirection", "SessionEnded",
+    "SkillEntry", "TerminalReason", "Trial", "ValidationConfig", "ValidationError",
+    "ValidationReport", "is_valid", "register_hooks", "structure", "unstructure",
     "validate",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -77,16 +51,6 @@ class Charged(runtime.Model):
     """The agent's time so far."""
     schema: Literal["evopolicygym/run-ledger/v1"] = "evopolicygym/run-ledger/v1"
     entry: Literal["charged"] = "charged"
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_charged(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Charged:
-        try:
-            return _structure_charged(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_charged, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -108,16 +72,6 @@ class FinishAccepted(runtime.Model):
     schema: Literal["evopolicygym/run-ledger/v1"] = "evopolicygym/run-ledger/v1"
     entry: Literal["finish_accepted"] = "finish_accepted"
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_finish_accepted(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> FinishAccepted:
-        try:
-            return _structure_finish_accepted(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_finish_accepted, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         return {
             "schema": self.schema,
@@ -136,16 +90,6 @@ class SessionEnded(runtime.Model):
     """What happened, for the Host."""
     schema: Literal["evopolicygym/run-ledger/v1"] = "evopolicygym/run-ledger/v1"
     entry: Literal["session_ended"] = "session_ended"
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_session_ended(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> SessionEnded:
-        try:
-            return _structure_session_ended(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_session_ended, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -182,16 +126,6 @@ class PublicSpec(runtime.Model):
     """Their digest."""
     schema: Literal["evopolicygym/benchmark-spec/v1"] = "evopolicygym/benchmark-spec/v1"
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_public_spec(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> PublicSpec:
-        try:
-            return _structure_public_spec(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_public_spec, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         return {
             "schema": self.schema,
@@ -215,16 +149,6 @@ class SkillEntry(runtime.Model):
     name: str
     """Its folder's name."""
     digest: str
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_skill_entry(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> SkillEntry:
-        try:
-            return _structure_skill_entry(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_skill_entry, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {"name": self.name, "digest": self.digest}
@@ -252,26 +176,23 @@ class RunStart(runtime.Model):
     """
     schema: Literal["evopolicygym/run-start/v1"] = "evopolicygym/run-start/v1"
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_run_start(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> RunStart:
-        try:
-            return _structure_run_start(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_run_start, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["benchmark"] = self.benchmark.to_plain()
+        plain["config"] = self.config.to_plain()
+        plain["skills"] = [item.to_plain() for item in self.skills]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "schema": self.schema,
             "run_id": self.run_id,
-            "benchmark": self.benchmark.to_plain(),
+            "benchmark": self.benchmark,
             "benchmark_class": self.benchmark_class,
             "plan_digest": self.plan_digest,
-            "config": self.config.to_plain(),
+            "config": self.config,
             "initial_program_digest": self.initial_program_digest,
-            "skills": [item.to_plain() for item in self.skills],
+            "skills": self.skills,
             "trajectories": self.trajectories,
             "notes": runtime.to_json(self.notes),
         }
@@ -295,16 +216,6 @@ class InvocationFile(runtime.Model):
         "evopolicygym/agent-invocation/v1"
     )
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_invocation_file(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> InvocationFile:
-        try:
-            return _structure_invocation_file(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_invocation_file, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         return {
             "schema": self.schema,
@@ -325,16 +236,6 @@ class EventLine(runtime.Model):
     monotonic_ns: int
     fields: dict[str, str | float | bool | None]
     schema: Literal["evopolicygym/run-event/v1"] = "evopolicygym/run-event/v1"
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_event_line(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> EventLine:
-        try:
-            return _structure_event_line(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_event_line, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -359,16 +260,6 @@ class EpisodeEntry(runtime.Model):
     failure: PolicyFailure | None
     detail: str | None
     """A failure's traceback, stuck line or broken constraint."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_episode_entry(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> EpisodeEntry:
-        try:
-            return _structure_episode_entry(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_episode_entry, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -396,16 +287,6 @@ class ArtifactEntry(runtime.Model):
     sha256: str
     retention: ArtifactRetention
     """A `bulk` Artifact may be removed when a Run's storage is full."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_artifact_entry(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> ArtifactEntry:
-        try:
-            return _structure_artifact_entry(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_artifact_entry, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -440,17 +321,13 @@ class FeedbackFile(runtime.Model):
     artifacts: list[ArtifactEntry]
     schema: Literal["evopolicygym/feedback/v2"] = "evopolicygym/feedback/v2"
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_feedback_file(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> FeedbackFile:
-        try:
-            return _structure_feedback_file(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_feedback_file, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["episodes"] = [item.to_plain() for item in self.episodes]
+        plain["artifacts"] = [item.to_plain() for item in self.artifacts]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "schema": self.schema,
             "submission_id": self.submission_id,
@@ -460,8 +337,8 @@ class FeedbackFile(runtime.Model):
             "episodes_remaining": self.episodes_remaining,
             "score": self.score,
             "content": runtime.to_json(self.content),
-            "episodes": [item.to_plain() for item in self.episodes],
-            "artifacts": [item.to_plain() for item in self.artifacts],
+            "episodes": self.episodes,
+            "artifacts": self.artifacts,
         }
 
 
@@ -478,16 +355,6 @@ class AvailabilityFile(runtime.Model):
     schema: Literal["evopolicygym/artifact-availability/v1"] = (
         "evopolicygym/artifact-availability/v1"
     )
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_availability_file(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> AvailabilityFile:
-        try:
-            return _structure_availability_file(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_availability_file, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -514,16 +381,6 @@ class LatestFile(runtime.Model):
         "evopolicygym/latest-feedback/v1"
     )
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_latest_file(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> LatestFile:
-        try:
-            return _structure_latest_file(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_latest_file, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         return {
             "schema": self.schema,
@@ -546,16 +403,6 @@ class RetentionFile(runtime.Model):
     schema: Literal["evopolicygym/feedback-retention/v1"] = (
         "evopolicygym/feedback-retention/v1"
     )
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_retention_file(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> RetentionFile:
-        try:
-            return _structure_retention_file(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_retention_file, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -591,17 +438,12 @@ class Trial(runtime.Model):
     interval: list[float] | None
     """The ends of the 95% interval of that mean, if there is one."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_trial(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Trial:
-        try:
-            return _structure_trial(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_trial, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["episode_results"] = [item.to_plain() for item in self.episode_results]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "submission_id": self.submission_id,
             "program_digest": self.program_digest,
@@ -609,7 +451,7 @@ class Trial(runtime.Model):
             "episodes": self.episodes,
             "policy_failures": self.policy_failures,
             "feedback_content": runtime.to_json(self.feedback_content),
-            "episode_results": [item.to_plain() for item in self.episode_results],
+            "episode_results": self.episode_results,
             "episode_scores": runtime.to_json(self.episode_scores),
             "interval": runtime.to_json(self.interval),
         }
@@ -630,23 +472,18 @@ class ValidationReport(runtime.Model):
         "evopolicygym/validation-report/v1"
     )
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_validation_report(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> ValidationReport:
-        try:
-            return _structure_validation_report(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_validation_report, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["candidates"] = [item.to_plain() for item in self.candidates]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "schema": self.schema,
             "split": self.split,
             "primary_metric": self.primary_metric,
             "score_direction": self.score_direction,
-            "candidates": [item.to_plain() for item in self.candidates],
+            "candidates": self.candidates,
             "selected_submission_id": self.selected_submission_id,
         }
 
@@ -664,23 +501,18 @@ class AssessmentReport(runtime.Model):
         "evopolicygym/assessment-report/v1"
     )
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_assessment_report(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> AssessmentReport:
-        try:
-            return _structure_assessment_report(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_assessment_report, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["result"] = self.result.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "schema": self.schema,
             "split": self.split,
             "primary_metric": self.primary_metric,
             "score_direction": self.score_direction,
-            "result": self.result.to_plain(),
+            "result": self.result,
         }
 
 
@@ -707,16 +539,6 @@ class RunSummary(runtime.Model):
     final_submission_id: str | None
     final_program_digest: str | None
     schema: Literal["evopolicygym/run-record/v8"] = "evopolicygym/run-record/v8"
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_run_summary(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> RunSummary:
-        try:
-            return _structure_run_summary(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_run_summary, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -752,9 +574,6 @@ class RunConfig(runtime.Model):
     _agent_timeout_seconds: float | None = None
     _workers: int | Absent | None = ABSENT
     _environment_timeout_seconds: float | Absent | None = ABSENT
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_run_config(self))
 
     @property
     def split(self) -> str:
@@ -850,14 +669,15 @@ class RunConfig(runtime.Model):
             else self._environment_timeout_seconds
         )
 
-    @classmethod
-    def from_plain(cls, value: object) -> RunConfig:
-        try:
-            return _structure_run_config(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_run_config, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        if self._validation is not ABSENT:
+            plain["validation"] = runtime.to_json(self._validation)
+        if self._assessment is not ABSENT:
+            plain["assessment"] = runtime.to_json(self._assessment)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         plain: dict[str, Unchecked] = {}
         if self._split is not None:
             plain["split"] = self._split
@@ -874,9 +694,9 @@ class RunConfig(runtime.Model):
         if self._bulk_feedback_retention_bytes is not None:
             plain["bulk_feedback_retention_bytes"] = self._bulk_feedback_retention_bytes
         if self._validation is not ABSENT:
-            plain["validation"] = runtime.to_json(self._validation)
+            plain["validation"] = self._validation
         if self._assessment is not ABSENT:
-            plain["assessment"] = runtime.to_json(self._assessment)
+            plain["assessment"] = self._assessment
         if self._seed is not ABSENT:
             plain["seed"] = self._seed
         if self._episode_timeout_seconds is not None:
@@ -901,9 +721,6 @@ class ValidationConfig(runtime.Model):
     _split: str | None = None
     _max_candidates: int | None = None
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_validation_config(self.to_plain()))
-
     @property
     def split(self) -> str:
         """The Benchmark's split to draw them from."""
@@ -913,13 +730,6 @@ class ValidationConfig(runtime.Model):
     def max_candidates(self) -> int:
         """How many submissions `finish` may name."""
         return 3 if self._max_candidates is None else self._max_candidates
-
-    @classmethod
-    def from_plain(cls, value: object) -> ValidationConfig:
-        try:
-            return _structure_validation_config(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_validation_config, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {
@@ -942,20 +752,10 @@ class AssessmentConfig(runtime.Model):
     """How many Episodes it plays."""
     _split: str | None = None
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_assessment_config(self.to_plain()))
-
     @property
     def split(self) -> str:
         """The Benchmark's split to draw them from."""
         return "test" if self._split is None else self._split
-
-    @classmethod
-    def from_plain(cls, value: object) -> AssessmentConfig:
-        try:
-            return _structure_assessment_config(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_assessment_config, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         plain: dict[str, Unchecked] = {"episodes": self.episodes}
@@ -970,14 +770,9 @@ holds every decision that a resumed Run must honour.
 """
 
 TerminalReason: TypeAlias = Literal[
-    "evaluation_failed",
-    "validation_failed",
-    "assessment_failed",
-    "finished",
-    "agent_failed",
-    "budget_exhausted",
-    "agent_exited",
-]
+    "evaluation_failed", "validation_failed", "assessment_failed", "finished",
+    "agent_failed", "budget_exhausted", "agent_exited",
+]  # fmt: skip
 """Why a Run ended."""
 
 ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
@@ -1010,9 +805,12 @@ def validate(value: object) -> None:
 def structure(value: object) -> LedgerEntry:
     """Check `value` and give its typed form, or raise ValidationError."""
     try:
-        return _structure_ledger_entry(value)
-    except (Rejected, RecursionError):
-        raise runtime.explain(_check_ledger_entry, value) from None
+        if not (mismatch := _check_ledger_entry(value)):
+            typed: LedgerEntry = _build_ledger_entry(value)
+            return typed
+    except RecursionError:
+        raise runtime.too_deep(value) from None
+    raise mismatch.error()
 
 
 def unstructure(typed: LedgerEntry) -> Json:
@@ -1024,68 +822,39 @@ _SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
 _PROGRAM_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 _CHARGED_KEYS = frozenset(
     {
-        "schema",
-        "entry",
-        "submission_id",
-        "program_digest",
-        "episode_indices",
+        "schema", "entry", "submission_id", "program_digest", "episode_indices",
         "agent_seconds",
     }
-)
+)  # fmt: skip
 _FINISH_ACCEPTED_KEYS = frozenset({"schema", "entry", "submission_ids"})
 _TERMINAL_REASON_VALUES = frozenset(
     {
-        "evaluation_failed",
-        "validation_failed",
-        "assessment_failed",
-        "finished",
-        "agent_failed",
-        "budget_exhausted",
-        "agent_exited",
+        "evaluation_failed", "validation_failed", "assessment_failed", "finished",
+        "agent_failed", "budget_exhausted", "agent_exited",
     }
-)
+)  # fmt: skip
 _SESSION_ENDED_KEYS = frozenset({"schema", "entry", "reason", "detail"})
 _PUBLIC_SPEC_KEYS = frozenset(
     {
-        "schema",
-        "id",
-        "description",
-        "max_episode_steps",
-        "primary_metric",
-        "score_direction",
-        "observation_space",
-        "action_space",
-        "metadata",
-        "environment_parameters",
-        "environment_digest",
+        "schema", "id", "description", "max_episode_steps", "primary_metric",
+        "score_direction", "observation_space", "action_space", "metadata",
+        "environment_parameters", "environment_digest",
     }
-)
+)  # fmt: skip
 _SKILL_ENTRY_NAME_PATTERN = runtime.ecma_pattern("^[a-z0-9-]+$")
 _SKILL_ENTRY_KEYS = frozenset({"name", "digest"})
 _RUN_START_KEYS = frozenset(
     {
-        "schema",
-        "run_id",
-        "benchmark",
-        "benchmark_class",
-        "plan_digest",
-        "config",
-        "initial_program_digest",
-        "skills",
-        "trajectories",
-        "notes",
+        "schema", "run_id", "benchmark", "benchmark_class", "plan_digest", "config",
+        "initial_program_digest", "skills", "trajectories", "notes",
     }
-)
+)  # fmt: skip
 _INVOCATION_FILE_KEYS = frozenset(
     {
-        "schema",
-        "command",
-        "identity",
-        "inherited_environment",
-        "stdout_media_type",
+        "schema", "command", "identity", "inherited_environment", "stdout_media_type",
         "confined",
     }
-)
+)  # fmt: skip
 _EVENT_LINE_KEYS = frozenset(
     {"schema", "event", "time_unix_ns", "monotonic_ns", "fields"}
 )
@@ -1098,18 +867,10 @@ _ARTIFACT_ENTRY_KEYS = frozenset(
 )
 _FEEDBACK_FILE_KEYS = frozenset(
     {
-        "schema",
-        "submission_id",
-        "program_digest",
-        "episode_indices",
-        "episodes_used",
-        "episodes_remaining",
-        "score",
-        "content",
-        "episodes",
-        "artifacts",
+        "schema", "submission_id", "program_digest", "episode_indices", "episodes_used",
+        "episodes_remaining", "score", "content", "episodes", "artifacts",
     }
-)
+)  # fmt: skip
 _AVAILABILITY_FILE_KEYS = frozenset({"schema", "submission_id", "available", "evicted"})
 _LATEST_FILE_KEYS = frozenset(
     {"schema", "submission_id", "program_digest", "score", "feedback"}
@@ -1119,63 +880,35 @@ _RETENTION_FILE_KEYS = frozenset(
 )
 _TRIAL_KEYS = frozenset(
     {
-        "submission_id",
-        "program_digest",
-        "score",
-        "episodes",
-        "policy_failures",
-        "feedback_content",
-        "episode_results",
-        "episode_scores",
-        "interval",
+        "submission_id", "program_digest", "score", "episodes", "policy_failures",
+        "feedback_content", "episode_results", "episode_scores", "interval",
     }
-)
+)  # fmt: skip
 _VALIDATION_REPORT_KEYS = frozenset(
     {
-        "schema",
-        "split",
-        "primary_metric",
-        "score_direction",
-        "candidates",
+        "schema", "split", "primary_metric", "score_direction", "candidates",
         "selected_submission_id",
     }
-)
+)  # fmt: skip
 _ASSESSMENT_REPORT_KEYS = frozenset(
     {"schema", "split", "primary_metric", "score_direction", "result"}
 )
 _RUN_SUMMARY_KEYS = frozenset(
     {
-        "schema",
-        "benchmark_id",
-        "environment_digest",
-        "terminal_reason",
-        "detail",
-        "episodes_used",
-        "episodes_remaining",
-        "submission_ids",
-        "candidate_submission_ids",
-        "final_submission_id",
-        "final_program_digest",
+        "schema", "benchmark_id", "environment_digest", "terminal_reason", "detail",
+        "episodes_used", "episodes_remaining", "submission_ids",
+        "candidate_submission_ids", "final_submission_id", "final_program_digest",
     }
-)
+)  # fmt: skip
 _RUN_CONFIG_KEYS = frozenset(
     {
-        "split",
-        "max_submissions",
-        "episode_budget",
-        "episode_pool_size",
-        "max_episodes_per_submission",
-        "finish_budget_policy",
-        "bulk_feedback_retention_bytes",
-        "validation",
-        "assessment",
-        "seed",
-        "episode_timeout_seconds",
-        "agent_timeout_seconds",
-        "workers",
+        "split", "max_submissions", "episode_budget", "episode_pool_size",
+        "max_episodes_per_submission", "finish_budget_policy",
+        "bulk_feedback_retention_bytes", "validation", "assessment", "seed",
+        "episode_timeout_seconds", "agent_timeout_seconds", "workers",
         "environment_timeout_seconds",
     }
-)
+)  # fmt: skip
 _ARTIFACT_NAME_NOT_PATTERN = runtime.ecma_pattern("(^|/)\\.{0,2}(/|$)|[\\\\\\x00]")
 _VALIDATION_CONFIG_KEYS = frozenset(
     {"episodes_per_candidate", "split", "max_candidates"}
@@ -1192,25 +925,18 @@ def _check_ledger_entry(value: Unchecked) -> Mismatch | None:
             return _check_finish_accepted(value)
         if tag == "session_ended":
             return _check_session_ended(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "entry")
-        return Mismatch(
-            "one of 'charged', 'finish_accepted', 'session_ended'", tag, "entry"
+        return runtime.wrong_tag(
+            value, "entry", "one of 'charged', 'finish_accepted', 'session_ended'"
         )
     return Mismatch("an object", value)
 
 
-def _structure_ledger_entry(value: Unchecked) -> LedgerEntry:
-    if isinstance(value, dict):
-        tag = value.get("entry", ABSENT)
-        if tag == "charged":
-            return _structure_charged(value)
-        if tag == "finish_accepted":
-            return _structure_finish_accepted(value)
-        if tag == "session_ended":
-            return _structure_session_ended(value)
-        raise Rejected
-    raise Rejected
+def _build_ledger_entry(value: Unchecked) -> Unchecked:
+    if value["entry"] == "charged":
+        return _build_charged(value)
+    if value["entry"] == "finish_accepted":
+        return _build_finish_accepted(value)
+    return _build_session_ended(value)
 
 
 def _check_charged(value: Unchecked) -> Mismatch | None:
@@ -1243,19 +969,13 @@ def _check_charged(value: Unchecked) -> Mismatch | None:
         )
     if not (isinstance(episode_indices, list) and len(episode_indices) >= 1):
         return Mismatch("a list of at least 1 item", episode_indices, "episode_indices")
-    for episode_indices_item in episode_indices:
-        if not (
-            (
-                type(episode_indices_item) is int
-                or runtime.is_whole(episode_indices_item)
-            )
-            and episode_indices_item >= 0
-        ):
+    for item in episode_indices:
+        if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
             return Mismatch(
                 "an integer of at least 0",
-                episode_indices_item,
+                item,
                 "episode_indices",
-                runtime.index_of(episode_indices, episode_indices_item),
+                runtime.index_of(episode_indices, item),
             )
     if not (
         (type(agent_seconds) is float or type(agent_seconds) is int)
@@ -1282,16 +1002,13 @@ def _check_finish_accepted(value: Unchecked) -> Mismatch | None:
         return Mismatch("'finish_accepted'", entry, "entry")
     if not (isinstance(submission_ids, list) and len(submission_ids) >= 1):
         return Mismatch("a list of at least 1 item", submission_ids, "submission_ids")
-    for submission_ids_item in submission_ids:
-        if not (
-            isinstance(submission_ids_item, str)
-            and _SUBMISSION_ID_PATTERN(submission_ids_item)
-        ):
+    for item in submission_ids:
+        if not (isinstance(item, str) and _SUBMISSION_ID_PATTERN(item)):
             return Mismatch(
                 "a string matching ^submission-[0-9]{6,}$",
-                submission_ids_item,
+                item,
                 "submission_ids",
-                runtime.index_of(submission_ids, submission_ids_item),
+                runtime.index_of(submission_ids, item),
             )
     return None
 
@@ -1323,173 +1040,37 @@ def _check_session_ended(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_charged(value: Unchecked) -> Charged:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        entry = value["entry"]
-        submission_id = value["submission_id"]
-        program_digest = value["program_digest"]
-        episode_indices = value["episode_indices"]
-        agent_seconds = value["agent_seconds"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_charged()
-    if schema != "evopolicygym/run-ledger/v1":
-        raise Rejected
-    draft.schema = schema
-    if entry != "charged":
-        raise Rejected
-    draft.entry = entry
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        raise Rejected
-    draft.program_digest = program_digest
-    if not (isinstance(episode_indices, list) and len(episode_indices) >= 1):
-        raise Rejected
-    episode_indices_items: list[Unchecked] = []
-    for episode_indices_item in episode_indices:
-        if type(episode_indices_item) is not int:
-            episode_indices_item = runtime.to_int(episode_indices_item)
-        if not episode_indices_item >= 0:
-            raise Rejected
-        episode_indices_items.append(episode_indices_item)
-    draft.episode_indices = episode_indices_items
-    if not (
-        (type(agent_seconds) is float or type(agent_seconds) is int)
-        and 0.0 <= agent_seconds < inf
-    ):
-        raise Rejected
-    draft.agent_seconds = agent_seconds
+def _build_charged(value: Unchecked) -> Unchecked:
+    draft = _ChargedDraft()
+    draft.schema = "evopolicygym/run-ledger/v1"
+    draft.entry = "charged"
+    draft.submission_id = value["submission_id"]
+    draft.program_digest = value["program_digest"]
+    draft.episode_indices = [
+        int(item) if type(item) is float else item for item in value["episode_indices"]
+    ]
+    draft.agent_seconds = value["agent_seconds"]
     draft.__class__ = Charged
-    frozen: Charged = draft
-    return frozen
+    return draft
 
 
-def _structure_finish_accepted(value: Unchecked) -> FinishAccepted:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        entry = value["entry"]
-        submission_ids = value["submission_ids"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_finish_accepted()
-    if schema != "evopolicygym/run-ledger/v1":
-        raise Rejected
-    draft.schema = schema
-    if entry != "finish_accepted":
-        raise Rejected
-    draft.entry = entry
-    if not (isinstance(submission_ids, list) and len(submission_ids) >= 1):
-        raise Rejected
-    for submission_ids_item in submission_ids:
-        if not (
-            isinstance(submission_ids_item, str)
-            and _SUBMISSION_ID_PATTERN(submission_ids_item)
-        ):
-            raise Rejected
-    draft.submission_ids = list(submission_ids)
+def _build_finish_accepted(value: Unchecked) -> Unchecked:
+    draft = _FinishAcceptedDraft()
+    draft.schema = "evopolicygym/run-ledger/v1"
+    draft.entry = "finish_accepted"
+    draft.submission_ids = list(value["submission_ids"])
     draft.__class__ = FinishAccepted
-    frozen: FinishAccepted = draft
-    return frozen
+    return draft
 
 
-def _structure_session_ended(value: Unchecked) -> SessionEnded:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        entry = value["entry"]
-        reason = value["reason"]
-        detail = value["detail"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 4:
-        raise Rejected
-    draft = _draft_session_ended()
-    if schema != "evopolicygym/run-ledger/v1":
-        raise Rejected
-    draft.schema = schema
-    if entry != "session_ended":
-        raise Rejected
-    draft.entry = entry
-    if not (isinstance(reason, str) and reason in _TERMINAL_REASON_VALUES):
-        raise Rejected
-    draft.reason = reason
-    if not (isinstance(detail, str) and len(detail) >= 1):
-        raise Rejected
-    draft.detail = detail
+def _build_session_ended(value: Unchecked) -> Unchecked:
+    draft = _SessionEndedDraft()
+    draft.schema = "evopolicygym/run-ledger/v1"
+    draft.entry = "session_ended"
+    draft.reason = value["reason"]
+    draft.detail = value["detail"]
     draft.__class__ = SessionEnded
-    frozen: SessionEnded = draft
-    return frozen
-
-
-def _structure_public_spec(value: Unchecked) -> PublicSpec:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        id = value["id"]
-        description = value["description"]
-        max_episode_steps = value["max_episode_steps"]
-        primary_metric = value["primary_metric"]
-        score_direction = value["score_direction"]
-        observation_space = value["observation_space"]
-        action_space = value["action_space"]
-        metadata = value["metadata"]
-        environment_parameters = value["environment_parameters"]
-        environment_digest = value["environment_digest"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 11:
-        raise Rejected
-    draft = _draft_public_spec()
-    if schema != "evopolicygym/benchmark-spec/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(id, str) and len(id) >= 1):
-        raise Rejected
-    draft.id = id
-    if not (isinstance(description, str) and len(description) >= 1):
-        raise Rejected
-    draft.description = description
-    if type(max_episode_steps) is not int:
-        max_episode_steps = runtime.to_int(max_episode_steps)
-    if not max_episode_steps >= 1:
-        raise Rejected
-    draft.max_episode_steps = max_episode_steps
-    if not (isinstance(primary_metric, str) and len(primary_metric) >= 1):
-        raise Rejected
-    draft.primary_metric = primary_metric
-    if not (
-        isinstance(score_direction, str) and score_direction in {"maximize", "minimize"}
-    ):
-        raise Rejected
-    draft.score_direction = score_direction
-    draft.observation_space = observation_space
-    draft.action_space = action_space
-    draft.metadata = metadata
-    draft.environment_parameters = environment_parameters
-    if not (
-        isinstance(environment_digest, str)
-        and _PROGRAM_DIGEST_PATTERN(environment_digest)
-    ):
-        raise Rejected
-    draft.environment_digest = environment_digest
-    draft.__class__ = PublicSpec
-    frozen: PublicSpec = draft
-    return frozen
+    return draft
 
 
 def _check_public_spec(value: Unchecked) -> Mismatch | None:
@@ -1550,26 +1131,23 @@ def _check_public_spec(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_skill_entry(value: Unchecked) -> SkillEntry:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        name = value["name"]
-        digest = value["digest"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_skill_entry()
-    if not (isinstance(name, str) and _SKILL_ENTRY_NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    if not (isinstance(digest, str) and _PROGRAM_DIGEST_PATTERN(digest)):
-        raise Rejected
-    draft.digest = digest
-    draft.__class__ = SkillEntry
-    frozen: SkillEntry = draft
-    return frozen
+def _build_public_spec(value: Unchecked) -> Unchecked:
+    draft = _PublicSpecDraft()
+    draft.schema = "evopolicygym/benchmark-spec/v1"
+    draft.id = value["id"]
+    draft.description = value["description"]
+    draft.max_episode_steps = (
+        int(n) if type(n := value["max_episode_steps"]) is float else n
+    )
+    draft.primary_metric = value["primary_metric"]
+    draft.score_direction = value["score_direction"]
+    draft.observation_space = value["observation_space"]
+    draft.action_space = value["action_space"]
+    draft.metadata = value["metadata"]
+    draft.environment_parameters = value["environment_parameters"]
+    draft.environment_digest = value["environment_digest"]
+    draft.__class__ = PublicSpec
+    return draft
 
 
 def _check_skill_entry(value: Unchecked) -> Mismatch | None:
@@ -1589,61 +1167,15 @@ def _check_skill_entry(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_run_start(value: Unchecked) -> RunStart:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        run_id = value["run_id"]
-        benchmark = value["benchmark"]
-        benchmark_class = value["benchmark_class"]
-        plan_digest = value["plan_digest"]
-        config = value["config"]
-        initial_program_digest = value["initial_program_digest"]
-        skills = value["skills"]
-        trajectories = value["trajectories"]
-        notes = value["notes"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 10:
-        raise Rejected
-    draft = _draft_run_start()
-    if schema != "evopolicygym/run-start/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(run_id, str) and len(run_id) >= 1):
-        raise Rejected
-    draft.run_id = run_id
-    draft.benchmark = _structure_public_spec(benchmark)
-    if not (isinstance(benchmark_class, str) and len(benchmark_class) >= 1):
-        raise Rejected
-    draft.benchmark_class = benchmark_class
-    if not (isinstance(plan_digest, str) and _PROGRAM_DIGEST_PATTERN(plan_digest)):
-        raise Rejected
-    draft.plan_digest = plan_digest
-    draft.config = _structure_run_config(config)
-    if not (
-        isinstance(initial_program_digest, str)
-        and _PROGRAM_DIGEST_PATTERN(initial_program_digest)
-    ):
-        raise Rejected
-    draft.initial_program_digest = initial_program_digest
-    if not isinstance(skills, list):
-        raise Rejected
-    draft.skills = [_structure_skill_entry(skills_item) for skills_item in skills]
-    if not (
-        (isinstance(trajectories, str) and len(trajectories) >= 1)
-        or trajectories is None
-    ):
-        raise Rejected
-    draft.trajectories = trajectories
-    draft.notes = notes
-    draft.__class__ = RunStart
-    frozen: RunStart = draft
-    return frozen
+def _build_skill_entry(value: Unchecked) -> Unchecked:
+    draft = _SkillEntryDraft()
+    draft.name = value["name"]
+    draft.digest = value["digest"]
+    draft.__class__ = SkillEntry
+    return draft
 
 
-def _check_run_start(value: Unchecked) -> Mismatch | None:
+def _check_run_start(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -1666,7 +1198,7 @@ def _check_run_start(value: Unchecked) -> Mismatch | None:
         return Mismatch("'evopolicygym/run-start/v1'", schema, "schema")
     if not (isinstance(run_id, str) and len(run_id) >= 1):
         return Mismatch("a string of at least 1 character", run_id, "run_id")
-    if mismatch := _check_public_spec(benchmark):
+    if deep and (mismatch := _check_public_spec(benchmark)):
         return mismatch.under("benchmark")
     if not (isinstance(benchmark_class, str) and len(benchmark_class) >= 1):
         return Mismatch(
@@ -1676,7 +1208,7 @@ def _check_run_start(value: Unchecked) -> Mismatch | None:
         return Mismatch(
             "a string matching ^sha256:[0-9a-f]{64}$", plan_digest, "plan_digest"
         )
-    if mismatch := _check_run_config(config):
+    if deep and (mismatch := _check_run_config(config)):
         return mismatch.under("config")
     if not (
         isinstance(initial_program_digest, str)
@@ -1689,9 +1221,9 @@ def _check_run_start(value: Unchecked) -> Mismatch | None:
         )
     if not isinstance(skills, list):
         return Mismatch("a list", skills, "skills")
-    for skills_item in skills:
-        if mismatch := _check_skill_entry(skills_item):
-            return mismatch.under("skills", runtime.index_of(skills, skills_item))
+    for item in skills:
+        if deep and (mismatch := _check_skill_entry(item)):
+            return mismatch.under("skills", runtime.index_of(skills, item))
     if not (
         (isinstance(trajectories, str) and len(trajectories) >= 1)
         or trajectories is None
@@ -1702,99 +1234,20 @@ def _check_run_start(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _verify_run_start(self: RunStart) -> Mismatch | None:
-    schema: Unchecked = self.schema
-    if schema != "evopolicygym/run-start/v1":
-        return Mismatch("'evopolicygym/run-start/v1'", schema, "schema")
-    run_id: Unchecked = self.run_id
-    if not (isinstance(run_id, str) and len(run_id) >= 1):
-        return Mismatch("a string of at least 1 character", run_id, "run_id")
-    benchmark: Unchecked = self.benchmark
-    if not isinstance(benchmark, PublicSpec):
-        return Mismatch("PublicSpec", benchmark, "benchmark")
-    benchmark_class: Unchecked = self.benchmark_class
-    if not (isinstance(benchmark_class, str) and len(benchmark_class) >= 1):
-        return Mismatch(
-            "a string of at least 1 character", benchmark_class, "benchmark_class"
-        )
-    plan_digest: Unchecked = self.plan_digest
-    if not (isinstance(plan_digest, str) and _PROGRAM_DIGEST_PATTERN(plan_digest)):
-        return Mismatch(
-            "a string matching ^sha256:[0-9a-f]{64}$", plan_digest, "plan_digest"
-        )
-    config: Unchecked = self.config
-    if not isinstance(config, RunConfig):
-        return Mismatch("RunConfig", config, "config")
-    initial_program_digest: Unchecked = self.initial_program_digest
-    if not (
-        isinstance(initial_program_digest, str)
-        and _PROGRAM_DIGEST_PATTERN(initial_program_digest)
-    ):
-        return Mismatch(
-            "a string matching ^sha256:[0-9a-f]{64}$",
-            initial_program_digest,
-            "initial_program_digest",
-        )
-    skills: Unchecked = self.skills
-    if not (
-        isinstance(skills, list)
-        and all(isinstance(item, SkillEntry) for item in skills)
-    ):
-        return Mismatch("list[SkillEntry]", skills, "skills")
-    trajectories: Unchecked = self.trajectories
-    if not (
-        (isinstance(trajectories, str) and len(trajectories) >= 1)
-        or trajectories is None
-    ):
-        return Mismatch(
-            "a string of at least 1 character or null", trajectories, "trajectories"
-        )
-    return None
-
-
-def _structure_invocation_file(value: Unchecked) -> InvocationFile:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        command = value["command"]
-        identity = value["identity"]
-        inherited_environment = value["inherited_environment"]
-        stdout_media_type = value["stdout_media_type"]
-        confined = value["confined"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_invocation_file()
-    if schema != "evopolicygym/agent-invocation/v1":
-        raise Rejected
-    draft.schema = schema
-    if not isinstance(command, list):
-        raise Rejected
-    for command_item in command:
-        if not (isinstance(command_item, str) and len(command_item) >= 1):
-            raise Rejected
-    draft.command = list(command)
-    draft.identity = _structure_invocation_file_identity(identity)
-    if not isinstance(inherited_environment, list):
-        raise Rejected
-    for inherited_environment_item in inherited_environment:
-        if not (
-            isinstance(inherited_environment_item, str)
-            and len(inherited_environment_item) >= 1
-        ):
-            raise Rejected
-    draft.inherited_environment = list(inherited_environment)
-    if not (isinstance(stdout_media_type, str) and len(stdout_media_type) >= 1):
-        raise Rejected
-    draft.stdout_media_type = stdout_media_type
-    if type(confined) is not bool:
-        raise Rejected
-    draft.confined = confined
-    draft.__class__ = InvocationFile
-    frozen: InvocationFile = draft
-    return frozen
+def _build_run_start(value: Unchecked) -> Unchecked:
+    draft = _RunStartDraft()
+    draft.schema = "evopolicygym/run-start/v1"
+    draft.run_id = value["run_id"]
+    draft.benchmark = _build_public_spec(value["benchmark"])
+    draft.benchmark_class = value["benchmark_class"]
+    draft.plan_digest = value["plan_digest"]
+    draft.config = _build_run_config(value["config"])
+    draft.initial_program_digest = value["initial_program_digest"]
+    draft.skills = [_build_skill_entry(item) for item in value["skills"]]
+    draft.trajectories = value["trajectories"]
+    draft.notes = value["notes"]
+    draft.__class__ = RunStart
+    return draft
 
 
 def _check_invocation_file(value: Unchecked) -> Mismatch | None:
@@ -1815,28 +1268,25 @@ def _check_invocation_file(value: Unchecked) -> Mismatch | None:
         return Mismatch("'evopolicygym/agent-invocation/v1'", schema, "schema")
     if not isinstance(command, list):
         return Mismatch("a list", command, "command")
-    for command_item in command:
-        if not (isinstance(command_item, str) and len(command_item) >= 1):
+    for item in command:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                command_item,
+                item,
                 "command",
-                runtime.index_of(command, command_item),
+                runtime.index_of(command, item),
             )
     if mismatch := _check_invocation_file_identity(identity):
         return mismatch.under("identity")
     if not isinstance(inherited_environment, list):
         return Mismatch("a list", inherited_environment, "inherited_environment")
-    for inherited_environment_item in inherited_environment:
-        if not (
-            isinstance(inherited_environment_item, str)
-            and len(inherited_environment_item) >= 1
-        ):
+    for item in inherited_environment:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                inherited_environment_item,
+                item,
                 "inherited_environment",
-                runtime.index_of(inherited_environment, inherited_environment_item),
+                runtime.index_of(inherited_environment, item),
             )
     if not (isinstance(stdout_media_type, str) and len(stdout_media_type) >= 1):
         return Mismatch(
@@ -1847,40 +1297,16 @@ def _check_invocation_file(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_event_line(value: Unchecked) -> EventLine:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        event = value["event"]
-        time_unix_ns = value["time_unix_ns"]
-        monotonic_ns = value["monotonic_ns"]
-        fields = value["fields"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_event_line()
-    if schema != "evopolicygym/run-event/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(event, str) and len(event) >= 1):
-        raise Rejected
-    draft.event = event
-    if type(time_unix_ns) is not int:
-        time_unix_ns = runtime.to_int(time_unix_ns)
-    if not time_unix_ns >= 0:
-        raise Rejected
-    draft.time_unix_ns = time_unix_ns
-    if type(monotonic_ns) is not int:
-        monotonic_ns = runtime.to_int(monotonic_ns)
-    if not monotonic_ns >= 0:
-        raise Rejected
-    draft.monotonic_ns = monotonic_ns
-    draft.fields = _structure_event_line_fields(fields)
-    draft.__class__ = EventLine
-    frozen: EventLine = draft
-    return frozen
+def _build_invocation_file(value: Unchecked) -> Unchecked:
+    draft = _InvocationFileDraft()
+    draft.schema = "evopolicygym/agent-invocation/v1"
+    draft.command = list(value["command"])
+    draft.identity = _build_invocation_file_identity(value["identity"])
+    draft.inherited_environment = list(value["inherited_environment"])
+    draft.stdout_media_type = value["stdout_media_type"]
+    draft.confined = value["confined"]
+    draft.__class__ = InvocationFile
+    return draft
 
 
 def _check_event_line(value: Unchecked) -> Mismatch | None:
@@ -1915,55 +1341,15 @@ def _check_event_line(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_episode_entry(value: Unchecked) -> EpisodeEntry:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        episode_index = value["episode_index"]
-        status = value["status"]
-        reward = value["reward"]
-        steps = value["steps"]
-        failure = value["failure"]
-        detail = value["detail"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_episode_entry()
-    if type(episode_index) is not int:
-        episode_index = runtime.to_int(episode_index)
-    if not episode_index >= 0:
-        raise Rejected
-    draft.episode_index = episode_index
-    if not (isinstance(status, str) and status in {"completed", "policy_failed"}):
-        raise Rejected
-    draft.status = status
-    if not (
-        ((type(reward) is float or type(reward) is int) and -inf < reward < inf)
-        or reward is None
-    ):
-        raise Rejected
-    draft.reward = reward
-    if type(steps) is not int:
-        steps = runtime.to_int(steps)
-    if not steps >= 0:
-        raise Rejected
-    draft.steps = steps
-    if not (
-        (
-            isinstance(failure, str)
-            and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
-        )
-        or failure is None
-    ):
-        raise Rejected
-    draft.failure = failure
-    if not (isinstance(detail, str) or detail is None):
-        raise Rejected
-    draft.detail = detail
-    draft.__class__ = EpisodeEntry
-    frozen: EpisodeEntry = draft
-    return frozen
+def _build_event_line(value: Unchecked) -> Unchecked:
+    draft = _EventLineDraft()
+    draft.schema = "evopolicygym/run-event/v1"
+    draft.event = value["event"]
+    draft.time_unix_ns = int(n) if type(n := value["time_unix_ns"]) is float else n
+    draft.monotonic_ns = int(n) if type(n := value["monotonic_ns"]) is float else n
+    draft.fields = _build_event_line_fields(value["fields"])
+    draft.__class__ = EventLine
+    return draft
 
 
 def _check_episode_entry(value: Unchecked) -> Mismatch | None:
@@ -2011,42 +1397,16 @@ def _check_episode_entry(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_artifact_entry(value: Unchecked) -> ArtifactEntry:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        name = value["name"]
-        media_type = value["media_type"]
-        path = value["path"]
-        size = value["size"]
-        sha256 = value["sha256"]
-        retention = value["retention"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_artifact_entry()
-    draft.name = _structure_artifact_name(name)
-    if not (isinstance(media_type, str) and len(media_type) >= 1):
-        raise Rejected
-    draft.media_type = media_type
-    if not (isinstance(path, str) and len(path) >= 1):
-        raise Rejected
-    draft.path = path
-    if type(size) is not int:
-        size = runtime.to_int(size)
-    if not size >= 0:
-        raise Rejected
-    draft.size = size
-    if not (isinstance(sha256, str) and _ARTIFACT_ENTRY_SHA256_PATTERN(sha256)):
-        raise Rejected
-    draft.sha256 = sha256
-    if not (isinstance(retention, str) and retention in {"permanent", "bulk"}):
-        raise Rejected
-    draft.retention = retention
-    draft.__class__ = ArtifactEntry
-    frozen: ArtifactEntry = draft
-    return frozen
+def _build_episode_entry(value: Unchecked) -> Unchecked:
+    draft = _EpisodeEntryDraft()
+    draft.episode_index = int(n) if type(n := value["episode_index"]) is float else n
+    draft.status = value["status"]
+    draft.reward = value["reward"]
+    draft.steps = int(n) if type(n := value["steps"]) is float else n
+    draft.failure = value["failure"]
+    draft.detail = value["detail"]
+    draft.__class__ = EpisodeEntry
+    return draft
 
 
 def _check_artifact_entry(value: Unchecked) -> Mismatch | None:
@@ -2078,76 +1438,19 @@ def _check_artifact_entry(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_feedback_file(value: Unchecked) -> FeedbackFile:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        submission_id = value["submission_id"]
-        program_digest = value["program_digest"]
-        episode_indices = value["episode_indices"]
-        episodes_used = value["episodes_used"]
-        episodes_remaining = value["episodes_remaining"]
-        score = value["score"]
-        content = value["content"]
-        episodes = value["episodes"]
-        artifacts = value["artifacts"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 10:
-        raise Rejected
-    draft = _draft_feedback_file()
-    if schema != "evopolicygym/feedback/v2":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        raise Rejected
-    draft.program_digest = program_digest
-    if not isinstance(episode_indices, list):
-        raise Rejected
-    episode_indices_items: list[Unchecked] = []
-    for episode_indices_item in episode_indices:
-        if type(episode_indices_item) is not int:
-            episode_indices_item = runtime.to_int(episode_indices_item)
-        if not episode_indices_item >= 0:
-            raise Rejected
-        episode_indices_items.append(episode_indices_item)
-    draft.episode_indices = episode_indices_items
-    if type(episodes_used) is not int:
-        episodes_used = runtime.to_int(episodes_used)
-    if not episodes_used >= 1:
-        raise Rejected
-    draft.episodes_used = episodes_used
-    if type(episodes_remaining) is not int:
-        episodes_remaining = runtime.to_int(episodes_remaining)
-    if not episodes_remaining >= 0:
-        raise Rejected
-    draft.episodes_remaining = episodes_remaining
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        raise Rejected
-    draft.score = score
-    draft.content = content
-    if not isinstance(episodes, list):
-        raise Rejected
-    draft.episodes = [
-        _structure_episode_entry(episodes_item) for episodes_item in episodes
-    ]
-    if not isinstance(artifacts, list):
-        raise Rejected
-    draft.artifacts = [
-        _structure_artifact_entry(artifacts_item) for artifacts_item in artifacts
-    ]
-    draft.__class__ = FeedbackFile
-    frozen: FeedbackFile = draft
-    return frozen
+def _build_artifact_entry(value: Unchecked) -> Unchecked:
+    draft = _ArtifactEntryDraft()
+    draft.name = value["name"]
+    draft.media_type = value["media_type"]
+    draft.path = value["path"]
+    draft.size = int(n) if type(n := value["size"]) is float else n
+    draft.sha256 = value["sha256"]
+    draft.retention = value["retention"]
+    draft.__class__ = ArtifactEntry
+    return draft
 
 
-def _check_feedback_file(value: Unchecked) -> Mismatch | None:
+def _check_feedback_file(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -2180,19 +1483,13 @@ def _check_feedback_file(value: Unchecked) -> Mismatch | None:
         )
     if not isinstance(episode_indices, list):
         return Mismatch("a list", episode_indices, "episode_indices")
-    for episode_indices_item in episode_indices:
-        if not (
-            (
-                type(episode_indices_item) is int
-                or runtime.is_whole(episode_indices_item)
-            )
-            and episode_indices_item >= 0
-        ):
+    for item in episode_indices:
+        if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
             return Mismatch(
                 "an integer of at least 0",
-                episode_indices_item,
+                item,
                 "episode_indices",
-                runtime.index_of(episode_indices, episode_indices_item),
+                runtime.index_of(episode_indices, item),
             )
     if not (
         (type(episodes_used) is int or runtime.is_whole(episodes_used))
@@ -2210,118 +1507,35 @@ def _check_feedback_file(value: Unchecked) -> Mismatch | None:
         return Mismatch("a number", score, "score")
     if not isinstance(episodes, list):
         return Mismatch("a list", episodes, "episodes")
-    for episodes_item in episodes:
-        if mismatch := _check_episode_entry(episodes_item):
-            return mismatch.under("episodes", runtime.index_of(episodes, episodes_item))
+    for item in episodes:
+        if deep and (mismatch := _check_episode_entry(item)):
+            return mismatch.under("episodes", runtime.index_of(episodes, item))
     if not isinstance(artifacts, list):
         return Mismatch("a list", artifacts, "artifacts")
-    for artifacts_item in artifacts:
-        if mismatch := _check_artifact_entry(artifacts_item):
-            return mismatch.under(
-                "artifacts", runtime.index_of(artifacts, artifacts_item)
-            )
+    for item in artifacts:
+        if deep and (mismatch := _check_artifact_entry(item)):
+            return mismatch.under("artifacts", runtime.index_of(artifacts, item))
     return None
 
 
-def _verify_feedback_file(self: FeedbackFile) -> Mismatch | None:
-    schema: Unchecked = self.schema
-    if schema != "evopolicygym/feedback/v2":
-        return Mismatch("'evopolicygym/feedback/v2'", schema, "schema")
-    submission_id: Unchecked = self.submission_id
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        return Mismatch(
-            "a string matching ^submission-[0-9]{6,}$", submission_id, "submission_id"
-        )
-    program_digest: Unchecked = self.program_digest
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        return Mismatch(
-            "a string matching ^sha256:[0-9a-f]{64}$", program_digest, "program_digest"
-        )
-    episode_indices: Unchecked = self.episode_indices
-    if not isinstance(episode_indices, list):
-        return Mismatch("a list", episode_indices, "episode_indices")
-    for episode_indices_item in episode_indices:
-        if not (
-            (
-                type(episode_indices_item) is int
-                or runtime.is_whole(episode_indices_item)
-            )
-            and episode_indices_item >= 0
-        ):
-            return Mismatch(
-                "an integer of at least 0",
-                episode_indices_item,
-                "episode_indices",
-                runtime.index_of(episode_indices, episode_indices_item),
-            )
-    episodes_used: Unchecked = self.episodes_used
-    if not (
-        (type(episodes_used) is int or runtime.is_whole(episodes_used))
-        and episodes_used >= 1
-    ):
-        return Mismatch("an integer of at least 1", episodes_used, "episodes_used")
-    episodes_remaining: Unchecked = self.episodes_remaining
-    if not (
-        (type(episodes_remaining) is int or runtime.is_whole(episodes_remaining))
-        and episodes_remaining >= 0
-    ):
-        return Mismatch(
-            "an integer of at least 0", episodes_remaining, "episodes_remaining"
-        )
-    score: Unchecked = self.score
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        return Mismatch("a number", score, "score")
-    episodes: Unchecked = self.episodes
-    if not (
-        isinstance(episodes, list)
-        and all(isinstance(item, EpisodeEntry) for item in episodes)
-    ):
-        return Mismatch("list[EpisodeEntry]", episodes, "episodes")
-    artifacts: Unchecked = self.artifacts
-    if not (
-        isinstance(artifacts, list)
-        and all(isinstance(item, ArtifactEntry) for item in artifacts)
-    ):
-        return Mismatch("list[ArtifactEntry]", artifacts, "artifacts")
-    return None
-
-
-def _structure_availability_file(value: Unchecked) -> AvailabilityFile:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        submission_id = value["submission_id"]
-        available = value["available"]
-        evicted = value["evicted"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 4:
-        raise Rejected
-    draft = _draft_availability_file()
-    if schema != "evopolicygym/artifact-availability/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not isinstance(available, list):
-        raise Rejected
-    for available_item in available:
-        if not (isinstance(available_item, str) and len(available_item) >= 1):
-            raise Rejected
-    draft.available = list(available)
-    if not isinstance(evicted, list):
-        raise Rejected
-    for evicted_item in evicted:
-        if not (isinstance(evicted_item, str) and len(evicted_item) >= 1):
-            raise Rejected
-    draft.evicted = list(evicted)
-    draft.__class__ = AvailabilityFile
-    frozen: AvailabilityFile = draft
-    return frozen
+def _build_feedback_file(value: Unchecked) -> Unchecked:
+    draft = _FeedbackFileDraft()
+    draft.schema = "evopolicygym/feedback/v2"
+    draft.submission_id = value["submission_id"]
+    draft.program_digest = value["program_digest"]
+    draft.episode_indices = [
+        int(item) if type(item) is float else item for item in value["episode_indices"]
+    ]
+    draft.episodes_used = int(n) if type(n := value["episodes_used"]) is float else n
+    draft.episodes_remaining = (
+        int(n) if type(n := value["episodes_remaining"]) is float else n
+    )
+    draft.score = value["score"]
+    draft.content = value["content"]
+    draft.episodes = [_build_episode_entry(item) for item in value["episodes"]]
+    draft.artifacts = [_build_artifact_entry(item) for item in value["artifacts"]]
+    draft.__class__ = FeedbackFile
+    return draft
 
 
 def _check_availability_file(value: Unchecked) -> Mismatch | None:
@@ -2344,61 +1558,35 @@ def _check_availability_file(value: Unchecked) -> Mismatch | None:
         )
     if not isinstance(available, list):
         return Mismatch("a list", available, "available")
-    for available_item in available:
-        if not (isinstance(available_item, str) and len(available_item) >= 1):
+    for item in available:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                available_item,
+                item,
                 "available",
-                runtime.index_of(available, available_item),
+                runtime.index_of(available, item),
             )
     if not isinstance(evicted, list):
         return Mismatch("a list", evicted, "evicted")
-    for evicted_item in evicted:
-        if not (isinstance(evicted_item, str) and len(evicted_item) >= 1):
+    for item in evicted:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                evicted_item,
+                item,
                 "evicted",
-                runtime.index_of(evicted, evicted_item),
+                runtime.index_of(evicted, item),
             )
     return None
 
 
-def _structure_latest_file(value: Unchecked) -> LatestFile:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        submission_id = value["submission_id"]
-        program_digest = value["program_digest"]
-        score = value["score"]
-        feedback = value["feedback"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_latest_file()
-    if schema != "evopolicygym/latest-feedback/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        raise Rejected
-    draft.program_digest = program_digest
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        raise Rejected
-    draft.score = score
-    if not (isinstance(feedback, str) and len(feedback) >= 1):
-        raise Rejected
-    draft.feedback = feedback
-    draft.__class__ = LatestFile
-    frozen: LatestFile = draft
-    return frozen
+def _build_availability_file(value: Unchecked) -> Unchecked:
+    draft = _AvailabilityFileDraft()
+    draft.schema = "evopolicygym/artifact-availability/v1"
+    draft.submission_id = value["submission_id"]
+    draft.available = list(value["available"])
+    draft.evicted = list(value["evicted"])
+    draft.__class__ = AvailabilityFile
+    return draft
 
 
 def _check_latest_file(value: Unchecked) -> Mismatch | None:
@@ -2433,41 +1621,15 @@ def _check_latest_file(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_retention_file(value: Unchecked) -> RetentionFile:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        limit_bytes = value["limit_bytes"]
-        retained_bytes = value["retained_bytes"]
-        evicted_through = value["evicted_through"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 4:
-        raise Rejected
-    draft = _draft_retention_file()
-    if schema != "evopolicygym/feedback-retention/v1":
-        raise Rejected
-    draft.schema = schema
-    if type(limit_bytes) is not int:
-        limit_bytes = runtime.to_int(limit_bytes)
-    if not limit_bytes >= 1:
-        raise Rejected
-    draft.limit_bytes = limit_bytes
-    if type(retained_bytes) is not int:
-        retained_bytes = runtime.to_int(retained_bytes)
-    if not retained_bytes >= 0:
-        raise Rejected
-    draft.retained_bytes = retained_bytes
-    if not (
-        (isinstance(evicted_through, str) and len(evicted_through) >= 1)
-        or evicted_through is None
-    ):
-        raise Rejected
-    draft.evicted_through = evicted_through
-    draft.__class__ = RetentionFile
-    frozen: RetentionFile = draft
-    return frozen
+def _build_latest_file(value: Unchecked) -> Unchecked:
+    draft = _LatestFileDraft()
+    draft.schema = "evopolicygym/latest-feedback/v1"
+    draft.submission_id = value["submission_id"]
+    draft.program_digest = value["program_digest"]
+    draft.score = value["score"]
+    draft.feedback = value["feedback"]
+    draft.__class__ = LatestFile
+    return draft
 
 
 def _check_retention_file(value: Unchecked) -> Mismatch | None:
@@ -2505,68 +1667,17 @@ def _check_retention_file(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_trial(value: Unchecked) -> Trial:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        submission_id = value["submission_id"]
-        program_digest = value["program_digest"]
-        score = value["score"]
-        episodes = value["episodes"]
-        policy_failures = value["policy_failures"]
-        feedback_content = value["feedback_content"]
-        episode_results = value["episode_results"]
-        episode_scores = value["episode_scores"]
-        interval = value["interval"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 9:
-        raise Rejected
-    draft = _draft_trial()
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        raise Rejected
-    draft.program_digest = program_digest
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        raise Rejected
-    draft.score = score
-    if type(episodes) is not int:
-        episodes = runtime.to_int(episodes)
-    if not episodes >= 1:
-        raise Rejected
-    draft.episodes = episodes
-    if type(policy_failures) is not int:
-        policy_failures = runtime.to_int(policy_failures)
-    if not policy_failures >= 0:
-        raise Rejected
-    draft.policy_failures = policy_failures
-    draft.feedback_content = feedback_content
-    if not isinstance(episode_results, list):
-        raise Rejected
-    draft.episode_results = [
-        _structure_episode_entry(episode_results_item)
-        for episode_results_item in episode_results
-    ]
-    if not isinstance(episode_scores, list):
-        raise Rejected
-    for episode_scores_item in episode_scores:
-        if not (
-            (type(episode_scores_item) is float or type(episode_scores_item) is int)
-            and -inf < episode_scores_item < inf
-        ):
-            raise Rejected
-    draft.episode_scores = list(episode_scores)
-    draft.interval = _structure_trial_interval(interval)
-    draft.__class__ = Trial
-    frozen: Trial = draft
-    return frozen
+def _build_retention_file(value: Unchecked) -> Unchecked:
+    draft = _RetentionFileDraft()
+    draft.schema = "evopolicygym/feedback-retention/v1"
+    draft.limit_bytes = int(n) if type(n := value["limit_bytes"]) is float else n
+    draft.retained_bytes = int(n) if type(n := value["retained_bytes"]) is float else n
+    draft.evicted_through = value["evicted_through"]
+    draft.__class__ = RetentionFile
+    return draft
 
 
-def _check_trial(value: Unchecked) -> Mismatch | None:
+def _check_trial(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -2605,127 +1716,46 @@ def _check_trial(value: Unchecked) -> Mismatch | None:
         return Mismatch("an integer of at least 0", policy_failures, "policy_failures")
     if not isinstance(episode_results, list):
         return Mismatch("a list", episode_results, "episode_results")
-    for episode_results_item in episode_results:
-        if mismatch := _check_episode_entry(episode_results_item):
+    for item in episode_results:
+        if deep and (mismatch := _check_episode_entry(item)):
             return mismatch.under(
-                "episode_results",
-                runtime.index_of(episode_results, episode_results_item),
+                "episode_results", runtime.index_of(episode_results, item)
             )
     if not isinstance(episode_scores, list):
         return Mismatch("a list", episode_scores, "episode_scores")
-    for episode_scores_item in episode_scores:
-        if not (
-            (type(episode_scores_item) is float or type(episode_scores_item) is int)
-            and -inf < episode_scores_item < inf
-        ):
+    for item in episode_scores:
+        if not ((type(item) is float or type(item) is int) and -inf < item < inf):
             return Mismatch(
                 "a number",
-                episode_scores_item,
+                item,
                 "episode_scores",
-                runtime.index_of(episode_scores, episode_scores_item),
+                runtime.index_of(episode_scores, item),
             )
     if mismatch := _check_trial_interval(interval):
         return mismatch.under("interval")
     return None
 
 
-def _verify_trial(self: Trial) -> Mismatch | None:
-    submission_id: Unchecked = self.submission_id
-    if not (isinstance(submission_id, str) and _SUBMISSION_ID_PATTERN(submission_id)):
-        return Mismatch(
-            "a string matching ^submission-[0-9]{6,}$", submission_id, "submission_id"
-        )
-    program_digest: Unchecked = self.program_digest
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        return Mismatch(
-            "a string matching ^sha256:[0-9a-f]{64}$", program_digest, "program_digest"
-        )
-    score: Unchecked = self.score
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        return Mismatch("a number", score, "score")
-    episodes: Unchecked = self.episodes
-    if not ((type(episodes) is int or runtime.is_whole(episodes)) and episodes >= 1):
-        return Mismatch("an integer of at least 1", episodes, "episodes")
-    policy_failures: Unchecked = self.policy_failures
-    if not (
-        (type(policy_failures) is int or runtime.is_whole(policy_failures))
-        and policy_failures >= 0
-    ):
-        return Mismatch("an integer of at least 0", policy_failures, "policy_failures")
-    episode_results: Unchecked = self.episode_results
-    if not (
-        isinstance(episode_results, list)
-        and all(isinstance(item, EpisodeEntry) for item in episode_results)
-    ):
-        return Mismatch("list[EpisodeEntry]", episode_results, "episode_results")
-    episode_scores: Unchecked = self.episode_scores
-    if not isinstance(episode_scores, list):
-        return Mismatch("a list", episode_scores, "episode_scores")
-    for episode_scores_item in episode_scores:
-        if not (
-            (type(episode_scores_item) is float or type(episode_scores_item) is int)
-            and -inf < episode_scores_item < inf
-        ):
-            return Mismatch(
-                "a number",
-                episode_scores_item,
-                "episode_scores",
-                runtime.index_of(episode_scores, episode_scores_item),
-            )
-    interval: Unchecked = self.interval
-    if mismatch := _check_trial_interval(interval):
-        return mismatch.under("interval")
-    return None
-
-
-def _structure_validation_report(value: Unchecked) -> ValidationReport:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        split = value["split"]
-        primary_metric = value["primary_metric"]
-        score_direction = value["score_direction"]
-        candidates = value["candidates"]
-        selected_submission_id = value["selected_submission_id"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_validation_report()
-    if schema != "evopolicygym/validation-report/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(split, str) and len(split) >= 1):
-        raise Rejected
-    draft.split = split
-    if not (isinstance(primary_metric, str) and len(primary_metric) >= 1):
-        raise Rejected
-    draft.primary_metric = primary_metric
-    if not (
-        isinstance(score_direction, str) and score_direction in {"maximize", "minimize"}
-    ):
-        raise Rejected
-    draft.score_direction = score_direction
-    if not (isinstance(candidates, list) and len(candidates) >= 1):
-        raise Rejected
-    draft.candidates = [
-        _structure_trial(candidates_item) for candidates_item in candidates
+def _build_trial(value: Unchecked) -> Unchecked:
+    draft = _TrialDraft()
+    draft.submission_id = value["submission_id"]
+    draft.program_digest = value["program_digest"]
+    draft.score = value["score"]
+    draft.episodes = int(n) if type(n := value["episodes"]) is float else n
+    draft.policy_failures = (
+        int(n) if type(n := value["policy_failures"]) is float else n
+    )
+    draft.feedback_content = value["feedback_content"]
+    draft.episode_results = [
+        _build_episode_entry(item) for item in value["episode_results"]
     ]
-    if not (
-        isinstance(selected_submission_id, str)
-        and _SUBMISSION_ID_PATTERN(selected_submission_id)
-    ):
-        raise Rejected
-    draft.selected_submission_id = selected_submission_id
-    draft.__class__ = ValidationReport
-    frozen: ValidationReport = draft
-    return frozen
+    draft.episode_scores = list(value["episode_scores"])
+    draft.interval = _build_trial_interval(value["interval"])
+    draft.__class__ = Trial
+    return draft
 
 
-def _check_validation_report(value: Unchecked) -> Mismatch | None:
+def _check_validation_report(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -2755,11 +1785,9 @@ def _check_validation_report(value: Unchecked) -> Mismatch | None:
         )
     if not (isinstance(candidates, list) and len(candidates) >= 1):
         return Mismatch("a list of at least 1 item", candidates, "candidates")
-    for candidates_item in candidates:
-        if mismatch := _check_trial(candidates_item):
-            return mismatch.under(
-                "candidates", runtime.index_of(candidates, candidates_item)
-            )
+    for item in candidates:
+        if deep and (mismatch := _check_trial(item)):
+            return mismatch.under("candidates", runtime.index_of(candidates, item))
     if not (
         isinstance(selected_submission_id, str)
         and _SUBMISSION_ID_PATTERN(selected_submission_id)
@@ -2772,80 +1800,19 @@ def _check_validation_report(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _verify_validation_report(self: ValidationReport) -> Mismatch | None:
-    schema: Unchecked = self.schema
-    if schema != "evopolicygym/validation-report/v1":
-        return Mismatch("'evopolicygym/validation-report/v1'", schema, "schema")
-    split: Unchecked = self.split
-    if not (isinstance(split, str) and len(split) >= 1):
-        return Mismatch("a string of at least 1 character", split, "split")
-    primary_metric: Unchecked = self.primary_metric
-    if not (isinstance(primary_metric, str) and len(primary_metric) >= 1):
-        return Mismatch(
-            "a string of at least 1 character", primary_metric, "primary_metric"
-        )
-    score_direction: Unchecked = self.score_direction
-    if not (
-        isinstance(score_direction, str) and score_direction in {"maximize", "minimize"}
-    ):
-        return Mismatch(
-            "one of 'maximize', 'minimize'", score_direction, "score_direction"
-        )
-    candidates: Unchecked = self.candidates
-    if not (
-        isinstance(candidates, list)
-        and len(candidates) >= 1
-        and all(isinstance(item, Trial) for item in candidates)
-    ):
-        return Mismatch("list[Trial]", candidates, "candidates")
-    selected_submission_id: Unchecked = self.selected_submission_id
-    if not (
-        isinstance(selected_submission_id, str)
-        and _SUBMISSION_ID_PATTERN(selected_submission_id)
-    ):
-        return Mismatch(
-            "a string matching ^submission-[0-9]{6,}$",
-            selected_submission_id,
-            "selected_submission_id",
-        )
-    return None
+def _build_validation_report(value: Unchecked) -> Unchecked:
+    draft = _ValidationReportDraft()
+    draft.schema = "evopolicygym/validation-report/v1"
+    draft.split = value["split"]
+    draft.primary_metric = value["primary_metric"]
+    draft.score_direction = value["score_direction"]
+    draft.candidates = [_build_trial(item) for item in value["candidates"]]
+    draft.selected_submission_id = value["selected_submission_id"]
+    draft.__class__ = ValidationReport
+    return draft
 
 
-def _structure_assessment_report(value: Unchecked) -> AssessmentReport:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        split = value["split"]
-        primary_metric = value["primary_metric"]
-        score_direction = value["score_direction"]
-        result = value["result"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_assessment_report()
-    if schema != "evopolicygym/assessment-report/v1":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(split, str) and len(split) >= 1):
-        raise Rejected
-    draft.split = split
-    if not (isinstance(primary_metric, str) and len(primary_metric) >= 1):
-        raise Rejected
-    draft.primary_metric = primary_metric
-    if not (
-        isinstance(score_direction, str) and score_direction in {"maximize", "minimize"}
-    ):
-        raise Rejected
-    draft.score_direction = score_direction
-    draft.result = _structure_trial(result)
-    draft.__class__ = AssessmentReport
-    frozen: AssessmentReport = draft
-    return frozen
-
-
-def _check_assessment_report(value: Unchecked) -> Mismatch | None:
+def _check_assessment_report(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -2872,119 +1839,20 @@ def _check_assessment_report(value: Unchecked) -> Mismatch | None:
         return Mismatch(
             "one of 'maximize', 'minimize'", score_direction, "score_direction"
         )
-    if mismatch := _check_trial(result):
+    if deep and (mismatch := _check_trial(result)):
         return mismatch.under("result")
     return None
 
 
-def _verify_assessment_report(self: AssessmentReport) -> Mismatch | None:
-    schema: Unchecked = self.schema
-    if schema != "evopolicygym/assessment-report/v1":
-        return Mismatch("'evopolicygym/assessment-report/v1'", schema, "schema")
-    split: Unchecked = self.split
-    if not (isinstance(split, str) and len(split) >= 1):
-        return Mismatch("a string of at least 1 character", split, "split")
-    primary_metric: Unchecked = self.primary_metric
-    if not (isinstance(primary_metric, str) and len(primary_metric) >= 1):
-        return Mismatch(
-            "a string of at least 1 character", primary_metric, "primary_metric"
-        )
-    score_direction: Unchecked = self.score_direction
-    if not (
-        isinstance(score_direction, str) and score_direction in {"maximize", "minimize"}
-    ):
-        return Mismatch(
-            "one of 'maximize', 'minimize'", score_direction, "score_direction"
-        )
-    result: Unchecked = self.result
-    if not isinstance(result, Trial):
-        return Mismatch("Trial", result, "result")
-    return None
-
-
-def _structure_run_summary(value: Unchecked) -> RunSummary:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        schema = value["schema"]
-        benchmark_id = value["benchmark_id"]
-        environment_digest = value["environment_digest"]
-        terminal_reason = value["terminal_reason"]
-        detail = value["detail"]
-        episodes_used = value["episodes_used"]
-        episodes_remaining = value["episodes_remaining"]
-        submission_ids = value["submission_ids"]
-        candidate_submission_ids = value["candidate_submission_ids"]
-        final_submission_id = value["final_submission_id"]
-        final_program_digest = value["final_program_digest"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 11:
-        raise Rejected
-    draft = _draft_run_summary()
-    if schema != "evopolicygym/run-record/v8":
-        raise Rejected
-    draft.schema = schema
-    if not (isinstance(benchmark_id, str) and len(benchmark_id) >= 1):
-        raise Rejected
-    draft.benchmark_id = benchmark_id
-    if not (
-        isinstance(environment_digest, str)
-        and _PROGRAM_DIGEST_PATTERN(environment_digest)
-    ):
-        raise Rejected
-    draft.environment_digest = environment_digest
-    if not (
-        isinstance(terminal_reason, str) and terminal_reason in _TERMINAL_REASON_VALUES
-    ):
-        raise Rejected
-    draft.terminal_reason = terminal_reason
-    if not ((isinstance(detail, str) and len(detail) >= 1) or detail is None):
-        raise Rejected
-    draft.detail = detail
-    if type(episodes_used) is not int:
-        episodes_used = runtime.to_int(episodes_used)
-    if not episodes_used >= 0:
-        raise Rejected
-    draft.episodes_used = episodes_used
-    if type(episodes_remaining) is not int:
-        episodes_remaining = runtime.to_int(episodes_remaining)
-    if not episodes_remaining >= 0:
-        raise Rejected
-    draft.episodes_remaining = episodes_remaining
-    if not isinstance(submission_ids, list):
-        raise Rejected
-    for submission_ids_item in submission_ids:
-        if not (isinstance(submission_ids_item, str) and len(submission_ids_item) >= 1):
-            raise Rejected
-    draft.submission_ids = list(submission_ids)
-    if not isinstance(candidate_submission_ids, list):
-        raise Rejected
-    for candidate_submission_ids_item in candidate_submission_ids:
-        if not (
-            isinstance(candidate_submission_ids_item, str)
-            and len(candidate_submission_ids_item) >= 1
-        ):
-            raise Rejected
-    draft.candidate_submission_ids = list(candidate_submission_ids)
-    if not (
-        (isinstance(final_submission_id, str) and len(final_submission_id) >= 1)
-        or final_submission_id is None
-    ):
-        raise Rejected
-    draft.final_submission_id = final_submission_id
-    if not (
-        (
-            isinstance(final_program_digest, str)
-            and _PROGRAM_DIGEST_PATTERN(final_program_digest)
-        )
-        or final_program_digest is None
-    ):
-        raise Rejected
-    draft.final_program_digest = final_program_digest
-    draft.__class__ = RunSummary
-    frozen: RunSummary = draft
-    return frozen
+def _build_assessment_report(value: Unchecked) -> Unchecked:
+    draft = _AssessmentReportDraft()
+    draft.schema = "evopolicygym/assessment-report/v1"
+    draft.split = value["split"]
+    draft.primary_metric = value["primary_metric"]
+    draft.score_direction = value["score_direction"]
+    draft.result = _build_trial(value["result"])
+    draft.__class__ = AssessmentReport
+    return draft
 
 
 def _check_run_summary(value: Unchecked) -> Mismatch | None:
@@ -3045,28 +1913,23 @@ def _check_run_summary(value: Unchecked) -> Mismatch | None:
         )
     if not isinstance(submission_ids, list):
         return Mismatch("a list", submission_ids, "submission_ids")
-    for submission_ids_item in submission_ids:
-        if not (isinstance(submission_ids_item, str) and len(submission_ids_item) >= 1):
+    for item in submission_ids:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                submission_ids_item,
+                item,
                 "submission_ids",
-                runtime.index_of(submission_ids, submission_ids_item),
+                runtime.index_of(submission_ids, item),
             )
     if not isinstance(candidate_submission_ids, list):
         return Mismatch("a list", candidate_submission_ids, "candidate_submission_ids")
-    for candidate_submission_ids_item in candidate_submission_ids:
-        if not (
-            isinstance(candidate_submission_ids_item, str)
-            and len(candidate_submission_ids_item) >= 1
-        ):
+    for item in candidate_submission_ids:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                candidate_submission_ids_item,
+                item,
                 "candidate_submission_ids",
-                runtime.index_of(
-                    candidate_submission_ids, candidate_submission_ids_item
-                ),
+                runtime.index_of(candidate_submission_ids, item),
             )
     if not (
         (isinstance(final_submission_id, str) and len(final_submission_id) >= 1)
@@ -3092,183 +1955,42 @@ def _check_run_summary(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_run_config(value: Unchecked) -> RunConfig:
-    if not isinstance(value, dict):
-        raise Rejected
-    if not _RUN_CONFIG_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_run_config()
-    if "split" in value:
-        split = value["split"]
-        if not (isinstance(split, str) and len(split) >= 1):
-            raise Rejected
-        draft._split = split
-    else:
-        draft._split = None
-    if "max_submissions" in value:
-        max_submissions = value["max_submissions"]
-        if not (
-            (
-                (type(max_submissions) is int or runtime.is_whole(max_submissions))
-                and max_submissions >= 1
-            )
-            or max_submissions is None
-        ):
-            raise Rejected
-        draft._max_submissions = (
-            int(max_submissions) if type(max_submissions) is float else max_submissions
-        )
-    else:
-        draft._max_submissions = ABSENT
-    if "episode_budget" in value:
-        episode_budget = value["episode_budget"]
-        if type(episode_budget) is not int:
-            episode_budget = runtime.to_int(episode_budget)
-        if not episode_budget >= 1:
-            raise Rejected
-        draft._episode_budget = episode_budget
-    else:
-        draft._episode_budget = None
-    if "episode_pool_size" in value:
-        episode_pool_size = value["episode_pool_size"]
-        if not (
-            (
-                (type(episode_pool_size) is int or runtime.is_whole(episode_pool_size))
-                and episode_pool_size >= 1
-            )
-            or episode_pool_size is None
-        ):
-            raise Rejected
-        draft._episode_pool_size = (
-            int(episode_pool_size)
-            if type(episode_pool_size) is float
-            else episode_pool_size
-        )
-    else:
-        draft._episode_pool_size = ABSENT
-    if "max_episodes_per_submission" in value:
-        max_episodes_per_submission = value["max_episodes_per_submission"]
-        if not (
-            (
-                (
-                    type(max_episodes_per_submission) is int
-                    or runtime.is_whole(max_episodes_per_submission)
-                )
-                and max_episodes_per_submission >= 1
-            )
-            or max_episodes_per_submission is None
-        ):
-            raise Rejected
-        draft._max_episodes_per_submission = (
-            int(max_episodes_per_submission)
-            if type(max_episodes_per_submission) is float
-            else max_episodes_per_submission
-        )
-    else:
-        draft._max_episodes_per_submission = ABSENT
-    if "finish_budget_policy" in value:
-        finish_budget_policy = value["finish_budget_policy"]
-        if not (
-            isinstance(finish_budget_policy, str)
-            and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
-        ):
-            raise Rejected
-        draft._finish_budget_policy = finish_budget_policy
-    else:
-        draft._finish_budget_policy = None
-    if "bulk_feedback_retention_bytes" in value:
-        bulk_feedback_retention_bytes = value["bulk_feedback_retention_bytes"]
-        if type(bulk_feedback_retention_bytes) is not int:
-            bulk_feedback_retention_bytes = runtime.to_int(
-                bulk_feedback_retention_bytes
-            )
-        if not bulk_feedback_retention_bytes >= 1:
-            raise Rejected
-        draft._bulk_feedback_retention_bytes = bulk_feedback_retention_bytes
-    else:
-        draft._bulk_feedback_retention_bytes = None
-    if "validation" in value:
-        validation = value["validation"]
-        draft._validation = _structure_run_config_validation(validation)
-    else:
-        draft._validation = ABSENT
-    if "assessment" in value:
-        assessment = value["assessment"]
-        draft._assessment = _structure_run_config_assessment(assessment)
-    else:
-        draft._assessment = ABSENT
-    if "seed" in value:
-        seed = value["seed"]
-        if not (
-            (
-                (type(seed) is int or runtime.is_whole(seed))
-                and 0 <= seed <= 18446744073709551615
-            )
-            or seed is None
-        ):
-            raise Rejected
-        draft._seed = int(seed) if type(seed) is float else seed
-    else:
-        draft._seed = ABSENT
-    if "episode_timeout_seconds" in value:
-        episode_timeout_seconds = value["episode_timeout_seconds"]
-        if not (
-            (
-                type(episode_timeout_seconds) is float
-                or type(episode_timeout_seconds) is int
-            )
-            and 0.0 < episode_timeout_seconds < inf
-        ):
-            raise Rejected
-        draft._episode_timeout_seconds = episode_timeout_seconds
-    else:
-        draft._episode_timeout_seconds = None
-    if "agent_timeout_seconds" in value:
-        agent_timeout_seconds = value["agent_timeout_seconds"]
-        if not (
-            (type(agent_timeout_seconds) is float or type(agent_timeout_seconds) is int)
-            and 0.0 < agent_timeout_seconds < inf
-        ):
-            raise Rejected
-        draft._agent_timeout_seconds = agent_timeout_seconds
-    else:
-        draft._agent_timeout_seconds = None
-    if "workers" in value:
-        workers = value["workers"]
-        if not (
-            ((type(workers) is int or runtime.is_whole(workers)) and workers >= 1)
-            or workers is None
-        ):
-            raise Rejected
-        draft._workers = int(workers) if type(workers) is float else workers
-    else:
-        draft._workers = ABSENT
-    if "environment_timeout_seconds" in value:
-        environment_timeout_seconds = value["environment_timeout_seconds"]
-        if not (
-            (
-                (
-                    type(environment_timeout_seconds) is float
-                    or type(environment_timeout_seconds) is int
-                )
-                and 0.0 < environment_timeout_seconds < inf
-            )
-            or environment_timeout_seconds is None
-        ):
-            raise Rejected
-        draft._environment_timeout_seconds = environment_timeout_seconds
-    else:
-        draft._environment_timeout_seconds = ABSENT
-    draft.__class__ = RunConfig
-    frozen: RunConfig = draft
-    return frozen
+def _build_run_summary(value: Unchecked) -> Unchecked:
+    draft = _RunSummaryDraft()
+    draft.schema = "evopolicygym/run-record/v8"
+    draft.benchmark_id = value["benchmark_id"]
+    draft.environment_digest = value["environment_digest"]
+    draft.terminal_reason = value["terminal_reason"]
+    draft.detail = value["detail"]
+    draft.episodes_used = int(n) if type(n := value["episodes_used"]) is float else n
+    draft.episodes_remaining = (
+        int(n) if type(n := value["episodes_remaining"]) is float else n
+    )
+    draft.submission_ids = list(value["submission_ids"])
+    draft.candidate_submission_ids = list(value["candidate_submission_ids"])
+    draft.final_submission_id = value["final_submission_id"]
+    draft.final_program_digest = value["final_program_digest"]
+    draft.__class__ = RunSummary
+    return draft
 
 
-def _check_run_config(value: Unchecked) -> Mismatch | None:
+def _check_run_config(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     if not _RUN_CONFIG_KEYS.issuperset(value):
         return runtime.unexpected(value, _RUN_CONFIG_KEYS)
+    if (
+        "validation" in value
+        and deep
+        and (mismatch := _check_run_config_validation(value["validation"]))
+    ):
+        return mismatch.under("validation")
+    if (
+        "assessment" in value
+        and deep
+        and (mismatch := _check_run_config_assessment(value["assessment"]))
+    ):
+        return mismatch.under("assessment")
     for key in value:
         if key in _RUN_CONFIG_CHECKS and (
             mismatch := _RUN_CONFIG_CHECKS[key](value[key])
@@ -3277,17 +1999,46 @@ def _check_run_config(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_invocation_file_identity(value: Unchecked) -> dict[str, str]:
-    if not isinstance(value, dict):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if not isinstance(key, str):
-            raise Rejected
-        if not (isinstance(item, str) and len(item) >= 1):
-            raise Rejected
-        entries[key] = item
-    return entries
+def _build_run_config(value: Unchecked) -> Unchecked:
+    draft = _RunConfigDraft()
+    draft._split = value.get("split")
+    draft._max_submissions = (
+        int(n) if type(n := value.get("max_submissions", ABSENT)) is float else n
+    )
+    draft._episode_budget = (
+        int(n) if type(n := value.get("episode_budget")) is float else n
+    )
+    draft._episode_pool_size = (
+        int(n) if type(n := value.get("episode_pool_size", ABSENT)) is float else n
+    )
+    draft._max_episodes_per_submission = (
+        int(n)
+        if type(n := value.get("max_episodes_per_submission", ABSENT)) is float
+        else n
+    )
+    draft._finish_budget_policy = value.get("finish_budget_policy")
+    draft._bulk_feedback_retention_bytes = (
+        int(n) if type(n := value.get("bulk_feedback_retention_bytes")) is float else n
+    )
+    draft._validation = (
+        _build_run_config_validation(value["validation"])
+        if "validation" in value
+        else ABSENT
+    )
+    draft._assessment = (
+        _build_run_config_assessment(value["assessment"])
+        if "assessment" in value
+        else ABSENT
+    )
+    draft._seed = int(n) if type(n := value.get("seed", ABSENT)) is float else n
+    draft._episode_timeout_seconds = value.get("episode_timeout_seconds")
+    draft._agent_timeout_seconds = value.get("agent_timeout_seconds")
+    draft._workers = int(n) if type(n := value.get("workers", ABSENT)) is float else n
+    draft._environment_timeout_seconds = value.get(
+        "environment_timeout_seconds", ABSENT
+    )
+    draft.__class__ = RunConfig
+    return draft
 
 
 def _check_invocation_file_identity(value: Unchecked) -> Mismatch | None:
@@ -3301,24 +2052,8 @@ def _check_invocation_file_identity(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_event_line_fields(
-    value: Unchecked,
-) -> dict[str, str | float | bool | None]:
-    if not isinstance(value, dict):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if not isinstance(key, str):
-            raise Rejected
-        if not (
-            ((type(item) is float or type(item) is int) and -inf < item < inf)
-            or isinstance(item, str)
-            or type(item) is bool
-            or item is None
-        ):
-            raise Rejected
-        entries[key] = item
-    return entries
+def _build_invocation_file_identity(value: Unchecked) -> Unchecked:
+    return dict(value)
 
 
 def _check_event_line_fields(value: Unchecked) -> Mismatch | None:
@@ -3337,10 +2072,8 @@ def _check_event_line_fields(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_artifact_name(value: Unchecked) -> str:
-    if _check_artifact_name(value):
-        raise Rejected
-    return runtime.trusted(value)
+def _build_event_line_fields(value: Unchecked) -> Unchecked:
+    return dict(value)
 
 
 def _check_artifact_name(value: Unchecked) -> Mismatch | None:
@@ -3354,14 +2087,6 @@ def _check_artifact_name(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_trial_interval(value: Unchecked) -> list[float] | None:
-    if isinstance(value, list):
-        return _structure_trial_interval_2(value)
-    if value is None:
-        return value
-    raise Rejected
-
-
 def _check_trial_interval(value: Unchecked) -> Mismatch | None:
     if isinstance(value, list):
         return _check_trial_interval_2(value)
@@ -3370,20 +2095,26 @@ def _check_trial_interval(value: Unchecked) -> Mismatch | None:
     return Mismatch("a list or null", value)
 
 
-def _structure_run_config_validation(value: Unchecked) -> ValidationConfig | None:
-    if isinstance(value, dict):
-        return _structure_validation_config(value)
-    if value is None:
-        return value
-    raise Rejected
+def _build_trial_interval(value: Unchecked) -> Unchecked:
+    if isinstance(value, list):
+        return list(value)
+    return value
 
 
-def _structure_run_config_assessment(value: Unchecked) -> AssessmentConfig | None:
+def _check_run_config_validation(value: Unchecked) -> Mismatch | None:
     if isinstance(value, dict):
-        return _structure_assessment_config(value)
+        return _check_validation_config(value)
     if value is None:
-        return value
-    raise Rejected
+        return None
+    return Mismatch("an object or null", value)
+
+
+def _check_run_config_assessment(value: Unchecked) -> Mismatch | None:
+    if isinstance(value, dict):
+        return _check_assessment_config(value)
+    if value is None:
+        return None
+    return Mismatch("an object or null", value)
 
 
 def _check_run_config_split(value: Unchecked) -> Mismatch | None:
@@ -3441,22 +2172,6 @@ def _check_run_config_bulk_feedback_retention_bytes(
     return None
 
 
-def _check_run_config_validation(value: Unchecked) -> Mismatch | None:
-    if isinstance(value, dict):
-        return _check_validation_config(value)
-    if value is None:
-        return None
-    return Mismatch("an object or null", value)
-
-
-def _check_run_config_assessment(value: Unchecked) -> Mismatch | None:
-    if isinstance(value, dict):
-        return _check_assessment_config(value)
-    if value is None:
-        return None
-    return Mismatch("an object or null", value)
-
-
 def _check_run_config_seed(value: Unchecked) -> Mismatch | None:
     if not (
         (
@@ -3499,13 +2214,16 @@ def _check_run_config_environment_timeout_seconds(value: Unchecked) -> Mismatch 
     return None
 
 
-def _structure_trial_interval_2(value: Unchecked) -> list[float]:
-    if not (isinstance(value, list) and len(value) == 2):
-        raise Rejected
-    for item in value:
-        if not ((type(item) is float or type(item) is int) and -inf < item < inf):
-            raise Rejected
-    return list(value)
+def _build_run_config_validation(value: Unchecked) -> Unchecked:
+    if isinstance(value, dict):
+        return _build_validation_config(value)
+    return value
+
+
+def _build_run_config_assessment(value: Unchecked) -> Unchecked:
+    if isinstance(value, dict):
+        return _build_assessment_config(value)
+    return value
 
 
 def _check_trial_interval_2(value: Unchecked) -> Mismatch | None:
@@ -3517,69 +2235,6 @@ def _check_trial_interval_2(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_validation_config(value: Unchecked) -> ValidationConfig:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        episodes_per_candidate = value["episodes_per_candidate"]
-    except KeyError:
-        raise Rejected from None
-    if not _VALIDATION_CONFIG_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_validation_config()
-    if type(episodes_per_candidate) is not int:
-        episodes_per_candidate = runtime.to_int(episodes_per_candidate)
-    if not episodes_per_candidate >= 1:
-        raise Rejected
-    draft.episodes_per_candidate = episodes_per_candidate
-    if "split" in value:
-        split = value["split"]
-        if not (isinstance(split, str) and len(split) >= 1):
-            raise Rejected
-        draft._split = split
-    else:
-        draft._split = None
-    if "max_candidates" in value:
-        max_candidates = value["max_candidates"]
-        if type(max_candidates) is not int:
-            max_candidates = runtime.to_int(max_candidates)
-        if not max_candidates >= 1:
-            raise Rejected
-        draft._max_candidates = max_candidates
-    else:
-        draft._max_candidates = None
-    draft.__class__ = ValidationConfig
-    frozen: ValidationConfig = draft
-    return frozen
-
-
-def _structure_assessment_config(value: Unchecked) -> AssessmentConfig:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        episodes = value["episodes"]
-    except KeyError:
-        raise Rejected from None
-    if not _ASSESSMENT_CONFIG_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_assessment_config()
-    if type(episodes) is not int:
-        episodes = runtime.to_int(episodes)
-    if not episodes >= 1:
-        raise Rejected
-    draft.episodes = episodes
-    if "split" in value:
-        split = value["split"]
-        if not (isinstance(split, str) and len(split) >= 1):
-            raise Rejected
-        draft._split = split
-    else:
-        draft._split = None
-    draft.__class__ = AssessmentConfig
-    frozen: AssessmentConfig = draft
-    return frozen
-
-
 def _check_validation_config(value: Unchecked) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
@@ -3587,30 +2242,17 @@ def _check_validation_config(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "episodes_per_candidate", _VALIDATION_CONFIG_KEYS)
     if not _VALIDATION_CONFIG_KEYS.issuperset(value):
         return runtime.unexpected(value, _VALIDATION_CONFIG_KEYS)
-    episodes_per_candidate = value["episodes_per_candidate"]
-    if not (
-        (
-            type(episodes_per_candidate) is int
-            or runtime.is_whole(episodes_per_candidate)
-        )
-        and episodes_per_candidate >= 1
-    ):
-        return Mismatch(
-            "an integer of at least 1", episodes_per_candidate, "episodes_per_candidate"
-        )
+    item = value["episodes_per_candidate"]
+    if not ((type(item) is int or runtime.is_whole(item)) and item >= 1):
+        return Mismatch("an integer of at least 1", item, "episodes_per_candidate")
     if "split" in value:
-        split = value["split"]
-        if not (isinstance(split, str) and len(split) >= 1):
-            return Mismatch("a string of at least 1 character", split, "split")
+        item = value["split"]
+        if not (isinstance(item, str) and len(item) >= 1):
+            return Mismatch("a string of at least 1 character", item, "split")
     if "max_candidates" in value:
-        max_candidates = value["max_candidates"]
-        if not (
-            (type(max_candidates) is int or runtime.is_whole(max_candidates))
-            and max_candidates >= 1
-        ):
-            return Mismatch(
-                "an integer of at least 1", max_candidates, "max_candidates"
-            )
+        item = value["max_candidates"]
+        if not ((type(item) is int or runtime.is_whole(item)) and item >= 1):
+            return Mismatch("an integer of at least 1", item, "max_candidates")
     return None
 
 
@@ -3621,169 +2263,76 @@ def _check_assessment_config(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "episodes", _ASSESSMENT_CONFIG_KEYS)
     if not _ASSESSMENT_CONFIG_KEYS.issuperset(value):
         return runtime.unexpected(value, _ASSESSMENT_CONFIG_KEYS)
-    episodes = value["episodes"]
-    if not ((type(episodes) is int or runtime.is_whole(episodes)) and episodes >= 1):
-        return Mismatch("an integer of at least 1", episodes, "episodes")
+    item = value["episodes"]
+    if not ((type(item) is int or runtime.is_whole(item)) and item >= 1):
+        return Mismatch("an integer of at least 1", item, "episodes")
     if "split" in value:
-        split = value["split"]
-        if not (isinstance(split, str) and len(split) >= 1):
-            return Mismatch("a string of at least 1 character", split, "split")
+        item = value["split"]
+        if not (isinstance(item, str) and len(item) >= 1):
+            return Mismatch("a string of at least 1 character", item, "split")
     return None
 
 
-def _verify_run_config(self: RunConfig) -> Mismatch | None:
-    split: Unchecked = self._split
-    if split is not None and not (isinstance(split, str) and len(split) >= 1):
-        return Mismatch("a string of at least 1 character", split, "split")
-    max_submissions: Unchecked = self._max_submissions
-    if max_submissions is not ABSENT and not (
-        (
-            (type(max_submissions) is int or runtime.is_whole(max_submissions))
-            and max_submissions >= 1
-        )
-        or max_submissions is None
-    ):
-        return Mismatch(
-            "an integer of at least 1 or null", max_submissions, "max_submissions"
-        )
-    episode_budget: Unchecked = self._episode_budget
-    if episode_budget is not None and not (
-        (type(episode_budget) is int or runtime.is_whole(episode_budget))
-        and episode_budget >= 1
-    ):
-        return Mismatch("an integer of at least 1", episode_budget, "episode_budget")
-    episode_pool_size: Unchecked = self._episode_pool_size
-    if episode_pool_size is not ABSENT and not (
-        (
-            (type(episode_pool_size) is int or runtime.is_whole(episode_pool_size))
-            and episode_pool_size >= 1
-        )
-        or episode_pool_size is None
-    ):
-        return Mismatch(
-            "an integer of at least 1 or null", episode_pool_size, "episode_pool_size"
-        )
-    max_episodes_per_submission: Unchecked = self._max_episodes_per_submission
-    if max_episodes_per_submission is not ABSENT and not (
-        (
-            (
-                type(max_episodes_per_submission) is int
-                or runtime.is_whole(max_episodes_per_submission)
-            )
-            and max_episodes_per_submission >= 1
-        )
-        or max_episodes_per_submission is None
-    ):
-        return Mismatch(
-            "an integer of at least 1 or null",
-            max_episodes_per_submission,
-            "max_episodes_per_submission",
-        )
-    finish_budget_policy: Unchecked = self._finish_budget_policy
-    if finish_budget_policy is not None and not (
-        isinstance(finish_budget_policy, str)
-        and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
-    ):
-        return Mismatch(
-            "one of 'allow_early', 'require_budget_exhaustion'",
-            finish_budget_policy,
-            "finish_budget_policy",
-        )
-    bulk_feedback_retention_bytes: Unchecked = self._bulk_feedback_retention_bytes
-    if bulk_feedback_retention_bytes is not None and not (
-        (
-            type(bulk_feedback_retention_bytes) is int
-            or runtime.is_whole(bulk_feedback_retention_bytes)
-        )
-        and bulk_feedback_retention_bytes >= 1
-    ):
-        return Mismatch(
-            "an integer of at least 1",
-            bulk_feedback_retention_bytes,
-            "bulk_feedback_retention_bytes",
-        )
-    validation: Unchecked = self._validation
-    if validation is not ABSENT and not (
-        isinstance(validation, ValidationConfig) or validation is None
-    ):
-        return Mismatch("ValidationConfig | None", validation, "validation")
-    assessment: Unchecked = self._assessment
-    if assessment is not ABSENT and not (
-        isinstance(assessment, AssessmentConfig) or assessment is None
-    ):
-        return Mismatch("AssessmentConfig | None", assessment, "assessment")
-    seed: Unchecked = self._seed
-    if seed is not ABSENT and not (
-        (
-            (type(seed) is int or runtime.is_whole(seed))
-            and 0 <= seed <= 18446744073709551615
-        )
-        or seed is None
-    ):
-        return Mismatch(
-            "an integer from 0 to 18446744073709551615 or null", seed, "seed"
-        )
-    episode_timeout_seconds: Unchecked = self._episode_timeout_seconds
-    if episode_timeout_seconds is not None and not (
-        (type(episode_timeout_seconds) is float or type(episode_timeout_seconds) is int)
-        and 0.0 < episode_timeout_seconds < inf
-    ):
-        return Mismatch(
-            "a number above 0", episode_timeout_seconds, "episode_timeout_seconds"
-        )
-    agent_timeout_seconds: Unchecked = self._agent_timeout_seconds
-    if agent_timeout_seconds is not None and not (
-        (type(agent_timeout_seconds) is float or type(agent_timeout_seconds) is int)
-        and 0.0 < agent_timeout_seconds < inf
-    ):
-        return Mismatch(
-            "a number above 0", agent_timeout_seconds, "agent_timeout_seconds"
-        )
-    workers: Unchecked = self._workers
-    if workers is not ABSENT and not (
-        ((type(workers) is int or runtime.is_whole(workers)) and workers >= 1)
-        or workers is None
-    ):
-        return Mismatch("an integer of at least 1 or null", workers, "workers")
-    environment_timeout_seconds: Unchecked = self._environment_timeout_seconds
-    if environment_timeout_seconds is not ABSENT and not (
-        (
-            (
-                type(environment_timeout_seconds) is float
-                or type(environment_timeout_seconds) is int
-            )
-            and 0.0 < environment_timeout_seconds < inf
-        )
-        or environment_timeout_seconds is None
-    ):
-        return Mismatch(
-            "a number above 0 or null",
-            environment_timeout_seconds,
-            "environment_timeout_seconds",
-        )
-    return None
+def _build_validation_config(value: Unchecked) -> Unchecked:
+    draft = _ValidationConfigDraft()
+    draft.episodes_per_candidate = (
+        int(n) if type(n := value["episodes_per_candidate"]) is float else n
+    )
+    draft._split = value.get("split")
+    draft._max_candidates = (
+        int(n) if type(n := value.get("max_candidates")) is float else n
+    )
+    draft.__class__ = ValidationConfig
+    return draft
 
 
-_draft_charged = runtime.draft_of(Charged)
-_draft_finish_accepted = runtime.draft_of(FinishAccepted)
-_draft_session_ended = runtime.draft_of(SessionEnded)
-_draft_public_spec = runtime.draft_of(PublicSpec)
-_draft_skill_entry = runtime.draft_of(SkillEntry)
-_draft_run_start = runtime.draft_of(RunStart)
-_draft_invocation_file = runtime.draft_of(InvocationFile)
-_draft_event_line = runtime.draft_of(EventLine)
-_draft_episode_entry = runtime.draft_of(EpisodeEntry)
-_draft_artifact_entry = runtime.draft_of(ArtifactEntry)
-_draft_feedback_file = runtime.draft_of(FeedbackFile)
-_draft_availability_file = runtime.draft_of(AvailabilityFile)
-_draft_latest_file = runtime.draft_of(LatestFile)
-_draft_retention_file = runtime.draft_of(RetentionFile)
-_draft_trial = runtime.draft_of(Trial)
-_draft_validation_report = runtime.draft_of(ValidationReport)
-_draft_assessment_report = runtime.draft_of(AssessmentReport)
-_draft_run_summary = runtime.draft_of(RunSummary)
-_draft_run_config = runtime.draft_of(RunConfig)
-_RUN_CONFIG_CHECKS: dict[str, Callable[[Unchecked], Mismatch | None]] = {
+def _build_assessment_config(value: Unchecked) -> Unchecked:
+    draft = _AssessmentConfigDraft()
+    draft.episodes = int(n) if type(n := value["episodes"]) is float else n
+    draft._split = value.get("split")
+    draft.__class__ = AssessmentConfig
+    return draft
+
+
+_ChargedDraft = runtime.bind(Charged, _check_charged, _build_charged)
+_FinishAcceptedDraft = runtime.bind(
+    FinishAccepted, _check_finish_accepted, _build_finish_accepted
+)
+_SessionEndedDraft = runtime.bind(
+    SessionEnded, _check_session_ended, _build_session_ended
+)
+_PublicSpecDraft = runtime.bind(PublicSpec, _check_public_spec, _build_public_spec)
+_SkillEntryDraft = runtime.bind(SkillEntry, _check_skill_entry, _build_skill_entry)
+_RunStartDraft = runtime.bind(RunStart, _check_run_start, _build_run_start)
+_InvocationFileDraft = runtime.bind(
+    InvocationFile, _check_invocation_file, _build_invocation_file
+)
+_EventLineDraft = runtime.bind(EventLine, _check_event_line, _build_event_line)
+_EpisodeEntryDraft = runtime.bind(
+    EpisodeEntry, _check_episode_entry, _build_episode_entry
+)
+_ArtifactEntryDraft = runtime.bind(
+    ArtifactEntry, _check_artifact_entry, _build_artifact_entry
+)
+_FeedbackFileDraft = runtime.bind(
+    FeedbackFile, _check_feedback_file, _build_feedback_file
+)
+_AvailabilityFileDraft = runtime.bind(
+    AvailabilityFile, _check_availability_file, _build_availability_file
+)
+_LatestFileDraft = runtime.bind(LatestFile, _check_latest_file, _build_latest_file)
+_RetentionFileDraft = runtime.bind(
+    RetentionFile, _check_retention_file, _build_retention_file
+)
+_TrialDraft = runtime.bind(Trial, _check_trial, _build_trial)
+_ValidationReportDraft = runtime.bind(
+    ValidationReport, _check_validation_report, _build_validation_report
+)
+_AssessmentReportDraft = runtime.bind(
+    AssessmentReport, _check_assessment_report, _build_assessment_report
+)
+_RunSummaryDraft = runtime.bind(RunSummary, _check_run_summary, _build_run_summary)
+_RUN_CONFIG_CHECKS: dict[str, runtime.Check] = {
     "split": _check_run_config_split,
     "max_submissions": _check_run_config_max_submissions,
     "episode_budget": _check_run_config_episode_budget,
@@ -3791,13 +2340,16 @@ _RUN_CONFIG_CHECKS: dict[str, Callable[[Unchecked], Mismatch | None]] = {
     "max_episodes_per_submission": _check_run_config_max_episodes_per_submission,
     "finish_budget_policy": _check_finish_budget_policy,
     "bulk_feedback_retention_bytes": _check_run_config_bulk_feedback_retention_bytes,
-    "validation": _check_run_config_validation,
-    "assessment": _check_run_config_assessment,
     "seed": _check_run_config_seed,
     "episode_timeout_seconds": _check_run_config_episode_timeout_seconds,
     "agent_timeout_seconds": _check_run_config_agent_timeout_seconds,
     "workers": _check_run_config_workers,
     "environment_timeout_seconds": _check_run_config_environment_timeout_seconds,
 }
-_draft_validation_config = runtime.draft_of(ValidationConfig)
-_draft_assessment_config = runtime.draft_of(AssessmentConfig)
+_RunConfigDraft = runtime.bind(RunConfig, _check_run_config, _build_run_config)
+_ValidationConfigDraft = runtime.bind(
+    ValidationConfig, _check_validation_config, _build_validation_config
+)
+_AssessmentConfigDraft = runtime.bind(
+    AssessmentConfig, _check_assessment_config, _build_assessment_config
+)

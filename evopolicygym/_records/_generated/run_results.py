@@ -34,25 +34,15 @@ _VALIDATION_CANDIDATE_RESULT_PROGRAM_DIGEST_PATTERN = runtime.ecma_pattern(
 )
 _TERMINAL_REASON_VALUES = frozenset(
     {
-        "evaluation_failed",
-        "validation_failed",
-        "assessment_failed",
-        "finished",
-        "agent_failed",
-        "budget_exhausted",
-        "agent_exited",
+        "evaluation_failed", "validation_failed", "assessment_failed", "finished",
+        "agent_failed", "budget_exhausted", "agent_exited",
     }
-)
+)  # fmt: skip
 
 TerminalReason: TypeAlias = Literal[
-    "evaluation_failed",
-    "validation_failed",
-    "assessment_failed",
-    "finished",
-    "agent_failed",
-    "budget_exhausted",
-    "agent_exited",
-]
+    "evaluation_failed", "validation_failed", "assessment_failed", "finished",
+    "agent_failed", "budget_exhausted", "agent_exited",
+]  # fmt: skip
 """Why a Run ended."""
 
 

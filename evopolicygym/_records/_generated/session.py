@@ -14,33 +14,19 @@ from codegen.runtime import (
     ABSENT,
     Json,
     Mismatch,
-    Rejected,
     Unchecked,
     ValidationError,
     register_hooks,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "ErrorCode",
-    "Failure",
-    "Finish",
-    "FinishBudgetPolicy",
-    "Finished",
-    "Problem",
-    "Request",
-    "Standing",
-    "Status",
-    "SubmissionEntry",
-    "Submit",
-    "Submitted",
-    "Success",
-    "ValidationError",
-    "is_valid",
-    "register_hooks",
-    "structure",
-    "unstructure",
-    "validate",
-]
+    "ErrorCode", "Failure", "Finish", "FinishBudgetPolicy", "Finished", "Problem",
+    "Request", "Standing", "Status", "SubmissionEntry", "Submit", "Submitted",
+    "Success", "ValidationError", "is_valid", "register_hooks", "structure",
+    "unstructure", "validate",
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -52,16 +38,6 @@ class Submit(runtime.Model):
     protocol: Literal["agent-session/v3"] = "agent-session/v3"
     """The version of these messages."""
     command: Literal["submit"] = "submit"
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_submit(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Submit:
-        try:
-            return _structure_submit(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_submit, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -81,16 +57,6 @@ class Finish(runtime.Model):
     """The version of these messages."""
     command: Literal["finish"] = "finish"
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_finish(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Finish:
-        try:
-            return _structure_finish(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_finish, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         return {
             "protocol": self.protocol,
@@ -106,16 +72,6 @@ class Status(runtime.Model):
     protocol: Literal["agent-session/v3"] = "agent-session/v3"
     """The version of these messages."""
     command: Literal["status"] = "status"
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_status(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Status:
-        try:
-            return _structure_status(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_status, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {"protocol": self.protocol, "command": self.command}
@@ -140,16 +96,6 @@ class Submitted(runtime.Model):
     feedback: str
     """The path of its feedback.json, relative to the workspace."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_submitted(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Submitted:
-        try:
-            return _structure_submitted(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_submitted, value) from None
-
     def to_plain(self) -> dict[str, Json]:
         return {
             "submission_id": self.submission_id,
@@ -169,16 +115,6 @@ class Finished(runtime.Model):
     candidate_submission_ids: list[str]
     """The candidates, as named."""
     agent_authority_closed: Literal[True] = True
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_finished(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Finished:
-        try:
-            return _structure_finished(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_finished, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -201,16 +137,6 @@ class SubmissionEntry(runtime.Model):
     """What this submission cost."""
     feedback: str
     """The path of its feedback.json, relative to the workspace."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_submission_entry(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> SubmissionEntry:
-        try:
-            return _structure_submission_entry(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_submission_entry, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -245,17 +171,12 @@ class Standing(runtime.Model):
     submissions: list[SubmissionEntry]
     """Oldest first."""
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_standing(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Standing:
-        try:
-            return _structure_standing(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_standing, value) from None
-
     def to_plain(self) -> dict[str, Json]:
+        plain = self.__outline__()
+        plain["submissions"] = [item.to_plain() for item in self.submissions]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "episode_budget": self.episode_budget,
             "episodes_remaining": self.episodes_remaining,
@@ -265,7 +186,7 @@ class Standing(runtime.Model):
             "max_candidates": self.max_candidates,
             "finish_budget_policy": self.finish_budget_policy,
             "seconds_remaining": self.seconds_remaining,
-            "submissions": [item.to_plain() for item in self.submissions],
+            "submissions": self.submissions,
         }
 
 
@@ -277,16 +198,6 @@ class Problem(runtime.Model):
     """Why a request was refused. `client_error` comes from the command itself."""
     message: str
     """The cause, with nothing private in it."""
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_check_problem(self.to_plain()))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Problem:
-        try:
-            return _structure_problem(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_problem, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {"code": self.code, "message": self.message}
@@ -300,16 +211,6 @@ class Success(runtime.Model):
     protocol: Literal["agent-session/v3"] = "agent-session/v3"
     """The version of these messages."""
     ok: Literal[True] = True
-
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_success(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Success:
-        try:
-            return _structure_success(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_success, value) from None
 
     def to_plain(self) -> dict[str, Json]:
         return {
@@ -328,22 +229,13 @@ class Failure(runtime.Model):
     """The version of these messages."""
     ok: Literal[False] = False
 
-    def __attrs_post_init__(self) -> None:
-        runtime.require(_verify_failure(self))
-
-    @classmethod
-    def from_plain(cls, value: object) -> Failure:
-        try:
-            return _structure_failure(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_failure, value) from None
-
     def to_plain(self) -> dict[str, Json]:
-        return {
-            "protocol": self.protocol,
-            "ok": self.ok,
-            "error": self.error.to_plain(),
-        }
+        plain = self.__outline__()
+        plain["error"] = self.error.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
+        return {"protocol": self.protocol, "ok": self.ok, "error": self.error}
 
 
 Request: TypeAlias = Submit | Finish | Status
@@ -352,23 +244,11 @@ each way, on a new connection. The root is a request.
 """
 
 ErrorCode: TypeAlias = Literal[
-    "session_closed",
-    "protocol_mismatch",
-    "invalid_request",
-    "session_failed",
-    "submission_limit",
-    "episode_limit",
-    "budget_exhausted",
-    "budget_allocation",
-    "program_invalid",
-    "evaluation_failed",
-    "publication_failed",
-    "candidate_limit",
-    "duplicate_submission",
-    "unknown_submission",
-    "budget_remaining",
-    "client_error",
-]
+    "session_closed", "protocol_mismatch", "invalid_request", "session_failed",
+    "submission_limit", "episode_limit", "budget_exhausted", "budget_allocation",
+    "program_invalid", "evaluation_failed", "publication_failed", "candidate_limit",
+    "duplicate_submission", "unknown_submission", "budget_remaining", "client_error",
+]  # fmt: skip
 """Why a request was refused. `client_error` comes from the command itself."""
 
 FinishBudgetPolicy: TypeAlias = Literal["allow_early", "require_budget_exhaustion"]
@@ -391,9 +271,12 @@ def validate(value: object) -> None:
 def structure(value: object) -> Request:
     """Check `value` and give its typed form, or raise ValidationError."""
     try:
-        return _structure_request(value)
-    except (Rejected, RecursionError):
-        raise runtime.explain(_check_request, value) from None
+        if not (mismatch := _check_request(value)):
+            typed: Request = _build_request(value)
+            return typed
+    except RecursionError:
+        raise runtime.too_deep(value) from None
+    raise mismatch.error()
 
 
 def unstructure(typed: Request) -> Json:
@@ -407,52 +290,30 @@ _STATUS_KEYS = frozenset({"protocol", "command"})
 _PROGRAM_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 _SUBMITTED_KEYS = frozenset(
     {
-        "submission_id",
-        "program_digest",
-        "score",
-        "episode_indices",
-        "episodes_used",
-        "episodes_remaining",
-        "feedback",
+        "submission_id", "program_digest", "score", "episode_indices", "episodes_used",
+        "episodes_remaining", "feedback",
     }
-)
+)  # fmt: skip
 _FINISHED_KEYS = frozenset({"candidate_submission_ids", "agent_authority_closed"})
 _SUBMISSION_ENTRY_KEYS = frozenset(
     {"submission_id", "program_digest", "score", "episodes_used", "feedback"}
 )
 _STANDING_KEYS = frozenset(
     {
-        "episode_budget",
-        "episodes_remaining",
-        "episode_pool_size",
-        "submissions_remaining",
-        "max_episodes_per_submission",
-        "max_candidates",
-        "finish_budget_policy",
-        "seconds_remaining",
-        "submissions",
+        "episode_budget", "episodes_remaining", "episode_pool_size",
+        "submissions_remaining", "max_episodes_per_submission", "max_candidates",
+        "finish_budget_policy", "seconds_remaining", "submissions",
     }
-)
+)  # fmt: skip
 _ERROR_CODE_VALUES = frozenset(
     {
-        "session_closed",
-        "protocol_mismatch",
-        "invalid_request",
-        "session_failed",
-        "submission_limit",
-        "episode_limit",
-        "budget_exhausted",
-        "budget_allocation",
-        "program_invalid",
-        "evaluation_failed",
-        "publication_failed",
-        "candidate_limit",
-        "duplicate_submission",
-        "unknown_submission",
-        "budget_remaining",
+        "session_closed", "protocol_mismatch", "invalid_request", "session_failed",
+        "submission_limit", "episode_limit", "budget_exhausted", "budget_allocation",
+        "program_invalid", "evaluation_failed", "publication_failed", "candidate_limit",
+        "duplicate_submission", "unknown_submission", "budget_remaining",
         "client_error",
     }
-)
+)  # fmt: skip
 _PROBLEM_KEYS = frozenset({"code", "message"})
 _SUCCESS_KEYS = frozenset({"protocol", "ok", "result"})
 _FAILURE_KEYS = frozenset({"protocol", "ok", "error"})
@@ -467,23 +328,18 @@ def _check_request(value: Unchecked) -> Mismatch | None:
             return _check_finish(value)
         if tag == "status":
             return _check_status(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "command")
-        return Mismatch("one of 'submit', 'finish', 'status'", tag, "command")
+        return runtime.wrong_tag(
+            value, "command", "one of 'submit', 'finish', 'status'"
+        )
     return Mismatch("an object", value)
 
 
-def _structure_request(value: Unchecked) -> Request:
-    if isinstance(value, dict):
-        tag = value.get("command", ABSENT)
-        if tag == "submit":
-            return _structure_submit(value)
-        if tag == "finish":
-            return _structure_finish(value)
-        if tag == "status":
-            return _structure_status(value)
-        raise Rejected
-    raise Rejected
+def _build_request(value: Unchecked) -> Unchecked:
+    if value["command"] == "submit":
+        return _build_submit(value)
+    if value["command"] == "finish":
+        return _build_finish(value)
+    return _build_status(value)
 
 
 def _check_submit(value: Unchecked) -> Mismatch | None:
@@ -503,19 +359,13 @@ def _check_submit(value: Unchecked) -> Mismatch | None:
         return Mismatch("'submit'", command, "command")
     if not (isinstance(episode_indices, list) and 1 <= len(episode_indices) <= 2048):
         return Mismatch("a list of 1 to 2048 items", episode_indices, "episode_indices")
-    for episode_indices_item in episode_indices:
-        if not (
-            (
-                type(episode_indices_item) is int
-                or runtime.is_whole(episode_indices_item)
-            )
-            and episode_indices_item >= 0
-        ):
+    for item in episode_indices:
+        if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
             return Mismatch(
                 "an integer of at least 0",
-                episode_indices_item,
+                item,
                 "episode_indices",
-                runtime.index_of(episode_indices, episode_indices_item),
+                runtime.index_of(episode_indices, item),
             )
     return None
 
@@ -537,16 +387,13 @@ def _check_finish(value: Unchecked) -> Mismatch | None:
         return Mismatch("'finish'", command, "command")
     if not (isinstance(submission_ids, list) and len(submission_ids) >= 1):
         return Mismatch("a list of at least 1 item", submission_ids, "submission_ids")
-    for submission_ids_item in submission_ids:
-        if not (
-            isinstance(submission_ids_item, str)
-            and 1 <= len(submission_ids_item) <= 128
-        ):
+    for item in submission_ids:
+        if not (isinstance(item, str) and 1 <= len(item) <= 128):
             return Mismatch(
                 "a string of 1 to 128 characters",
-                submission_ids_item,
+                item,
                 "submission_ids",
-                runtime.index_of(submission_ids, submission_ids_item),
+                runtime.index_of(submission_ids, item),
             )
     return None
 
@@ -568,146 +415,32 @@ def _check_status(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_submit(value: Unchecked) -> Submit:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        protocol = value["protocol"]
-        command = value["command"]
-        episode_indices = value["episode_indices"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_submit()
-    if protocol != "agent-session/v3":
-        raise Rejected
-    draft.protocol = protocol
-    if command != "submit":
-        raise Rejected
-    draft.command = command
-    if not (isinstance(episode_indices, list) and 1 <= len(episode_indices) <= 2048):
-        raise Rejected
-    episode_indices_items: list[Unchecked] = []
-    for episode_indices_item in episode_indices:
-        if type(episode_indices_item) is not int:
-            episode_indices_item = runtime.to_int(episode_indices_item)
-        if not episode_indices_item >= 0:
-            raise Rejected
-        episode_indices_items.append(episode_indices_item)
-    draft.episode_indices = episode_indices_items
+def _build_submit(value: Unchecked) -> Unchecked:
+    draft = _SubmitDraft()
+    draft.protocol = "agent-session/v3"
+    draft.command = "submit"
+    draft.episode_indices = [
+        int(item) if type(item) is float else item for item in value["episode_indices"]
+    ]
     draft.__class__ = Submit
-    frozen: Submit = draft
-    return frozen
+    return draft
 
 
-def _structure_finish(value: Unchecked) -> Finish:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        protocol = value["protocol"]
-        command = value["command"]
-        submission_ids = value["submission_ids"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_finish()
-    if protocol != "agent-session/v3":
-        raise Rejected
-    draft.protocol = protocol
-    if command != "finish":
-        raise Rejected
-    draft.command = command
-    if not (isinstance(submission_ids, list) and len(submission_ids) >= 1):
-        raise Rejected
-    for submission_ids_item in submission_ids:
-        if not (
-            isinstance(submission_ids_item, str)
-            and 1 <= len(submission_ids_item) <= 128
-        ):
-            raise Rejected
-    draft.submission_ids = list(submission_ids)
+def _build_finish(value: Unchecked) -> Unchecked:
+    draft = _FinishDraft()
+    draft.protocol = "agent-session/v3"
+    draft.command = "finish"
+    draft.submission_ids = list(value["submission_ids"])
     draft.__class__ = Finish
-    frozen: Finish = draft
-    return frozen
+    return draft
 
 
-def _structure_status(value: Unchecked) -> Status:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        protocol = value["protocol"]
-        command = value["command"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_status()
-    if protocol != "agent-session/v3":
-        raise Rejected
-    draft.protocol = protocol
-    if command != "status":
-        raise Rejected
-    draft.command = command
+def _build_status(value: Unchecked) -> Unchecked:
+    draft = _StatusDraft()
+    draft.protocol = "agent-session/v3"
+    draft.command = "status"
     draft.__class__ = Status
-    frozen: Status = draft
-    return frozen
-
-
-def _structure_submitted(value: Unchecked) -> Submitted:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        submission_id = value["submission_id"]
-        program_digest = value["program_digest"]
-        score = value["score"]
-        episode_indices = value["episode_indices"]
-        episodes_used = value["episodes_used"]
-        episodes_remaining = value["episodes_remaining"]
-        feedback = value["feedback"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 7:
-        raise Rejected
-    draft = _draft_submitted()
-    if not (isinstance(submission_id, str) and len(submission_id) >= 1):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        raise Rejected
-    draft.program_digest = program_digest
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        raise Rejected
-    draft.score = score
-    if not (isinstance(episode_indices, list) and 1 <= len(episode_indices) <= 2048):
-        raise Rejected
-    episode_indices_items: list[Unchecked] = []
-    for episode_indices_item in episode_indices:
-        if type(episode_indices_item) is not int:
-            episode_indices_item = runtime.to_int(episode_indices_item)
-        if not episode_indices_item >= 0:
-            raise Rejected
-        episode_indices_items.append(episode_indices_item)
-    draft.episode_indices = episode_indices_items
-    if type(episodes_used) is not int:
-        episodes_used = runtime.to_int(episodes_used)
-    if not episodes_used >= 1:
-        raise Rejected
-    draft.episodes_used = episodes_used
-    if type(episodes_remaining) is not int:
-        episodes_remaining = runtime.to_int(episodes_remaining)
-    if not episodes_remaining >= 0:
-        raise Rejected
-    draft.episodes_remaining = episodes_remaining
-    if not (isinstance(feedback, str) and len(feedback) >= 1):
-        raise Rejected
-    draft.feedback = feedback
-    draft.__class__ = Submitted
-    frozen: Submitted = draft
-    return frozen
+    return draft
 
 
 def _check_submitted(value: Unchecked) -> Mismatch | None:
@@ -739,19 +472,13 @@ def _check_submitted(value: Unchecked) -> Mismatch | None:
         return Mismatch("a number", score, "score")
     if not (isinstance(episode_indices, list) and 1 <= len(episode_indices) <= 2048):
         return Mismatch("a list of 1 to 2048 items", episode_indices, "episode_indices")
-    for episode_indices_item in episode_indices:
-        if not (
-            (
-                type(episode_indices_item) is int
-                or runtime.is_whole(episode_indices_item)
-            )
-            and episode_indices_item >= 0
-        ):
+    for item in episode_indices:
+        if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
             return Mismatch(
                 "an integer of at least 0",
-                episode_indices_item,
+                item,
                 "episode_indices",
-                runtime.index_of(episode_indices, episode_indices_item),
+                runtime.index_of(episode_indices, item),
             )
     if not (
         (type(episodes_used) is int or runtime.is_whole(episodes_used))
@@ -770,32 +497,21 @@ def _check_submitted(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_finished(value: Unchecked) -> Finished:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        candidate_submission_ids = value["candidate_submission_ids"]
-        agent_authority_closed = value["agent_authority_closed"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_finished()
-    if not isinstance(candidate_submission_ids, list):
-        raise Rejected
-    for candidate_submission_ids_item in candidate_submission_ids:
-        if not (
-            isinstance(candidate_submission_ids_item, str)
-            and len(candidate_submission_ids_item) >= 1
-        ):
-            raise Rejected
-    draft.candidate_submission_ids = list(candidate_submission_ids)
-    if agent_authority_closed is not True:
-        raise Rejected
-    draft.agent_authority_closed = agent_authority_closed
-    draft.__class__ = Finished
-    frozen: Finished = draft
-    return frozen
+def _build_submitted(value: Unchecked) -> Unchecked:
+    draft = _SubmittedDraft()
+    draft.submission_id = value["submission_id"]
+    draft.program_digest = value["program_digest"]
+    draft.score = value["score"]
+    draft.episode_indices = [
+        int(item) if type(item) is float else item for item in value["episode_indices"]
+    ]
+    draft.episodes_used = int(n) if type(n := value["episodes_used"]) is float else n
+    draft.episodes_remaining = (
+        int(n) if type(n := value["episodes_remaining"]) is float else n
+    )
+    draft.feedback = value["feedback"]
+    draft.__class__ = Submitted
+    return draft
 
 
 def _check_finished(value: Unchecked) -> Mismatch | None:
@@ -810,60 +526,25 @@ def _check_finished(value: Unchecked) -> Mismatch | None:
         return runtime.unexpected(value, _FINISHED_KEYS)
     if not isinstance(candidate_submission_ids, list):
         return Mismatch("a list", candidate_submission_ids, "candidate_submission_ids")
-    for candidate_submission_ids_item in candidate_submission_ids:
-        if not (
-            isinstance(candidate_submission_ids_item, str)
-            and len(candidate_submission_ids_item) >= 1
-        ):
+    for item in candidate_submission_ids:
+        if not (isinstance(item, str) and len(item) >= 1):
             return Mismatch(
                 "a string of at least 1 character",
-                candidate_submission_ids_item,
+                item,
                 "candidate_submission_ids",
-                runtime.index_of(
-                    candidate_submission_ids, candidate_submission_ids_item
-                ),
+                runtime.index_of(candidate_submission_ids, item),
             )
     if agent_authority_closed is not True:
         return Mismatch("True", agent_authority_closed, "agent_authority_closed")
     return None
 
 
-def _structure_submission_entry(value: Unchecked) -> SubmissionEntry:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        submission_id = value["submission_id"]
-        program_digest = value["program_digest"]
-        score = value["score"]
-        episodes_used = value["episodes_used"]
-        feedback = value["feedback"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_submission_entry()
-    if not (isinstance(submission_id, str) and len(submission_id) >= 1):
-        raise Rejected
-    draft.submission_id = submission_id
-    if not (
-        isinstance(program_digest, str) and _PROGRAM_DIGEST_PATTERN(program_digest)
-    ):
-        raise Rejected
-    draft.program_digest = program_digest
-    if not ((type(score) is float or type(score) is int) and -inf < score < inf):
-        raise Rejected
-    draft.score = score
-    if type(episodes_used) is not int:
-        episodes_used = runtime.to_int(episodes_used)
-    if not episodes_used >= 1:
-        raise Rejected
-    draft.episodes_used = episodes_used
-    if not (isinstance(feedback, str) and len(feedback) >= 1):
-        raise Rejected
-    draft.feedback = feedback
-    draft.__class__ = SubmissionEntry
-    frozen: SubmissionEntry = draft
-    return frozen
+def _build_finished(value: Unchecked) -> Unchecked:
+    draft = _FinishedDraft()
+    draft.candidate_submission_ids = list(value["candidate_submission_ids"])
+    draft.agent_authority_closed = True
+    draft.__class__ = Finished
+    return draft
 
 
 def _check_submission_entry(value: Unchecked) -> Mismatch | None:
@@ -901,77 +582,18 @@ def _check_submission_entry(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_standing(value: Unchecked) -> Standing:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        episode_budget = value["episode_budget"]
-        episodes_remaining = value["episodes_remaining"]
-        episode_pool_size = value["episode_pool_size"]
-        submissions_remaining = value["submissions_remaining"]
-        max_episodes_per_submission = value["max_episodes_per_submission"]
-        max_candidates = value["max_candidates"]
-        finish_budget_policy = value["finish_budget_policy"]
-        seconds_remaining = value["seconds_remaining"]
-        submissions = value["submissions"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 9:
-        raise Rejected
-    draft = _draft_standing()
-    if type(episode_budget) is not int:
-        episode_budget = runtime.to_int(episode_budget)
-    if not episode_budget >= 1:
-        raise Rejected
-    draft.episode_budget = episode_budget
-    if type(episodes_remaining) is not int:
-        episodes_remaining = runtime.to_int(episodes_remaining)
-    if not episodes_remaining >= 0:
-        raise Rejected
-    draft.episodes_remaining = episodes_remaining
-    if type(episode_pool_size) is not int:
-        episode_pool_size = runtime.to_int(episode_pool_size)
-    if not episode_pool_size >= 1:
-        raise Rejected
-    draft.episode_pool_size = episode_pool_size
-    if type(submissions_remaining) is not int:
-        submissions_remaining = runtime.to_int(submissions_remaining)
-    if not submissions_remaining >= 0:
-        raise Rejected
-    draft.submissions_remaining = submissions_remaining
-    if type(max_episodes_per_submission) is not int:
-        max_episodes_per_submission = runtime.to_int(max_episodes_per_submission)
-    if not max_episodes_per_submission >= 1:
-        raise Rejected
-    draft.max_episodes_per_submission = max_episodes_per_submission
-    if type(max_candidates) is not int:
-        max_candidates = runtime.to_int(max_candidates)
-    if not max_candidates >= 1:
-        raise Rejected
-    draft.max_candidates = max_candidates
-    if not (
-        isinstance(finish_budget_policy, str)
-        and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
-    ):
-        raise Rejected
-    draft.finish_budget_policy = finish_budget_policy
-    if type(seconds_remaining) is not int:
-        seconds_remaining = runtime.to_int(seconds_remaining)
-    if not seconds_remaining >= 0:
-        raise Rejected
-    draft.seconds_remaining = seconds_remaining
-    if not isinstance(submissions, list):
-        raise Rejected
-    draft.submissions = [
-        _structure_submission_entry(submissions_item)
-        for submissions_item in submissions
-    ]
-    draft.__class__ = Standing
-    frozen: Standing = draft
-    return frozen
+def _build_submission_entry(value: Unchecked) -> Unchecked:
+    draft = _SubmissionEntryDraft()
+    draft.submission_id = value["submission_id"]
+    draft.program_digest = value["program_digest"]
+    draft.score = value["score"]
+    draft.episodes_used = int(n) if type(n := value["episodes_used"]) is float else n
+    draft.feedback = value["feedback"]
+    draft.__class__ = SubmissionEntry
+    return draft
 
 
-def _check_standing(value: Unchecked) -> Mismatch | None:
+def _check_standing(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -1049,111 +671,35 @@ def _check_standing(value: Unchecked) -> Mismatch | None:
         )
     if not isinstance(submissions, list):
         return Mismatch("a list", submissions, "submissions")
-    for submissions_item in submissions:
-        if mismatch := _check_submission_entry(submissions_item):
-            return mismatch.under(
-                "submissions", runtime.index_of(submissions, submissions_item)
-            )
+    for item in submissions:
+        if deep and (mismatch := _check_submission_entry(item)):
+            return mismatch.under("submissions", runtime.index_of(submissions, item))
     return None
 
 
-def _verify_standing(self: Standing) -> Mismatch | None:
-    episode_budget: Unchecked = self.episode_budget
-    if not (
-        (type(episode_budget) is int or runtime.is_whole(episode_budget))
-        and episode_budget >= 1
-    ):
-        return Mismatch("an integer of at least 1", episode_budget, "episode_budget")
-    episodes_remaining: Unchecked = self.episodes_remaining
-    if not (
-        (type(episodes_remaining) is int or runtime.is_whole(episodes_remaining))
-        and episodes_remaining >= 0
-    ):
-        return Mismatch(
-            "an integer of at least 0", episodes_remaining, "episodes_remaining"
-        )
-    episode_pool_size: Unchecked = self.episode_pool_size
-    if not (
-        (type(episode_pool_size) is int or runtime.is_whole(episode_pool_size))
-        and episode_pool_size >= 1
-    ):
-        return Mismatch(
-            "an integer of at least 1", episode_pool_size, "episode_pool_size"
-        )
-    submissions_remaining: Unchecked = self.submissions_remaining
-    if not (
-        (type(submissions_remaining) is int or runtime.is_whole(submissions_remaining))
-        and submissions_remaining >= 0
-    ):
-        return Mismatch(
-            "an integer of at least 0", submissions_remaining, "submissions_remaining"
-        )
-    max_episodes_per_submission: Unchecked = self.max_episodes_per_submission
-    if not (
-        (
-            type(max_episodes_per_submission) is int
-            or runtime.is_whole(max_episodes_per_submission)
-        )
-        and max_episodes_per_submission >= 1
-    ):
-        return Mismatch(
-            "an integer of at least 1",
-            max_episodes_per_submission,
-            "max_episodes_per_submission",
-        )
-    max_candidates: Unchecked = self.max_candidates
-    if not (
-        (type(max_candidates) is int or runtime.is_whole(max_candidates))
-        and max_candidates >= 1
-    ):
-        return Mismatch("an integer of at least 1", max_candidates, "max_candidates")
-    finish_budget_policy: Unchecked = self.finish_budget_policy
-    if not (
-        isinstance(finish_budget_policy, str)
-        and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
-    ):
-        return Mismatch(
-            "one of 'allow_early', 'require_budget_exhaustion'",
-            finish_budget_policy,
-            "finish_budget_policy",
-        )
-    seconds_remaining: Unchecked = self.seconds_remaining
-    if not (
-        (type(seconds_remaining) is int or runtime.is_whole(seconds_remaining))
-        and seconds_remaining >= 0
-    ):
-        return Mismatch(
-            "an integer of at least 0", seconds_remaining, "seconds_remaining"
-        )
-    submissions: Unchecked = self.submissions
-    if not (
-        isinstance(submissions, list)
-        and all(isinstance(item, SubmissionEntry) for item in submissions)
-    ):
-        return Mismatch("list[SubmissionEntry]", submissions, "submissions")
-    return None
-
-
-def _structure_problem(value: Unchecked) -> Problem:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        code = value["code"]
-        message = value["message"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_problem()
-    if not (isinstance(code, str) and code in _ERROR_CODE_VALUES):
-        raise Rejected
-    draft.code = code
-    if not (isinstance(message, str) and len(message) >= 1):
-        raise Rejected
-    draft.message = message
-    draft.__class__ = Problem
-    frozen: Problem = draft
-    return frozen
+def _build_standing(value: Unchecked) -> Unchecked:
+    draft = _StandingDraft()
+    draft.episode_budget = int(n) if type(n := value["episode_budget"]) is float else n
+    draft.episodes_remaining = (
+        int(n) if type(n := value["episodes_remaining"]) is float else n
+    )
+    draft.episode_pool_size = (
+        int(n) if type(n := value["episode_pool_size"]) is float else n
+    )
+    draft.submissions_remaining = (
+        int(n) if type(n := value["submissions_remaining"]) is float else n
+    )
+    draft.max_episodes_per_submission = (
+        int(n) if type(n := value["max_episodes_per_submission"]) is float else n
+    )
+    draft.max_candidates = int(n) if type(n := value["max_candidates"]) is float else n
+    draft.finish_budget_policy = value["finish_budget_policy"]
+    draft.seconds_remaining = (
+        int(n) if type(n := value["seconds_remaining"]) is float else n
+    )
+    draft.submissions = [_build_submission_entry(item) for item in value["submissions"]]
+    draft.__class__ = Standing
+    return draft
 
 
 def _check_problem(value: Unchecked) -> Mismatch | None:
@@ -1177,28 +723,12 @@ def _check_problem(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_success(value: Unchecked) -> Success:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        protocol = value["protocol"]
-        ok = value["ok"]
-        result = value["result"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_success()
-    if protocol != "agent-session/v3":
-        raise Rejected
-    draft.protocol = protocol
-    if ok is not True:
-        raise Rejected
-    draft.ok = ok
-    draft.result = _structure_success_result(result)
-    draft.__class__ = Success
-    frozen: Success = draft
-    return frozen
+def _build_problem(value: Unchecked) -> Unchecked:
+    draft = _ProblemDraft()
+    draft.code = value["code"]
+    draft.message = value["message"]
+    draft.__class__ = Problem
+    return draft
 
 
 def _check_success(value: Unchecked) -> Mismatch | None:
@@ -1221,47 +751,16 @@ def _check_success(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _verify_success(self: Success) -> Mismatch | None:
-    protocol: Unchecked = self.protocol
-    if protocol != "agent-session/v3":
-        return Mismatch("'agent-session/v3'", protocol, "protocol")
-    ok: Unchecked = self.ok
-    if ok is not True:
-        return Mismatch("True", ok, "ok")
-    result: Unchecked = self.result
-    if not isinstance(result, (Submitted, Finished, Standing)):
-        return Mismatch("Submitted | Finished | Standing", result, "result")
-    result = runtime.to_json(result)
-    if mismatch := _check_success_result(result):
-        return mismatch.under("result")
-    return None
+def _build_success(value: Unchecked) -> Unchecked:
+    draft = _SuccessDraft()
+    draft.protocol = "agent-session/v3"
+    draft.ok = True
+    draft.result = _build_success_result(value["result"])
+    draft.__class__ = Success
+    return draft
 
 
-def _structure_failure(value: Unchecked) -> Failure:
-    if not isinstance(value, dict):
-        raise Rejected
-    try:
-        protocol = value["protocol"]
-        ok = value["ok"]
-        error_ = value["error"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_failure()
-    if protocol != "agent-session/v3":
-        raise Rejected
-    draft.protocol = protocol
-    if ok is not False:
-        raise Rejected
-    draft.ok = ok
-    draft.error = _structure_problem(error_)
-    draft.__class__ = Failure
-    frozen: Failure = draft
-    return frozen
-
-
-def _check_failure(value: Unchecked) -> Mismatch | None:
+def _check_failure(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
     try:
@@ -1276,34 +775,18 @@ def _check_failure(value: Unchecked) -> Mismatch | None:
         return Mismatch("'agent-session/v3'", protocol, "protocol")
     if ok is not False:
         return Mismatch("False", ok, "ok")
-    if mismatch := _check_problem(error_):
+    if deep and (mismatch := _check_problem(error_)):
         return mismatch.under("error")
     return None
 
 
-def _verify_failure(self: Failure) -> Mismatch | None:
-    protocol: Unchecked = self.protocol
-    if protocol != "agent-session/v3":
-        return Mismatch("'agent-session/v3'", protocol, "protocol")
-    ok: Unchecked = self.ok
-    if ok is not False:
-        return Mismatch("False", ok, "ok")
-    error_: Unchecked = self.error
-    if not isinstance(error_, Problem):
-        return Mismatch("Problem", error_, "error")
-    return None
-
-
-def _structure_success_result(value: Unchecked) -> Submitted | Finished | Standing:
-    if isinstance(value, dict):
-        if _check_success_result(value):
-            raise Rejected
-        if _check_submitted(value) is None:
-            return _structure_submitted(value)
-        if _check_finished(value) is None:
-            return _structure_finished(value)
-        return _structure_standing(value)
-    raise Rejected
+def _build_failure(value: Unchecked) -> Unchecked:
+    draft = _FailureDraft()
+    draft.protocol = "agent-session/v3"
+    draft.ok = False
+    draft.error = _build_problem(value["error"])
+    draft.__class__ = Failure
+    return draft
 
 
 def _check_success_result(value: Unchecked) -> Mismatch | None:
@@ -1312,13 +795,23 @@ def _check_success_result(value: Unchecked) -> Mismatch | None:
     return Mismatch("an object", value)
 
 
-_draft_submit = runtime.draft_of(Submit)
-_draft_finish = runtime.draft_of(Finish)
-_draft_status = runtime.draft_of(Status)
-_draft_submitted = runtime.draft_of(Submitted)
-_draft_finished = runtime.draft_of(Finished)
-_draft_submission_entry = runtime.draft_of(SubmissionEntry)
-_draft_standing = runtime.draft_of(Standing)
-_draft_problem = runtime.draft_of(Problem)
-_draft_success = runtime.draft_of(Success)
-_draft_failure = runtime.draft_of(Failure)
+def _build_success_result(value: Unchecked) -> Unchecked:
+    if _check_submitted(value) is None:
+        return _build_submitted(value)
+    if _check_finished(value) is None:
+        return _build_finished(value)
+    return _build_standing(value)
+
+
+_SubmitDraft = runtime.bind(Submit, _check_submit, _build_submit)
+_FinishDraft = runtime.bind(Finish, _check_finish, _build_finish)
+_StatusDraft = runtime.bind(Status, _check_status, _build_status)
+_SubmittedDraft = runtime.bind(Submitted, _check_submitted, _build_submitted)
+_FinishedDraft = runtime.bind(Finished, _check_finished, _build_finished)
+_SubmissionEntryDraft = runtime.bind(
+    SubmissionEntry, _check_submission_entry, _build_submission_entry
+)
+_StandingDraft = runtime.bind(Standing, _check_standing, _build_standing)
+_ProblemDraft = runtime.bind(Problem, _check_problem, _build_problem)
+_SuccessDraft = runtime.bind(Success, _check_success, _build_success)
+_FailureDraft = runtime.bind(Failure, _check_failure, _build_failure)

@@ -9,11 +9,8 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -27,34 +24,18 @@ from lookup_submit_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "SCENARIO",
-    "STEP_METRICS",
-    "Action",
-    "FeedbackContent",
-    "LookupSubmitBase",
-    "Observation",
-    "Parameters",
-    "Scenario",
-    "StepMetrics",
-]
+    "SCENARIO", "STEP_METRICS", "Action", "FeedbackContent", "LookupSubmitBase",
+    "Observation", "Parameters", "Scenario", "StepMetrics",
+]  # fmt: skip
 
 
 @attrs.frozen
 class StepMetrics(runtime.Model):
     tool_error: str
     """Why the call was not carried out."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_step_metrics(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> StepMetrics:
-        try:
-            return _structure_step_metrics(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_step_metrics, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"tool_error": self.tool_error}
@@ -77,13 +58,8 @@ def _check_scenario(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_scenario(value: Unchecked) -> Scenario:
-    if not (
-        ((type(value) is int or runtime.is_whole(value)) and 0 <= value <= 9999)
-        or value is None
-    ):
-        raise Rejected
-    return runtime.trusted(int(value) if type(value) is float else value)
+def _build_scenario(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _check_step_metrics(value: Unchecked) -> Mismatch | None:
@@ -93,62 +69,42 @@ def _check_step_metrics(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "tool_error", _STEP_METRICS_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _STEP_METRICS_KEYS)
-    tool_error = value["tool_error"]
-    if not (type(tool_error) is str and len(tool_error) <= 64):
-        return Mismatch("a string of at most 64 characters", tool_error, "tool_error")
+    item = value["tool_error"]
+    if not (type(item) is str and len(item) <= 64):
+        return Mismatch("a string of at most 64 characters", item, "tool_error")
     return None
 
 
-def _structure_step_metrics(value: Unchecked) -> StepMetrics:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        tool_error = value["tool_error"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_step_metrics()
-    if not (type(tool_error) is str and len(tool_error) <= 64):
-        raise Rejected
-    draft.tool_error = tool_error
+def _build_step_metrics(value: Unchecked) -> Unchecked:
+    draft = _StepMetricsDraft()
+    draft.tool_error = value["tool_error"]
     draft.__class__ = StepMetrics
-    frozen: StepMetrics = draft
-    return frozen
+    return draft
 
 
-_draft_step_metrics = runtime.draft_of(StepMetrics)
+_StepMetricsDraft = runtime.bind(StepMetrics, _check_step_metrics, _build_step_metrics)
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "39dcb13a"})
+require_fresh(__file__, {"benchmark.yaml": "b403cb1cf28a4fc6"})
 
 SCENARIO: runtime.Space[Scenario] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "The hidden value, if it is drawn.",
-        "type": ["integer", "null"],
-        "minimum": 0,
-        "maximum": 9999,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The hidden value, if it is drawn.", "type": ["integer", "null"],
+      "minimum": 0, "maximum": 9999}""",
     _check_scenario,
-    _structure_scenario,
+    _build_scenario,
 )
 
 STEP_METRICS: runtime.Space[StepMetrics] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {
-            "tool_error": {
-                "description": "Why the call was not carried out.",
-                "type": "string",
-                "maxLength": 64,
-            }
-        },
-        "required": ["tool_error"],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "properties": {
+        "tool_error": {
+          "description": "Why the call was not carried out.", "type": "string",
+          "maxLength": 64}},
+      "required": ["tool_error"], "additionalProperties": false}""",
     _check_step_metrics,
-    _structure_step_metrics,
+    _build_step_metrics,
 )
 
 

@@ -9,22 +9,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -33,17 +26,6 @@ class Parameters(runtime.Model):
     """The Episode is truncated after this many actions."""
     random_value: bool = False
     """Draw the hidden value for each Episode, from 0 to 9999. Otherwise it is 4."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"max_steps": self.max_steps, "random_value": self.random_value}
@@ -68,9 +50,7 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> str:
-    if not (type(value) is str and len(value) <= 32):
-        raise Rejected
+def _build_observation(value: Unchecked) -> Unchecked:
     return value
 
 
@@ -80,9 +60,7 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> str:
-    if not (type(value) is str and len(value) <= 65536):
-        raise Rejected
+def _build_action(value: Unchecked) -> Unchecked:
     return value
 
 
@@ -92,96 +70,53 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
     if "max_steps" in value:
-        max_steps = value["max_steps"]
-        if not (
-            (type(max_steps) is int or runtime.is_whole(max_steps))
-            and 1 <= max_steps <= 1000
-        ):
-            return Mismatch("an integer from 1 to 1000", max_steps, "max_steps")
-    if "random_value" in value:
-        random_value = value["random_value"]
-        if type(random_value) is not bool:
-            return Mismatch("a boolean", random_value, "random_value")
+        item = value["max_steps"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 1000):
+            return Mismatch("an integer from 1 to 1000", item, "max_steps")
+    if "random_value" in value and type(value["random_value"]) is not bool:
+        return Mismatch("a boolean", value["random_value"], "random_value")
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "max_steps" in value:
-        max_steps = value["max_steps"]
-        if type(max_steps) is not int:
-            max_steps = runtime.to_int(max_steps)
-        if not 1 <= max_steps <= 1000:
-            raise Rejected
-        draft.max_steps = max_steps
-    else:
-        draft.max_steps = 4
-    if "random_value" in value:
-        random_value = value["random_value"]
-        if type(random_value) is not bool:
-            raise Rejected
-        draft.random_value = random_value
-    else:
-        draft.random_value = False
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    draft.max_steps = int(n) if type(n := value.get("max_steps", 4)) is float else n
+    draft.random_value = value.get("random_value", False)
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-_draft_parameters = runtime.draft_of(Parameters)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "`ready` at first, and then the tool's answer: `value=N`, "
-            "`accepted`, `rejected:lookup_required` or `invalid_action`."
-        ),
-        "type": "string",
-        "maxLength": 32,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "`ready` at first, and then the tool's answer: `value=N`, `accepted`, `rejected:lookup_required` or `invalid_action`.",
+      "type": "string", "maxLength": 32}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "A tool call, `lookup` or `submit:N`. Any other text is legal "
-            "too, and is penalised."
-        ),
-        "type": "string",
-        "maxLength": 65536,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "A tool call, `lookup` or `submit:N`. Any other text is legal too, and is penalised.",
+      "type": "string", "maxLength": 65536}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {
-            "max_steps": {
-                "description": "The Episode is truncated after this many actions.",
-                "type": "integer",
-                "minimum": 1,
-                "maximum": 1000,
-                "default": 4,
-            },
-            "random_value": {
-                "description": "Draw the hidden value for each Episode, from 0 to 9999. Otherwise it is 4.",
-                "type": "boolean",
-                "default": False,
-            },
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "properties": {
+        "max_steps": {
+          "description": "The Episode is truncated after this many actions.",
+          "type": "integer", "minimum": 1, "maximum": 1000, "default": 4},
+        "random_value": {
+          "description": "Draw the hidden value for each Episode, from 0 to 9999. Otherwise it is 4.",
+          "type": "boolean", "default": false}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

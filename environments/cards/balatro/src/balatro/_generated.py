@@ -10,12 +10,8 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    ABSENT,
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import ABSENT, Mismatch, Unchecked
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -31,14 +27,10 @@ from balatro_types import (
     BossEffect,
     CardAbility,
     CardBonus,
-    Change,
-    Condition,
-    Count,
     Create,
     DisableCards,
     Edition,
     Enhancement,
-    Event,
     FreePack,
     Gain,
     Growth,
@@ -54,70 +46,23 @@ from balatro_types import (
     Parameters,
     Pay,
     Penalty,
-    PenaltyRule,
-    Place,
     Rarity,
     Retrigger,
     Setting,
-    Stat,
-    Trait,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "FEEDBACK_CONTENT",
-    "STEP_METRICS",
-    "Action",
-    "ActionCounts",
-    "ActionKind",
-    "Allowance",
-    "Alter",
-    "BalatroBase",
-    "BlindType",
-    "BoosterType",
-    "BossEffect",
-    "CardAbility",
-    "CardBonus",
-    "Change",
-    "Condition",
-    "ConsumableType",
-    "Content",
-    "Count",
-    "Create",
-    "DisableCards",
-    "Edition",
-    "EditionType",
-    "Enhancement",
-    "Event",
-    "FeedbackContent",
-    "FreePack",
-    "Gain",
-    "Growth",
-    "HandBonus",
-    "HandName",
-    "HandType",
-    "Income",
-    "Instant",
-    "JokerEffect",
-    "JokerType",
-    "LevelUp",
-    "Modifier",
-    "Observation",
-    "PackType",
-    "Parameters",
-    "Pay",
-    "Penalty",
-    "PenaltyRule",
-    "Place",
-    "Rarity",
-    "Retrigger",
-    "Scenario",
-    "Setting",
-    "Stat",
-    "StepMetrics",
-    "TagType",
-    "Trait",
+    "FEEDBACK_CONTENT", "STEP_METRICS", "Action", "ActionCounts", "ActionKind",
+    "Allowance", "Alter", "BalatroBase", "BlindType", "BoosterType", "BossEffect",
+    "CardAbility", "CardBonus", "ConsumableType", "Content", "Create", "DisableCards",
+    "Edition", "EditionType", "Enhancement", "FeedbackContent", "FreePack", "Gain",
+    "Growth", "HandBonus", "HandName", "HandType", "Income", "Instant", "JokerEffect",
+    "JokerType", "LevelUp", "Modifier", "Observation", "PackType", "Parameters", "Pay",
+    "Penalty", "Rarity", "Retrigger", "Scenario", "Setting", "StepMetrics", "TagType",
     "VoucherType",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -133,17 +78,6 @@ class StepMetrics(runtime.Model):
     money_earned: int
     money_spent: int
     actions: ActionCounts
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_step_metrics(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> StepMetrics:
-        try:
-            return _structure_step_metrics(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_step_metrics, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -178,17 +112,6 @@ class FeedbackContent(runtime.Model):
     mean_money_earned: float
     mean_money_spent: float
     actions: ActionCounts
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_feedback_content(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> FeedbackContent:
-        try:
-            return _structure_feedback_content(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_feedback_content, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -236,18 +159,20 @@ class Content(runtime.Model):
     packs: list[BoosterType]
     tags: list[TagType]
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_content(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Content:
-        try:
-            return _structure_content(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_content, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["small_blind"] = self.small_blind.to_plain()
+        plain["big_blind"] = self.big_blind.to_plain()
+        plain["bosses"] = [item.to_plain() for item in self.bosses]
+        plain["jokers"] = [item.to_plain() for item in self.jokers]
+        plain["planets"] = [item.to_plain() for item in self.planets]
+        plain["tarots"] = [item.to_plain() for item in self.tarots]
+        plain["vouchers"] = [item.to_plain() for item in self.vouchers]
+        plain["packs"] = [item.to_plain() for item in self.packs]
+        plain["tags"] = [item.to_plain() for item in self.tags]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "starting_money": self.starting_money,
             "settings": runtime.plain(self.settings),
@@ -260,15 +185,15 @@ class Content(runtime.Model):
             "hands": runtime.plain(self.hands),
             "enhancements": runtime.plain(self.enhancements),
             "editions": runtime.plain(self.editions),
-            "small_blind": self.small_blind.to_plain(),
-            "big_blind": self.big_blind.to_plain(),
-            "bosses": [item.to_plain() for item in self.bosses],
-            "jokers": [item.to_plain() for item in self.jokers],
-            "planets": [item.to_plain() for item in self.planets],
-            "tarots": [item.to_plain() for item in self.tarots],
-            "vouchers": [item.to_plain() for item in self.vouchers],
-            "packs": [item.to_plain() for item in self.packs],
-            "tags": [item.to_plain() for item in self.tags],
+            "small_blind": self.small_blind,
+            "big_blind": self.big_blind,
+            "bosses": self.bosses,
+            "jokers": self.jokers,
+            "planets": self.planets,
+            "tarots": self.tarots,
+            "vouchers": self.vouchers,
+            "packs": self.packs,
+            "tags": self.tags,
         }
 
 
@@ -278,17 +203,6 @@ class HandType(runtime.Model):
     mult: int
     level_chips: int
     level_mult: int
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_hand_type(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> HandType:
-        try:
-            return _structure_hand_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_hand_type, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -307,26 +221,23 @@ class EditionType(runtime.Model):
     modifier: Modifier | None = None
     """Only jokers get such an edition."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_edition_type(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> EditionType:
-        try:
-            return _structure_edition_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_edition_type, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        if self.gain is not None:
+            plain["gain"] = self.gain.to_plain()
+        if self.modifier is not None:
+            plain["modifier"] = self.modifier.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         plain: dict[str, Unchecked] = {
             "surcharge": self.surcharge,
             "chance": self.chance,
         }
         if self.gain is not None:
-            plain["gain"] = self.gain.to_plain()
+            plain["gain"] = self.gain
         if self.modifier is not None:
-            plain["modifier"] = self.modifier.to_plain()
+            plain["modifier"] = self.modifier
         return plain
 
 
@@ -342,18 +253,13 @@ class BlindType(runtime.Model):
     pay: int = 5
     effect: BossEffect | None = None
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_blind_type(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> BlindType:
-        try:
-            return _structure_blind_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_blind_type, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        if self.effect is not None:
+            plain["effect"] = runtime.plain(self.effect)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         plain: dict[str, Unchecked] = {
             "name": self.name,
             "first_ante": self.first_ante,
@@ -361,7 +267,7 @@ class BlindType(runtime.Model):
             "pay": self.pay,
         }
         if self.effect is not None:
-            plain["effect"] = runtime.plain(self.effect)
+            plain["effect"] = self.effect
         return plain
 
 
@@ -371,17 +277,6 @@ class JokerType(runtime.Model):
     rarity: Rarity
     price: int
     effects: list[JokerEffect]
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_joker_type(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> JokerType:
-        try:
-            return _structure_joker_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_joker_type, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -400,22 +295,13 @@ class ConsumableType(runtime.Model):
     after: HandName | None = None
     """It appears only once this hand has been played."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_consumable_type(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> ConsumableType:
-        try:
-            return _structure_consumable_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_consumable_type, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        plain: dict[str, Unchecked] = {
-            "name": self.name,
-            "effect": runtime.plain(self.effect),
-        }
+        plain = self.__outline__()
+        plain["effect"] = runtime.plain(self.effect)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
+        plain: dict[str, Unchecked] = {"name": self.name, "effect": self.effect}
         if self.after is not None:
             plain["after"] = self.after
         return plain
@@ -428,22 +314,13 @@ class VoucherType(runtime.Model):
     after: str | None = None
     """It appears only once this voucher is owned."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_voucher_type(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> VoucherType:
-        try:
-            return _structure_voucher_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_voucher_type, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        plain: dict[str, Unchecked] = {
-            "name": self.name,
-            "effect": self.effect.to_plain(),
-        }
+        plain = self.__outline__()
+        plain["effect"] = self.effect.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
+        plain: dict[str, Unchecked] = {"name": self.name, "effect": self.effect}
         if self.after is not None:
             plain["after"] = self.after
         return plain
@@ -457,17 +334,6 @@ class BoosterType(runtime.Model):
     shown: int
     picks: int
     weight: float
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_booster_type(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> BoosterType:
-        try:
-            return _structure_booster_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_booster_type, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -488,23 +354,13 @@ class TagType(runtime.Model):
     after_boss: bool = False
     """It waits for the boss's cash-out, where others act at once."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_tag_type(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> TagType:
-        try:
-            return _structure_tag_type(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_tag_type, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        return {
-            "name": self.name,
-            "after_boss": self.after_boss,
-            "effect": runtime.plain(self.effect),
-        }
+        plain = self.__outline__()
+        plain["effect"] = runtime.plain(self.effect)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
+        return {"name": self.name, "after_boss": self.after_boss, "effect": self.effect}
 
 
 ActionCounts: TypeAlias = dict[ActionKind, int]
@@ -513,238 +369,74 @@ Scenario: TypeAlias = None
 
 _STEP_METRICS_KEYS = frozenset(
     {
-        "ante",
-        "blinds_cleared",
-        "won",
-        "best_hand_score",
-        "money",
-        "money_earned",
-        "money_spent",
-        "actions",
+        "ante", "blinds_cleared", "won", "best_hand_score", "money", "money_earned",
+        "money_spent", "actions",
     }
-)
+)  # fmt: skip
 _FEEDBACK_CONTENT_KEYS = frozenset(
     {
-        "summary",
-        "mean_run_score",
-        "episodes",
-        "wins",
-        "truncated",
-        "policy_failures",
-        "win_rate",
-        "mean_ante",
-        "mean_blinds_cleared",
-        "best_hand_score",
-        "mean_final_money",
-        "mean_money_earned",
-        "mean_money_spent",
-        "actions",
+        "summary", "mean_run_score", "episodes", "wins", "truncated", "policy_failures",
+        "win_rate", "mean_ante", "mean_blinds_cleared", "best_hand_score",
+        "mean_final_money", "mean_money_earned", "mean_money_spent", "actions",
     }
-)
+)  # fmt: skip
 _ACTION_KIND_VALUES = frozenset(
     {
-        "select_blind",
-        "skip_blind",
-        "play_hand",
-        "discard",
-        "cash_out",
-        "buy_card",
-        "redeem_voucher",
-        "open_booster",
-        "reroll_shop",
-        "next_round",
-        "pick_pack_card",
-        "skip_pack",
-        "use_consumable",
-        "sell_joker",
-        "sell_consumable",
-        "swap_joker_left",
-        "swap_joker_right",
-        "swap_hand_left",
-        "swap_hand_right",
-        "sort_hand_by_rank",
-        "sort_hand_by_suit",
+        "select_blind", "skip_blind", "play_hand", "discard", "cash_out", "buy_card",
+        "redeem_voucher", "open_booster", "reroll_shop", "next_round", "pick_pack_card",
+        "skip_pack", "use_consumable", "sell_joker", "sell_consumable",
+        "swap_joker_left", "swap_joker_right", "swap_hand_left", "swap_hand_right",
+        "sort_hand_by_rank", "sort_hand_by_suit",
     }
-)
+)  # fmt: skip
 _CONTENT_KEYS = frozenset(
     {
-        "starting_money",
-        "settings",
-        "ante_targets",
-        "consumable_price",
-        "voucher_price",
-        "shop_weights",
-        "rarity_weights",
-        "enhanced_one_in",
-        "hands",
-        "enhancements",
-        "editions",
-        "small_blind",
-        "big_blind",
-        "bosses",
-        "jokers",
-        "planets",
-        "tarots",
-        "vouchers",
-        "packs",
-        "tags",
+        "starting_money", "settings", "ante_targets", "consumable_price",
+        "voucher_price", "shop_weights", "rarity_weights", "enhanced_one_in", "hands",
+        "enhancements", "editions", "small_blind", "big_blind", "bosses", "jokers",
+        "planets", "tarots", "vouchers", "packs", "tags",
     }
-)
-_BLIND_TYPE_KEYS = frozenset({"name", "first_ante", "target_factor", "pay", "effect"})
-_NAME_PATTERN = runtime.ecma_pattern("^[A-Z][A-Za-z -]*$")
-_CONSUMABLE_TYPE_KEYS = frozenset({"name", "effect", "after"})
-_HAND_NAME_VALUES = frozenset(
-    {
-        "High Card",
-        "Pair",
-        "Two Pair",
-        "Three of a Kind",
-        "Straight",
-        "Flush",
-        "Full House",
-        "Four of a Kind",
-        "Straight Flush",
-        "Five of a Kind",
-        "Flush House",
-        "Flush Five",
-    }
-)
-_TAG_TYPE_KEYS = frozenset({"name", "after_boss", "effect"})
+)  # fmt: skip
 _SETTING_VALUES = frozenset(
     {
-        "hands",
-        "discards",
-        "hand_size",
-        "joker_slots",
-        "consumable_slots",
-        "shop_slots",
-        "discount_percent",
-        "reroll_cost",
-        "free_rerolls",
-        "interest_cap",
+        "hands", "discards", "hand_size", "joker_slots", "consumable_slots",
+        "shop_slots", "discount_percent", "reroll_cost", "free_rerolls", "interest_cap",
     }
-)
+)  # fmt: skip
+_HAND_NAME_VALUES = frozenset(
+    {
+        "High Card", "Pair", "Two Pair", "Three of a Kind", "Straight", "Flush",
+        "Full House", "Four of a Kind", "Straight Flush", "Five of a Kind",
+        "Flush House", "Flush Five",
+    }
+)  # fmt: skip
+_check_card_ability, _build_card_ability = runtime.functions_of(CardAbility)
 _ENHANCEMENT_VALUES = frozenset(
     {"bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky"}
 )
+_NAME_PATTERN = runtime.ecma_pattern("^[A-Z][A-Za-z -]*$")
+_BLIND_TYPE_KEYS = frozenset({"name", "first_ante", "target_factor", "pay", "effect"})
 _JOKER_TYPE_KEYS = frozenset({"name", "rarity", "price", "effects"})
+_CONSUMABLE_TYPE_KEYS = frozenset({"name", "effect", "after"})
+_check_modifier, _build_modifier = runtime.functions_of(Modifier)
 _BOOSTER_TYPE_KEYS = frozenset({"name", "type", "price", "shown", "picks", "weight"})
-_CARD_ABILITY_KEYS = frozenset({"scored", "held", "round_end_dollars", "breaks_one_in"})
-_EDITION_TYPE_KEYS = frozenset({"surcharge", "chance", "gain", "modifier"})
+_TAG_TYPE_KEYS = frozenset({"name", "after_boss", "effect"})
+_check_hand_bonus, _build_hand_bonus = runtime.functions_of(HandBonus)
+_check_card_bonus, _build_card_bonus = runtime.functions_of(CardBonus)
+_check_retrigger, _build_retrigger = runtime.functions_of(Retrigger)
+_check_growth, _build_growth = runtime.functions_of(Growth)
+_check_income, _build_income = runtime.functions_of(Income)
 _HAND_TYPE_KEYS = frozenset({"chips", "mult", "level_chips", "level_mult"})
-_MODIFIER_KEYS = frozenset({"kind", "setting", "amount"})
-_GAIN_KEYS = frozenset({"stat", "amount", "one_in"})
-_DISABLE_CARDS_KEYS = frozenset({"kind", "cards", "until_sale"})
-_TRAIT_VALUES = frozenset(
-    {
-        "any",
-        "Spades",
-        "Hearts",
-        "Clubs",
-        "Diamonds",
-        "face",
-        "ace",
-        "low",
-        "even",
-        "odd",
-        "enhanced",
-        "first",
-        "played_this_ante",
-    }
-)
-_PENALTY_KEYS = frozenset({"kind", "rule", "amount"})
-_PENALTY_RULE_VALUES = frozenset(
-    {
-        "void_short_hands",
-        "void_repeated_types",
-        "void_other_types",
-        "halve_base",
-        "lower_level",
-        "charge_per_card",
-        "favourite_takes_all",
-        "lose_held_cards",
-        "fixed_refill",
-        "disable_joker",
-        "force_card",
-    }
-)
-_HAND_BONUS_KEYS = frozenset({"kind", "stat", "amount", "when", "per"})
-_CONDITION_VALUES = frozenset(
-    {
-        "High Card",
-        "Pair",
-        "Two Pair",
-        "Three of a Kind",
-        "Straight",
-        "Flush",
-        "Full House",
-        "Four of a Kind",
-        "Straight Flush",
-        "Five of a Kind",
-        "Flush House",
-        "Flush Five",
-        "first_hand",
-        "last_hand",
-        "no_discards_left",
-        "three_cards_or_fewer",
-        "repeated_hand",
-        "no_faces",
-    }
-)
-_COUNT_VALUES = frozenset(
-    {
-        "jokers",
-        "empty_joker_slots",
-        "joker_sell_value",
-        "discards_left",
-        "dollars",
-        "five_dollars",
-        "draw_pile",
-        "enhanced_cards",
-        "favourite_hand_plays",
-        "blinds_skipped",
-    }
-)
-_CARD_BONUS_KEYS = frozenset({"kind", "place", "cards", "stat", "amount", "one_in"})
-_RETRIGGER_KEYS = frozenset({"kind", "place", "cards", "times", "when"})
-_GROWTH_KEYS = frozenset({"kind", "stat", "amount", "step", "event", "when"})
-_EVENT_VALUES = frozenset(
-    {
-        "hand_played",
-        "hand_scored",
-        "discard",
-        "round_won",
-        "planet_used",
-        "tarot_used",
-        "reroll",
-        "pack_opened",
-        "sale",
-    }
-)
-_INCOME_KEYS = frozenset({"kind", "dollars", "per"})
-_ALTER_KEYS = frozenset({"kind", "change", "min_cards", "max_cards"})
-_CHANGE_VALUES = frozenset(
-    {
-        "bonus",
-        "mult",
-        "wild",
-        "glass",
-        "steel",
-        "stone",
-        "gold",
-        "lucky",
-        "Spades",
-        "Hearts",
-        "Clubs",
-        "Diamonds",
-        "raise_rank",
-        "remove",
-        "copy",
-    }
-)
-_LEVEL_UP_KEYS = frozenset({"kind", "hand", "levels"})
-_CREATE_KEYS = frozenset({"kind", "what", "count", "rarity"})
-_FREE_PACK_KEYS = frozenset({"kind", "type"})
+_check_gain, _build_gain = runtime.functions_of(Gain)
+_EDITION_TYPE_KEYS = frozenset({"surcharge", "chance", "gain", "modifier"})
+_check_disable_cards, _build_disable_cards = runtime.functions_of(DisableCards)
+_check_allowance, _build_allowance = runtime.functions_of(Allowance)
+_check_penalty, _build_penalty = runtime.functions_of(Penalty)
+_check_alter, _build_alter = runtime.functions_of(Alter)
+_check_level_up, _build_level_up = runtime.functions_of(LevelUp)
+_check_pay, _build_pay = runtime.functions_of(Pay)
+_check_create, _build_create = runtime.functions_of(Create)
+_check_free_pack, _build_free_pack = runtime.functions_of(FreePack)
 
 
 def _check_step_metrics(value: Unchecked) -> Mismatch | None:
@@ -805,60 +497,20 @@ def _check_step_metrics(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_step_metrics(value: Unchecked) -> StepMetrics:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        ante = value["ante"]
-        blinds_cleared = value["blinds_cleared"]
-        won = value["won"]
-        best_hand_score = value["best_hand_score"]
-        money = value["money"]
-        money_earned = value["money_earned"]
-        money_spent = value["money_spent"]
-        actions = value["actions"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 8:
-        raise Rejected
-    draft = _draft_step_metrics()
-    if type(ante) is not int:
-        ante = runtime.to_int(ante)
-    if not 1 <= ante <= 8:
-        raise Rejected
-    draft.ante = ante
-    if type(blinds_cleared) is not int:
-        blinds_cleared = runtime.to_int(blinds_cleared)
-    if not 0 <= blinds_cleared <= 1000000000000:
-        raise Rejected
-    draft.blinds_cleared = blinds_cleared
-    if type(won) is not bool:
-        raise Rejected
-    draft.won = won
-    if type(best_hand_score) is not int:
-        best_hand_score = runtime.to_int(best_hand_score)
-    if not 0 <= best_hand_score <= 1000000000000000:
-        raise Rejected
-    draft.best_hand_score = best_hand_score
-    if type(money) is not int:
-        money = runtime.to_int(money)
-    if not -10000 <= money <= 1000000000:
-        raise Rejected
-    draft.money = money
-    if type(money_earned) is not int:
-        money_earned = runtime.to_int(money_earned)
-    if not 0 <= money_earned <= 1000000000000:
-        raise Rejected
-    draft.money_earned = money_earned
-    if type(money_spent) is not int:
-        money_spent = runtime.to_int(money_spent)
-    if not 0 <= money_spent <= 1000000000000:
-        raise Rejected
-    draft.money_spent = money_spent
-    draft.actions = _structure_action_counts(actions)
+def _build_step_metrics(value: Unchecked) -> Unchecked:
+    draft = _StepMetricsDraft()
+    draft.ante = int(n) if type(n := value["ante"]) is float else n
+    draft.blinds_cleared = int(n) if type(n := value["blinds_cleared"]) is float else n
+    draft.won = value["won"]
+    draft.best_hand_score = (
+        int(n) if type(n := value["best_hand_score"]) is float else n
+    )
+    draft.money = int(n) if type(n := value["money"]) is float else n
+    draft.money_earned = int(n) if type(n := value["money_earned"]) is float else n
+    draft.money_spent = int(n) if type(n := value["money_spent"]) is float else n
+    draft.actions = _build_action_counts(value["actions"])
     draft.__class__ = StepMetrics
-    frozen: StepMetrics = draft
-    return frozen
+    return draft
 
 
 def _check_feedback_content(value: Unchecked) -> Mismatch | None:
@@ -955,123 +607,38 @@ def _check_feedback_content(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_feedback_content(value: Unchecked) -> FeedbackContent:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        summary = value["summary"]
-        mean_run_score = value["mean_run_score"]
-        episodes = value["episodes"]
-        wins = value["wins"]
-        truncated = value["truncated"]
-        policy_failures = value["policy_failures"]
-        win_rate = value["win_rate"]
-        mean_ante = value["mean_ante"]
-        mean_blinds_cleared = value["mean_blinds_cleared"]
-        best_hand_score = value["best_hand_score"]
-        mean_final_money = value["mean_final_money"]
-        mean_money_earned = value["mean_money_earned"]
-        mean_money_spent = value["mean_money_spent"]
-        actions = value["actions"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 14:
-        raise Rejected
-    draft = _draft_feedback_content()
-    if not (type(summary) is str and len(summary) <= 320):
-        raise Rejected
-    draft.summary = summary
-    if not (
-        (type(mean_run_score) is float or type(mean_run_score) is int)
-        and 0.0 <= mean_run_score <= 1024.0
-    ):
-        raise Rejected
+def _build_feedback_content(value: Unchecked) -> Unchecked:
+    draft = _FeedbackContentDraft()
+    draft.summary = value["summary"]
     draft.mean_run_score = (
-        runtime.to_float(mean_run_score)
-        if type(mean_run_score) is int
-        else mean_run_score
+        runtime.to_float(n) if type(n := value["mean_run_score"]) is int else n
     )
-    if type(episodes) is not int:
-        episodes = runtime.to_int(episodes)
-    if not 0 <= episodes <= 1000000000000:
-        raise Rejected
-    draft.episodes = episodes
-    if type(wins) is not int:
-        wins = runtime.to_int(wins)
-    if not 0 <= wins <= 1000000000000:
-        raise Rejected
-    draft.wins = wins
-    if type(truncated) is not int:
-        truncated = runtime.to_int(truncated)
-    if not 0 <= truncated <= 1000000000000:
-        raise Rejected
-    draft.truncated = truncated
-    if type(policy_failures) is not int:
-        policy_failures = runtime.to_int(policy_failures)
-    if not 0 <= policy_failures <= 1000000000000:
-        raise Rejected
-    draft.policy_failures = policy_failures
-    if not (
-        (type(win_rate) is float or type(win_rate) is int) and 0.0 <= win_rate <= 1.0
-    ):
-        raise Rejected
-    draft.win_rate = runtime.to_float(win_rate) if type(win_rate) is int else win_rate
-    if not (
-        (type(mean_ante) is float or type(mean_ante) is int) and 1.0 <= mean_ante <= 8.0
-    ):
-        raise Rejected
-    draft.mean_ante = (
-        runtime.to_float(mean_ante) if type(mean_ante) is int else mean_ante
+    draft.episodes = int(n) if type(n := value["episodes"]) is float else n
+    draft.wins = int(n) if type(n := value["wins"]) is float else n
+    draft.truncated = int(n) if type(n := value["truncated"]) is float else n
+    draft.policy_failures = (
+        int(n) if type(n := value["policy_failures"]) is float else n
     )
-    if not (
-        (type(mean_blinds_cleared) is float or type(mean_blinds_cleared) is int)
-        and 0.0 <= mean_blinds_cleared <= 24.0
-    ):
-        raise Rejected
+    draft.win_rate = runtime.to_float(n) if type(n := value["win_rate"]) is int else n
+    draft.mean_ante = runtime.to_float(n) if type(n := value["mean_ante"]) is int else n
     draft.mean_blinds_cleared = (
-        runtime.to_float(mean_blinds_cleared)
-        if type(mean_blinds_cleared) is int
-        else mean_blinds_cleared
+        runtime.to_float(n) if type(n := value["mean_blinds_cleared"]) is int else n
     )
-    if type(best_hand_score) is not int:
-        best_hand_score = runtime.to_int(best_hand_score)
-    if not 0 <= best_hand_score <= 1000000000000000:
-        raise Rejected
-    draft.best_hand_score = best_hand_score
-    if not (
-        (type(mean_final_money) is float or runtime.is_int64(mean_final_money))
-        and -inf < mean_final_money < inf
-    ):
-        raise Rejected
+    draft.best_hand_score = (
+        int(n) if type(n := value["best_hand_score"]) is float else n
+    )
     draft.mean_final_money = (
-        runtime.to_float(mean_final_money)
-        if type(mean_final_money) is int
-        else mean_final_money
+        runtime.to_float(n) if type(n := value["mean_final_money"]) is int else n
     )
-    if not (
-        (type(mean_money_earned) is float or runtime.is_int64(mean_money_earned))
-        and 0.0 <= mean_money_earned < inf
-    ):
-        raise Rejected
     draft.mean_money_earned = (
-        runtime.to_float(mean_money_earned)
-        if type(mean_money_earned) is int
-        else mean_money_earned
+        runtime.to_float(n) if type(n := value["mean_money_earned"]) is int else n
     )
-    if not (
-        (type(mean_money_spent) is float or runtime.is_int64(mean_money_spent))
-        and 0.0 <= mean_money_spent < inf
-    ):
-        raise Rejected
     draft.mean_money_spent = (
-        runtime.to_float(mean_money_spent)
-        if type(mean_money_spent) is int
-        else mean_money_spent
+        runtime.to_float(n) if type(n := value["mean_money_spent"]) is int else n
     )
-    draft.actions = _structure_action_counts(actions)
+    draft.actions = _build_action_counts(value["actions"])
     draft.__class__ = FeedbackContent
-    frozen: FeedbackContent = draft
-    return frozen
+    return draft
 
 
 def _check_action_counts(value: Unchecked) -> Mismatch | None:
@@ -1091,117 +658,13 @@ def _check_action_counts(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action_counts(value: Unchecked) -> ActionCounts:
-    if _check_action_counts(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not 0 <= item <= 1000000000000:
-            raise Rejected
-        entries[key] = item
-    return entries
+def _build_action_counts(value: Unchecked) -> Unchecked:
+    return {
+        key: int(item) if type(item) is float else item for key, item in value.items()
+    }
 
 
-def _structure_content(value: Unchecked) -> Content:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        starting_money = value["starting_money"]
-        settings = value["settings"]
-        ante_targets = value["ante_targets"]
-        consumable_price = value["consumable_price"]
-        voucher_price = value["voucher_price"]
-        shop_weights = value["shop_weights"]
-        rarity_weights = value["rarity_weights"]
-        enhanced_one_in = value["enhanced_one_in"]
-        hands = value["hands"]
-        enhancements = value["enhancements"]
-        editions = value["editions"]
-        small_blind = value["small_blind"]
-        big_blind = value["big_blind"]
-        bosses = value["bosses"]
-        jokers = value["jokers"]
-        planets = value["planets"]
-        tarots = value["tarots"]
-        vouchers = value["vouchers"]
-        packs = value["packs"]
-        tags = value["tags"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 20:
-        raise Rejected
-    draft = _draft_content()
-    if type(starting_money) is not int:
-        starting_money = runtime.to_int(starting_money)
-    if not 1 <= starting_money <= 10:
-        raise Rejected
-    draft.starting_money = starting_money
-    draft.settings = _structure_content_settings(settings)
-    if not (type(ante_targets) is list and len(ante_targets) == 8):
-        raise Rejected
-    ante_targets_items: list[Unchecked] = []
-    for ante_targets_item in ante_targets:
-        if type(ante_targets_item) is not int:
-            ante_targets_item = runtime.to_int(ante_targets_item)
-        if not 1 <= ante_targets_item <= runtime.INT_MAX:
-            raise Rejected
-        ante_targets_items.append(ante_targets_item)
-    draft.ante_targets = ante_targets_items
-    if type(consumable_price) is not int:
-        consumable_price = runtime.to_int(consumable_price)
-    if not 1 <= consumable_price <= 10:
-        raise Rejected
-    draft.consumable_price = consumable_price
-    if type(voucher_price) is not int:
-        voucher_price = runtime.to_int(voucher_price)
-    if not 1 <= voucher_price <= 10:
-        raise Rejected
-    draft.voucher_price = voucher_price
-    draft.shop_weights = _structure_content_shop_weights(shop_weights)
-    draft.rarity_weights = _structure_content_rarity_weights(rarity_weights)
-    if type(enhanced_one_in) is not int:
-        enhanced_one_in = runtime.to_int(enhanced_one_in)
-    if not 2 <= enhanced_one_in <= 100:
-        raise Rejected
-    draft.enhanced_one_in = enhanced_one_in
-    draft.hands = _structure_content_hands(hands)
-    draft.enhancements = _structure_content_enhancements(enhancements)
-    draft.editions = _structure_content_editions(editions)
-    draft.small_blind = _structure_blind_type(small_blind)
-    draft.big_blind = _structure_blind_type(big_blind)
-    if not (type(bosses) is list and len(bosses) <= 256):
-        raise Rejected
-    draft.bosses = [_structure_blind_type(bosses_item) for bosses_item in bosses]
-    if not (type(jokers) is list and 32 <= len(jokers) <= 256):
-        raise Rejected
-    draft.jokers = [_structure_joker_type(jokers_item) for jokers_item in jokers]
-    if not (type(planets) is list and 5 <= len(planets) <= 256):
-        raise Rejected
-    draft.planets = [
-        _structure_consumable_type(planets_item) for planets_item in planets
-    ]
-    if not (type(tarots) is list and 5 <= len(tarots) <= 256):
-        raise Rejected
-    draft.tarots = [_structure_consumable_type(tarots_item) for tarots_item in tarots]
-    if not (type(vouchers) is list and len(vouchers) <= 32):
-        raise Rejected
-    draft.vouchers = [
-        _structure_voucher_type(vouchers_item) for vouchers_item in vouchers
-    ]
-    if not (type(packs) is list and 1 <= len(packs) <= 256):
-        raise Rejected
-    draft.packs = [_structure_booster_type(packs_item) for packs_item in packs]
-    if not (type(tags) is list and 1 <= len(tags) <= 256):
-        raise Rejected
-    draft.tags = [_structure_tag_type(tags_item) for tags_item in tags]
-    draft.__class__ = Content
-    frozen: Content = draft
-    return frozen
-
-
-def _check_content(value: Unchecked) -> Mismatch | None:
+def _check_content(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -1238,16 +701,16 @@ def _check_content(value: Unchecked) -> Mismatch | None:
         return mismatch.under("settings")
     if not (type(ante_targets) is list and len(ante_targets) == 8):
         return Mismatch("a list of 8 items", ante_targets, "ante_targets")
-    for ante_targets_item in ante_targets:
+    for item in ante_targets:
         if not (
-            (type(ante_targets_item) is int or runtime.is_whole(ante_targets_item))
-            and 1 <= ante_targets_item <= runtime.INT_MAX
+            (type(item) is int or runtime.is_whole(item))
+            and 1 <= item <= runtime.INT_MAX
         ):
             return Mismatch(
                 "an integer of at least 1",
-                ante_targets_item,
+                item,
                 "ante_targets",
-                runtime.index_of(ante_targets, ante_targets_item),
+                runtime.index_of(ante_targets, item),
             )
     if not (
         (type(consumable_price) is int or runtime.is_whole(consumable_price))
@@ -1274,453 +737,78 @@ def _check_content(value: Unchecked) -> Mismatch | None:
         return mismatch.under("enhancements")
     if mismatch := _check_content_editions(editions):
         return mismatch.under("editions")
-    if mismatch := _check_blind_type(small_blind):
+    if deep and (mismatch := _check_blind_type(small_blind)):
         return mismatch.under("small_blind")
-    if mismatch := _check_blind_type(big_blind):
+    if deep and (mismatch := _check_blind_type(big_blind)):
         return mismatch.under("big_blind")
     if not (type(bosses) is list and len(bosses) <= 256):
         return Mismatch("a list of at most 256 items", bosses, "bosses")
-    for bosses_item in bosses:
-        if mismatch := _check_blind_type(bosses_item):
-            return mismatch.under("bosses", runtime.index_of(bosses, bosses_item))
+    for item in bosses:
+        if deep and (mismatch := _check_blind_type(item)):
+            return mismatch.under("bosses", runtime.index_of(bosses, item))
     if not (type(jokers) is list and 32 <= len(jokers) <= 256):
         return Mismatch("a list of 32 to 256 items", jokers, "jokers")
-    for jokers_item in jokers:
-        if mismatch := _check_joker_type(jokers_item):
-            return mismatch.under("jokers", runtime.index_of(jokers, jokers_item))
+    for item in jokers:
+        if deep and (mismatch := _check_joker_type(item)):
+            return mismatch.under("jokers", runtime.index_of(jokers, item))
     if not (type(planets) is list and 5 <= len(planets) <= 256):
         return Mismatch("a list of 5 to 256 items", planets, "planets")
-    for planets_item in planets:
-        if mismatch := _check_consumable_type(planets_item):
-            return mismatch.under("planets", runtime.index_of(planets, planets_item))
+    for item in planets:
+        if deep and (mismatch := _check_consumable_type(item)):
+            return mismatch.under("planets", runtime.index_of(planets, item))
     if not (type(tarots) is list and 5 <= len(tarots) <= 256):
         return Mismatch("a list of 5 to 256 items", tarots, "tarots")
-    for tarots_item in tarots:
-        if mismatch := _check_consumable_type(tarots_item):
-            return mismatch.under("tarots", runtime.index_of(tarots, tarots_item))
+    for item in tarots:
+        if deep and (mismatch := _check_consumable_type(item)):
+            return mismatch.under("tarots", runtime.index_of(tarots, item))
     if not (type(vouchers) is list and len(vouchers) <= 32):
         return Mismatch("a list of at most 32 items", vouchers, "vouchers")
-    for vouchers_item in vouchers:
-        if mismatch := _check_voucher_type(vouchers_item):
-            return mismatch.under("vouchers", runtime.index_of(vouchers, vouchers_item))
+    for item in vouchers:
+        if deep and (mismatch := _check_voucher_type(item)):
+            return mismatch.under("vouchers", runtime.index_of(vouchers, item))
     if not (type(packs) is list and 1 <= len(packs) <= 256):
         return Mismatch("a list of 1 to 256 items", packs, "packs")
-    for packs_item in packs:
-        if mismatch := _check_booster_type(packs_item):
-            return mismatch.under("packs", runtime.index_of(packs, packs_item))
+    for item in packs:
+        if deep and (mismatch := _check_booster_type(item)):
+            return mismatch.under("packs", runtime.index_of(packs, item))
     if not (type(tags) is list and 1 <= len(tags) <= 256):
         return Mismatch("a list of 1 to 256 items", tags, "tags")
-    for tags_item in tags:
-        if mismatch := _check_tag_type(tags_item):
-            return mismatch.under("tags", runtime.index_of(tags, tags_item))
+    for item in tags:
+        if deep and (mismatch := _check_tag_type(item)):
+            return mismatch.under("tags", runtime.index_of(tags, item))
     return None
 
 
-def _verify_content(self: Content) -> Mismatch | None:
-    starting_money: Unchecked = self.starting_money
-    if not (
-        (type(starting_money) is int or runtime.is_whole(starting_money))
-        and 1 <= starting_money <= 10
-    ):
-        return Mismatch("an integer from 1 to 10", starting_money, "starting_money")
-    settings: Unchecked = self.settings
-    if mismatch := _check_content_settings(settings):
-        return mismatch.under("settings")
-    ante_targets: Unchecked = self.ante_targets
-    if not (type(ante_targets) is list and len(ante_targets) == 8):
-        return Mismatch("a list of 8 items", ante_targets, "ante_targets")
-    for ante_targets_item in ante_targets:
-        if not (
-            (type(ante_targets_item) is int or runtime.is_whole(ante_targets_item))
-            and 1 <= ante_targets_item <= runtime.INT_MAX
-        ):
-            return Mismatch(
-                "an integer of at least 1",
-                ante_targets_item,
-                "ante_targets",
-                runtime.index_of(ante_targets, ante_targets_item),
-            )
-    consumable_price: Unchecked = self.consumable_price
-    if not (
-        (type(consumable_price) is int or runtime.is_whole(consumable_price))
-        and 1 <= consumable_price <= 10
-    ):
-        return Mismatch("an integer from 1 to 10", consumable_price, "consumable_price")
-    voucher_price: Unchecked = self.voucher_price
-    if not (
-        (type(voucher_price) is int or runtime.is_whole(voucher_price))
-        and 1 <= voucher_price <= 10
-    ):
-        return Mismatch("an integer from 1 to 10", voucher_price, "voucher_price")
-    shop_weights: Unchecked = self.shop_weights
-    if mismatch := _check_content_shop_weights(shop_weights):
-        return mismatch.under("shop_weights")
-    rarity_weights: Unchecked = self.rarity_weights
-    if mismatch := _check_content_rarity_weights(rarity_weights):
-        return mismatch.under("rarity_weights")
-    enhanced_one_in: Unchecked = self.enhanced_one_in
-    if not (
-        (type(enhanced_one_in) is int or runtime.is_whole(enhanced_one_in))
-        and 2 <= enhanced_one_in <= 100
-    ):
-        return Mismatch("an integer from 2 to 100", enhanced_one_in, "enhanced_one_in")
-    hands: Unchecked = self.hands
-    if not (
-        isinstance(hands, dict)
-        and all(isinstance(item, HandType) for item in hands.values())
-    ):
-        return Mismatch("dict[HandName, HandType]", hands, "hands")
-    hands = runtime.plain(hands)
-    if mismatch := _check_content_hands(hands):
-        return mismatch.under("hands")
-    enhancements: Unchecked = self.enhancements
-    if not (
-        isinstance(enhancements, dict)
-        and all(isinstance(item, CardAbility) for item in enhancements.values())
-    ):
-        return Mismatch("dict[Enhancement, CardAbility]", enhancements, "enhancements")
-    enhancements = runtime.plain(enhancements)
-    if mismatch := _check_content_enhancements(enhancements):
-        return mismatch.under("enhancements")
-    editions: Unchecked = self.editions
-    if not (
-        isinstance(editions, dict)
-        and all(isinstance(item, EditionType) for item in editions.values())
-    ):
-        return Mismatch("dict[Edition, EditionType]", editions, "editions")
-    editions = runtime.plain(editions)
-    if mismatch := _check_content_editions(editions):
-        return mismatch.under("editions")
-    small_blind: Unchecked = self.small_blind
-    if not isinstance(small_blind, BlindType):
-        return Mismatch("BlindType", small_blind, "small_blind")
-    big_blind: Unchecked = self.big_blind
-    if not isinstance(big_blind, BlindType):
-        return Mismatch("BlindType", big_blind, "big_blind")
-    bosses: Unchecked = self.bosses
-    if not (
-        type(bosses) is list
-        and len(bosses) <= 256
-        and all(isinstance(item, BlindType) for item in bosses)
-    ):
-        return Mismatch("list[BlindType]", bosses, "bosses")
-    jokers: Unchecked = self.jokers
-    if not (
-        type(jokers) is list
-        and 32 <= len(jokers) <= 256
-        and all(isinstance(item, JokerType) for item in jokers)
-    ):
-        return Mismatch("list[JokerType]", jokers, "jokers")
-    planets: Unchecked = self.planets
-    if not (
-        type(planets) is list
-        and 5 <= len(planets) <= 256
-        and all(isinstance(item, ConsumableType) for item in planets)
-    ):
-        return Mismatch("list[ConsumableType]", planets, "planets")
-    tarots: Unchecked = self.tarots
-    if not (
-        type(tarots) is list
-        and 5 <= len(tarots) <= 256
-        and all(isinstance(item, ConsumableType) for item in tarots)
-    ):
-        return Mismatch("list[ConsumableType]", tarots, "tarots")
-    vouchers: Unchecked = self.vouchers
-    if not (
-        type(vouchers) is list
-        and len(vouchers) <= 32
-        and all(isinstance(item, VoucherType) for item in vouchers)
-    ):
-        return Mismatch("list[VoucherType]", vouchers, "vouchers")
-    packs: Unchecked = self.packs
-    if not (
-        type(packs) is list
-        and 1 <= len(packs) <= 256
-        and all(isinstance(item, BoosterType) for item in packs)
-    ):
-        return Mismatch("list[BoosterType]", packs, "packs")
-    tags: Unchecked = self.tags
-    if not (
-        type(tags) is list
-        and 1 <= len(tags) <= 256
-        and all(isinstance(item, TagType) for item in tags)
-    ):
-        return Mismatch("list[TagType]", tags, "tags")
-    return None
-
-
-def _structure_content_settings(value: Unchecked) -> dict[Setting, int]:
-    if _check_content_settings(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not 0 <= item <= 10:
-            raise Rejected
-        entries[key] = item
-    return entries
-
-
-def _structure_content_shop_weights(value: Unchecked) -> dict[PackType, float]:
-    if _check_content_shop_weights(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if not ((type(item) is float or runtime.is_int64(item)) and 0.0 < item < inf):
-            raise Rejected
-        entries[key] = runtime.to_float(item) if type(item) is int else item
-    return entries
-
-
-def _structure_content_rarity_weights(value: Unchecked) -> dict[Rarity, float]:
-    if _check_content_rarity_weights(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if not ((type(item) is float or runtime.is_int64(item)) and 0.0 < item < inf):
-            raise Rejected
-        entries[key] = runtime.to_float(item) if type(item) is int else item
-    return entries
-
-
-def _structure_content_hands(value: Unchecked) -> dict[HandName, HandType]:
-    if _check_content_hands(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        entries[key] = _structure_hand_type(item)
-    return entries
-
-
-def _structure_content_enhancements(value: Unchecked) -> dict[Enhancement, CardAbility]:
-    if _check_content_enhancements(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        entries[key] = _structure_card_ability(item)
-    return entries
-
-
-def _structure_content_editions(value: Unchecked) -> dict[Edition, EditionType]:
-    if _check_content_editions(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        entries[key] = _structure_edition_type(item)
-    return entries
-
-
-def _structure_blind_type(value: Unchecked) -> BlindType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        name = value["name"]
-    except KeyError:
-        raise Rejected from None
-    if not _BLIND_TYPE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_blind_type()
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    if "first_ante" in value:
-        first_ante = value["first_ante"]
-        if type(first_ante) is not int:
-            first_ante = runtime.to_int(first_ante)
-        if not 1 <= first_ante <= 8:
-            raise Rejected
-        draft.first_ante = first_ante
-    else:
-        draft.first_ante = 1
-    if "target_factor" in value:
-        target_factor = value["target_factor"]
-        if not (
-            (type(target_factor) is float or type(target_factor) is int)
-            and 1.0 <= target_factor <= 10.0
-        ):
-            raise Rejected
-        draft.target_factor = (
-            runtime.to_float(target_factor)
-            if type(target_factor) is int
-            else target_factor
-        )
-    else:
-        draft.target_factor = 2.0
-    if "pay" in value:
-        pay = value["pay"]
-        if type(pay) is not int:
-            pay = runtime.to_int(pay)
-        if not 1 <= pay <= 10:
-            raise Rejected
-        draft.pay = pay
-    else:
-        draft.pay = 5
-    if "effect" in value:
-        effect = value["effect"]
-        draft.effect = _structure_boss_effect(effect)
-    else:
-        draft.effect = None
-    draft.__class__ = BlindType
-    frozen: BlindType = draft
-    return frozen
-
-
-def _structure_joker_type(value: Unchecked) -> JokerType:
-    if _check_joker_type(value):
-        raise Rejected
-    try:
-        name = value["name"]
-        rarity = value["rarity"]
-        price = value["price"]
-        effects = value["effects"]
-    except KeyError:
-        raise Rejected from None
-    draft = _draft_joker_type()
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-        raise Rejected
-    draft.rarity = rarity
-    if type(price) is not int:
-        price = runtime.to_int(price)
-    if not 1 <= price <= 10:
-        raise Rejected
-    draft.price = price
-    if not (type(effects) is list and 1 <= len(effects) <= 2):
-        raise Rejected
-    draft.effects = [_structure_joker_effect(effects_item) for effects_item in effects]
-    draft.__class__ = JokerType
-    frozen: JokerType = draft
-    return frozen
-
-
-def _structure_consumable_type(value: Unchecked) -> ConsumableType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        name = value["name"]
-        effect = value["effect"]
-    except KeyError:
-        raise Rejected from None
-    if not _CONSUMABLE_TYPE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_consumable_type()
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    draft.effect = _structure_instant(effect)
-    if "after" in value:
-        after = value["after"]
-        if not (type(after) is str and after in _HAND_NAME_VALUES):
-            raise Rejected
-        draft.after = after
-    else:
-        draft.after = None
-    draft.__class__ = ConsumableType
-    frozen: ConsumableType = draft
-    return frozen
-
-
-def _structure_voucher_type(value: Unchecked) -> VoucherType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        name = value["name"]
-        effect = value["effect"]
-    except KeyError:
-        raise Rejected from None
-    if not _CONSUMABLE_TYPE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_voucher_type()
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    draft.effect = _structure_modifier(effect)
-    if "after" in value:
-        after = value["after"]
-        if not (type(after) is str and len(after) <= 32 and _NAME_PATTERN(after)):
-            raise Rejected
-        draft.after = after
-    else:
-        draft.after = None
-    draft.__class__ = VoucherType
-    frozen: VoucherType = draft
-    return frozen
-
-
-def _structure_booster_type(value: Unchecked) -> BoosterType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        name = value["name"]
-        type_ = value["type"]
-        price = value["price"]
-        shown = value["shown"]
-        picks = value["picks"]
-        weight = value["weight"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_booster_type()
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    if not (
-        type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"}
-    ):
-        raise Rejected
-    draft.type = type_
-    if type(price) is not int:
-        price = runtime.to_int(price)
-    if not 1 <= price <= 10:
-        raise Rejected
-    draft.price = price
-    if type(shown) is not int:
-        shown = runtime.to_int(shown)
-    if not 1 <= shown <= 5:
-        raise Rejected
-    draft.shown = shown
-    if type(picks) is not int:
-        picks = runtime.to_int(picks)
-    if not 1 <= picks <= 5:
-        raise Rejected
-    draft.picks = picks
-    if not ((type(weight) is float or runtime.is_int64(weight)) and 0.0 < weight < inf):
-        raise Rejected
-    draft.weight = runtime.to_float(weight) if type(weight) is int else weight
-    draft.__class__ = BoosterType
-    frozen: BoosterType = draft
-    return frozen
-
-
-def _structure_tag_type(value: Unchecked) -> TagType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        name = value["name"]
-        effect = value["effect"]
-    except KeyError:
-        raise Rejected from None
-    if not _TAG_TYPE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_tag_type()
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        raise Rejected
-    draft.name = name
-    if "after_boss" in value:
-        after_boss = value["after_boss"]
-        if type(after_boss) is not bool:
-            raise Rejected
-        draft.after_boss = after_boss
-    else:
-        draft.after_boss = False
-    draft.effect = _structure_instant(effect)
-    draft.__class__ = TagType
-    frozen: TagType = draft
-    return frozen
+def _build_content(value: Unchecked) -> Unchecked:
+    draft = _ContentDraft()
+    draft.starting_money = int(n) if type(n := value["starting_money"]) is float else n
+    draft.settings = _build_content_settings(value["settings"])
+    draft.ante_targets = [
+        int(item) if type(item) is float else item for item in value["ante_targets"]
+    ]
+    draft.consumable_price = (
+        int(n) if type(n := value["consumable_price"]) is float else n
+    )
+    draft.voucher_price = int(n) if type(n := value["voucher_price"]) is float else n
+    draft.shop_weights = _build_content_shop_weights(value["shop_weights"])
+    draft.rarity_weights = _build_content_rarity_weights(value["rarity_weights"])
+    draft.enhanced_one_in = (
+        int(n) if type(n := value["enhanced_one_in"]) is float else n
+    )
+    draft.hands = _build_content_hands(value["hands"])
+    draft.enhancements = _build_content_enhancements(value["enhancements"])
+    draft.editions = _build_content_editions(value["editions"])
+    draft.small_blind = _build_blind_type(value["small_blind"])
+    draft.big_blind = _build_blind_type(value["big_blind"])
+    draft.bosses = [_build_blind_type(item) for item in value["bosses"]]
+    draft.jokers = [_build_joker_type(item) for item in value["jokers"]]
+    draft.planets = [_build_consumable_type(item) for item in value["planets"]]
+    draft.tarots = [_build_consumable_type(item) for item in value["tarots"]]
+    draft.vouchers = [_build_voucher_type(item) for item in value["vouchers"]]
+    draft.packs = [_build_booster_type(item) for item in value["packs"]]
+    draft.tags = [_build_tag_type(item) for item in value["tags"]]
+    draft.__class__ = Content
+    return draft
 
 
 def _check_content_settings(value: Unchecked) -> Mismatch | None:
@@ -1805,42 +893,34 @@ def _check_content_editions(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _check_blind_type(value: Unchecked) -> Mismatch | None:
+def _check_blind_type(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     if "name" not in value:
         return runtime.missing(value, "name", _BLIND_TYPE_KEYS)
     if not _BLIND_TYPE_KEYS.issuperset(value):
         return runtime.unexpected(value, _BLIND_TYPE_KEYS)
-    name = value["name"]
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
+    item = value["name"]
+    if not (type(item) is str and len(item) <= 32 and _NAME_PATTERN(item)):
         return Mismatch(
             "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-            name,
+            item,
             "name",
         )
     if "first_ante" in value:
-        first_ante = value["first_ante"]
-        if not (
-            (type(first_ante) is int or runtime.is_whole(first_ante))
-            and 1 <= first_ante <= 8
-        ):
-            return Mismatch("an integer from 1 to 8", first_ante, "first_ante")
+        item = value["first_ante"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 8):
+            return Mismatch("an integer from 1 to 8", item, "first_ante")
     if "target_factor" in value:
-        target_factor = value["target_factor"]
-        if not (
-            (type(target_factor) is float or type(target_factor) is int)
-            and 1.0 <= target_factor <= 10.0
-        ):
-            return Mismatch("a number from 1 to 10", target_factor, "target_factor")
+        item = value["target_factor"]
+        if not ((type(item) is float or type(item) is int) and 1.0 <= item <= 10.0):
+            return Mismatch("a number from 1 to 10", item, "target_factor")
     if "pay" in value:
-        pay = value["pay"]
-        if not ((type(pay) is int or runtime.is_whole(pay)) and 1 <= pay <= 10):
-            return Mismatch("an integer from 1 to 10", pay, "pay")
-    if "effect" in value:
-        effect = value["effect"]
-        if mismatch := _check_boss_effect(effect):
-            return mismatch.under("effect")
+        item = value["pay"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 10):
+            return Mismatch("an integer from 1 to 10", item, "pay")
+    if "effect" in value and deep and (mismatch := _check_boss_effect(value["effect"])):
+        return mismatch.under("effect")
     return None
 
 
@@ -1868,9 +948,9 @@ def _check_joker_type(value: Unchecked) -> Mismatch | None:
         return Mismatch("an integer from 1 to 10", price, "price")
     if not (type(effects) is list and 1 <= len(effects) <= 2):
         return Mismatch("a list of 1 to 2 items", effects, "effects")
-    for effects_item in effects:
-        if mismatch := _check_joker_effect(effects_item):
-            return mismatch.under("effects", runtime.index_of(effects, effects_item))
+    for item in effects:
+        if mismatch := _check_joker_effect(item):
+            return mismatch.under("effects", runtime.index_of(effects, item))
     if (
         "rarity" not in value
         or (type(value["rarity"]) is str and value["rarity"] == "common")
@@ -1889,7 +969,7 @@ def _check_joker_type(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _check_consumable_type(value: Unchecked) -> Mismatch | None:
+def _check_consumable_type(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -1905,20 +985,20 @@ def _check_consumable_type(value: Unchecked) -> Mismatch | None:
             name,
             "name",
         )
-    if mismatch := _check_instant(effect):
+    if deep and (mismatch := _check_instant(effect)):
         return mismatch.under("effect")
     if "after" in value:
-        after = value["after"]
-        if not (type(after) is str and after in _HAND_NAME_VALUES):
+        item = value["after"]
+        if not (type(item) is str and item in _HAND_NAME_VALUES):
             return Mismatch(
                 "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five'",
-                after,
+                item,
                 "after",
             )
     return None
 
 
-def _check_voucher_type(value: Unchecked) -> Mismatch | None:
+def _check_voucher_type(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -1934,14 +1014,14 @@ def _check_voucher_type(value: Unchecked) -> Mismatch | None:
             name,
             "name",
         )
-    if mismatch := _check_modifier(effect):
+    if deep and (mismatch := _check_modifier(effect)):
         return mismatch.under("effect")
     if "after" in value:
-        after = value["after"]
-        if not (type(after) is str and len(after) <= 32 and _NAME_PATTERN(after)):
+        item = value["after"]
+        if not (type(item) is str and len(item) <= 32 and _NAME_PATTERN(item)):
             return Mismatch(
                 "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-                after,
+                item,
                 "after",
             )
     return None
@@ -1984,7 +1064,7 @@ def _check_booster_type(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _check_tag_type(value: Unchecked) -> Mismatch | None:
+def _check_tag_type(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -2000,207 +1080,107 @@ def _check_tag_type(value: Unchecked) -> Mismatch | None:
             name,
             "name",
         )
-    if "after_boss" in value:
-        after_boss = value["after_boss"]
-        if type(after_boss) is not bool:
-            return Mismatch("a boolean", after_boss, "after_boss")
-    if mismatch := _check_instant(effect):
+    if "after_boss" in value and type(value["after_boss"]) is not bool:
+        return Mismatch("a boolean", value["after_boss"], "after_boss")
+    if deep and (mismatch := _check_instant(effect)):
         return mismatch.under("effect")
     return None
 
 
-def _structure_hand_type(value: Unchecked) -> HandType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        chips = value["chips"]
-        mult = value["mult"]
-        level_chips = value["level_chips"]
-        level_mult = value["level_mult"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 4:
-        raise Rejected
-    draft = _draft_hand_type()
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 1 <= chips <= runtime.INT_MAX:
-        raise Rejected
-    draft.chips = chips
-    if type(mult) is not int:
-        mult = runtime.to_int(mult)
-    if not 1 <= mult <= runtime.INT_MAX:
-        raise Rejected
-    draft.mult = mult
-    if type(level_chips) is not int:
-        level_chips = runtime.to_int(level_chips)
-    if not 1 <= level_chips <= runtime.INT_MAX:
-        raise Rejected
-    draft.level_chips = level_chips
-    if type(level_mult) is not int:
-        level_mult = runtime.to_int(level_mult)
-    if not 1 <= level_mult <= runtime.INT_MAX:
-        raise Rejected
-    draft.level_mult = level_mult
-    draft.__class__ = HandType
-    frozen: HandType = draft
-    return frozen
+def _build_content_settings(value: Unchecked) -> Unchecked:
+    return {
+        key: int(item) if type(item) is float else item for key, item in value.items()
+    }
 
 
-def _structure_card_ability(value: Unchecked) -> CardAbility:
-    if type(value) is not dict:
-        raise Rejected
-    if not _CARD_ABILITY_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_card_ability()
-    if "scored" in value:
-        scored = value["scored"]
-        if not (type(scored) is list and len(scored) <= 3):
-            raise Rejected
-        draft.scored = [_structure_gain(scored_item) for scored_item in scored]
-    else:
-        draft.scored = _structure_card_ability_scored([])
-    if "held" in value:
-        held = value["held"]
-        if not (type(held) is list and len(held) <= 3):
-            raise Rejected
-        draft.held = [_structure_gain(held_item) for held_item in held]
-    else:
-        draft.held = _structure_card_ability_held([])
-    if "round_end_dollars" in value:
-        round_end_dollars = value["round_end_dollars"]
-        if type(round_end_dollars) is not int:
-            round_end_dollars = runtime.to_int(round_end_dollars)
-        if not 1 <= round_end_dollars <= 5:
-            raise Rejected
-        draft.round_end_dollars = round_end_dollars
-    else:
-        draft.round_end_dollars = None
-    if "breaks_one_in" in value:
-        breaks_one_in = value["breaks_one_in"]
-        if type(breaks_one_in) is not int:
-            breaks_one_in = runtime.to_int(breaks_one_in)
-        if not 2 <= breaks_one_in <= 100:
-            raise Rejected
-        draft.breaks_one_in = breaks_one_in
-    else:
-        draft.breaks_one_in = None
-    draft.__class__ = CardAbility
-    frozen: CardAbility = draft
-    return frozen
+def _build_content_shop_weights(value: Unchecked) -> Unchecked:
+    return {
+        key: runtime.to_float(item) if type(item) is int else item
+        for key, item in value.items()
+    }
 
 
-def _structure_edition_type(value: Unchecked) -> EditionType:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        surcharge = value["surcharge"]
-        chance = value["chance"]
-    except KeyError:
-        raise Rejected from None
-    if not _EDITION_TYPE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_edition_type()
-    if type(surcharge) is not int:
-        surcharge = runtime.to_int(surcharge)
-    if not 1 <= surcharge <= 10:
-        raise Rejected
-    draft.surcharge = surcharge
-    if not ((type(chance) is float or type(chance) is int) and 0.0 <= chance <= 0.25):
-        raise Rejected
-    draft.chance = runtime.to_float(chance) if type(chance) is int else chance
-    if "gain" in value:
-        gain = value["gain"]
-        draft.gain = _structure_gain(gain)
-    else:
-        draft.gain = None
-    if "modifier" in value:
-        modifier = value["modifier"]
-        draft.modifier = _structure_modifier(modifier)
-    else:
-        draft.modifier = None
-    draft.__class__ = EditionType
-    frozen: EditionType = draft
-    return frozen
+def _build_content_rarity_weights(value: Unchecked) -> Unchecked:
+    return {
+        key: runtime.to_float(item) if type(item) is int else item
+        for key, item in value.items()
+    }
 
 
-def _structure_boss_effect(value: Unchecked) -> BossEffect:
-    if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "disable_cards":
-            return _structure_disable_cards(value)
-        if tag == "allowance":
-            return _structure_allowance(value)
-        if tag == "penalty":
-            return _structure_penalty(value)
-        if tag == "modifier":
-            return _structure_modifier(value)
-        raise Rejected
-    raise Rejected
+def _build_content_hands(value: Unchecked) -> Unchecked:
+    return {key: _build_hand_type(item) for key, item in value.items()}
 
 
-def _structure_joker_effect(value: Unchecked) -> JokerEffect:
-    if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "hand_bonus":
-            return _structure_hand_bonus(value)
-        if tag == "card_bonus":
-            return _structure_card_bonus(value)
-        if tag == "retrigger":
-            return _structure_retrigger(value)
-        if tag == "growth":
-            return _structure_growth(value)
-        if tag == "income":
-            return _structure_income(value)
-        if tag == "modifier":
-            return _structure_modifier(value)
-        raise Rejected
-    raise Rejected
+def _build_content_enhancements(value: Unchecked) -> Unchecked:
+    return {key: _build_card_ability(item) for key, item in value.items()}
 
 
-def _structure_instant(value: Unchecked) -> Instant:
-    if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "alter":
-            return _structure_alter(value)
-        if tag == "level_up":
-            return _structure_level_up(value)
-        if tag == "pay":
-            return _structure_pay(value)
-        if tag == "create":
-            return _structure_create(value)
-        if tag == "free_pack":
-            return _structure_free_pack(value)
-        raise Rejected
-    raise Rejected
+def _build_content_editions(value: Unchecked) -> Unchecked:
+    return {key: _build_edition_type(item) for key, item in value.items()}
 
 
-def _structure_modifier(value: Unchecked) -> Modifier:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        setting = value["setting"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_modifier()
-    if not (type(kind) is str and kind == "modifier"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(setting) is str and setting in _SETTING_VALUES):
-        raise Rejected
-    draft.setting = setting
-    if type(amount) is not int:
-        amount = runtime.to_int(amount)
-    if not -2 <= amount <= 25:
-        raise Rejected
-    draft.amount = amount
-    draft.__class__ = Modifier
-    frozen: Modifier = draft
-    return frozen
+def _build_blind_type(value: Unchecked) -> Unchecked:
+    draft = _BlindTypeDraft()
+    draft.name = value["name"]
+    draft.first_ante = int(n) if type(n := value.get("first_ante", 1)) is float else n
+    draft.target_factor = (
+        runtime.to_float(n) if type(n := value.get("target_factor", 2.0)) is int else n
+    )
+    draft.pay = int(n) if type(n := value.get("pay", 5)) is float else n
+    draft.effect = _build_boss_effect(value["effect"]) if "effect" in value else None
+    draft.__class__ = BlindType
+    return draft
+
+
+def _build_joker_type(value: Unchecked) -> Unchecked:
+    draft = _JokerTypeDraft()
+    draft.name = value["name"]
+    draft.rarity = value["rarity"]
+    draft.price = int(n) if type(n := value["price"]) is float else n
+    draft.effects = [
+        _BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]
+    ]
+    draft.__class__ = JokerType
+    return draft
+
+
+def _build_consumable_type(value: Unchecked) -> Unchecked:
+    draft = _ConsumableTypeDraft()
+    draft.name = value["name"]
+    draft.effect = _build_instant(value["effect"])
+    draft.after = value.get("after")
+    draft.__class__ = ConsumableType
+    return draft
+
+
+def _build_voucher_type(value: Unchecked) -> Unchecked:
+    draft = _VoucherTypeDraft()
+    draft.name = value["name"]
+    draft.effect = _build_modifier(value["effect"])
+    draft.after = value.get("after")
+    draft.__class__ = VoucherType
+    return draft
+
+
+def _build_booster_type(value: Unchecked) -> Unchecked:
+    draft = _BoosterTypeDraft()
+    draft.name = value["name"]
+    draft.type = value["type"]
+    draft.price = int(n) if type(n := value["price"]) is float else n
+    draft.shown = int(n) if type(n := value["shown"]) is float else n
+    draft.picks = int(n) if type(n := value["picks"]) is float else n
+    draft.weight = runtime.to_float(n) if type(n := value["weight"]) is int else n
+    draft.__class__ = BoosterType
+    return draft
+
+
+def _build_tag_type(value: Unchecked) -> Unchecked:
+    draft = _TagTypeDraft()
+    draft.name = value["name"]
+    draft.after_boss = value.get("after_boss", False)
+    draft.effect = _build_instant(value["effect"])
+    draft.__class__ = TagType
+    return draft
 
 
 def _check_hand_type(value: Unchecked) -> Mismatch | None:
@@ -2237,45 +1217,7 @@ def _check_hand_type(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _check_card_ability(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    if not _CARD_ABILITY_KEYS.issuperset(value):
-        return runtime.unexpected(value, _CARD_ABILITY_KEYS)
-    if "scored" in value:
-        scored = value["scored"]
-        if not (type(scored) is list and len(scored) <= 3):
-            return Mismatch("a list of at most 3 items", scored, "scored")
-        for scored_item in scored:
-            if mismatch := _check_gain(scored_item):
-                return mismatch.under("scored", runtime.index_of(scored, scored_item))
-    if "held" in value:
-        held = value["held"]
-        if not (type(held) is list and len(held) <= 3):
-            return Mismatch("a list of at most 3 items", held, "held")
-        for held_item in held:
-            if mismatch := _check_gain(held_item):
-                return mismatch.under("held", runtime.index_of(held, held_item))
-    if "round_end_dollars" in value:
-        round_end_dollars = value["round_end_dollars"]
-        if not (
-            (type(round_end_dollars) is int or runtime.is_whole(round_end_dollars))
-            and 1 <= round_end_dollars <= 5
-        ):
-            return Mismatch(
-                "an integer from 1 to 5", round_end_dollars, "round_end_dollars"
-            )
-    if "breaks_one_in" in value:
-        breaks_one_in = value["breaks_one_in"]
-        if not (
-            (type(breaks_one_in) is int or runtime.is_whole(breaks_one_in))
-            and 2 <= breaks_one_in <= 100
-        ):
-            return Mismatch("an integer from 2 to 100", breaks_one_in, "breaks_one_in")
-    return None
-
-
-def _check_edition_type(value: Unchecked) -> Mismatch | None:
+def _check_edition_type(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -2291,14 +1233,14 @@ def _check_edition_type(value: Unchecked) -> Mismatch | None:
         return Mismatch("an integer from 1 to 10", surcharge, "surcharge")
     if not ((type(chance) is float or type(chance) is int) and 0.0 <= chance <= 0.25):
         return Mismatch("a number from 0 to 0.25", chance, "chance")
-    if "gain" in value:
-        gain = value["gain"]
-        if mismatch := _check_gain(gain):
-            return mismatch.under("gain")
-    if "modifier" in value:
-        modifier = value["modifier"]
-        if mismatch := _check_modifier(modifier):
-            return mismatch.under("modifier")
+    if "gain" in value and deep and (mismatch := _check_gain(value["gain"])):
+        return mismatch.under("gain")
+    if (
+        "modifier" in value
+        and deep
+        and (mismatch := _check_modifier(value["modifier"]))
+    ):
+        return mismatch.under("modifier")
     return None
 
 
@@ -2313,36 +1255,23 @@ def _check_boss_effect(value: Unchecked) -> Mismatch | None:
             return _check_penalty(value)
         if tag == "modifier":
             return _check_modifier(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'disable_cards', 'allowance', 'penalty', 'modifier'", tag, "kind"
+        return runtime.wrong_tag(
+            value, "kind", "one of 'disable_cards', 'allowance', 'penalty', 'modifier'"
         )
     return Mismatch("an object", value)
 
 
 def _check_joker_effect(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "hand_bonus":
-            return _check_hand_bonus(value)
-        if tag == "card_bonus":
-            return _check_card_bonus(value)
-        if tag == "retrigger":
-            return _check_retrigger(value)
-        if tag == "growth":
-            return _check_growth(value)
-        if tag == "income":
-            return _check_income(value)
-        if tag == "modifier":
-            return _check_modifier(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'hand_bonus', 'card_bonus', 'retrigger', 'growth', 'income', 'modifier'",
-            tag,
-            "kind",
-        )
+        try:
+            check = _CHECK_JOKER_EFFECT_BY_TAG[value["kind"]]
+        except (KeyError, TypeError):
+            return runtime.wrong_tag(
+                value,
+                "kind",
+                "one of 'hand_bonus', 'card_bonus', 'retrigger', 'growth', 'income', 'modifier'",
+            )
+        return check(value)
     return Mismatch("an object", value)
 
 
@@ -2350,17 +1279,14 @@ def _check_joker_type_then(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     if "price" in value:
-        price = value["price"]
+        item = value["price"]
         if not (
-            not (type(price) is float or type(price) is int)
-            or (
-                (type(price) is float or runtime.is_int64(price))
-                and -inf < price <= 6.0
-            )
+            not (type(item) is float or type(item) is int)
+            or ((type(item) is float or runtime.is_int64(item)) and -inf < item <= 6.0)
         ):
             return Mismatch(
                 "an object, a list, a tuple, a tensor, bytes, a string, a number of at most 6, a boolean or null",
-                price,
+                item,
                 "price",
             )
     return None
@@ -2370,13 +1296,11 @@ def _check_joker_type_then_2(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     if "price" in value:
-        price = value["price"]
-        if not (
-            not (type(price) is float or type(price) is int) or 4.0 <= price <= 8.0
-        ):
+        item = value["price"]
+        if not (not (type(item) is float or type(item) is int) or 4.0 <= item <= 8.0):
             return Mismatch(
                 "an object, a list, a tuple, a tensor, bytes, a string, a number from 4 to 8, a boolean or null",
-                price,
+                item,
                 "price",
             )
     return None
@@ -2386,16 +1310,14 @@ def _check_joker_type_then_3(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     if "price" in value:
-        price = value["price"]
+        item = value["price"]
         if not (
-            not (type(price) is float or type(price) is int)
-            or (
-                (type(price) is float or runtime.is_int64(price)) and 7.0 <= price < inf
-            )
+            not (type(item) is float or type(item) is int)
+            or ((type(item) is float or runtime.is_int64(item)) and 7.0 <= item < inf)
         ):
             return Mismatch(
                 "an object, a list, a tuple, a tensor, bytes, a string, a number of at least 7, a boolean or null",
-                price,
+                item,
                 "price",
             )
     return None
@@ -2403,1259 +1325,184 @@ def _check_joker_type_then_3(value: Unchecked) -> Mismatch | None:
 
 def _check_instant(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "alter":
-            return _check_alter(value)
-        if tag == "level_up":
-            return _check_level_up(value)
-        if tag == "pay":
-            return _check_pay(value)
-        if tag == "create":
-            return _check_create(value)
-        if tag == "free_pack":
-            return _check_free_pack(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'alter', 'level_up', 'pay', 'create', 'free_pack'", tag, "kind"
-        )
+        try:
+            check = _CHECK_INSTANT_BY_TAG[value["kind"]]
+        except (KeyError, TypeError):
+            return runtime.wrong_tag(
+                value,
+                "kind",
+                "one of 'alter', 'level_up', 'pay', 'create', 'free_pack'",
+            )
+        return check(value)
     return Mismatch("an object", value)
 
 
-def _check_modifier(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        setting = value["setting"]
-        amount = value["amount"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _MODIFIER_KEYS)
-    if len(value) != 3:
-        return runtime.unexpected(value, _MODIFIER_KEYS)
-    if not (type(kind) is str and kind == "modifier"):
-        return Mismatch("'modifier'", kind, "kind")
-    if not (type(setting) is str and setting in _SETTING_VALUES):
-        return Mismatch(
-            "one of 'hands', 'discards', 'hand_size', 'joker_slots', 'consumable_slots', 'shop_slots', 'discount_percent', 'reroll_cost', 'free_rerolls', 'interest_cap'",
-            setting,
-            "setting",
-        )
-    if not ((type(amount) is int or runtime.is_whole(amount)) and -2 <= amount <= 25):
-        return Mismatch("an integer from -2 to 25", amount, "amount")
-    return None
-
-
-def _structure_card_ability_scored(value: Unchecked) -> list[Gain]:
-    if not (type(value) is list and len(value) <= 3):
-        raise Rejected
-    return [_structure_gain(item) for item in value]
-
-
-def _structure_card_ability_held(value: Unchecked) -> list[Gain]:
-    if not (type(value) is list and len(value) <= 3):
-        raise Rejected
-    return [_structure_gain(item) for item in value]
-
-
-def _structure_gain(value: Unchecked) -> Gain:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if not _GAIN_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_gain()
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if "one_in" in value:
-        one_in = value["one_in"]
-        if type(one_in) is not int:
-            one_in = runtime.to_int(one_in)
-        if not 2 <= one_in <= 100:
-            raise Rejected
-        draft.one_in = one_in
-    else:
-        draft.one_in = None
-    draft.__class__ = Gain
-    frozen: Gain = draft
-    return frozen
-
-
-def _structure_disable_cards(value: Unchecked) -> DisableCards:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        cards = value["cards"]
-    except KeyError:
-        raise Rejected from None
-    if not _DISABLE_CARDS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_disable_cards()
-    if not (type(kind) is str and kind == "disable_cards"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        raise Rejected
-    draft.cards = cards
-    if "until_sale" in value:
-        until_sale = value["until_sale"]
-        if type(until_sale) is not bool:
-            raise Rejected
-        draft.until_sale = until_sale
-    else:
-        draft.until_sale = False
-    draft.__class__ = DisableCards
-    frozen: DisableCards = draft
-    return frozen
-
-
-def _structure_allowance(value: Unchecked) -> Allowance:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        setting = value["setting"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_allowance()
-    if not (type(kind) is str and kind == "allowance"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(setting) is str and setting in {"hands", "discards"}):
-        raise Rejected
-    draft.setting = setting
-    if type(amount) is not int:
-        amount = runtime.to_int(amount)
-    if not 0 <= amount <= 5:
-        raise Rejected
-    draft.amount = amount
-    draft.__class__ = Allowance
-    frozen: Allowance = draft
-    return frozen
-
-
-def _structure_penalty(value: Unchecked) -> Penalty:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        rule = value["rule"]
-    except KeyError:
-        raise Rejected from None
-    if not _PENALTY_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_penalty()
-    if not (type(kind) is str and kind == "penalty"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(rule) is str and rule in _PENALTY_RULE_VALUES):
-        raise Rejected
-    draft.rule = rule
-    if "amount" in value:
-        amount = value["amount"]
-        if type(amount) is not int:
-            amount = runtime.to_int(amount)
-        if not 1 <= amount <= 5:
-            raise Rejected
-        draft.amount = amount
-    else:
-        draft.amount = 1
-    draft.__class__ = Penalty
-    frozen: Penalty = draft
-    return frozen
-
-
-def _structure_hand_bonus(value: Unchecked) -> HandBonus:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if not _HAND_BONUS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_hand_bonus()
-    if not (type(kind) is str and kind == "hand_bonus"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            raise Rejected
-        draft.when = when
-    else:
-        draft.when = None
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            raise Rejected
-        draft.per = per
-    else:
-        draft.per = None
-    draft.__class__ = HandBonus
-    frozen: HandBonus = draft
-    return frozen
-
-
-def _structure_card_bonus(value: Unchecked) -> CardBonus:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        place = value["place"]
-        cards = value["cards"]
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if not _CARD_BONUS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_card_bonus()
-    if not (type(kind) is str and kind == "card_bonus"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(place) is str and place in {"scored", "held"}):
-        raise Rejected
-    draft.place = place
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        raise Rejected
-    draft.cards = cards
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if "one_in" in value:
-        one_in = value["one_in"]
-        if type(one_in) is not int:
-            one_in = runtime.to_int(one_in)
-        if not 2 <= one_in <= 100:
-            raise Rejected
-        draft.one_in = one_in
-    else:
-        draft.one_in = None
-    draft.__class__ = CardBonus
-    frozen: CardBonus = draft
-    return frozen
-
-
-def _structure_retrigger(value: Unchecked) -> Retrigger:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        place = value["place"]
-        cards = value["cards"]
-        times = value["times"]
-    except KeyError:
-        raise Rejected from None
-    if not _RETRIGGER_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_retrigger()
-    if not (type(kind) is str and kind == "retrigger"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(place) is str and place in {"scored", "held"}):
-        raise Rejected
-    draft.place = place
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        raise Rejected
-    draft.cards = cards
-    if type(times) is not int:
-        times = runtime.to_int(times)
-    if not 1 <= times <= 5:
-        raise Rejected
-    draft.times = times
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            raise Rejected
-        draft.when = when
-    else:
-        draft.when = None
-    draft.__class__ = Retrigger
-    frozen: Retrigger = draft
-    return frozen
-
-
-def _structure_growth(value: Unchecked) -> Growth:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        stat = value["stat"]
-        amount = value["amount"]
-        step = value["step"]
-        event = value["event"]
-    except KeyError:
-        raise Rejected from None
-    if not _GROWTH_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_growth()
-    if not (type(kind) is str and kind == "growth"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if not ((type(step) is float or type(step) is int) and -100.0 <= step <= 100.0):
-        raise Rejected
-    draft.step = runtime.to_float(step) if type(step) is int else step
-    if not (type(event) is str and event in _EVENT_VALUES):
-        raise Rejected
-    draft.event = event
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            raise Rejected
-        draft.when = when
-    else:
-        draft.when = None
-    draft.__class__ = Growth
-    frozen: Growth = draft
-    return frozen
-
-
-def _structure_income(value: Unchecked) -> Income:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        dollars = value["dollars"]
-    except KeyError:
-        raise Rejected from None
-    if not _INCOME_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_income()
-    if not (type(kind) is str and kind == "income"):
-        raise Rejected
-    draft.kind = kind
-    if type(dollars) is not int:
-        dollars = runtime.to_int(dollars)
-    if not 1 <= dollars <= 5:
-        raise Rejected
-    draft.dollars = dollars
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            raise Rejected
-        draft.per = per
-    else:
-        draft.per = None
-    draft.__class__ = Income
-    frozen: Income = draft
-    return frozen
-
-
-def _structure_alter(value: Unchecked) -> Alter:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        change = value["change"]
-        max_cards = value["max_cards"]
-    except KeyError:
-        raise Rejected from None
-    if not _ALTER_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_alter()
-    if not (type(kind) is str and kind == "alter"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(change) is str and change in _CHANGE_VALUES):
-        raise Rejected
-    draft.change = change
-    if "min_cards" in value:
-        min_cards = value["min_cards"]
-        if type(min_cards) is not int:
-            min_cards = runtime.to_int(min_cards)
-        if not 1 <= min_cards <= 5:
-            raise Rejected
-        draft.min_cards = min_cards
-    else:
-        draft.min_cards = 1
-    if type(max_cards) is not int:
-        max_cards = runtime.to_int(max_cards)
-    if not 1 <= max_cards <= 5:
-        raise Rejected
-    draft.max_cards = max_cards
-    draft.__class__ = Alter
-    frozen: Alter = draft
-    return frozen
-
-
-def _structure_level_up(value: Unchecked) -> LevelUp:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if not _LEVEL_UP_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_level_up()
-    if not (type(kind) is str and kind == "level_up"):
-        raise Rejected
-    draft.kind = kind
-    if "hand" in value:
-        hand = value["hand"]
-        if not (type(hand) is str and hand in _HAND_NAME_VALUES):
-            raise Rejected
-        draft.hand = hand
-    else:
-        draft.hand = None
-    if "levels" in value:
-        levels = value["levels"]
-        if type(levels) is not int:
-            levels = runtime.to_int(levels)
-        if not 1 <= levels <= 5:
-            raise Rejected
-        draft.levels = levels
-    else:
-        draft.levels = 1
-    draft.__class__ = LevelUp
-    frozen: LevelUp = draft
-    return frozen
-
-
-def _structure_pay(value: Unchecked) -> Pay:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        dollars = value["dollars"]
-    except KeyError:
-        raise Rejected from None
-    if not _INCOME_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_pay()
-    if not (type(kind) is str and kind == "pay"):
-        raise Rejected
-    draft.kind = kind
-    if type(dollars) is not int:
-        dollars = runtime.to_int(dollars)
-    if not 1 <= dollars <= 100:
-        raise Rejected
-    draft.dollars = dollars
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            raise Rejected
-        draft.per = per
-    else:
-        draft.per = None
-    draft.__class__ = Pay
-    frozen: Pay = draft
-    return frozen
-
-
-def _structure_create(value: Unchecked) -> Create:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        what = value["what"]
-        count = value["count"]
-    except KeyError:
-        raise Rejected from None
-    if not _CREATE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_create()
-    if not (type(kind) is str and kind == "create"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(what) is str and what in {"tarot", "planet", "joker"}):
-        raise Rejected
-    draft.what = what
-    if type(count) is not int:
-        count = runtime.to_int(count)
-    if not 1 <= count <= 5:
-        raise Rejected
-    draft.count = count
-    if "rarity" in value:
-        rarity = value["rarity"]
-        if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-            raise Rejected
-        draft.rarity = rarity
-    else:
-        draft.rarity = None
-    draft.__class__ = Create
-    frozen: Create = draft
-    return frozen
-
-
-def _structure_free_pack(value: Unchecked) -> FreePack:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        type_ = value["type"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_free_pack()
-    if not (type(kind) is str and kind == "free_pack"):
-        raise Rejected
-    draft.kind = kind
-    if not (
-        type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"}
-    ):
-        raise Rejected
-    draft.type = type_
-    draft.__class__ = FreePack
-    frozen: FreePack = draft
-    return frozen
-
-
-def _check_gain(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _GAIN_KEYS)
-    if not _GAIN_KEYS.issuperset(value):
-        return runtime.unexpected(value, _GAIN_KEYS)
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        return Mismatch("one of 'chips', 'mult', 'xmult', 'money'", stat, "stat")
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        return Mismatch("a number from 0 to 1000000", amount, "amount")
-    if "one_in" in value:
-        one_in = value["one_in"]
-        if not (
-            (type(one_in) is int or runtime.is_whole(one_in)) and 2 <= one_in <= 100
-        ):
-            return Mismatch("an integer from 2 to 100", one_in, "one_in")
-    return None
-
-
-def _check_disable_cards(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        cards = value["cards"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _DISABLE_CARDS_KEYS)
-    if not _DISABLE_CARDS_KEYS.issuperset(value):
-        return runtime.unexpected(value, _DISABLE_CARDS_KEYS)
-    if not (type(kind) is str and kind == "disable_cards"):
-        return Mismatch("'disable_cards'", kind, "kind")
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        return Mismatch(
-            "one of 'any', 'Spades', 'Hearts', 'Clubs', 'Diamonds', 'face', 'ace', 'low', 'even', 'odd', 'enhanced', 'first' and 1 more",
-            cards,
-            "cards",
-        )
-    if "until_sale" in value:
-        until_sale = value["until_sale"]
-        if type(until_sale) is not bool:
-            return Mismatch("a boolean", until_sale, "until_sale")
-    return None
-
-
-def _check_allowance(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        setting = value["setting"]
-        amount = value["amount"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _MODIFIER_KEYS)
-    if len(value) != 3:
-        return runtime.unexpected(value, _MODIFIER_KEYS)
-    if not (type(kind) is str and kind == "allowance"):
-        return Mismatch("'allowance'", kind, "kind")
-    if not (type(setting) is str and setting in {"hands", "discards"}):
-        return Mismatch("one of 'hands', 'discards'", setting, "setting")
-    if not ((type(amount) is int or runtime.is_whole(amount)) and 0 <= amount <= 5):
-        return Mismatch("an integer from 0 to 5", amount, "amount")
-    return None
-
-
-def _check_penalty(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        rule = value["rule"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _PENALTY_KEYS)
-    if not _PENALTY_KEYS.issuperset(value):
-        return runtime.unexpected(value, _PENALTY_KEYS)
-    if not (type(kind) is str and kind == "penalty"):
-        return Mismatch("'penalty'", kind, "kind")
-    if not (type(rule) is str and rule in _PENALTY_RULE_VALUES):
-        return Mismatch(
-            "one of 'void_short_hands', 'void_repeated_types', 'void_other_types', 'halve_base', 'lower_level', 'charge_per_card', 'favourite_takes_all', 'lose_held_cards', 'fixed_refill', 'disable_joker', 'force_card'",
-            rule,
-            "rule",
-        )
-    if "amount" in value:
-        amount = value["amount"]
-        if not ((type(amount) is int or runtime.is_whole(amount)) and 1 <= amount <= 5):
-            return Mismatch("an integer from 1 to 5", amount, "amount")
-    return None
-
-
-def _check_hand_bonus(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _HAND_BONUS_KEYS)
-    if not _HAND_BONUS_KEYS.issuperset(value):
-        return runtime.unexpected(value, _HAND_BONUS_KEYS)
-    if not (type(kind) is str and kind == "hand_bonus"):
-        return Mismatch("'hand_bonus'", kind, "kind")
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        return Mismatch("one of 'chips', 'mult', 'xmult', 'money'", stat, "stat")
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        return Mismatch("a number from 0 to 1000000", amount, "amount")
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            return Mismatch(
-                "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five' and 6 more",
-                when,
-                "when",
-            )
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            return Mismatch(
-                "one of 'jokers', 'empty_joker_slots', 'joker_sell_value', 'discards_left', 'dollars', 'five_dollars', 'draw_pile', 'enhanced_cards', 'favourite_hand_plays', 'blinds_skipped'",
-                per,
-                "per",
-            )
-    return None
-
-
-def _check_card_bonus(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        place = value["place"]
-        cards = value["cards"]
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _CARD_BONUS_KEYS)
-    if not _CARD_BONUS_KEYS.issuperset(value):
-        return runtime.unexpected(value, _CARD_BONUS_KEYS)
-    if not (type(kind) is str and kind == "card_bonus"):
-        return Mismatch("'card_bonus'", kind, "kind")
-    if not (type(place) is str and place in {"scored", "held"}):
-        return Mismatch("one of 'scored', 'held'", place, "place")
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        return Mismatch(
-            "one of 'any', 'Spades', 'Hearts', 'Clubs', 'Diamonds', 'face', 'ace', 'low', 'even', 'odd', 'enhanced', 'first' and 1 more",
-            cards,
-            "cards",
-        )
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        return Mismatch("one of 'chips', 'mult', 'xmult', 'money'", stat, "stat")
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        return Mismatch("a number from 0 to 1000000", amount, "amount")
-    if "one_in" in value:
-        one_in = value["one_in"]
-        if not (
-            (type(one_in) is int or runtime.is_whole(one_in)) and 2 <= one_in <= 100
-        ):
-            return Mismatch("an integer from 2 to 100", one_in, "one_in")
-    return None
-
-
-def _check_retrigger(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        place = value["place"]
-        cards = value["cards"]
-        times = value["times"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _RETRIGGER_KEYS)
-    if not _RETRIGGER_KEYS.issuperset(value):
-        return runtime.unexpected(value, _RETRIGGER_KEYS)
-    if not (type(kind) is str and kind == "retrigger"):
-        return Mismatch("'retrigger'", kind, "kind")
-    if not (type(place) is str and place in {"scored", "held"}):
-        return Mismatch("one of 'scored', 'held'", place, "place")
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        return Mismatch(
-            "one of 'any', 'Spades', 'Hearts', 'Clubs', 'Diamonds', 'face', 'ace', 'low', 'even', 'odd', 'enhanced', 'first' and 1 more",
-            cards,
-            "cards",
-        )
-    if not ((type(times) is int or runtime.is_whole(times)) and 1 <= times <= 5):
-        return Mismatch("an integer from 1 to 5", times, "times")
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            return Mismatch(
-                "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five' and 6 more",
-                when,
-                "when",
-            )
-    return None
-
-
-def _check_growth(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        stat = value["stat"]
-        amount = value["amount"]
-        step = value["step"]
-        event = value["event"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _GROWTH_KEYS)
-    if not _GROWTH_KEYS.issuperset(value):
-        return runtime.unexpected(value, _GROWTH_KEYS)
-    if not (type(kind) is str and kind == "growth"):
-        return Mismatch("'growth'", kind, "kind")
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        return Mismatch("one of 'chips', 'mult', 'xmult', 'money'", stat, "stat")
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        return Mismatch("a number from 0 to 1000000", amount, "amount")
-    if not ((type(step) is float or type(step) is int) and -100.0 <= step <= 100.0):
-        return Mismatch("a number from -100 to 100", step, "step")
-    if not (type(event) is str and event in _EVENT_VALUES):
-        return Mismatch(
-            "one of 'hand_played', 'hand_scored', 'discard', 'round_won', 'planet_used', 'tarot_used', 'reroll', 'pack_opened', 'sale'",
-            event,
-            "event",
-        )
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            return Mismatch(
-                "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five' and 6 more",
-                when,
-                "when",
-            )
-    return None
-
-
-def _check_income(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        dollars = value["dollars"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _INCOME_KEYS)
-    if not _INCOME_KEYS.issuperset(value):
-        return runtime.unexpected(value, _INCOME_KEYS)
-    if not (type(kind) is str and kind == "income"):
-        return Mismatch("'income'", kind, "kind")
-    if not ((type(dollars) is int or runtime.is_whole(dollars)) and 1 <= dollars <= 5):
-        return Mismatch("an integer from 1 to 5", dollars, "dollars")
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            return Mismatch(
-                "one of 'jokers', 'empty_joker_slots', 'joker_sell_value', 'discards_left', 'dollars', 'five_dollars', 'draw_pile', 'enhanced_cards', 'favourite_hand_plays', 'blinds_skipped'",
-                per,
-                "per",
-            )
-    return None
-
-
-def _check_alter(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        change = value["change"]
-        max_cards = value["max_cards"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _ALTER_KEYS)
-    if not _ALTER_KEYS.issuperset(value):
-        return runtime.unexpected(value, _ALTER_KEYS)
-    if not (type(kind) is str and kind == "alter"):
-        return Mismatch("'alter'", kind, "kind")
-    if not (type(change) is str and change in _CHANGE_VALUES):
-        return Mismatch(
-            "one of 'bonus', 'mult', 'wild', 'glass', 'steel', 'stone', 'gold', 'lucky', 'Spades', 'Hearts', 'Clubs', 'Diamonds' and 3 more",
-            change,
-            "change",
-        )
-    if "min_cards" in value:
-        min_cards = value["min_cards"]
-        if not (
-            (type(min_cards) is int or runtime.is_whole(min_cards))
-            and 1 <= min_cards <= 5
-        ):
-            return Mismatch("an integer from 1 to 5", min_cards, "min_cards")
-    if not (
-        (type(max_cards) is int or runtime.is_whole(max_cards)) and 1 <= max_cards <= 5
-    ):
-        return Mismatch("an integer from 1 to 5", max_cards, "max_cards")
-    return None
-
-
-def _check_level_up(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    if "kind" not in value:
-        return runtime.missing(value, "kind", _LEVEL_UP_KEYS)
-    if not _LEVEL_UP_KEYS.issuperset(value):
-        return runtime.unexpected(value, _LEVEL_UP_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "level_up"):
-        return Mismatch("'level_up'", kind, "kind")
-    if "hand" in value:
-        hand = value["hand"]
-        if not (type(hand) is str and hand in _HAND_NAME_VALUES):
-            return Mismatch(
-                "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five'",
-                hand,
-                "hand",
-            )
-    if "levels" in value:
-        levels = value["levels"]
-        if not ((type(levels) is int or runtime.is_whole(levels)) and 1 <= levels <= 5):
-            return Mismatch("an integer from 1 to 5", levels, "levels")
-    return None
-
-
-def _check_pay(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        dollars = value["dollars"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _INCOME_KEYS)
-    if not _INCOME_KEYS.issuperset(value):
-        return runtime.unexpected(value, _INCOME_KEYS)
-    if not (type(kind) is str and kind == "pay"):
-        return Mismatch("'pay'", kind, "kind")
-    if not (
-        (type(dollars) is int or runtime.is_whole(dollars)) and 1 <= dollars <= 100
-    ):
-        return Mismatch("an integer from 1 to 100", dollars, "dollars")
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            return Mismatch(
-                "one of 'jokers', 'empty_joker_slots', 'joker_sell_value', 'discards_left', 'dollars', 'five_dollars', 'draw_pile', 'enhanced_cards', 'favourite_hand_plays', 'blinds_skipped'",
-                per,
-                "per",
-            )
-    return None
-
-
-def _check_create(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        what = value["what"]
-        count = value["count"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _CREATE_KEYS)
-    if not _CREATE_KEYS.issuperset(value):
-        return runtime.unexpected(value, _CREATE_KEYS)
-    if not (type(kind) is str and kind == "create"):
-        return Mismatch("'create'", kind, "kind")
-    if not (type(what) is str and what in {"tarot", "planet", "joker"}):
-        return Mismatch("one of 'tarot', 'planet', 'joker'", what, "what")
-    if not ((type(count) is int or runtime.is_whole(count)) and 1 <= count <= 5):
-        return Mismatch("an integer from 1 to 5", count, "count")
-    if "rarity" in value:
-        rarity = value["rarity"]
-        if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-            return Mismatch("one of 'common', 'uncommon', 'rare'", rarity, "rarity")
-    return None
-
-
-def _check_free_pack(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    try:
-        kind = value["kind"]
-        type_ = value["type"]
-    except KeyError as error:
-        return runtime.missing(value, error.args[0], _FREE_PACK_KEYS)
-    if len(value) != 2:
-        return runtime.unexpected(value, _FREE_PACK_KEYS)
-    if not (type(kind) is str and kind == "free_pack"):
-        return Mismatch("'free_pack'", kind, "kind")
-    if not (
-        type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"}
-    ):
-        return Mismatch(
-            "one of 'tarot', 'planet', 'playing_card', 'joker'", type_, "type"
-        )
-    return None
-
-
-def _verify_edition_type(self: EditionType) -> Mismatch | None:
-    surcharge: Unchecked = self.surcharge
-    if not (
-        (type(surcharge) is int or runtime.is_whole(surcharge)) and 1 <= surcharge <= 10
-    ):
-        return Mismatch("an integer from 1 to 10", surcharge, "surcharge")
-    chance: Unchecked = self.chance
-    if not ((type(chance) is float or type(chance) is int) and 0.0 <= chance <= 0.25):
-        return Mismatch("a number from 0 to 0.25", chance, "chance")
-    gain: Unchecked = self.gain
-    if gain is not None and not isinstance(gain, Gain):
-        return Mismatch("Gain", gain, "gain")
-    modifier: Unchecked = self.modifier
-    if modifier is not None and not isinstance(modifier, Modifier):
-        return Mismatch("Modifier", modifier, "modifier")
-    return None
-
-
-def _verify_blind_type(self: BlindType) -> Mismatch | None:
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        return Mismatch(
-            "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-            name,
-            "name",
-        )
-    first_ante: Unchecked = self.first_ante
-    if not (
-        (type(first_ante) is int or runtime.is_whole(first_ante))
-        and 1 <= first_ante <= 8
-    ):
-        return Mismatch("an integer from 1 to 8", first_ante, "first_ante")
-    target_factor: Unchecked = self.target_factor
-    if not (
-        (type(target_factor) is float or type(target_factor) is int)
-        and 1.0 <= target_factor <= 10.0
-    ):
-        return Mismatch("a number from 1 to 10", target_factor, "target_factor")
-    pay: Unchecked = self.pay
-    if not ((type(pay) is int or runtime.is_whole(pay)) and 1 <= pay <= 10):
-        return Mismatch("an integer from 1 to 10", pay, "pay")
-    effect: Unchecked = self.effect
-    if effect is not None and not isinstance(
-        effect, (DisableCards, Allowance, Penalty, Modifier)
-    ):
-        return Mismatch("BossEffect", effect, "effect")
-    return None
-
-
-def _verify_joker_type(self: JokerType) -> Mismatch | None:
-    effects: Unchecked = self.effects
-    if not (
-        type(effects) is list
-        and 1 <= len(effects) <= 2
-        and all(
-            isinstance(
-                item, (HandBonus, CardBonus, Retrigger, Growth, Income, Modifier)
-            )
-            for item in effects
-        )
-    ):
-        return Mismatch("list[JokerEffect]", effects, "effects")
-    return _check_joker_type(self.to_plain())
-
-
-def _verify_consumable_type(self: ConsumableType) -> Mismatch | None:
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        return Mismatch(
-            "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-            name,
-            "name",
-        )
-    effect: Unchecked = self.effect
-    if not isinstance(effect, (Alter, LevelUp, Pay, Create, FreePack)):
-        return Mismatch("Instant", effect, "effect")
-    after: Unchecked = self.after
-    if after is not None and not (type(after) is str and after in _HAND_NAME_VALUES):
-        return Mismatch(
-            "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five'",
-            after,
-            "after",
-        )
-    return None
-
-
-def _verify_voucher_type(self: VoucherType) -> Mismatch | None:
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        return Mismatch(
-            "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-            name,
-            "name",
-        )
-    effect: Unchecked = self.effect
-    if not isinstance(effect, Modifier):
-        return Mismatch("Modifier", effect, "effect")
-    after: Unchecked = self.after
-    if after is not None and not (
-        type(after) is str and len(after) <= 32 and _NAME_PATTERN(after)
-    ):
-        return Mismatch(
-            "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-            after,
-            "after",
-        )
-    return None
-
-
-def _verify_tag_type(self: TagType) -> Mismatch | None:
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 32 and _NAME_PATTERN(name)):
-        return Mismatch(
-            "a string of at most 32 characters matching ^[A-Z][A-Za-z -]*$",
-            name,
-            "name",
-        )
-    after_boss: Unchecked = self.after_boss
-    if type(after_boss) is not bool:
-        return Mismatch("a boolean", after_boss, "after_boss")
-    effect: Unchecked = self.effect
-    if not isinstance(effect, (Alter, LevelUp, Pay, Create, FreePack)):
-        return Mismatch("Instant", effect, "effect")
-    return None
-
-
-_draft_step_metrics = runtime.draft_of(StepMetrics)
-_draft_feedback_content = runtime.draft_of(FeedbackContent)
-_draft_content = runtime.draft_of(Content)
-_draft_blind_type = runtime.draft_of(BlindType)
-_draft_joker_type = runtime.draft_of(JokerType)
-_draft_consumable_type = runtime.draft_of(ConsumableType)
-_draft_voucher_type = runtime.draft_of(VoucherType)
-_draft_booster_type = runtime.draft_of(BoosterType)
-_draft_tag_type = runtime.draft_of(TagType)
-_draft_hand_type = runtime.draft_of(HandType)
-_draft_card_ability = runtime.draft_of(CardAbility)
-_draft_edition_type = runtime.draft_of(EditionType)
-_draft_modifier = runtime.draft_of(Modifier)
-_draft_gain = runtime.draft_of(Gain)
-_draft_disable_cards = runtime.draft_of(DisableCards)
-_draft_allowance = runtime.draft_of(Allowance)
-_draft_penalty = runtime.draft_of(Penalty)
-_draft_hand_bonus = runtime.draft_of(HandBonus)
-_draft_card_bonus = runtime.draft_of(CardBonus)
-_draft_retrigger = runtime.draft_of(Retrigger)
-_draft_growth = runtime.draft_of(Growth)
-_draft_income = runtime.draft_of(Income)
-_draft_alter = runtime.draft_of(Alter)
-_draft_level_up = runtime.draft_of(LevelUp)
-_draft_pay = runtime.draft_of(Pay)
-_draft_create = runtime.draft_of(Create)
-_draft_free_pack = runtime.draft_of(FreePack)
-
-runtime.require_fresh(
+def _build_hand_type(value: Unchecked) -> Unchecked:
+    draft = _HandTypeDraft()
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.mult = int(n) if type(n := value["mult"]) is float else n
+    draft.level_chips = int(n) if type(n := value["level_chips"]) is float else n
+    draft.level_mult = int(n) if type(n := value["level_mult"]) is float else n
+    draft.__class__ = HandType
+    return draft
+
+
+def _build_edition_type(value: Unchecked) -> Unchecked:
+    draft = _EditionTypeDraft()
+    draft.surcharge = int(n) if type(n := value["surcharge"]) is float else n
+    draft.chance = runtime.to_float(n) if type(n := value["chance"]) is int else n
+    draft.gain = _build_gain(value["gain"]) if "gain" in value else None
+    draft.modifier = _build_modifier(value["modifier"]) if "modifier" in value else None
+    draft.__class__ = EditionType
+    return draft
+
+
+def _build_boss_effect(value: Unchecked) -> Unchecked:
+    if value["kind"] == "disable_cards":
+        return _build_disable_cards(value)
+    if value["kind"] == "allowance":
+        return _build_allowance(value)
+    if value["kind"] == "penalty":
+        return _build_penalty(value)
+    return _build_modifier(value)
+
+
+def _build_instant(value: Unchecked) -> Unchecked:
+    return _BUILD_INSTANT_BY_TAG[value["kind"]](value)
+
+
+_StepMetricsDraft = runtime.bind(StepMetrics, _check_step_metrics, _build_step_metrics)
+_FeedbackContentDraft = runtime.bind(
+    FeedbackContent, _check_feedback_content, _build_feedback_content
+)
+_ContentDraft = runtime.bind(Content, _check_content, _build_content)
+_BlindTypeDraft = runtime.bind(BlindType, _check_blind_type, _build_blind_type)
+_JokerTypeDraft = runtime.bind(JokerType, _check_joker_type, _build_joker_type)
+_BUILD_JOKER_EFFECT_BY_TAG: dict[str, runtime.Build] = {
+    "hand_bonus": _build_hand_bonus,
+    "card_bonus": _build_card_bonus,
+    "retrigger": _build_retrigger,
+    "growth": _build_growth,
+    "income": _build_income,
+    "modifier": _build_modifier,
+}
+_ConsumableTypeDraft = runtime.bind(
+    ConsumableType, _check_consumable_type, _build_consumable_type
+)
+_VoucherTypeDraft = runtime.bind(VoucherType, _check_voucher_type, _build_voucher_type)
+_BoosterTypeDraft = runtime.bind(BoosterType, _check_booster_type, _build_booster_type)
+_TagTypeDraft = runtime.bind(TagType, _check_tag_type, _build_tag_type)
+_CHECK_JOKER_EFFECT_BY_TAG: dict[str, runtime.Check] = {
+    "hand_bonus": _check_hand_bonus,
+    "card_bonus": _check_card_bonus,
+    "retrigger": _check_retrigger,
+    "growth": _check_growth,
+    "income": _check_income,
+    "modifier": _check_modifier,
+}
+_CHECK_INSTANT_BY_TAG: dict[str, runtime.Check] = {
+    "alter": _check_alter,
+    "level_up": _check_level_up,
+    "pay": _check_pay,
+    "create": _check_create,
+    "free_pack": _check_free_pack,
+}
+_HandTypeDraft = runtime.bind(HandType, _check_hand_type, _build_hand_type)
+_EditionTypeDraft = runtime.bind(EditionType, _check_edition_type, _build_edition_type)
+_BUILD_INSTANT_BY_TAG: dict[str, runtime.Build] = {
+    "alter": _build_alter,
+    "level_up": _build_level_up,
+    "pay": _build_pay,
+    "create": _build_create,
+    "free_pack": _build_free_pack,
+}
+
+require_fresh(
     __file__,
     {
-        "benchmark.yaml": "9653cbb2",
-        "table.schema.yaml": "9cf0e0b6",
-        "effects.schema.yaml": "20eb9761",
-        "content/content.schema.yaml": "5eb5088b",
+        "benchmark.yaml": "51bd149bae792b22",
+        "table.schema.yaml": "ddd79c61a95310b4",
+        "effects.schema.yaml": "0db5d4f83deb4424",
+        "content/content.schema.yaml": "6ea6f9011f44729b",
     },
 )
 
 STEP_METRICS: runtime.Space[StepMetrics] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "Running totals of the Episode.",
-        "type": "object",
-        "properties": {
-            "ante": {"$ref": "#/$defs/Ante"},
-            "blinds_cleared": {"$ref": "#/$defs/Tally"},
-            "won": {"type": "boolean"},
-            "best_hand_score": {"$ref": "#/$defs/Chips"},
-            "money": {"$ref": "#/$defs/Money"},
-            "money_earned": {"$ref": "#/$defs/Tally"},
-            "money_spent": {"$ref": "#/$defs/Tally"},
-            "actions": {"$ref": "#/$defs/ActionCounts"},
-        },
-        "required": [
-            "ante",
-            "blinds_cleared",
-            "won",
-            "best_hand_score",
-            "money",
-            "money_earned",
-            "money_spent",
-            "actions",
-        ],
-        "additionalProperties": False,
-        "$defs": {
-            "Ante": {"type": "integer", "minimum": 1, "maximum": 8},
-            "Tally": {"type": "integer", "minimum": 0, "maximum": 1000000000000},
-            "Chips": {"type": "integer", "minimum": 0, "maximum": 1000000000000000},
-            "Money": {
-                "description": "Only a boss can take it below 0.",
-                "type": "integer",
-                "minimum": -10000,
-                "maximum": 1000000000,
-            },
-            "ActionCounts": {
-                "type": "object",
-                "propertyNames": {"$ref": "#/$defs/ActionKind"},
-                "additionalProperties": {"$ref": "#/$defs/Tally"},
-            },
-            "ActionKind": {
-                "enum": [
-                    "select_blind",
-                    "skip_blind",
-                    "play_hand",
-                    "discard",
-                    "cash_out",
-                    "buy_card",
-                    "redeem_voucher",
-                    "open_booster",
-                    "reroll_shop",
-                    "next_round",
-                    "pick_pack_card",
-                    "skip_pack",
-                    "use_consumable",
-                    "sell_joker",
-                    "sell_consumable",
-                    "swap_joker_left",
-                    "swap_joker_right",
-                    "swap_hand_left",
-                    "swap_hand_right",
-                    "sort_hand_by_rank",
-                    "sort_hand_by_suit",
-                ]
-            },
-        },
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "Running totals of the Episode.", "type": "object",
+      "properties": {
+        "ante": {"$ref": "#/$defs/Ante"}, "blinds_cleared": {"$ref": "#/$defs/Tally"},
+        "won": {"type": "boolean"}, "best_hand_score": {"$ref": "#/$defs/Chips"},
+        "money": {"$ref": "#/$defs/Money"}, "money_earned": {"$ref": "#/$defs/Tally"},
+        "money_spent": {"$ref": "#/$defs/Tally"},
+        "actions": {"$ref": "#/$defs/ActionCounts"}},
+      "required": [
+        "ante", "blinds_cleared", "won", "best_hand_score", "money", "money_earned",
+        "money_spent", "actions"],
+      "additionalProperties": false,
+      "$defs": {
+        "Ante": {"type": "integer", "minimum": 1, "maximum": 8},
+        "Tally": {"type": "integer", "minimum": 0, "maximum": 1000000000000},
+        "Chips": {"type": "integer", "minimum": 0, "maximum": 1000000000000000},
+        "Money": {
+          "description": "Only a boss can take it below 0.", "type": "integer",
+          "minimum": -10000, "maximum": 1000000000},
+        "ActionCounts": {
+          "type": "object", "propertyNames": {"$ref": "#/$defs/ActionKind"},
+          "additionalProperties": {"$ref": "#/$defs/Tally"}},
+        "ActionKind": {
+          "enum": [
+            "select_blind", "skip_blind", "play_hand", "discard", "cash_out",
+            "buy_card", "redeem_voucher", "open_booster", "reroll_shop", "next_round",
+            "pick_pack_card", "skip_pack", "use_consumable", "sell_joker",
+            "sell_consumable", "swap_joker_left", "swap_joker_right", "swap_hand_left",
+            "swap_hand_right", "sort_hand_by_rank", "sort_hand_by_suit"]}}}""",
     _check_step_metrics,
-    _structure_step_metrics,
+    _build_step_metrics,
 )
 
 FEEDBACK_CONTENT: runtime.Space[FeedbackContent] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "Means are over all Episodes. One whose Policy failed counts as "
-            "far as it got, but never as a win."
-        ),
-        "type": "object",
-        "properties": {
-            "summary": {"$ref": "#/$defs/Text"},
-            "mean_run_score": {"type": "number", "minimum": 0, "maximum": 1024},
-            "episodes": {"$ref": "#/$defs/Tally"},
-            "wins": {"$ref": "#/$defs/Tally"},
-            "truncated": {"$ref": "#/$defs/Tally"},
-            "policy_failures": {"$ref": "#/$defs/Tally"},
-            "win_rate": {"type": "number", "minimum": 0, "maximum": 1},
-            "mean_ante": {"type": "number", "minimum": 1, "maximum": 8},
-            "mean_blinds_cleared": {"type": "number", "minimum": 0, "maximum": 24},
-            "best_hand_score": {"$ref": "#/$defs/Chips"},
-            "mean_final_money": {"type": "number"},
-            "mean_money_earned": {"type": "number", "minimum": 0},
-            "mean_money_spent": {"type": "number", "minimum": 0},
-            "actions": {"$ref": "#/$defs/ActionCounts"},
-        },
-        "required": [
-            "summary",
-            "mean_run_score",
-            "episodes",
-            "wins",
-            "truncated",
-            "policy_failures",
-            "win_rate",
-            "mean_ante",
-            "mean_blinds_cleared",
-            "best_hand_score",
-            "mean_final_money",
-            "mean_money_earned",
-            "mean_money_spent",
-            "actions",
-        ],
-        "additionalProperties": False,
-        "$defs": {
-            "Text": {"type": "string", "maxLength": 320},
-            "Tally": {"type": "integer", "minimum": 0, "maximum": 1000000000000},
-            "Chips": {"type": "integer", "minimum": 0, "maximum": 1000000000000000},
-            "ActionCounts": {
-                "type": "object",
-                "propertyNames": {"$ref": "#/$defs/ActionKind"},
-                "additionalProperties": {"$ref": "#/$defs/Tally"},
-            },
-            "ActionKind": {
-                "enum": [
-                    "select_blind",
-                    "skip_blind",
-                    "play_hand",
-                    "discard",
-                    "cash_out",
-                    "buy_card",
-                    "redeem_voucher",
-                    "open_booster",
-                    "reroll_shop",
-                    "next_round",
-                    "pick_pack_card",
-                    "skip_pack",
-                    "use_consumable",
-                    "sell_joker",
-                    "sell_consumable",
-                    "swap_joker_left",
-                    "swap_joker_right",
-                    "swap_hand_left",
-                    "swap_hand_right",
-                    "sort_hand_by_rank",
-                    "sort_hand_by_suit",
-                ]
-            },
-        },
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "Means are over all Episodes. One whose Policy failed counts as far as it got, but never as a win.",
+      "type": "object",
+      "properties": {
+        "summary": {"$ref": "#/$defs/Text"},
+        "mean_run_score": {"type": "number", "minimum": 0, "maximum": 1024},
+        "episodes": {"$ref": "#/$defs/Tally"}, "wins": {"$ref": "#/$defs/Tally"},
+        "truncated": {"$ref": "#/$defs/Tally"},
+        "policy_failures": {"$ref": "#/$defs/Tally"},
+        "win_rate": {"type": "number", "minimum": 0, "maximum": 1},
+        "mean_ante": {"type": "number", "minimum": 1, "maximum": 8},
+        "mean_blinds_cleared": {"type": "number", "minimum": 0, "maximum": 24},
+        "best_hand_score": {"$ref": "#/$defs/Chips"},
+        "mean_final_money": {"type": "number"},
+        "mean_money_earned": {"type": "number", "minimum": 0},
+        "mean_money_spent": {"type": "number", "minimum": 0},
+        "actions": {"$ref": "#/$defs/ActionCounts"}},
+      "required": [
+        "summary", "mean_run_score", "episodes", "wins", "truncated",
+        "policy_failures", "win_rate", "mean_ante", "mean_blinds_cleared",
+        "best_hand_score", "mean_final_money", "mean_money_earned", "mean_money_spent",
+        "actions"],
+      "additionalProperties": false,
+      "$defs": {
+        "Text": {"type": "string", "maxLength": 320},
+        "Tally": {"type": "integer", "minimum": 0, "maximum": 1000000000000},
+        "Chips": {"type": "integer", "minimum": 0, "maximum": 1000000000000000},
+        "ActionCounts": {
+          "type": "object", "propertyNames": {"$ref": "#/$defs/ActionKind"},
+          "additionalProperties": {"$ref": "#/$defs/Tally"}},
+        "ActionKind": {
+          "enum": [
+            "select_blind", "skip_blind", "play_hand", "discard", "cash_out",
+            "buy_card", "redeem_voucher", "open_booster", "reroll_shop", "next_round",
+            "pick_pack_card", "skip_pack", "use_consumable", "sell_joker",
+            "sell_consumable", "swap_joker_left", "swap_joker_right", "swap_hand_left",
+            "swap_hand_right", "sort_hand_by_rank", "sort_hand_by_suit"]}}}""",
     _check_feedback_content,
-    _structure_feedback_content,
+    _build_feedback_content,
 )
 
 

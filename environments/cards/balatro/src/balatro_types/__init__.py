@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from math import inf
 from typing import Literal, TypeAlias
 
@@ -11,102 +10,27 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    ABSENT,
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import ABSENT, Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "ActionKind",
-    "Allowance",
-    "Alter",
-    "Blind",
-    "BoosterAbility",
-    "BoosterCard",
-    "BossEffect",
-    "BuyCard",
-    "CardAbility",
-    "CardBonus",
-    "CardIndices",
-    "CashOut",
-    "Change",
-    "Condition",
-    "ConsumableCard",
-    "Count",
-    "Create",
-    "Deck",
-    "DisableCards",
-    "Discard",
-    "Earnings",
-    "Edition",
-    "Enhancement",
-    "Event",
-    "FreePack",
-    "Gain",
-    "Growth",
-    "HandBonus",
-    "HandName",
-    "Income",
-    "Instant",
-    "JokerAbility",
-    "JokerCard",
-    "JokerEffect",
-    "LastHand",
-    "LegalAction",
-    "LevelUp",
-    "Modifier",
-    "NextRound",
-    "Observation",
-    "OpenBooster",
-    "Pack",
-    "PackType",
-    "Parameters",
-    "Pay",
-    "Penalty",
-    "PenaltyRule",
-    "Phase",
-    "PickPackCard",
-    "Place",
-    "PlayHand",
-    "PlayingCard",
-    "PokerHand",
-    "Progress",
-    "Rank",
-    "Rarity",
-    "RedeemVoucher",
-    "RerollShop",
-    "Resources",
-    "Retrigger",
-    "Rules",
-    "SelectBlind",
-    "SellConsumable",
-    "SellJoker",
-    "Setting",
-    "Shop",
-    "SkipBlind",
-    "SkipPack",
-    "SortHandByRank",
-    "SortHandBySuit",
-    "Stage",
-    "Stat",
-    "Suit",
-    "SwapHandLeft",
-    "SwapHandRight",
-    "SwapJokerLeft",
-    "SwapJokerRight",
-    "Tag",
-    "Trait",
-    "UseConsumable",
-    "VoucherCard",
-    "typed",
-]
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "ActionKind", "Allowance", "Alter",
+    "Blind", "BoosterAbility", "BoosterCard", "BossEffect", "BuyCard", "CardAbility",
+    "CardBonus", "CardIndices", "CashOut", "Change", "Condition", "ConsumableCard",
+    "Count", "Create", "Deck", "DisableCards", "Discard", "Earnings", "Edition",
+    "Enhancement", "Event", "FreePack", "Gain", "Growth", "HandBonus", "HandName",
+    "Income", "Instant", "JokerAbility", "JokerCard", "JokerEffect", "LastHand",
+    "LegalAction", "LevelUp", "Modifier", "NextRound", "Observation", "OpenBooster",
+    "Pack", "PackType", "Parameters", "Pay", "Penalty", "PenaltyRule", "Phase",
+    "PickPackCard", "Place", "PlayHand", "PlayingCard", "PokerHand", "Progress", "Rank",
+    "Rarity", "RedeemVoucher", "RerollShop", "Resources", "Retrigger", "Rules",
+    "SelectBlind", "SellConsumable", "SellJoker", "Setting", "Shop", "SkipBlind",
+    "SkipPack", "SortHandByRank", "SortHandBySuit", "Stage", "Stat", "Suit",
+    "SwapHandLeft", "SwapHandRight", "SwapJokerLeft", "SwapJokerRight", "Tag", "Trait",
+    "UseConsumable", "VoucherCard", "typed",
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -134,37 +58,46 @@ class Observation(runtime.Model):
         "evopolicygym/balatro-observation/v1"
     )
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_observation(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["progress"] = self.progress.to_plain()
+        plain["resources"] = self.resources.to_plain()
+        plain["rules"] = self.rules.to_plain()
+        plain["blind"] = self.blind.to_plain()
+        plain["last_hand"] = runtime.plain(self.last_hand)
+        plain["round_earnings"] = runtime.plain(self.round_earnings)
+        plain["hand"] = [item.to_plain() for item in self.hand]
+        plain["jokers"] = [item.to_plain() for item in self.jokers]
+        plain["consumables"] = [item.to_plain() for item in self.consumables]
+        plain["shop"] = self.shop.to_plain()
+        plain["pack"] = self.pack.to_plain()
+        plain["deck"] = self.deck.to_plain()
+        plain["poker_hands"] = [item.to_plain() for item in self.poker_hands]
+        plain["vouchers"] = [item.to_plain() for item in self.vouchers]
+        plain["tags"] = [item.to_plain() for item in self.tags]
+        plain["legal_actions"] = [item.to_plain() for item in self.legal_actions]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "schema": self.schema,
             "phase": self.phase,
-            "progress": self.progress.to_plain(),
-            "resources": self.resources.to_plain(),
-            "rules": self.rules.to_plain(),
-            "blind": self.blind.to_plain(),
-            "last_hand": runtime.plain(self.last_hand),
-            "round_earnings": runtime.plain(self.round_earnings),
-            "hand": [item.to_plain() for item in self.hand],
-            "jokers": [item.to_plain() for item in self.jokers],
-            "consumables": [item.to_plain() for item in self.consumables],
-            "shop": self.shop.to_plain(),
-            "pack": self.pack.to_plain(),
-            "deck": self.deck.to_plain(),
-            "poker_hands": [item.to_plain() for item in self.poker_hands],
-            "vouchers": [item.to_plain() for item in self.vouchers],
-            "tags": [item.to_plain() for item in self.tags],
-            "legal_actions": [item.to_plain() for item in self.legal_actions],
+            "progress": self.progress,
+            "resources": self.resources,
+            "rules": self.rules,
+            "blind": self.blind,
+            "last_hand": self.last_hand,
+            "round_earnings": self.round_earnings,
+            "hand": self.hand,
+            "jokers": self.jokers,
+            "consumables": self.consumables,
+            "shop": self.shop,
+            "pack": self.pack,
+            "deck": self.deck,
+            "poker_hands": self.poker_hands,
+            "vouchers": self.vouchers,
+            "tags": self.tags,
+            "legal_actions": self.legal_actions,
         }
 
 
@@ -173,17 +106,6 @@ class SelectBlind(runtime.Model):
     """Start the next blind."""
 
     kind: Literal["select_blind"] = "select_blind"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_select_blind(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SelectBlind:
-        try:
-            return _structure_select_blind(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_select_blind, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
@@ -194,17 +116,6 @@ class SkipBlind(runtime.Model):
     """Pass over a small or big blind for its tag."""
 
     kind: Literal["skip_blind"] = "skip_blind"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_skip_blind(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SkipBlind:
-        try:
-            return _structure_skip_blind(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_skip_blind, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
@@ -218,17 +129,6 @@ class PlayHand(runtime.Model):
     """Positions in `hand`."""
     kind: Literal["play_hand"] = "play_hand"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_play_hand(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> PlayHand:
-        try:
-            return _structure_play_hand(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_play_hand, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "card_indices": runtime.plain(self.card_indices)}
 
@@ -241,17 +141,6 @@ class Discard(runtime.Model):
     """Positions in `hand`."""
     kind: Literal["discard"] = "discard"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_discard(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Discard:
-        try:
-            return _structure_discard(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_discard, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "card_indices": runtime.plain(self.card_indices)}
 
@@ -261,17 +150,6 @@ class CashOut(runtime.Model):
     """Collect the round's earnings."""
 
     kind: Literal["cash_out"] = "cash_out"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_cash_out(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> CashOut:
-        try:
-            return _structure_cash_out(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_cash_out, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
@@ -284,17 +162,6 @@ class BuyCard(runtime.Model):
     target_index: int
     kind: Literal["buy_card"] = "buy_card"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_buy_card(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> BuyCard:
-        try:
-            return _structure_buy_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_buy_card, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
 
@@ -305,17 +172,6 @@ class RedeemVoucher(runtime.Model):
 
     target_index: int
     kind: Literal["redeem_voucher"] = "redeem_voucher"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_redeem_voucher(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> RedeemVoucher:
-        try:
-            return _structure_redeem_voucher(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_redeem_voucher, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
@@ -328,17 +184,6 @@ class OpenBooster(runtime.Model):
     target_index: int
     kind: Literal["open_booster"] = "open_booster"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_open_booster(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> OpenBooster:
-        try:
-            return _structure_open_booster(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_open_booster, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
 
@@ -349,17 +194,6 @@ class RerollShop(runtime.Model):
 
     kind: Literal["reroll_shop"] = "reroll_shop"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_reroll_shop(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> RerollShop:
-        try:
-            return _structure_reroll_shop(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_reroll_shop, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
 
@@ -369,17 +203,6 @@ class NextRound(runtime.Model):
     """Leave the shop."""
 
     kind: Literal["next_round"] = "next_round"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_next_round(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> NextRound:
-        try:
-            return _structure_next_round(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_next_round, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
@@ -393,17 +216,6 @@ class PickPackCard(runtime.Model):
     card_indices: CardIndices
     """Positions in `hand`."""
     kind: Literal["pick_pack_card"] = "pick_pack_card"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_pick_pack_card(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> PickPackCard:
-        try:
-            return _structure_pick_pack_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_pick_pack_card, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -419,17 +231,6 @@ class SkipPack(runtime.Model):
 
     kind: Literal["skip_pack"] = "skip_pack"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_skip_pack(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SkipPack:
-        try:
-            return _structure_skip_pack(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_skip_pack, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
 
@@ -442,17 +243,6 @@ class UseConsumable(runtime.Model):
     card_indices: CardIndices
     """Positions in `hand`."""
     kind: Literal["use_consumable"] = "use_consumable"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_use_consumable(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> UseConsumable:
-        try:
-            return _structure_use_consumable(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_use_consumable, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -469,17 +259,6 @@ class SellJoker(runtime.Model):
     target_index: int
     kind: Literal["sell_joker"] = "sell_joker"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_sell_joker(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SellJoker:
-        try:
-            return _structure_sell_joker(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_sell_joker, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
 
@@ -490,17 +269,6 @@ class SellConsumable(runtime.Model):
 
     target_index: int
     kind: Literal["sell_consumable"] = "sell_consumable"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_sell_consumable(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SellConsumable:
-        try:
-            return _structure_sell_consumable(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_sell_consumable, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
@@ -513,17 +281,6 @@ class SwapJokerLeft(runtime.Model):
     target_index: int
     kind: Literal["swap_joker_left"] = "swap_joker_left"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_swap_joker_left(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SwapJokerLeft:
-        try:
-            return _structure_swap_joker_left(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_swap_joker_left, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
 
@@ -534,17 +291,6 @@ class SwapJokerRight(runtime.Model):
 
     target_index: int
     kind: Literal["swap_joker_right"] = "swap_joker_right"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_swap_joker_right(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SwapJokerRight:
-        try:
-            return _structure_swap_joker_right(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_swap_joker_right, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
@@ -557,17 +303,6 @@ class SwapHandLeft(runtime.Model):
     target_index: int
     kind: Literal["swap_hand_left"] = "swap_hand_left"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_swap_hand_left(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SwapHandLeft:
-        try:
-            return _structure_swap_hand_left(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_swap_hand_left, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
 
@@ -579,17 +314,6 @@ class SwapHandRight(runtime.Model):
     target_index: int
     kind: Literal["swap_hand_right"] = "swap_hand_right"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_swap_hand_right(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SwapHandRight:
-        try:
-            return _structure_swap_hand_right(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_swap_hand_right, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "target_index": self.target_index}
 
@@ -600,17 +324,6 @@ class SortHandByRank(runtime.Model):
 
     kind: Literal["sort_hand_by_rank"] = "sort_hand_by_rank"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_sort_hand_by_rank(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SortHandByRank:
-        try:
-            return _structure_sort_hand_by_rank(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_sort_hand_by_rank, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
 
@@ -620,17 +333,6 @@ class SortHandBySuit(runtime.Model):
     """Sort the hand by suit from now on."""
 
     kind: Literal["sort_hand_by_suit"] = "sort_hand_by_suit"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_sort_hand_by_suit(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> SortHandBySuit:
-        try:
-            return _structure_sort_hand_by_suit(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_sort_hand_by_suit, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind}
@@ -644,17 +346,6 @@ class Parameters(runtime.Model):
     stake: Literal[1] = 1
     content_profile: Literal["evopolicygym-original-v1"] = "evopolicygym-original-v1"
     engine_revision: Literal["1"] = "1"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -673,17 +364,6 @@ class Progress(runtime.Model):
     blind_on_deck: Stage
     won: bool
     steps: int
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_progress(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Progress:
-        try:
-            return _structure_progress(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_progress, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -714,17 +394,6 @@ class Resources(runtime.Model):
     joker_slots: int
     consumable_slots: int
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_resources(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Resources:
-        try:
-            return _structure_resources(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_resources, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
             "money": self.money,
@@ -748,24 +417,18 @@ class Rules(runtime.Model):
     """Most played before this round."""
     ante_boss: Blind
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_rules(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Rules:
-        try:
-            return _structure_rules(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_rules, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ante_boss"] = self.ante_boss.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "dollars_per_interest": self.dollars_per_interest,
             "interest_cap": self.interest_cap,
             "discount_percent": self.discount_percent,
             "favourite_hand": self.favourite_hand,
-            "ante_boss": self.ante_boss.to_plain(),
+            "ante_boss": self.ante_boss,
         }
 
 
@@ -784,18 +447,12 @@ class Blind(runtime.Model):
     debuff: BossEffect | None
     skip_tag: Tag | None
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_blind(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Blind:
-        try:
-            return _structure_blind(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_blind, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["skip_tag"] = runtime.plain(self.skip_tag)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "key": self.key,
             "name": self.name,
@@ -806,7 +463,7 @@ class Blind(runtime.Model):
             "disabled": self.disabled,
             "triggered": self.triggered,
             "debuff": runtime.plain(self.debuff),
-            "skip_tag": runtime.plain(self.skip_tag),
+            "skip_tag": self.skip_tag,
         }
 
 
@@ -818,17 +475,6 @@ class LastHand(runtime.Model):
     mult: float
     score: int
     voided: bool
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_last_hand(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> LastHand:
-        try:
-            return _structure_last_hand(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_last_hand, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -847,17 +493,6 @@ class Earnings(runtime.Model):
     jokers: int
     interest: int
     total: int
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_earnings(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Earnings:
-        try:
-            return _structure_earnings(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_earnings, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -894,18 +529,12 @@ class PlayingCard(runtime.Model):
     perishable: Literal[False] = False
     rental: Literal[False] = False
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_playing_card(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> PlayingCard:
-        try:
-            return _structure_playing_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_playing_card, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ability"] = runtime.plain(self.ability)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "index": self.index,
             "key": self.key,
@@ -925,7 +554,7 @@ class PlayingCard(runtime.Model):
             "eternal": self.eternal,
             "perishable": self.perishable,
             "rental": self.rental,
-            "ability": runtime.plain(self.ability),
+            "ability": self.ability,
         }
 
 
@@ -954,18 +583,12 @@ class JokerCard(runtime.Model):
     perishable: Literal[False] = False
     rental: Literal[False] = False
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_joker_card(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> JokerCard:
-        try:
-            return _structure_joker_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_joker_card, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ability"] = self.ability.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "index": self.index,
             "key": self.key,
@@ -985,7 +608,7 @@ class JokerCard(runtime.Model):
             "eternal": self.eternal,
             "perishable": self.perishable,
             "rental": self.rental,
-            "ability": self.ability.to_plain(),
+            "ability": self.ability,
         }
 
 
@@ -1015,18 +638,12 @@ class ConsumableCard(runtime.Model):
     perishable: Literal[False] = False
     rental: Literal[False] = False
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_consumable_card(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> ConsumableCard:
-        try:
-            return _structure_consumable_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_consumable_card, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ability"] = runtime.plain(self.ability)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "index": self.index,
             "key": self.key,
@@ -1046,7 +663,7 @@ class ConsumableCard(runtime.Model):
             "eternal": self.eternal,
             "perishable": self.perishable,
             "rental": self.rental,
-            "ability": runtime.plain(self.ability),
+            "ability": self.ability,
         }
 
 
@@ -1058,22 +675,18 @@ class Shop(runtime.Model):
     vouchers: list[VoucherCard]
     boosters: list[BoosterCard]
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_shop(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Shop:
-        try:
-            return _structure_shop(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_shop, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["cards"] = runtime.plain(self.cards)
+        plain["vouchers"] = [item.to_plain() for item in self.vouchers]
+        plain["boosters"] = [item.to_plain() for item in self.boosters]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
-            "cards": runtime.plain(self.cards),
-            "vouchers": [item.to_plain() for item in self.vouchers],
-            "boosters": [item.to_plain() for item in self.boosters],
+            "cards": self.cards,
+            "vouchers": self.vouchers,
+            "boosters": self.boosters,
         }
 
 
@@ -1085,22 +698,16 @@ class Pack(runtime.Model):
     choices_remaining: int
     cards: list[PlayingCard | JokerCard | ConsumableCard]
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_pack(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Pack:
-        try:
-            return _structure_pack(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_pack, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["cards"] = runtime.plain(self.cards)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "type": self.type,
             "choices_remaining": self.choices_remaining,
-            "cards": runtime.plain(self.cards),
+            "cards": self.cards,
         }
 
 
@@ -1114,17 +721,6 @@ class Deck(runtime.Model):
     discard_pile: int
     suit_counts: dict[Suit, int]
     rank_counts: dict[Rank, int]
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_deck(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Deck:
-        try:
-            return _structure_deck(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_deck, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -1147,17 +743,6 @@ class PokerHand(runtime.Model):
     level_mult: int
     played: int
     played_this_round: int
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_poker_hand(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> PokerHand:
-        try:
-            return _structure_poker_hand(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_poker_hand, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -1197,18 +782,12 @@ class VoucherCard(runtime.Model):
     perishable: Literal[False] = False
     rental: Literal[False] = False
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_voucher_card(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> VoucherCard:
-        try:
-            return _structure_voucher_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_voucher_card, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ability"] = self.ability.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "index": self.index,
             "key": self.key,
@@ -1228,7 +807,7 @@ class VoucherCard(runtime.Model):
             "eternal": self.eternal,
             "perishable": self.perishable,
             "rental": self.rental,
-            "ability": self.ability.to_plain(),
+            "ability": self.ability,
         }
 
 
@@ -1241,24 +820,18 @@ class Tag(runtime.Model):
     ability: Instant
     """What a tarot, a planet or a tag does, once."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_tag(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Tag:
-        try:
-            return _structure_tag(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_tag, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ability"] = runtime.plain(self.ability)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "key": self.key,
             "name": self.name,
             "rule": self.rule,
             "after_boss": self.after_boss,
-            "ability": runtime.plain(self.ability),
+            "ability": self.ability,
         }
 
 
@@ -1274,17 +847,6 @@ class LegalAction(runtime.Model):
     min_cards: int
     max_cards: int
     required_card: int | None
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_legal_action(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> LegalAction:
-        try:
-            return _structure_legal_action(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_legal_action, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -1306,17 +868,6 @@ class DisableCards(runtime.Model):
     until_sale: bool = False
     """Selling a joker lifts it."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_disable_cards(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> DisableCards:
-        try:
-            return _structure_disable_cards(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_disable_cards, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "cards": self.cards, "until_sale": self.until_sale}
 
@@ -1328,17 +879,6 @@ class Allowance(runtime.Model):
     setting: Literal["hands", "discards"]
     amount: int
     kind: Literal["allowance"] = "allowance"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_allowance(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Allowance:
-        try:
-            return _structure_allowance(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_allowance, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "setting": self.setting, "amount": self.amount}
@@ -1352,17 +892,6 @@ class Penalty(runtime.Model):
     kind: Literal["penalty"] = "penalty"
     amount: int = 1
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_penalty(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Penalty:
-        try:
-            return _structure_penalty(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_penalty, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "rule": self.rule, "amount": self.amount}
 
@@ -1375,17 +904,6 @@ class Modifier(runtime.Model):
     amount: int
     kind: Literal["modifier"] = "modifier"
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_modifier(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Modifier:
-        try:
-            return _structure_modifier(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_modifier, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "setting": self.setting, "amount": self.amount}
 
@@ -1394,29 +912,21 @@ class Modifier(runtime.Model):
 class CardAbility(runtime.Model):
     """What a playing card does beyond its own chips."""
 
-    scored: list[Gain] = attrs.Factory(lambda: _structure_card_ability_scored([]))
-    held: list[Gain] = attrs.Factory(lambda: _structure_card_ability_held([]))
+    scored: list[Gain] = attrs.Factory(lambda: _build_card_ability_scored([]))
+    held: list[Gain] = attrs.Factory(lambda: _build_card_ability_held([]))
     round_end_dollars: int | None = None
     """Paid if it is held when the round is won."""
     breaks_one_in: int | None = None
     """It happens with a chance of 1 in this."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_card_ability(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> CardAbility:
-        try:
-            return _structure_card_ability(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_card_ability, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        plain: dict[str, Unchecked] = {
-            "scored": [item.to_plain() for item in self.scored],
-            "held": [item.to_plain() for item in self.held],
-        }
+        plain = self.__outline__()
+        plain["scored"] = [item.to_plain() for item in self.scored]
+        plain["held"] = [item.to_plain() for item in self.held]
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
+        plain: dict[str, Unchecked] = {"scored": self.scored, "held": self.held}
         if self.round_end_dollars is not None:
             plain["round_end_dollars"] = self.round_end_dollars
         if self.breaks_one_in is not None:
@@ -1430,22 +940,17 @@ class JokerAbility(runtime.Model):
     effects: list[JokerEffect]
     edition_gain: Gain | None
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_joker_ability(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> JokerAbility:
-        try:
-            return _structure_joker_ability(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_joker_ability, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["effects"] = runtime.plain(self.effects)
+        plain["edition_gain"] = runtime.plain(self.edition_gain)
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "rarity": self.rarity,
-            "effects": runtime.plain(self.effects),
-            "edition_gain": runtime.plain(self.edition_gain),
+            "effects": self.effects,
+            "edition_gain": self.edition_gain,
         }
 
 
@@ -1458,17 +963,6 @@ class Alter(runtime.Model):
     max_cards: int
     kind: Literal["alter"] = "alter"
     min_cards: int = 1
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_alter(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Alter:
-        try:
-            return _structure_alter(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_alter, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -1486,17 +980,6 @@ class LevelUp(runtime.Model):
     """Without it, the favourite hand."""
     levels: int = 1
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_level_up(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> LevelUp:
-        try:
-            return _structure_level_up(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_level_up, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {"kind": self.kind, "levels": self.levels}
         if self.hand is not None:
@@ -1511,17 +994,6 @@ class Pay(runtime.Model):
     kind: Literal["pay"] = "pay"
     per: Count | None = None
     """What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_pay(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Pay:
-        try:
-            return _structure_pay(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_pay, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {"kind": self.kind, "dollars": self.dollars}
@@ -1538,17 +1010,6 @@ class Create(runtime.Model):
     count: int
     kind: Literal["create"] = "create"
     rarity: Rarity | None = None
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_create(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Create:
-        try:
-            return _structure_create(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_create, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {
@@ -1567,17 +1028,6 @@ class FreePack(runtime.Model):
 
     type: PackType
     kind: Literal["free_pack"] = "free_pack"
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_free_pack(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> FreePack:
-        try:
-            return _structure_free_pack(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_free_pack, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"kind": self.kind, "type": self.type}
@@ -1608,18 +1058,12 @@ class BoosterCard(runtime.Model):
     perishable: Literal[False] = False
     rental: Literal[False] = False
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_booster_card(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> BoosterCard:
-        try:
-            return _structure_booster_card(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_booster_card, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
+        plain = self.__outline__()
+        plain["ability"] = self.ability.to_plain()
+        return plain
+
+    def __outline__(self) -> dict[str, Unchecked]:
         return {
             "index": self.index,
             "key": self.key,
@@ -1639,7 +1083,7 @@ class BoosterCard(runtime.Model):
             "eternal": self.eternal,
             "perishable": self.perishable,
             "rental": self.rental,
-            "ability": self.ability.to_plain(),
+            "ability": self.ability,
         }
 
 
@@ -1657,17 +1101,6 @@ class HandBonus(runtime.Model):
     """
     per: Count | None = None
     """What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_hand_bonus(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> HandBonus:
-        try:
-            return _structure_hand_bonus(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_hand_bonus, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {
@@ -1696,17 +1129,6 @@ class CardBonus(runtime.Model):
     one_in: int | None = None
     """It happens with a chance of 1 in this."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_card_bonus(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> CardBonus:
-        try:
-            return _structure_card_bonus(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_card_bonus, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {
             "kind": self.kind,
@@ -1733,17 +1155,6 @@ class Retrigger(runtime.Model):
     """A hand type that the played cards contain, or a situation in which they are
     played.
     """
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_retrigger(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Retrigger:
-        try:
-            return _structure_retrigger(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_retrigger, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {
@@ -1775,17 +1186,6 @@ class Growth(runtime.Model):
     played.
     """
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_growth(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Growth:
-        try:
-            return _structure_growth(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_growth, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {
             "kind": self.kind,
@@ -1808,17 +1208,6 @@ class Income(runtime.Model):
     per: Count | None = None
     """What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_income(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Income:
-        try:
-            return _structure_income(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_income, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {"kind": self.kind, "dollars": self.dollars}
         if self.per is not None:
@@ -1834,17 +1223,6 @@ class Gain(runtime.Model):
     one_in: int | None = None
     """It happens with a chance of 1 in this."""
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_gain(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Gain:
-        try:
-            return _structure_gain(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_gain, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {"stat": self.stat, "amount": self.amount}
         if self.one_in is not None:
@@ -1857,17 +1235,6 @@ class BoosterAbility(runtime.Model):
     type: PackType
     shown: int
     picks: int
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_booster_ability(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> BoosterAbility:
-        try:
-            return _structure_booster_ability(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_booster_ability, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"type": self.type, "shown": self.shown, "picks": self.picks}
@@ -1904,19 +1271,10 @@ Phase: TypeAlias = Literal[
 Stage: TypeAlias = Literal["Small", "Big", "Boss"]
 
 HandName: TypeAlias = Literal[
-    "High Card",
-    "Pair",
-    "Two Pair",
-    "Three of a Kind",
-    "Straight",
-    "Flush",
-    "Full House",
-    "Four of a Kind",
-    "Straight Flush",
-    "Five of a Kind",
-    "Flush House",
+    "High Card", "Pair", "Two Pair", "Three of a Kind", "Straight", "Flush",
+    "Full House", "Four of a Kind", "Straight Flush", "Five of a Kind", "Flush House",
     "Flush Five",
-]
+]  # fmt: skip
 """The hand types, from the weakest to the strongest."""
 
 BossEffect: TypeAlias = DisableCards | Allowance | Penalty | Modifier
@@ -1939,28 +1297,12 @@ Instant: TypeAlias = Alter | LevelUp | Pay | Create | FreePack
 PackType: TypeAlias = Literal["tarot", "planet", "playing_card", "joker"]
 
 ActionKind: TypeAlias = Literal[
-    "select_blind",
-    "skip_blind",
-    "play_hand",
-    "discard",
-    "cash_out",
-    "buy_card",
-    "redeem_voucher",
-    "open_booster",
-    "reroll_shop",
-    "next_round",
-    "pick_pack_card",
-    "skip_pack",
-    "use_consumable",
-    "sell_joker",
-    "sell_consumable",
-    "swap_joker_left",
-    "swap_joker_right",
-    "swap_hand_left",
-    "swap_hand_right",
-    "sort_hand_by_rank",
+    "select_blind", "skip_blind", "play_hand", "discard", "cash_out", "buy_card",
+    "redeem_voucher", "open_booster", "reroll_shop", "next_round", "pick_pack_card",
+    "skip_pack", "use_consumable", "sell_joker", "sell_consumable", "swap_joker_left",
+    "swap_joker_right", "swap_hand_left", "swap_hand_right", "sort_hand_by_rank",
     "sort_hand_by_suit",
-]
+]  # fmt: skip
 
 CardIndices: TypeAlias = list[int]
 """Positions in `hand`."""
@@ -1970,123 +1312,55 @@ Rarity: TypeAlias = Literal["common", "uncommon", "rare"]
 JokerEffect: TypeAlias = HandBonus | CardBonus | Retrigger | Growth | Income | Modifier
 
 Setting: TypeAlias = Literal[
-    "hands",
-    "discards",
-    "hand_size",
-    "joker_slots",
-    "consumable_slots",
-    "shop_slots",
-    "discount_percent",
-    "reroll_cost",
-    "free_rerolls",
-    "interest_cap",
-]
-
-Change: TypeAlias = Literal[
-    "bonus",
-    "mult",
-    "wild",
-    "glass",
-    "steel",
-    "stone",
-    "gold",
-    "lucky",
-    "Spades",
-    "Hearts",
-    "Clubs",
-    "Diamonds",
-    "raise_rank",
-    "remove",
-    "copy",
-]
-"""`copy` turns the first chosen card into the last."""
-
-Count: TypeAlias = Literal[
-    "jokers",
-    "empty_joker_slots",
-    "joker_sell_value",
-    "discards_left",
-    "dollars",
-    "five_dollars",
-    "draw_pile",
-    "enhanced_cards",
-    "favourite_hand_plays",
-    "blinds_skipped",
-]
-"""What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
-
-Trait: TypeAlias = Literal[
-    "any",
-    "Spades",
-    "Hearts",
-    "Clubs",
-    "Diamonds",
-    "face",
-    "ace",
-    "low",
-    "even",
-    "odd",
-    "enhanced",
-    "first",
-    "played_this_ante",
-]
-"""A kind of playing card. `low` is 2 to 5; `even` and `odd` are number cards."""
-
-PenaltyRule: TypeAlias = Literal[
-    "void_short_hands",
-    "void_repeated_types",
-    "void_other_types",
-    "halve_base",
-    "lower_level",
-    "charge_per_card",
-    "favourite_takes_all",
-    "lose_held_cards",
-    "fixed_refill",
-    "disable_joker",
-    "force_card",
-]
+    "hands", "discards", "hand_size", "joker_slots", "consumable_slots", "shop_slots",
+    "discount_percent", "reroll_cost", "free_rerolls", "interest_cap",
+]  # fmt: skip
 
 Stat: TypeAlias = Literal["chips", "mult", "xmult", "money"]
 """What an amount does. `xmult` multiplies the mult; the others are added."""
 
 Condition: TypeAlias = Literal[
-    "High Card",
-    "Pair",
-    "Two Pair",
-    "Three of a Kind",
-    "Straight",
-    "Flush",
-    "Full House",
-    "Four of a Kind",
-    "Straight Flush",
-    "Five of a Kind",
-    "Flush House",
-    "Flush Five",
-    "first_hand",
-    "last_hand",
-    "no_discards_left",
-    "three_cards_or_fewer",
-    "repeated_hand",
-    "no_faces",
-]
+    "High Card", "Pair", "Two Pair", "Three of a Kind", "Straight", "Flush",
+    "Full House", "Four of a Kind", "Straight Flush", "Five of a Kind", "Flush House",
+    "Flush Five", "first_hand", "last_hand", "no_discards_left", "three_cards_or_fewer",
+    "repeated_hand", "no_faces",
+]  # fmt: skip
 """A hand type that the played cards contain, or a situation in which they are
 played.
 """
 
+Count: TypeAlias = Literal[
+    "jokers", "empty_joker_slots", "joker_sell_value", "discards_left", "dollars",
+    "five_dollars", "draw_pile", "enhanced_cards", "favourite_hand_plays",
+    "blinds_skipped",
+]  # fmt: skip
+"""What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
+
 Place: TypeAlias = Literal["scored", "held"]
 
+Trait: TypeAlias = Literal[
+    "any", "Spades", "Hearts", "Clubs", "Diamonds", "face", "ace", "low", "even", "odd",
+    "enhanced", "first", "played_this_ante",
+]  # fmt: skip
+"""A kind of playing card. `low` is 2 to 5; `even` and `odd` are number cards."""
+
 Event: TypeAlias = Literal[
-    "hand_played",
-    "hand_scored",
-    "discard",
-    "round_won",
-    "planet_used",
-    "tarot_used",
-    "reroll",
-    "pack_opened",
-    "sale",
-]
+    "hand_played", "hand_scored", "discard", "round_won", "planet_used", "tarot_used",
+    "reroll", "pack_opened", "sale",
+]  # fmt: skip
 """`hand_played` is before the hand scores, and `hand_scored` after."""
+
+Change: TypeAlias = Literal[
+    "bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky", "Spades",
+    "Hearts", "Clubs", "Diamonds", "raise_rank", "remove", "copy",
+]  # fmt: skip
+"""`copy` turns the first chosen card into the last."""
+
+PenaltyRule: TypeAlias = Literal[
+    "void_short_hands", "void_repeated_types", "void_other_types", "halve_base",
+    "lower_level", "charge_per_card", "favourite_takes_all", "lose_held_cards",
+    "fixed_refill", "disable_joker", "force_card",
+]  # fmt: skip
 
 
 def typed(policy: Policy[Observation, Action]) -> Policy:
@@ -2096,118 +1370,127 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
 
 _PHASE_VALUES = frozenset(
     {
-        "blind_select",
-        "selecting_hand",
-        "round_eval",
-        "shop",
-        "pack_opening",
+        "blind_select", "selecting_hand", "round_eval", "shop", "pack_opening",
         "game_over",
     }
-)
+)  # fmt: skip
 _OBSERVATION_KEYS = frozenset(
     {
-        "schema",
-        "phase",
-        "progress",
-        "resources",
-        "rules",
-        "blind",
-        "last_hand",
-        "round_earnings",
-        "hand",
-        "jokers",
-        "consumables",
-        "shop",
-        "pack",
-        "deck",
-        "poker_hands",
-        "vouchers",
-        "tags",
-        "legal_actions",
+        "schema", "phase", "progress", "resources", "rules", "blind", "last_hand",
+        "round_earnings", "hand", "jokers", "consumables", "shop", "pack", "deck",
+        "poker_hands", "vouchers", "tags", "legal_actions",
     }
-)
+)  # fmt: skip
 _PARAMETERS_KEYS = frozenset({"deck", "stake", "content_profile", "engine_revision"})
 _PROGRESS_KEYS = frozenset(
     {"ante", "rounds_cleared", "win_ante", "blind_on_deck", "won", "steps"}
 )
 _RESOURCES_KEYS = frozenset(
     {
-        "money",
-        "chips",
-        "hands_left",
-        "discards_left",
-        "reroll_cost",
-        "free_rerolls",
-        "hand_size",
-        "joker_slots",
-        "consumable_slots",
+        "money", "chips", "hands_left", "discards_left", "reroll_cost", "free_rerolls",
+        "hand_size", "joker_slots", "consumable_slots",
     }
-)
+)  # fmt: skip
 _HAND_NAME_VALUES = frozenset(
     {
-        "High Card",
-        "Pair",
-        "Two Pair",
-        "Three of a Kind",
-        "Straight",
-        "Flush",
-        "Full House",
-        "Four of a Kind",
-        "Straight Flush",
-        "Five of a Kind",
-        "Flush House",
-        "Flush Five",
+        "High Card", "Pair", "Two Pair", "Three of a Kind", "Straight", "Flush",
+        "Full House", "Four of a Kind", "Straight Flush", "Five of a Kind",
+        "Flush House", "Flush Five",
     }
-)
+)  # fmt: skip
 _RULES_KEYS = frozenset(
     {
-        "dollars_per_interest",
-        "interest_cap",
-        "discount_percent",
-        "favourite_hand",
+        "dollars_per_interest", "interest_cap", "discount_percent", "favourite_hand",
         "ante_boss",
     }
-)
+)  # fmt: skip
 _BLIND_KEYS = frozenset(
     {
-        "key",
-        "name",
-        "rule",
-        "target_chips",
-        "dollar_reward",
-        "boss",
-        "disabled",
-        "triggered",
-        "debuff",
-        "skip_tag",
+        "key", "name", "rule", "target_chips", "dollar_reward", "boss", "disabled",
+        "triggered", "debuff", "skip_tag",
     }
-)
+)  # fmt: skip
 _RANK_VALUES = frozenset(
     {"2", "3", "4", "5", "6", "7", "8", "9", "10", "Jack", "Queen", "King", "Ace"}
 )
 _ENHANCEMENT_VALUES = frozenset(
     {"bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky"}
 )
+_PLAYING_CARD_CONSTANTS = {
+    "set": "Playing",
+    "facing": "front",
+    "seal": None,
+    "eternal": False,
+    "perishable": False,
+    "rental": False,
+}
 _PLAYING_CARD_KEYS = frozenset(
     {
+        *_PLAYING_CARD_CONSTANTS,
         "index",
         "key",
         "name",
-        "set",
         "rule",
-        "facing",
         "rank",
         "suit",
         "chips",
         "enhancement",
         "edition",
-        "seal",
         "debuffed",
         "cost",
         "sell_value",
-        "eternal",
-        "perishable",
-        "rental",
+        "ability",
+    }
+)
+_JOKER_CARD_CONSTANTS = {
+    "set": "Joker",
+    "facing": "front",
+    "seal": None,
+    "eternal": False,
+    "perishable": False,
+    "rental": False,
+}
+_JOKER_CARD_KEYS = frozenset(
+    {
+        *_JOKER_CARD_CONSTANTS,
+        "index",
+        "key",
+        "name",
+        "rule",
+        "rank",
+        "suit",
+        "chips",
+        "enhancement",
+        "edition",
+        "debuffed",
+        "cost",
+        "sell_value",
+        "ability",
+    }
+)
+_CONSUMABLE_CARD_CONSTANTS = {
+    "facing": "front",
+    "seal": None,
+    "eternal": False,
+    "perishable": False,
+    "rental": False,
+}
+_CONSUMABLE_CARD_KEYS = frozenset(
+    {
+        *_CONSUMABLE_CARD_CONSTANTS,
+        "index",
+        "key",
+        "name",
+        "set",
+        "rule",
+        "rank",
+        "suit",
+        "chips",
+        "enhancement",
+        "edition",
+        "debuffed",
+        "cost",
+        "sell_value",
         "ability",
     }
 )
@@ -2216,42 +1499,46 @@ _PACK_KEYS = frozenset({"type", "choices_remaining", "cards"})
 _DECK_KEYS = frozenset({"draw_pile", "discard_pile", "suit_counts", "rank_counts"})
 _POKER_HAND_KEYS = frozenset(
     {
-        "name",
-        "level",
-        "chips",
-        "mult",
-        "level_chips",
-        "level_mult",
-        "played",
+        "name", "level", "chips", "mult", "level_chips", "level_mult", "played",
         "played_this_round",
+    }
+)  # fmt: skip
+_VOUCHER_CARD_CONSTANTS = {
+    "set": "Voucher",
+    "facing": "front",
+    "seal": None,
+    "eternal": False,
+    "perishable": False,
+    "rental": False,
+}
+_VOUCHER_CARD_KEYS = frozenset(
+    {
+        *_VOUCHER_CARD_CONSTANTS,
+        "index",
+        "key",
+        "name",
+        "rule",
+        "rank",
+        "suit",
+        "chips",
+        "enhancement",
+        "edition",
+        "debuffed",
+        "cost",
+        "sell_value",
+        "ability",
     }
 )
 _TAG_KEYS = frozenset({"key", "name", "rule", "after_boss", "ability"})
 _ACTION_KIND_VALUES = frozenset(
     {
-        "select_blind",
-        "skip_blind",
-        "play_hand",
-        "discard",
-        "cash_out",
-        "buy_card",
-        "redeem_voucher",
-        "open_booster",
-        "reroll_shop",
-        "next_round",
-        "pick_pack_card",
-        "skip_pack",
-        "use_consumable",
-        "sell_joker",
-        "sell_consumable",
-        "swap_joker_left",
-        "swap_joker_right",
-        "swap_hand_left",
-        "swap_hand_right",
-        "sort_hand_by_rank",
-        "sort_hand_by_suit",
+        "select_blind", "skip_blind", "play_hand", "discard", "cash_out", "buy_card",
+        "redeem_voucher", "open_booster", "reroll_shop", "next_round", "pick_pack_card",
+        "skip_pack", "use_consumable", "sell_joker", "sell_consumable",
+        "swap_joker_left", "swap_joker_right", "swap_hand_left", "swap_hand_right",
+        "sort_hand_by_rank", "sort_hand_by_suit",
     }
-)
+)  # fmt: skip
 _LEGAL_ACTION_KEYS = frozenset(
     {"kind", "target_indices", "min_cards", "max_cards", "required_card"}
 )
@@ -2262,138 +1549,96 @@ _PICK_PACK_CARD_KEYS = frozenset({"kind", "target_index", "card_indices"})
 _LAST_HAND_KEYS = frozenset({"hand_type", "chips", "mult", "score", "voided"})
 _EARNINGS_KEYS = frozenset({"blind", "unused_hands", "jokers", "interest", "total"})
 _JOKER_ABILITY_KEYS = frozenset({"rarity", "effects", "edition_gain"})
-_SETTING_VALUES = frozenset(
+_BOOSTER_CARD_CONSTANTS = {
+    "set": "Booster",
+    "facing": "front",
+    "seal": None,
+    "eternal": False,
+    "perishable": False,
+    "rental": False,
+}
+_BOOSTER_CARD_KEYS = frozenset(
     {
-        "hands",
-        "discards",
-        "hand_size",
-        "joker_slots",
-        "consumable_slots",
-        "shop_slots",
-        "discount_percent",
-        "reroll_cost",
-        "free_rerolls",
-        "interest_cap",
+        *_BOOSTER_CARD_CONSTANTS,
+        "index",
+        "key",
+        "name",
+        "rule",
+        "rank",
+        "suit",
+        "chips",
+        "enhancement",
+        "edition",
+        "debuffed",
+        "cost",
+        "sell_value",
+        "ability",
     }
 )
+_SETTING_VALUES = frozenset(
+    {
+        "hands", "discards", "hand_size", "joker_slots", "consumable_slots",
+        "shop_slots", "discount_percent", "reroll_cost", "free_rerolls", "interest_cap",
+    }
+)  # fmt: skip
 _MODIFIER_KEYS = frozenset({"kind", "setting", "amount"})
 _CARD_ABILITY_KEYS = frozenset({"scored", "held", "round_end_dollars", "breaks_one_in"})
 _CHANGE_VALUES = frozenset(
     {
-        "bonus",
-        "mult",
-        "wild",
-        "glass",
-        "steel",
-        "stone",
-        "gold",
-        "lucky",
-        "Spades",
-        "Hearts",
-        "Clubs",
-        "Diamonds",
-        "raise_rank",
-        "remove",
-        "copy",
+        "bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky", "Spades",
+        "Hearts", "Clubs", "Diamonds", "raise_rank", "remove", "copy",
     }
-)
+)  # fmt: skip
 _ALTER_KEYS = frozenset({"kind", "change", "min_cards", "max_cards"})
 _LEVEL_UP_KEYS = frozenset({"kind", "hand", "levels"})
 _COUNT_VALUES = frozenset(
     {
-        "jokers",
-        "empty_joker_slots",
-        "joker_sell_value",
-        "discards_left",
-        "dollars",
-        "five_dollars",
-        "draw_pile",
-        "enhanced_cards",
-        "favourite_hand_plays",
+        "jokers", "empty_joker_slots", "joker_sell_value", "discards_left", "dollars",
+        "five_dollars", "draw_pile", "enhanced_cards", "favourite_hand_plays",
         "blinds_skipped",
     }
-)
+)  # fmt: skip
 _PAY_KEYS = frozenset({"kind", "dollars", "per"})
 _CREATE_KEYS = frozenset({"kind", "what", "count", "rarity"})
 _FREE_PACK_KEYS = frozenset({"kind", "type"})
 _BOOSTER_ABILITY_KEYS = frozenset({"type", "shown", "picks"})
 _TRAIT_VALUES = frozenset(
     {
-        "any",
-        "Spades",
-        "Hearts",
-        "Clubs",
-        "Diamonds",
-        "face",
-        "ace",
-        "low",
-        "even",
-        "odd",
-        "enhanced",
-        "first",
-        "played_this_ante",
+        "any", "Spades", "Hearts", "Clubs", "Diamonds", "face", "ace", "low", "even",
+        "odd", "enhanced", "first", "played_this_ante",
     }
-)
+)  # fmt: skip
 _DISABLE_CARDS_KEYS = frozenset({"kind", "cards", "until_sale"})
 _PENALTY_RULE_VALUES = frozenset(
     {
-        "void_short_hands",
-        "void_repeated_types",
-        "void_other_types",
-        "halve_base",
-        "lower_level",
-        "charge_per_card",
-        "favourite_takes_all",
-        "lose_held_cards",
-        "fixed_refill",
-        "disable_joker",
-        "force_card",
+        "void_short_hands", "void_repeated_types", "void_other_types", "halve_base",
+        "lower_level", "charge_per_card", "favourite_takes_all", "lose_held_cards",
+        "fixed_refill", "disable_joker", "force_card",
     }
-)
+)  # fmt: skip
 _PENALTY_KEYS = frozenset({"kind", "rule", "amount"})
 _GAIN_KEYS = frozenset({"stat", "amount", "one_in"})
 _CONDITION_VALUES = frozenset(
     {
-        "High Card",
-        "Pair",
-        "Two Pair",
-        "Three of a Kind",
-        "Straight",
-        "Flush",
-        "Full House",
-        "Four of a Kind",
-        "Straight Flush",
-        "Five of a Kind",
-        "Flush House",
-        "Flush Five",
-        "first_hand",
-        "last_hand",
-        "no_discards_left",
-        "three_cards_or_fewer",
-        "repeated_hand",
-        "no_faces",
+        "High Card", "Pair", "Two Pair", "Three of a Kind", "Straight", "Flush",
+        "Full House", "Four of a Kind", "Straight Flush", "Five of a Kind",
+        "Flush House", "Flush Five", "first_hand", "last_hand", "no_discards_left",
+        "three_cards_or_fewer", "repeated_hand", "no_faces",
     }
-)
+)  # fmt: skip
 _HAND_BONUS_KEYS = frozenset({"kind", "stat", "amount", "when", "per"})
 _CARD_BONUS_KEYS = frozenset({"kind", "place", "cards", "stat", "amount", "one_in"})
 _RETRIGGER_KEYS = frozenset({"kind", "place", "cards", "times", "when"})
 _EVENT_VALUES = frozenset(
     {
-        "hand_played",
-        "hand_scored",
-        "discard",
-        "round_won",
-        "planet_used",
-        "tarot_used",
-        "reroll",
-        "pack_opened",
-        "sale",
+        "hand_played", "hand_scored", "discard", "round_won", "planet_used",
+        "tarot_used", "reroll", "pack_opened", "sale",
     }
-)
+)  # fmt: skip
 _GROWTH_KEYS = frozenset({"kind", "stat", "amount", "step", "event", "when"})
 
 
-def _check_observation(value: Unchecked) -> Mismatch | None:
+def _check_observation(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -2427,167 +1672,104 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
             phase,
             "phase",
         )
-    if mismatch := _check_progress(progress):
+    if deep and (mismatch := _check_progress(progress)):
         return mismatch.under("progress")
-    if mismatch := _check_resources(resources):
+    if deep and (mismatch := _check_resources(resources)):
         return mismatch.under("resources")
-    if mismatch := _check_rules(rules):
+    if deep and (mismatch := _check_rules(rules)):
         return mismatch.under("rules")
-    if mismatch := _check_blind(blind):
+    if deep and (mismatch := _check_blind(blind)):
         return mismatch.under("blind")
-    if mismatch := _check_observation_last_hand(last_hand):
+    if deep and (mismatch := _check_observation_last_hand(last_hand)):
         return mismatch.under("last_hand")
-    if mismatch := _check_observation_round_earnings(round_earnings):
+    if deep and (mismatch := _check_observation_round_earnings(round_earnings)):
         return mismatch.under("round_earnings")
     if not (type(hand) is list and len(hand) <= 40):
         return Mismatch("a list of at most 40 items", hand, "hand")
-    for hand_item in hand:
-        if mismatch := _check_playing_card(hand_item):
-            return mismatch.under("hand", runtime.index_of(hand, hand_item))
+    for item in hand:
+        if deep and (mismatch := _check_playing_card(item)):
+            return mismatch.under("hand", runtime.index_of(hand, item))
     if not (type(jokers) is list and len(jokers) <= 16):
         return Mismatch("a list of at most 16 items", jokers, "jokers")
-    for jokers_item in jokers:
-        if mismatch := _check_joker_card(jokers_item):
-            return mismatch.under("jokers", runtime.index_of(jokers, jokers_item))
+    for item in jokers:
+        if deep and (mismatch := _check_joker_card(item)):
+            return mismatch.under("jokers", runtime.index_of(jokers, item))
     if not (type(consumables) is list and len(consumables) <= 8):
         return Mismatch("a list of at most 8 items", consumables, "consumables")
-    for consumables_item in consumables:
-        if mismatch := _check_consumable_card(consumables_item):
-            return mismatch.under(
-                "consumables", runtime.index_of(consumables, consumables_item)
-            )
-    if mismatch := _check_shop(shop):
+    for item in consumables:
+        if deep and (mismatch := _check_consumable_card(item)):
+            return mismatch.under("consumables", runtime.index_of(consumables, item))
+    if deep and (mismatch := _check_shop(shop)):
         return mismatch.under("shop")
-    if mismatch := _check_pack(pack):
+    if deep and (mismatch := _check_pack(pack)):
         return mismatch.under("pack")
-    if mismatch := _check_deck(deck):
+    if deep and (mismatch := _check_deck(deck)):
         return mismatch.under("deck")
     if not (type(poker_hands) is list and len(poker_hands) == 12):
         return Mismatch("a list of 12 items", poker_hands, "poker_hands")
-    for poker_hands_item in poker_hands:
-        if mismatch := _check_poker_hand(poker_hands_item):
-            return mismatch.under(
-                "poker_hands", runtime.index_of(poker_hands, poker_hands_item)
-            )
+    for item in poker_hands:
+        if deep and (mismatch := _check_poker_hand(item)):
+            return mismatch.under("poker_hands", runtime.index_of(poker_hands, item))
     if not (type(vouchers) is list and len(vouchers) <= 32):
         return Mismatch("a list of at most 32 items", vouchers, "vouchers")
-    for vouchers_item in vouchers:
-        if mismatch := _check_voucher_card(vouchers_item):
-            return mismatch.under("vouchers", runtime.index_of(vouchers, vouchers_item))
+    for item in vouchers:
+        if deep and (mismatch := _check_voucher_card(item)):
+            return mismatch.under("vouchers", runtime.index_of(vouchers, item))
     if not (type(tags) is list and len(tags) <= 2):
         return Mismatch("a list of at most 2 items", tags, "tags")
-    for tags_item in tags:
-        if mismatch := _check_tag(tags_item):
-            return mismatch.under("tags", runtime.index_of(tags, tags_item))
+    for item in tags:
+        if deep and (mismatch := _check_tag(item)):
+            return mismatch.under("tags", runtime.index_of(tags, item))
     if not (type(legal_actions) is list and len(legal_actions) <= 32):
         return Mismatch("a list of at most 32 items", legal_actions, "legal_actions")
-    for legal_actions_item in legal_actions:
-        if mismatch := _check_legal_action(legal_actions_item):
+    for item in legal_actions:
+        if deep and (mismatch := _check_legal_action(item)):
             return mismatch.under(
-                "legal_actions", runtime.index_of(legal_actions, legal_actions_item)
+                "legal_actions", runtime.index_of(legal_actions, item)
             )
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        schema = value["schema"]
-        phase = value["phase"]
-        progress = value["progress"]
-        resources = value["resources"]
-        rules = value["rules"]
-        blind = value["blind"]
-        last_hand = value["last_hand"]
-        round_earnings = value["round_earnings"]
-        hand = value["hand"]
-        jokers = value["jokers"]
-        consumables = value["consumables"]
-        shop = value["shop"]
-        pack = value["pack"]
-        deck = value["deck"]
-        poker_hands = value["poker_hands"]
-        vouchers = value["vouchers"]
-        tags = value["tags"]
-        legal_actions = value["legal_actions"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 18:
-        raise Rejected
-    draft = _draft_observation()
-    if not (type(schema) is str and schema == "evopolicygym/balatro-observation/v1"):
-        raise Rejected
-    draft.schema = schema
-    if not (type(phase) is str and phase in _PHASE_VALUES):
-        raise Rejected
-    draft.phase = phase
-    draft.progress = _structure_progress(progress)
-    draft.resources = _structure_resources(resources)
-    draft.rules = _structure_rules(rules)
-    draft.blind = _structure_blind(blind)
-    draft.last_hand = _structure_observation_last_hand(last_hand)
-    draft.round_earnings = _structure_observation_round_earnings(round_earnings)
-    if not (type(hand) is list and len(hand) <= 40):
-        raise Rejected
-    draft.hand = [_structure_playing_card(hand_item) for hand_item in hand]
-    if not (type(jokers) is list and len(jokers) <= 16):
-        raise Rejected
-    draft.jokers = [_structure_joker_card(jokers_item) for jokers_item in jokers]
-    if not (type(consumables) is list and len(consumables) <= 8):
-        raise Rejected
-    draft.consumables = [
-        _structure_consumable_card(consumables_item) for consumables_item in consumables
-    ]
-    draft.shop = _structure_shop(shop)
-    draft.pack = _structure_pack(pack)
-    draft.deck = _structure_deck(deck)
-    if not (type(poker_hands) is list and len(poker_hands) == 12):
-        raise Rejected
-    draft.poker_hands = [
-        _structure_poker_hand(poker_hands_item) for poker_hands_item in poker_hands
-    ]
-    if not (type(vouchers) is list and len(vouchers) <= 32):
-        raise Rejected
-    draft.vouchers = [
-        _structure_voucher_card(vouchers_item) for vouchers_item in vouchers
-    ]
-    if not (type(tags) is list and len(tags) <= 2):
-        raise Rejected
-    draft.tags = [_structure_tag(tags_item) for tags_item in tags]
-    if not (type(legal_actions) is list and len(legal_actions) <= 32):
-        raise Rejected
-    draft.legal_actions = [
-        _structure_legal_action(legal_actions_item)
-        for legal_actions_item in legal_actions
-    ]
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.schema = "evopolicygym/balatro-observation/v1"
+    draft.phase = value["phase"]
+    draft.progress = _build_progress(value["progress"])
+    draft.resources = _build_resources(value["resources"])
+    draft.rules = _build_rules(value["rules"])
+    draft.blind = _build_blind(value["blind"])
+    draft.last_hand = _build_observation_last_hand(value["last_hand"])
+    draft.round_earnings = _build_observation_round_earnings(value["round_earnings"])
+    draft.hand = [_build_playing_card(item) for item in value["hand"]]
+    draft.jokers = [_build_joker_card(item) for item in value["jokers"]]
+    draft.consumables = [_build_consumable_card(item) for item in value["consumables"]]
+    draft.shop = _build_shop(value["shop"])
+    draft.pack = _build_pack(value["pack"])
+    draft.deck = _build_deck(value["deck"])
+    draft.poker_hands = [_build_poker_hand(item) for item in value["poker_hands"]]
+    draft.vouchers = [_build_voucher_card(item) for item in value["vouchers"]]
+    draft.tags = [_build_tag(item) for item in value["tags"]]
+    draft.legal_actions = [_build_legal_action(item) for item in value["legal_actions"]]
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if isinstance(tag, str) and tag in _CHECK_ACTION_BY_TAG:
-            return _CHECK_ACTION_BY_TAG[tag](value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'select_blind', 'skip_blind', 'play_hand', 'discard', 'cash_out', 'buy_card', 'redeem_voucher', 'open_booster', 'reroll_shop', 'next_round', 'pick_pack_card', 'skip_pack' and 9 more",
-            tag,
-            "kind",
-        )
+        try:
+            check = _CHECK_ACTION_BY_TAG[value["kind"]]
+        except (KeyError, TypeError):
+            return runtime.wrong_tag(
+                value,
+                "kind",
+                "one of 'select_blind', 'skip_blind', 'play_hand', 'discard', 'cash_out', 'buy_card', 'redeem_voucher', 'open_booster', 'reroll_shop', 'next_round', 'pick_pack_card', 'skip_pack' and 9 more",
+            )
+        return check(value)
     return Mismatch("an object", value)
 
 
-def _structure_action(value: Unchecked) -> Action:
-    if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if isinstance(tag, str) and tag in _STRUCTURE_ACTION_BY_TAG:
-            return _STRUCTURE_ACTION_BY_TAG[tag](value)
-        raise Rejected
-    raise Rejected
+def _build_action(value: Unchecked) -> Unchecked:
+    return _BUILD_ACTION_BY_TAG[value["kind"]](value)
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -2596,71 +1778,32 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
     if "deck" in value:
-        deck = value["deck"]
-        if not (type(deck) is str and deck == "b_red"):
-            return Mismatch("'b_red'", deck, "deck")
+        item = value["deck"]
+        if not (type(item) is str and item == "b_red"):
+            return Mismatch("'b_red'", item, "deck")
     if "stake" in value:
-        stake = value["stake"]
-        if not ((type(stake) is int or type(stake) is float) and stake == 1):
-            return Mismatch("1", stake, "stake")
+        item = value["stake"]
+        if not ((type(item) is int or type(item) is float) and item == 1):
+            return Mismatch("1", item, "stake")
     if "content_profile" in value:
-        content_profile = value["content_profile"]
-        if not (
-            type(content_profile) is str
-            and content_profile == "evopolicygym-original-v1"
-        ):
-            return Mismatch(
-                "'evopolicygym-original-v1'", content_profile, "content_profile"
-            )
+        item = value["content_profile"]
+        if not (type(item) is str and item == "evopolicygym-original-v1"):
+            return Mismatch("'evopolicygym-original-v1'", item, "content_profile")
     if "engine_revision" in value:
-        engine_revision = value["engine_revision"]
-        if not (type(engine_revision) is str and engine_revision == "1"):
-            return Mismatch("'1'", engine_revision, "engine_revision")
+        item = value["engine_revision"]
+        if not (type(item) is str and item == "1"):
+            return Mismatch("'1'", item, "engine_revision")
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "deck" in value:
-        deck = value["deck"]
-        if not (type(deck) is str and deck == "b_red"):
-            raise Rejected
-        draft.deck = deck
-    else:
-        draft.deck = "b_red"
-    if "stake" in value:
-        stake = value["stake"]
-        if type(stake) is not int:
-            stake = runtime.to_int(stake)
-        if stake != 1:
-            raise Rejected
-        draft.stake = stake
-    else:
-        draft.stake = 1
-    if "content_profile" in value:
-        content_profile = value["content_profile"]
-        if not (
-            type(content_profile) is str
-            and content_profile == "evopolicygym-original-v1"
-        ):
-            raise Rejected
-        draft.content_profile = content_profile
-    else:
-        draft.content_profile = "evopolicygym-original-v1"
-    if "engine_revision" in value:
-        engine_revision = value["engine_revision"]
-        if not (type(engine_revision) is str and engine_revision == "1"):
-            raise Rejected
-        draft.engine_revision = engine_revision
-    else:
-        draft.engine_revision = "1"
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    draft.deck = "b_red"
+    draft.stake = 1
+    draft.content_profile = "evopolicygym-original-v1"
+    draft.engine_revision = "1"
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
 def _check_progress(value: Unchecked) -> Mismatch | None:
@@ -2776,7 +1919,7 @@ def _check_resources(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _check_rules(value: Unchecked) -> Mismatch | None:
+def _check_rules(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -2818,12 +1961,12 @@ def _check_rules(value: Unchecked) -> Mismatch | None:
             favourite_hand,
             "favourite_hand",
         )
-    if mismatch := _check_blind(ante_boss):
+    if deep and (mismatch := _check_blind(ante_boss)):
         return mismatch.under("ante_boss")
     return None
 
 
-def _check_blind(value: Unchecked) -> Mismatch | None:
+def _check_blind(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -2869,7 +2012,7 @@ def _check_blind(value: Unchecked) -> Mismatch | None:
         return Mismatch("a boolean", triggered, "triggered")
     if mismatch := _check_blind_debuff(debuff):
         return mismatch.under("debuff")
-    if mismatch := _check_blind_skip_tag(skip_tag):
+    if deep and (mismatch := _check_blind_skip_tag(skip_tag)):
         return mismatch.under("skip_tag")
     return None
 
@@ -2890,45 +2033,49 @@ def _check_observation_round_earnings(value: Unchecked) -> Mismatch | None:
     return Mismatch("an object or null", value)
 
 
-def _check_playing_card(value: Unchecked) -> Mismatch | None:
+def _check_playing_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
         index_ = value["index"]
         key_ = value["key"]
         name = value["name"]
-        set_ = value["set"]
         rule = value["rule"]
-        facing = value["facing"]
         rank = value["rank"]
         suit = value["suit"]
         chips = value["chips"]
         enhancement = value["enhancement"]
         edition = value["edition"]
-        seal = value["seal"]
         debuffed = value["debuffed"]
         cost = value["cost"]
         sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
         ability = value["ability"]
     except KeyError as error:
         return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
+    if "set" not in value:
+        return runtime.missing(value, "set", _PLAYING_CARD_KEYS)
+    if "facing" not in value:
+        return runtime.missing(value, "facing", _PLAYING_CARD_KEYS)
+    if "seal" not in value:
+        return runtime.missing(value, "seal", _PLAYING_CARD_KEYS)
+    if "eternal" not in value:
+        return runtime.missing(value, "eternal", _PLAYING_CARD_KEYS)
+    if "perishable" not in value:
+        return runtime.missing(value, "perishable", _PLAYING_CARD_KEYS)
+    if "rental" not in value:
+        return runtime.missing(value, "rental", _PLAYING_CARD_KEYS)
     if len(value) != 19:
         return runtime.unexpected(value, _PLAYING_CARD_KEYS)
+    if mismatch := runtime.wrong_constant(value, _PLAYING_CARD_CONSTANTS):
+        return mismatch
     if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
         return Mismatch("an integer from 0 to 39", index_, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
         return Mismatch("a string of at most 48 characters", name, "name")
-    if not (type(set_) is str and set_ == "Playing"):
-        return Mismatch("'Playing'", set_, "set")
     if not (type(rule) is str and len(rule) <= 320):
         return Mismatch("a string of at most 320 characters", rule, "rule")
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
     if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
         return Mismatch(
             "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
@@ -2964,8 +2111,6 @@ def _check_playing_card(value: Unchecked) -> Mismatch | None:
             edition,
             "edition",
         )
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
     if type(debuffed) is not bool:
         return Mismatch("a boolean", debuffed, "debuffed")
     if not (
@@ -2977,56 +2122,54 @@ def _check_playing_card(value: Unchecked) -> Mismatch | None:
         and 0 <= sell_value <= 1000000000000
     ):
         return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    if mismatch := _check_playing_card_ability(ability):
+    if deep and (mismatch := _check_playing_card_ability(ability)):
         return mismatch.under("ability")
     return None
 
 
-def _check_joker_card(value: Unchecked) -> Mismatch | None:
+def _check_joker_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
         index_ = value["index"]
         key_ = value["key"]
         name = value["name"]
-        set_ = value["set"]
         rule = value["rule"]
-        facing = value["facing"]
         rank = value["rank"]
         suit = value["suit"]
         chips = value["chips"]
         enhancement = value["enhancement"]
         edition = value["edition"]
-        seal = value["seal"]
         debuffed = value["debuffed"]
         cost = value["cost"]
         sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
         ability = value["ability"]
     except KeyError as error:
-        return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
+        return runtime.missing(value, error.args[0], _JOKER_CARD_KEYS)
+    if "set" not in value:
+        return runtime.missing(value, "set", _JOKER_CARD_KEYS)
+    if "facing" not in value:
+        return runtime.missing(value, "facing", _JOKER_CARD_KEYS)
+    if "seal" not in value:
+        return runtime.missing(value, "seal", _JOKER_CARD_KEYS)
+    if "eternal" not in value:
+        return runtime.missing(value, "eternal", _JOKER_CARD_KEYS)
+    if "perishable" not in value:
+        return runtime.missing(value, "perishable", _JOKER_CARD_KEYS)
+    if "rental" not in value:
+        return runtime.missing(value, "rental", _JOKER_CARD_KEYS)
     if len(value) != 19:
-        return runtime.unexpected(value, _PLAYING_CARD_KEYS)
+        return runtime.unexpected(value, _JOKER_CARD_KEYS)
+    if mismatch := runtime.wrong_constant(value, _JOKER_CARD_CONSTANTS):
+        return mismatch
     if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
         return Mismatch("an integer from 0 to 39", index_, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
         return Mismatch("a string of at most 48 characters", name, "name")
-    if not (type(set_) is str and set_ == "Joker"):
-        return Mismatch("'Joker'", set_, "set")
     if not (type(rule) is str and len(rule) <= 320):
         return Mismatch("a string of at most 320 characters", rule, "rule")
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
     if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
         return Mismatch(
             "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
@@ -3062,8 +2205,6 @@ def _check_joker_card(value: Unchecked) -> Mismatch | None:
             edition,
             "edition",
         )
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
     if type(debuffed) is not bool:
         return Mismatch("a boolean", debuffed, "debuffed")
     if not (
@@ -3075,18 +2216,12 @@ def _check_joker_card(value: Unchecked) -> Mismatch | None:
         and 0 <= sell_value <= 1000000000000
     ):
         return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    if mismatch := _check_joker_ability(ability):
+    if deep and (mismatch := _check_joker_ability(ability)):
         return mismatch.under("ability")
     return None
 
 
-def _check_consumable_card(value: Unchecked) -> Mismatch | None:
+def _check_consumable_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -3095,24 +2230,31 @@ def _check_consumable_card(value: Unchecked) -> Mismatch | None:
         name = value["name"]
         set_ = value["set"]
         rule = value["rule"]
-        facing = value["facing"]
         rank = value["rank"]
         suit = value["suit"]
         chips = value["chips"]
         enhancement = value["enhancement"]
         edition = value["edition"]
-        seal = value["seal"]
         debuffed = value["debuffed"]
         cost = value["cost"]
         sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
         ability = value["ability"]
     except KeyError as error:
-        return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
+        return runtime.missing(value, error.args[0], _CONSUMABLE_CARD_KEYS)
+    if "facing" not in value:
+        return runtime.missing(value, "facing", _CONSUMABLE_CARD_KEYS)
+    if "seal" not in value:
+        return runtime.missing(value, "seal", _CONSUMABLE_CARD_KEYS)
+    if "eternal" not in value:
+        return runtime.missing(value, "eternal", _CONSUMABLE_CARD_KEYS)
+    if "perishable" not in value:
+        return runtime.missing(value, "perishable", _CONSUMABLE_CARD_KEYS)
+    if "rental" not in value:
+        return runtime.missing(value, "rental", _CONSUMABLE_CARD_KEYS)
     if len(value) != 19:
-        return runtime.unexpected(value, _PLAYING_CARD_KEYS)
+        return runtime.unexpected(value, _CONSUMABLE_CARD_KEYS)
+    if mismatch := runtime.wrong_constant(value, _CONSUMABLE_CARD_CONSTANTS):
+        return mismatch
     if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
         return Mismatch("an integer from 0 to 39", index_, "index")
     if not (type(key_) is str and len(key_) <= 48):
@@ -3123,8 +2265,6 @@ def _check_consumable_card(value: Unchecked) -> Mismatch | None:
         return Mismatch("one of 'Tarot', 'Planet'", set_, "set")
     if not (type(rule) is str and len(rule) <= 320):
         return Mismatch("a string of at most 320 characters", rule, "rule")
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
     if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
         return Mismatch(
             "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
@@ -3160,8 +2300,6 @@ def _check_consumable_card(value: Unchecked) -> Mismatch | None:
             edition,
             "edition",
         )
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
     if type(debuffed) is not bool:
         return Mismatch("a boolean", debuffed, "debuffed")
     if not (
@@ -3173,18 +2311,12 @@ def _check_consumable_card(value: Unchecked) -> Mismatch | None:
         and 0 <= sell_value <= 1000000000000
     ):
         return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    if mismatch := _check_instant(ability):
+    if deep and (mismatch := _check_instant(ability)):
         return mismatch.under("ability")
     return None
 
 
-def _check_shop(value: Unchecked) -> Mismatch | None:
+def _check_shop(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -3197,23 +2329,23 @@ def _check_shop(value: Unchecked) -> Mismatch | None:
         return runtime.unexpected(value, _SHOP_KEYS)
     if not (type(cards) is list and len(cards) <= 8):
         return Mismatch("a list of at most 8 items", cards, "cards")
-    for cards_item in cards:
-        if mismatch := _check_shop_cards_item(cards_item):
-            return mismatch.under("cards", runtime.index_of(cards, cards_item))
+    for item in cards:
+        if deep and (mismatch := _check_shop_cards_item(item)):
+            return mismatch.under("cards", runtime.index_of(cards, item))
     if not (type(vouchers) is list and len(vouchers) <= 1):
         return Mismatch("a list of at most 1 item", vouchers, "vouchers")
-    for vouchers_item in vouchers:
-        if mismatch := _check_voucher_card(vouchers_item):
-            return mismatch.under("vouchers", runtime.index_of(vouchers, vouchers_item))
+    for item in vouchers:
+        if deep and (mismatch := _check_voucher_card(item)):
+            return mismatch.under("vouchers", runtime.index_of(vouchers, item))
     if not (type(boosters) is list and len(boosters) <= 2):
         return Mismatch("a list of at most 2 items", boosters, "boosters")
-    for boosters_item in boosters:
-        if mismatch := _check_booster_card(boosters_item):
-            return mismatch.under("boosters", runtime.index_of(boosters, boosters_item))
+    for item in boosters:
+        if deep and (mismatch := _check_booster_card(item)):
+            return mismatch.under("boosters", runtime.index_of(boosters, item))
     return None
 
 
-def _check_pack(value: Unchecked) -> Mismatch | None:
+def _check_pack(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -3240,9 +2372,9 @@ def _check_pack(value: Unchecked) -> Mismatch | None:
         )
     if not (type(cards) is list and len(cards) <= 5):
         return Mismatch("a list of at most 5 items", cards, "cards")
-    for cards_item in cards:
-        if mismatch := _check_pack_cards_item(cards_item):
-            return mismatch.under("cards", runtime.index_of(cards, cards_item))
+    for item in cards:
+        if deep and (mismatch := _check_pack_cards_item(item)):
+            return mismatch.under("cards", runtime.index_of(cards, item))
     return None
 
 
@@ -3338,45 +2470,49 @@ def _check_poker_hand(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _check_voucher_card(value: Unchecked) -> Mismatch | None:
+def _check_voucher_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
         index_ = value["index"]
         key_ = value["key"]
         name = value["name"]
-        set_ = value["set"]
         rule = value["rule"]
-        facing = value["facing"]
         rank = value["rank"]
         suit = value["suit"]
         chips = value["chips"]
         enhancement = value["enhancement"]
         edition = value["edition"]
-        seal = value["seal"]
         debuffed = value["debuffed"]
         cost = value["cost"]
         sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
         ability = value["ability"]
     except KeyError as error:
-        return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
+        return runtime.missing(value, error.args[0], _VOUCHER_CARD_KEYS)
+    if "set" not in value:
+        return runtime.missing(value, "set", _VOUCHER_CARD_KEYS)
+    if "facing" not in value:
+        return runtime.missing(value, "facing", _VOUCHER_CARD_KEYS)
+    if "seal" not in value:
+        return runtime.missing(value, "seal", _VOUCHER_CARD_KEYS)
+    if "eternal" not in value:
+        return runtime.missing(value, "eternal", _VOUCHER_CARD_KEYS)
+    if "perishable" not in value:
+        return runtime.missing(value, "perishable", _VOUCHER_CARD_KEYS)
+    if "rental" not in value:
+        return runtime.missing(value, "rental", _VOUCHER_CARD_KEYS)
     if len(value) != 19:
-        return runtime.unexpected(value, _PLAYING_CARD_KEYS)
+        return runtime.unexpected(value, _VOUCHER_CARD_KEYS)
+    if mismatch := runtime.wrong_constant(value, _VOUCHER_CARD_CONSTANTS):
+        return mismatch
     if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
         return Mismatch("an integer from 0 to 39", index_, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
         return Mismatch("a string of at most 48 characters", name, "name")
-    if not (type(set_) is str and set_ == "Voucher"):
-        return Mismatch("'Voucher'", set_, "set")
     if not (type(rule) is str and len(rule) <= 320):
         return Mismatch("a string of at most 320 characters", rule, "rule")
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
     if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
         return Mismatch(
             "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
@@ -3412,8 +2548,6 @@ def _check_voucher_card(value: Unchecked) -> Mismatch | None:
             edition,
             "edition",
         )
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
     if type(debuffed) is not bool:
         return Mismatch("a boolean", debuffed, "debuffed")
     if not (
@@ -3425,18 +2559,12 @@ def _check_voucher_card(value: Unchecked) -> Mismatch | None:
         and 0 <= sell_value <= 1000000000000
     ):
         return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    if mismatch := _check_modifier(ability):
+    if deep and (mismatch := _check_modifier(ability)):
         return mismatch.under("ability")
     return None
 
 
-def _check_tag(value: Unchecked) -> Mismatch | None:
+def _check_tag(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -3457,7 +2585,7 @@ def _check_tag(value: Unchecked) -> Mismatch | None:
         return Mismatch("a string of at most 320 characters", rule, "rule")
     if type(after_boss) is not bool:
         return Mismatch("a boolean", after_boss, "after_boss")
-    if mismatch := _check_instant(ability):
+    if deep and (mismatch := _check_instant(ability)):
         return mismatch.under("ability")
     return None
 
@@ -3483,16 +2611,13 @@ def _check_legal_action(value: Unchecked) -> Mismatch | None:
         )
     if not (type(target_indices) is list and len(target_indices) <= 40):
         return Mismatch("a list of at most 40 items", target_indices, "target_indices")
-    for target_indices_item in target_indices:
-        if not (
-            (type(target_indices_item) is int or runtime.is_whole(target_indices_item))
-            and 0 <= target_indices_item <= 39
-        ):
+    for item in target_indices:
+        if not ((type(item) is int or runtime.is_whole(item)) and 0 <= item <= 39):
             return Mismatch(
                 "an integer from 0 to 39",
-                target_indices_item,
+                item,
                 "target_indices",
-                runtime.index_of(target_indices, target_indices_item),
+                runtime.index_of(target_indices, item),
             )
     if not (
         (type(min_cards) is int or runtime.is_whole(min_cards))
@@ -3517,872 +2642,246 @@ def _check_legal_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_progress(value: Unchecked) -> Progress:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        ante = value["ante"]
-        rounds_cleared = value["rounds_cleared"]
-        win_ante = value["win_ante"]
-        blind_on_deck = value["blind_on_deck"]
-        won = value["won"]
-        steps = value["steps"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_progress()
-    if type(ante) is not int:
-        ante = runtime.to_int(ante)
-    if not 1 <= ante <= 8:
-        raise Rejected
-    draft.ante = ante
-    if type(rounds_cleared) is not int:
-        rounds_cleared = runtime.to_int(rounds_cleared)
-    if not 0 <= rounds_cleared <= 1000000000000:
-        raise Rejected
-    draft.rounds_cleared = rounds_cleared
-    if type(win_ante) is not int:
-        win_ante = runtime.to_int(win_ante)
-    if not 1 <= win_ante <= 8:
-        raise Rejected
-    draft.win_ante = win_ante
-    if not (type(blind_on_deck) is str and blind_on_deck in {"Small", "Big", "Boss"}):
-        raise Rejected
-    draft.blind_on_deck = blind_on_deck
-    if type(won) is not bool:
-        raise Rejected
-    draft.won = won
-    if type(steps) is not int:
-        steps = runtime.to_int(steps)
-    if not 0 <= steps <= 1000000000000:
-        raise Rejected
-    draft.steps = steps
+def _build_progress(value: Unchecked) -> Unchecked:
+    draft = _ProgressDraft()
+    draft.ante = int(n) if type(n := value["ante"]) is float else n
+    draft.rounds_cleared = int(n) if type(n := value["rounds_cleared"]) is float else n
+    draft.win_ante = int(n) if type(n := value["win_ante"]) is float else n
+    draft.blind_on_deck = value["blind_on_deck"]
+    draft.won = value["won"]
+    draft.steps = int(n) if type(n := value["steps"]) is float else n
     draft.__class__ = Progress
-    frozen: Progress = draft
-    return frozen
+    return draft
 
 
-def _structure_resources(value: Unchecked) -> Resources:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        money = value["money"]
-        chips = value["chips"]
-        hands_left = value["hands_left"]
-        discards_left = value["discards_left"]
-        reroll_cost = value["reroll_cost"]
-        free_rerolls = value["free_rerolls"]
-        hand_size = value["hand_size"]
-        joker_slots = value["joker_slots"]
-        consumable_slots = value["consumable_slots"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 9:
-        raise Rejected
-    draft = _draft_resources()
-    if type(money) is not int:
-        money = runtime.to_int(money)
-    if not -10000 <= money <= 1000000000:
-        raise Rejected
-    draft.money = money
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000000:
-        raise Rejected
-    draft.chips = chips
-    if type(hands_left) is not int:
-        hands_left = runtime.to_int(hands_left)
-    if not 0 <= hands_left <= 1000000000000:
-        raise Rejected
-    draft.hands_left = hands_left
-    if type(discards_left) is not int:
-        discards_left = runtime.to_int(discards_left)
-    if not 0 <= discards_left <= 1000000000000:
-        raise Rejected
-    draft.discards_left = discards_left
-    if type(reroll_cost) is not int:
-        reroll_cost = runtime.to_int(reroll_cost)
-    if not 0 <= reroll_cost <= 1000000000000:
-        raise Rejected
-    draft.reroll_cost = reroll_cost
-    if type(free_rerolls) is not int:
-        free_rerolls = runtime.to_int(free_rerolls)
-    if not 0 <= free_rerolls <= 1000000000000:
-        raise Rejected
-    draft.free_rerolls = free_rerolls
-    if type(hand_size) is not int:
-        hand_size = runtime.to_int(hand_size)
-    if not 0 <= hand_size <= 1000000000000:
-        raise Rejected
-    draft.hand_size = hand_size
-    if type(joker_slots) is not int:
-        joker_slots = runtime.to_int(joker_slots)
-    if not 0 <= joker_slots <= 1000000000000:
-        raise Rejected
-    draft.joker_slots = joker_slots
-    if type(consumable_slots) is not int:
-        consumable_slots = runtime.to_int(consumable_slots)
-    if not 0 <= consumable_slots <= 1000000000000:
-        raise Rejected
-    draft.consumable_slots = consumable_slots
+def _build_resources(value: Unchecked) -> Unchecked:
+    draft = _ResourcesDraft()
+    draft.money = int(n) if type(n := value["money"]) is float else n
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.hands_left = int(n) if type(n := value["hands_left"]) is float else n
+    draft.discards_left = int(n) if type(n := value["discards_left"]) is float else n
+    draft.reroll_cost = int(n) if type(n := value["reroll_cost"]) is float else n
+    draft.free_rerolls = int(n) if type(n := value["free_rerolls"]) is float else n
+    draft.hand_size = int(n) if type(n := value["hand_size"]) is float else n
+    draft.joker_slots = int(n) if type(n := value["joker_slots"]) is float else n
+    draft.consumable_slots = (
+        int(n) if type(n := value["consumable_slots"]) is float else n
+    )
     draft.__class__ = Resources
-    frozen: Resources = draft
-    return frozen
+    return draft
 
 
-def _structure_rules(value: Unchecked) -> Rules:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        dollars_per_interest = value["dollars_per_interest"]
-        interest_cap = value["interest_cap"]
-        discount_percent = value["discount_percent"]
-        favourite_hand = value["favourite_hand"]
-        ante_boss = value["ante_boss"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_rules()
-    if type(dollars_per_interest) is not int:
-        dollars_per_interest = runtime.to_int(dollars_per_interest)
-    if not 0 <= dollars_per_interest <= 1000000000000:
-        raise Rejected
-    draft.dollars_per_interest = dollars_per_interest
-    if type(interest_cap) is not int:
-        interest_cap = runtime.to_int(interest_cap)
-    if not 0 <= interest_cap <= 1000000000000:
-        raise Rejected
-    draft.interest_cap = interest_cap
-    if type(discount_percent) is not int:
-        discount_percent = runtime.to_int(discount_percent)
-    if not 0 <= discount_percent <= 1000000000000:
-        raise Rejected
-    draft.discount_percent = discount_percent
-    if not (type(favourite_hand) is str and favourite_hand in _HAND_NAME_VALUES):
-        raise Rejected
-    draft.favourite_hand = favourite_hand
-    draft.ante_boss = _structure_blind(ante_boss)
+def _build_rules(value: Unchecked) -> Unchecked:
+    draft = _RulesDraft()
+    draft.dollars_per_interest = (
+        int(n) if type(n := value["dollars_per_interest"]) is float else n
+    )
+    draft.interest_cap = int(n) if type(n := value["interest_cap"]) is float else n
+    draft.discount_percent = (
+        int(n) if type(n := value["discount_percent"]) is float else n
+    )
+    draft.favourite_hand = value["favourite_hand"]
+    draft.ante_boss = _build_blind(value["ante_boss"])
     draft.__class__ = Rules
-    frozen: Rules = draft
-    return frozen
+    return draft
 
 
-def _structure_blind(value: Unchecked) -> Blind:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        key_ = value["key"]
-        name = value["name"]
-        rule = value["rule"]
-        target_chips = value["target_chips"]
-        dollar_reward = value["dollar_reward"]
-        boss = value["boss"]
-        disabled = value["disabled"]
-        triggered = value["triggered"]
-        debuff = value["debuff"]
-        skip_tag = value["skip_tag"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 10:
-        raise Rejected
-    draft = _draft_blind()
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if type(target_chips) is not int:
-        target_chips = runtime.to_int(target_chips)
-    if not 0 <= target_chips <= 1000000000000000:
-        raise Rejected
-    draft.target_chips = target_chips
-    if type(dollar_reward) is not int:
-        dollar_reward = runtime.to_int(dollar_reward)
-    if not 0 <= dollar_reward <= 1000000000000:
-        raise Rejected
-    draft.dollar_reward = dollar_reward
-    if type(boss) is not bool:
-        raise Rejected
-    draft.boss = boss
-    if type(disabled) is not bool:
-        raise Rejected
-    draft.disabled = disabled
-    if type(triggered) is not bool:
-        raise Rejected
-    draft.triggered = triggered
-    draft.debuff = _structure_blind_debuff(debuff)
-    draft.skip_tag = _structure_blind_skip_tag(skip_tag)
+def _build_blind(value: Unchecked) -> Unchecked:
+    draft = _BlindDraft()
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.rule = value["rule"]
+    draft.target_chips = int(n) if type(n := value["target_chips"]) is float else n
+    draft.dollar_reward = int(n) if type(n := value["dollar_reward"]) is float else n
+    draft.boss = value["boss"]
+    draft.disabled = value["disabled"]
+    draft.triggered = value["triggered"]
+    draft.debuff = _build_blind_debuff(value["debuff"])
+    draft.skip_tag = _build_blind_skip_tag(value["skip_tag"])
     draft.__class__ = Blind
-    frozen: Blind = draft
-    return frozen
+    return draft
 
 
-def _structure_observation_last_hand(value: Unchecked) -> LastHand | None:
+def _build_observation_last_hand(value: Unchecked) -> Unchecked:
     if type(value) is dict:
-        return _structure_last_hand(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_last_hand(value)
+    return value
 
 
-def _structure_observation_round_earnings(value: Unchecked) -> Earnings | None:
+def _build_observation_round_earnings(value: Unchecked) -> Unchecked:
     if type(value) is dict:
-        return _structure_earnings(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_earnings(value)
+    return value
 
 
-def _structure_playing_card(value: Unchecked) -> PlayingCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        index_ = value["index"]
-        key_ = value["key"]
-        name = value["name"]
-        set_ = value["set"]
-        rule = value["rule"]
-        facing = value["facing"]
-        rank = value["rank"]
-        suit = value["suit"]
-        chips = value["chips"]
-        enhancement = value["enhancement"]
-        edition = value["edition"]
-        seal = value["seal"]
-        debuffed = value["debuffed"]
-        cost = value["cost"]
-        sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
-        ability = value["ability"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 19:
-        raise Rejected
-    draft = _draft_playing_card()
-    if type(index_) is not int:
-        index_ = runtime.to_int(index_)
-    if not 0 <= index_ <= 39:
-        raise Rejected
-    draft.index = index_
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(set_) is str and set_ == "Playing"):
-        raise Rejected
-    draft.set = set_
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if not (type(facing) is str and facing == "front"):
-        raise Rejected
-    draft.facing = facing
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        raise Rejected
-    draft.rank = rank
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        raise Rejected
-    draft.suit = suit
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000:
-        raise Rejected
-    draft.chips = chips
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        raise Rejected
-    draft.enhancement = enhancement
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        raise Rejected
-    draft.edition = edition
-    if seal is not None:
-        raise Rejected
-    draft.seal = seal
-    if type(debuffed) is not bool:
-        raise Rejected
-    draft.debuffed = debuffed
-    if type(cost) is not int:
-        cost = runtime.to_int(cost)
-    if not 0 <= cost <= 1000000000000:
-        raise Rejected
-    draft.cost = cost
-    if type(sell_value) is not int:
-        sell_value = runtime.to_int(sell_value)
-    if not 0 <= sell_value <= 1000000000000:
-        raise Rejected
-    draft.sell_value = sell_value
-    if eternal is not False:
-        raise Rejected
-    draft.eternal = eternal
-    if perishable is not False:
-        raise Rejected
-    draft.perishable = perishable
-    if rental is not False:
-        raise Rejected
-    draft.rental = rental
-    draft.ability = _structure_playing_card_ability(ability)
+def _build_playing_card(value: Unchecked) -> Unchecked:
+    draft = _PlayingCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Playing"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_playing_card_ability(value["ability"])
     draft.__class__ = PlayingCard
-    frozen: PlayingCard = draft
-    return frozen
+    return draft
 
 
-def _structure_joker_card(value: Unchecked) -> JokerCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        index_ = value["index"]
-        key_ = value["key"]
-        name = value["name"]
-        set_ = value["set"]
-        rule = value["rule"]
-        facing = value["facing"]
-        rank = value["rank"]
-        suit = value["suit"]
-        chips = value["chips"]
-        enhancement = value["enhancement"]
-        edition = value["edition"]
-        seal = value["seal"]
-        debuffed = value["debuffed"]
-        cost = value["cost"]
-        sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
-        ability = value["ability"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 19:
-        raise Rejected
-    draft = _draft_joker_card()
-    if type(index_) is not int:
-        index_ = runtime.to_int(index_)
-    if not 0 <= index_ <= 39:
-        raise Rejected
-    draft.index = index_
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(set_) is str and set_ == "Joker"):
-        raise Rejected
-    draft.set = set_
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if not (type(facing) is str and facing == "front"):
-        raise Rejected
-    draft.facing = facing
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        raise Rejected
-    draft.rank = rank
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        raise Rejected
-    draft.suit = suit
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000:
-        raise Rejected
-    draft.chips = chips
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        raise Rejected
-    draft.enhancement = enhancement
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        raise Rejected
-    draft.edition = edition
-    if seal is not None:
-        raise Rejected
-    draft.seal = seal
-    if type(debuffed) is not bool:
-        raise Rejected
-    draft.debuffed = debuffed
-    if type(cost) is not int:
-        cost = runtime.to_int(cost)
-    if not 0 <= cost <= 1000000000000:
-        raise Rejected
-    draft.cost = cost
-    if type(sell_value) is not int:
-        sell_value = runtime.to_int(sell_value)
-    if not 0 <= sell_value <= 1000000000000:
-        raise Rejected
-    draft.sell_value = sell_value
-    if eternal is not False:
-        raise Rejected
-    draft.eternal = eternal
-    if perishable is not False:
-        raise Rejected
-    draft.perishable = perishable
-    if rental is not False:
-        raise Rejected
-    draft.rental = rental
-    draft.ability = _structure_joker_ability(ability)
+def _build_joker_card(value: Unchecked) -> Unchecked:
+    draft = _JokerCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Joker"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_joker_ability(value["ability"])
     draft.__class__ = JokerCard
-    frozen: JokerCard = draft
-    return frozen
+    return draft
 
 
-def _structure_consumable_card(value: Unchecked) -> ConsumableCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        index_ = value["index"]
-        key_ = value["key"]
-        name = value["name"]
-        set_ = value["set"]
-        rule = value["rule"]
-        facing = value["facing"]
-        rank = value["rank"]
-        suit = value["suit"]
-        chips = value["chips"]
-        enhancement = value["enhancement"]
-        edition = value["edition"]
-        seal = value["seal"]
-        debuffed = value["debuffed"]
-        cost = value["cost"]
-        sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
-        ability = value["ability"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 19:
-        raise Rejected
-    draft = _draft_consumable_card()
-    if type(index_) is not int:
-        index_ = runtime.to_int(index_)
-    if not 0 <= index_ <= 39:
-        raise Rejected
-    draft.index = index_
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(set_) is str and set_ in {"Tarot", "Planet"}):
-        raise Rejected
-    draft.set = set_
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if not (type(facing) is str and facing == "front"):
-        raise Rejected
-    draft.facing = facing
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        raise Rejected
-    draft.rank = rank
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        raise Rejected
-    draft.suit = suit
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000:
-        raise Rejected
-    draft.chips = chips
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        raise Rejected
-    draft.enhancement = enhancement
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        raise Rejected
-    draft.edition = edition
-    if seal is not None:
-        raise Rejected
-    draft.seal = seal
-    if type(debuffed) is not bool:
-        raise Rejected
-    draft.debuffed = debuffed
-    if type(cost) is not int:
-        cost = runtime.to_int(cost)
-    if not 0 <= cost <= 1000000000000:
-        raise Rejected
-    draft.cost = cost
-    if type(sell_value) is not int:
-        sell_value = runtime.to_int(sell_value)
-    if not 0 <= sell_value <= 1000000000000:
-        raise Rejected
-    draft.sell_value = sell_value
-    if eternal is not False:
-        raise Rejected
-    draft.eternal = eternal
-    if perishable is not False:
-        raise Rejected
-    draft.perishable = perishable
-    if rental is not False:
-        raise Rejected
-    draft.rental = rental
-    draft.ability = _structure_instant(ability)
+def _build_consumable_card(value: Unchecked) -> Unchecked:
+    draft = _ConsumableCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = value["set"]
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_instant(value["ability"])
     draft.__class__ = ConsumableCard
-    frozen: ConsumableCard = draft
-    return frozen
+    return draft
 
 
-def _structure_shop(value: Unchecked) -> Shop:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        cards = value["cards"]
-        vouchers = value["vouchers"]
-        boosters = value["boosters"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_shop()
-    if not (type(cards) is list and len(cards) <= 8):
-        raise Rejected
-    draft.cards = [_structure_shop_cards_item(cards_item) for cards_item in cards]
-    if not (type(vouchers) is list and len(vouchers) <= 1):
-        raise Rejected
-    draft.vouchers = [
-        _structure_voucher_card(vouchers_item) for vouchers_item in vouchers
-    ]
-    if not (type(boosters) is list and len(boosters) <= 2):
-        raise Rejected
-    draft.boosters = [
-        _structure_booster_card(boosters_item) for boosters_item in boosters
-    ]
+def _build_shop(value: Unchecked) -> Unchecked:
+    draft = _ShopDraft()
+    draft.cards = [_build_shop_cards_item(item) for item in value["cards"]]
+    draft.vouchers = [_build_voucher_card(item) for item in value["vouchers"]]
+    draft.boosters = [_build_booster_card(item) for item in value["boosters"]]
     draft.__class__ = Shop
-    frozen: Shop = draft
-    return frozen
+    return draft
 
 
-def _structure_pack(value: Unchecked) -> Pack:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        type_ = value["type"]
-        choices_remaining = value["choices_remaining"]
-        cards = value["cards"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_pack()
-    if not (
-        (type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"})
-        or type_ is None
-    ):
-        raise Rejected
-    draft.type = type_
-    if type(choices_remaining) is not int:
-        choices_remaining = runtime.to_int(choices_remaining)
-    if not 0 <= choices_remaining <= 1000000000000:
-        raise Rejected
-    draft.choices_remaining = choices_remaining
-    if not (type(cards) is list and len(cards) <= 5):
-        raise Rejected
-    draft.cards = [_structure_pack_cards_item(cards_item) for cards_item in cards]
+def _build_pack(value: Unchecked) -> Unchecked:
+    draft = _PackDraft()
+    draft.type = value["type"]
+    draft.choices_remaining = (
+        int(n) if type(n := value["choices_remaining"]) is float else n
+    )
+    draft.cards = [_build_pack_cards_item(item) for item in value["cards"]]
     draft.__class__ = Pack
-    frozen: Pack = draft
-    return frozen
+    return draft
 
 
-def _structure_deck(value: Unchecked) -> Deck:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        draw_pile = value["draw_pile"]
-        discard_pile = value["discard_pile"]
-        suit_counts = value["suit_counts"]
-        rank_counts = value["rank_counts"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 4:
-        raise Rejected
-    draft = _draft_deck()
-    if type(draw_pile) is not int:
-        draw_pile = runtime.to_int(draw_pile)
-    if not 0 <= draw_pile <= 1000000000000:
-        raise Rejected
-    draft.draw_pile = draw_pile
-    if type(discard_pile) is not int:
-        discard_pile = runtime.to_int(discard_pile)
-    if not 0 <= discard_pile <= 1000000000000:
-        raise Rejected
-    draft.discard_pile = discard_pile
-    draft.suit_counts = _structure_deck_suit_counts(suit_counts)
-    draft.rank_counts = _structure_deck_rank_counts(rank_counts)
+def _build_deck(value: Unchecked) -> Unchecked:
+    draft = _DeckDraft()
+    draft.draw_pile = int(n) if type(n := value["draw_pile"]) is float else n
+    draft.discard_pile = int(n) if type(n := value["discard_pile"]) is float else n
+    draft.suit_counts = _build_deck_suit_counts(value["suit_counts"])
+    draft.rank_counts = _build_deck_rank_counts(value["rank_counts"])
     draft.__class__ = Deck
-    frozen: Deck = draft
-    return frozen
+    return draft
 
 
-def _structure_poker_hand(value: Unchecked) -> PokerHand:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        name = value["name"]
-        level = value["level"]
-        chips = value["chips"]
-        mult = value["mult"]
-        level_chips = value["level_chips"]
-        level_mult = value["level_mult"]
-        played = value["played"]
-        played_this_round = value["played_this_round"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 8:
-        raise Rejected
-    draft = _draft_poker_hand()
-    if not (type(name) is str and name in _HAND_NAME_VALUES):
-        raise Rejected
-    draft.name = name
-    if type(level) is not int:
-        level = runtime.to_int(level)
-    if not 0 <= level <= 1000000000000:
-        raise Rejected
-    draft.level = level
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000:
-        raise Rejected
-    draft.chips = chips
-    if type(mult) is not int:
-        mult = runtime.to_int(mult)
-    if not 0 <= mult <= 1000000000000:
-        raise Rejected
-    draft.mult = mult
-    if type(level_chips) is not int:
-        level_chips = runtime.to_int(level_chips)
-    if not 0 <= level_chips <= 1000000000000:
-        raise Rejected
-    draft.level_chips = level_chips
-    if type(level_mult) is not int:
-        level_mult = runtime.to_int(level_mult)
-    if not 0 <= level_mult <= 1000000000000:
-        raise Rejected
-    draft.level_mult = level_mult
-    if type(played) is not int:
-        played = runtime.to_int(played)
-    if not 0 <= played <= 1000000000000:
-        raise Rejected
-    draft.played = played
-    if type(played_this_round) is not int:
-        played_this_round = runtime.to_int(played_this_round)
-    if not 0 <= played_this_round <= 1000000000000:
-        raise Rejected
-    draft.played_this_round = played_this_round
+def _build_poker_hand(value: Unchecked) -> Unchecked:
+    draft = _PokerHandDraft()
+    draft.name = value["name"]
+    draft.level = int(n) if type(n := value["level"]) is float else n
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.mult = int(n) if type(n := value["mult"]) is float else n
+    draft.level_chips = int(n) if type(n := value["level_chips"]) is float else n
+    draft.level_mult = int(n) if type(n := value["level_mult"]) is float else n
+    draft.played = int(n) if type(n := value["played"]) is float else n
+    draft.played_this_round = (
+        int(n) if type(n := value["played_this_round"]) is float else n
+    )
     draft.__class__ = PokerHand
-    frozen: PokerHand = draft
-    return frozen
+    return draft
 
 
-def _structure_voucher_card(value: Unchecked) -> VoucherCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        index_ = value["index"]
-        key_ = value["key"]
-        name = value["name"]
-        set_ = value["set"]
-        rule = value["rule"]
-        facing = value["facing"]
-        rank = value["rank"]
-        suit = value["suit"]
-        chips = value["chips"]
-        enhancement = value["enhancement"]
-        edition = value["edition"]
-        seal = value["seal"]
-        debuffed = value["debuffed"]
-        cost = value["cost"]
-        sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
-        ability = value["ability"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 19:
-        raise Rejected
-    draft = _draft_voucher_card()
-    if type(index_) is not int:
-        index_ = runtime.to_int(index_)
-    if not 0 <= index_ <= 39:
-        raise Rejected
-    draft.index = index_
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(set_) is str and set_ == "Voucher"):
-        raise Rejected
-    draft.set = set_
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if not (type(facing) is str and facing == "front"):
-        raise Rejected
-    draft.facing = facing
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        raise Rejected
-    draft.rank = rank
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        raise Rejected
-    draft.suit = suit
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000:
-        raise Rejected
-    draft.chips = chips
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        raise Rejected
-    draft.enhancement = enhancement
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        raise Rejected
-    draft.edition = edition
-    if seal is not None:
-        raise Rejected
-    draft.seal = seal
-    if type(debuffed) is not bool:
-        raise Rejected
-    draft.debuffed = debuffed
-    if type(cost) is not int:
-        cost = runtime.to_int(cost)
-    if not 0 <= cost <= 1000000000000:
-        raise Rejected
-    draft.cost = cost
-    if type(sell_value) is not int:
-        sell_value = runtime.to_int(sell_value)
-    if not 0 <= sell_value <= 1000000000000:
-        raise Rejected
-    draft.sell_value = sell_value
-    if eternal is not False:
-        raise Rejected
-    draft.eternal = eternal
-    if perishable is not False:
-        raise Rejected
-    draft.perishable = perishable
-    if rental is not False:
-        raise Rejected
-    draft.rental = rental
-    draft.ability = _structure_modifier(ability)
+def _build_voucher_card(value: Unchecked) -> Unchecked:
+    draft = _VoucherCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Voucher"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_modifier(value["ability"])
     draft.__class__ = VoucherCard
-    frozen: VoucherCard = draft
-    return frozen
+    return draft
 
 
-def _structure_tag(value: Unchecked) -> Tag:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        key_ = value["key"]
-        name = value["name"]
-        rule = value["rule"]
-        after_boss = value["after_boss"]
-        ability = value["ability"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_tag()
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if type(after_boss) is not bool:
-        raise Rejected
-    draft.after_boss = after_boss
-    draft.ability = _structure_instant(ability)
+def _build_tag(value: Unchecked) -> Unchecked:
+    draft = _TagDraft()
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.rule = value["rule"]
+    draft.after_boss = value["after_boss"]
+    draft.ability = _build_instant(value["ability"])
     draft.__class__ = Tag
-    frozen: Tag = draft
-    return frozen
+    return draft
 
 
-def _structure_legal_action(value: Unchecked) -> LegalAction:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_indices = value["target_indices"]
-        min_cards = value["min_cards"]
-        max_cards = value["max_cards"]
-        required_card = value["required_card"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_legal_action()
-    if not (type(kind) is str and kind in _ACTION_KIND_VALUES):
-        raise Rejected
-    draft.kind = kind
-    if not (type(target_indices) is list and len(target_indices) <= 40):
-        raise Rejected
-    target_indices_items: list[Unchecked] = []
-    for target_indices_item in target_indices:
-        if type(target_indices_item) is not int:
-            target_indices_item = runtime.to_int(target_indices_item)
-        if not 0 <= target_indices_item <= 39:
-            raise Rejected
-        target_indices_items.append(target_indices_item)
-    draft.target_indices = target_indices_items
-    if type(min_cards) is not int:
-        min_cards = runtime.to_int(min_cards)
-    if not 0 <= min_cards <= 1000000000000:
-        raise Rejected
-    draft.min_cards = min_cards
-    if type(max_cards) is not int:
-        max_cards = runtime.to_int(max_cards)
-    if not 0 <= max_cards <= 1000000000000:
-        raise Rejected
-    draft.max_cards = max_cards
-    draft.required_card = _structure_legal_action_required_card(required_card)
+def _build_legal_action(value: Unchecked) -> Unchecked:
+    draft = _LegalActionDraft()
+    draft.kind = value["kind"]
+    draft.target_indices = [
+        int(item) if type(item) is float else item for item in value["target_indices"]
+    ]
+    draft.min_cards = int(n) if type(n := value["min_cards"]) is float else n
+    draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
+    draft.required_card = int(n) if type(n := value["required_card"]) is float else n
     draft.__class__ = LegalAction
-    frozen: LegalAction = draft
-    return frozen
+    return draft
 
 
 def _check_select_blind(value: Unchecked) -> Mismatch | None:
@@ -4392,9 +2891,9 @@ def _check_select_blind(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "select_blind"):
-        return Mismatch("'select_blind'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "select_blind"):
+        return Mismatch("'select_blind'", item, "kind")
     return None
 
 
@@ -4405,9 +2904,9 @@ def _check_skip_blind(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "skip_blind"):
-        return Mismatch("'skip_blind'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "skip_blind"):
+        return Mismatch("'skip_blind'", item, "kind")
     return None
 
 
@@ -4452,9 +2951,9 @@ def _check_cash_out(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "cash_out"):
-        return Mismatch("'cash_out'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "cash_out"):
+        return Mismatch("'cash_out'", item, "kind")
     return None
 
 
@@ -4525,9 +3024,9 @@ def _check_reroll_shop(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "reroll_shop"):
-        return Mismatch("'reroll_shop'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "reroll_shop"):
+        return Mismatch("'reroll_shop'", item, "kind")
     return None
 
 
@@ -4538,9 +3037,9 @@ def _check_next_round(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "next_round"):
-        return Mismatch("'next_round'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "next_round"):
+        return Mismatch("'next_round'", item, "kind")
     return None
 
 
@@ -4574,9 +3073,9 @@ def _check_skip_pack(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "skip_pack"):
-        return Mismatch("'skip_pack'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "skip_pack"):
+        return Mismatch("'skip_pack'", item, "kind")
     return None
 
 
@@ -4730,9 +3229,9 @@ def _check_sort_hand_by_rank(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "sort_hand_by_rank"):
-        return Mismatch("'sort_hand_by_rank'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "sort_hand_by_rank"):
+        return Mismatch("'sort_hand_by_rank'", item, "kind")
     return None
 
 
@@ -4743,462 +3242,180 @@ def _check_sort_hand_by_suit(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _SELECT_BLIND_KEYS)
     if len(value) != 1:
         return runtime.unexpected(value, _SELECT_BLIND_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "sort_hand_by_suit"):
-        return Mismatch("'sort_hand_by_suit'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "sort_hand_by_suit"):
+        return Mismatch("'sort_hand_by_suit'", item, "kind")
     return None
 
 
-def _structure_select_blind(value: Unchecked) -> SelectBlind:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_select_blind()
-    if not (type(kind) is str and kind == "select_blind"):
-        raise Rejected
-    draft.kind = kind
+def _build_select_blind(value: Unchecked) -> Unchecked:
+    draft = _SelectBlindDraft()
+    draft.kind = "select_blind"
     draft.__class__ = SelectBlind
-    frozen: SelectBlind = draft
-    return frozen
+    return draft
 
 
-def _structure_skip_blind(value: Unchecked) -> SkipBlind:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_skip_blind()
-    if not (type(kind) is str and kind == "skip_blind"):
-        raise Rejected
-    draft.kind = kind
+def _build_skip_blind(value: Unchecked) -> Unchecked:
+    draft = _SkipBlindDraft()
+    draft.kind = "skip_blind"
     draft.__class__ = SkipBlind
-    frozen: SkipBlind = draft
-    return frozen
+    return draft
 
 
-def _structure_play_hand(value: Unchecked) -> PlayHand:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        card_indices = value["card_indices"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_play_hand()
-    if not (type(kind) is str and kind == "play_hand"):
-        raise Rejected
-    draft.kind = kind
-    draft.card_indices = _structure_with_cards_card_indices(card_indices)
+def _build_play_hand(value: Unchecked) -> Unchecked:
+    draft = _PlayHandDraft()
+    draft.kind = "play_hand"
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
     draft.__class__ = PlayHand
-    frozen: PlayHand = draft
-    return frozen
+    return draft
 
 
-def _structure_discard(value: Unchecked) -> Discard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        card_indices = value["card_indices"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_discard()
-    if not (type(kind) is str and kind == "discard"):
-        raise Rejected
-    draft.kind = kind
-    draft.card_indices = _structure_with_cards_card_indices(card_indices)
+def _build_discard(value: Unchecked) -> Unchecked:
+    draft = _DiscardDraft()
+    draft.kind = "discard"
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
     draft.__class__ = Discard
-    frozen: Discard = draft
-    return frozen
+    return draft
 
 
-def _structure_cash_out(value: Unchecked) -> CashOut:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_cash_out()
-    if not (type(kind) is str and kind == "cash_out"):
-        raise Rejected
-    draft.kind = kind
+def _build_cash_out(value: Unchecked) -> Unchecked:
+    draft = _CashOutDraft()
+    draft.kind = "cash_out"
     draft.__class__ = CashOut
-    frozen: CashOut = draft
-    return frozen
+    return draft
 
 
-def _structure_buy_card(value: Unchecked) -> BuyCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_buy_card()
-    if not (type(kind) is str and kind == "buy_card"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_buy_card(value: Unchecked) -> Unchecked:
+    draft = _BuyCardDraft()
+    draft.kind = "buy_card"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = BuyCard
-    frozen: BuyCard = draft
-    return frozen
+    return draft
 
 
-def _structure_redeem_voucher(value: Unchecked) -> RedeemVoucher:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_redeem_voucher()
-    if not (type(kind) is str and kind == "redeem_voucher"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_redeem_voucher(value: Unchecked) -> Unchecked:
+    draft = _RedeemVoucherDraft()
+    draft.kind = "redeem_voucher"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = RedeemVoucher
-    frozen: RedeemVoucher = draft
-    return frozen
+    return draft
 
 
-def _structure_open_booster(value: Unchecked) -> OpenBooster:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_open_booster()
-    if not (type(kind) is str and kind == "open_booster"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_open_booster(value: Unchecked) -> Unchecked:
+    draft = _OpenBoosterDraft()
+    draft.kind = "open_booster"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = OpenBooster
-    frozen: OpenBooster = draft
-    return frozen
+    return draft
 
 
-def _structure_reroll_shop(value: Unchecked) -> RerollShop:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_reroll_shop()
-    if not (type(kind) is str and kind == "reroll_shop"):
-        raise Rejected
-    draft.kind = kind
+def _build_reroll_shop(value: Unchecked) -> Unchecked:
+    draft = _RerollShopDraft()
+    draft.kind = "reroll_shop"
     draft.__class__ = RerollShop
-    frozen: RerollShop = draft
-    return frozen
+    return draft
 
 
-def _structure_next_round(value: Unchecked) -> NextRound:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_next_round()
-    if not (type(kind) is str and kind == "next_round"):
-        raise Rejected
-    draft.kind = kind
+def _build_next_round(value: Unchecked) -> Unchecked:
+    draft = _NextRoundDraft()
+    draft.kind = "next_round"
     draft.__class__ = NextRound
-    frozen: NextRound = draft
-    return frozen
+    return draft
 
 
-def _structure_pick_pack_card(value: Unchecked) -> PickPackCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-        card_indices = value["card_indices"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_pick_pack_card()
-    if not (type(kind) is str and kind == "pick_pack_card"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
-    draft.card_indices = _structure_card_indices(card_indices)
+def _build_pick_pack_card(value: Unchecked) -> Unchecked:
+    draft = _PickPackCardDraft()
+    draft.kind = "pick_pack_card"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
     draft.__class__ = PickPackCard
-    frozen: PickPackCard = draft
-    return frozen
+    return draft
 
 
-def _structure_skip_pack(value: Unchecked) -> SkipPack:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_skip_pack()
-    if not (type(kind) is str and kind == "skip_pack"):
-        raise Rejected
-    draft.kind = kind
+def _build_skip_pack(value: Unchecked) -> Unchecked:
+    draft = _SkipPackDraft()
+    draft.kind = "skip_pack"
     draft.__class__ = SkipPack
-    frozen: SkipPack = draft
-    return frozen
+    return draft
 
 
-def _structure_use_consumable(value: Unchecked) -> UseConsumable:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-        card_indices = value["card_indices"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_use_consumable()
-    if not (type(kind) is str and kind == "use_consumable"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
-    draft.card_indices = _structure_card_indices(card_indices)
+def _build_use_consumable(value: Unchecked) -> Unchecked:
+    draft = _UseConsumableDraft()
+    draft.kind = "use_consumable"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
     draft.__class__ = UseConsumable
-    frozen: UseConsumable = draft
-    return frozen
+    return draft
 
 
-def _structure_sell_joker(value: Unchecked) -> SellJoker:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_sell_joker()
-    if not (type(kind) is str and kind == "sell_joker"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_sell_joker(value: Unchecked) -> Unchecked:
+    draft = _SellJokerDraft()
+    draft.kind = "sell_joker"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = SellJoker
-    frozen: SellJoker = draft
-    return frozen
+    return draft
 
 
-def _structure_sell_consumable(value: Unchecked) -> SellConsumable:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_sell_consumable()
-    if not (type(kind) is str and kind == "sell_consumable"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_sell_consumable(value: Unchecked) -> Unchecked:
+    draft = _SellConsumableDraft()
+    draft.kind = "sell_consumable"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = SellConsumable
-    frozen: SellConsumable = draft
-    return frozen
+    return draft
 
 
-def _structure_swap_joker_left(value: Unchecked) -> SwapJokerLeft:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_swap_joker_left()
-    if not (type(kind) is str and kind == "swap_joker_left"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_swap_joker_left(value: Unchecked) -> Unchecked:
+    draft = _SwapJokerLeftDraft()
+    draft.kind = "swap_joker_left"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = SwapJokerLeft
-    frozen: SwapJokerLeft = draft
-    return frozen
+    return draft
 
 
-def _structure_swap_joker_right(value: Unchecked) -> SwapJokerRight:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_swap_joker_right()
-    if not (type(kind) is str and kind == "swap_joker_right"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_swap_joker_right(value: Unchecked) -> Unchecked:
+    draft = _SwapJokerRightDraft()
+    draft.kind = "swap_joker_right"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = SwapJokerRight
-    frozen: SwapJokerRight = draft
-    return frozen
+    return draft
 
 
-def _structure_swap_hand_left(value: Unchecked) -> SwapHandLeft:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_swap_hand_left()
-    if not (type(kind) is str and kind == "swap_hand_left"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_swap_hand_left(value: Unchecked) -> Unchecked:
+    draft = _SwapHandLeftDraft()
+    draft.kind = "swap_hand_left"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = SwapHandLeft
-    frozen: SwapHandLeft = draft
-    return frozen
+    return draft
 
 
-def _structure_swap_hand_right(value: Unchecked) -> SwapHandRight:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        target_index = value["target_index"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_swap_hand_right()
-    if not (type(kind) is str and kind == "swap_hand_right"):
-        raise Rejected
-    draft.kind = kind
-    if type(target_index) is not int:
-        target_index = runtime.to_int(target_index)
-    if not 0 <= target_index <= 39:
-        raise Rejected
-    draft.target_index = target_index
+def _build_swap_hand_right(value: Unchecked) -> Unchecked:
+    draft = _SwapHandRightDraft()
+    draft.kind = "swap_hand_right"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
     draft.__class__ = SwapHandRight
-    frozen: SwapHandRight = draft
-    return frozen
+    return draft
 
 
-def _structure_sort_hand_by_rank(value: Unchecked) -> SortHandByRank:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_sort_hand_by_rank()
-    if not (type(kind) is str and kind == "sort_hand_by_rank"):
-        raise Rejected
-    draft.kind = kind
+def _build_sort_hand_by_rank(value: Unchecked) -> Unchecked:
+    draft = _SortHandByRankDraft()
+    draft.kind = "sort_hand_by_rank"
     draft.__class__ = SortHandByRank
-    frozen: SortHandByRank = draft
-    return frozen
+    return draft
 
 
-def _structure_sort_hand_by_suit(value: Unchecked) -> SortHandBySuit:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 1:
-        raise Rejected
-    draft = _draft_sort_hand_by_suit()
-    if not (type(kind) is str and kind == "sort_hand_by_suit"):
-        raise Rejected
-    draft.kind = kind
+def _build_sort_hand_by_suit(value: Unchecked) -> Unchecked:
+    draft = _SortHandBySuitDraft()
+    draft.kind = "sort_hand_by_suit"
     draft.__class__ = SortHandBySuit
-    frozen: SortHandBySuit = draft
-    return frozen
+    return draft
 
 
 def _check_blind_debuff(value: Unchecked) -> Mismatch | None:
@@ -5299,7 +3516,7 @@ def _check_playing_card_ability(value: Unchecked) -> Mismatch | None:
     return Mismatch("an object or null", value)
 
 
-def _check_joker_ability(value: Unchecked) -> Mismatch | None:
+def _check_joker_ability(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
@@ -5314,32 +3531,25 @@ def _check_joker_ability(value: Unchecked) -> Mismatch | None:
         return Mismatch("one of 'common', 'uncommon', 'rare'", rarity, "rarity")
     if not (type(effects) is list and len(effects) <= 2):
         return Mismatch("a list of at most 2 items", effects, "effects")
-    for effects_item in effects:
-        if mismatch := _check_joker_effect(effects_item):
-            return mismatch.under("effects", runtime.index_of(effects, effects_item))
-    if mismatch := _check_joker_ability_edition_gain(edition_gain):
+    for item in effects:
+        if deep and (mismatch := _check_joker_effect(item)):
+            return mismatch.under("effects", runtime.index_of(effects, item))
+    if deep and (mismatch := _check_joker_ability_edition_gain(edition_gain)):
         return mismatch.under("edition_gain")
     return None
 
 
 def _check_instant(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "alter":
-            return _check_alter(value)
-        if tag == "level_up":
-            return _check_level_up(value)
-        if tag == "pay":
-            return _check_pay(value)
-        if tag == "create":
-            return _check_create(value)
-        if tag == "free_pack":
-            return _check_free_pack(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'alter', 'level_up', 'pay', 'create', 'free_pack'", tag, "kind"
-        )
+        try:
+            check = _CHECK_INSTANT_BY_TAG[value["kind"]]
+        except (KeyError, TypeError):
+            return runtime.wrong_tag(
+                value,
+                "kind",
+                "one of 'alter', 'level_up', 'pay', 'create', 'free_pack'",
+            )
+        return check(value)
     return Mismatch("an object", value)
 
 
@@ -5350,51 +3560,53 @@ def _check_shop_cards_item(value: Unchecked) -> Mismatch | None:
             return _check_joker_card(value)
         if tag in ("Tarot", "Planet"):
             return _check_consumable_card(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "set")
-        return Mismatch("one of 'Joker', 'Tarot', 'Planet'", tag, "set")
+        return runtime.wrong_tag(value, "set", "one of 'Joker', 'Tarot', 'Planet'")
     return Mismatch("an object", value)
 
 
-def _check_booster_card(value: Unchecked) -> Mismatch | None:
+def _check_booster_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
         index_ = value["index"]
         key_ = value["key"]
         name = value["name"]
-        set_ = value["set"]
         rule = value["rule"]
-        facing = value["facing"]
         rank = value["rank"]
         suit = value["suit"]
         chips = value["chips"]
         enhancement = value["enhancement"]
         edition = value["edition"]
-        seal = value["seal"]
         debuffed = value["debuffed"]
         cost = value["cost"]
         sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
         ability = value["ability"]
     except KeyError as error:
-        return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
+        return runtime.missing(value, error.args[0], _BOOSTER_CARD_KEYS)
+    if "set" not in value:
+        return runtime.missing(value, "set", _BOOSTER_CARD_KEYS)
+    if "facing" not in value:
+        return runtime.missing(value, "facing", _BOOSTER_CARD_KEYS)
+    if "seal" not in value:
+        return runtime.missing(value, "seal", _BOOSTER_CARD_KEYS)
+    if "eternal" not in value:
+        return runtime.missing(value, "eternal", _BOOSTER_CARD_KEYS)
+    if "perishable" not in value:
+        return runtime.missing(value, "perishable", _BOOSTER_CARD_KEYS)
+    if "rental" not in value:
+        return runtime.missing(value, "rental", _BOOSTER_CARD_KEYS)
     if len(value) != 19:
-        return runtime.unexpected(value, _PLAYING_CARD_KEYS)
+        return runtime.unexpected(value, _BOOSTER_CARD_KEYS)
+    if mismatch := runtime.wrong_constant(value, _BOOSTER_CARD_CONSTANTS):
+        return mismatch
     if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
         return Mismatch("an integer from 0 to 39", index_, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
         return Mismatch("a string of at most 48 characters", name, "name")
-    if not (type(set_) is str and set_ == "Booster"):
-        return Mismatch("'Booster'", set_, "set")
     if not (type(rule) is str and len(rule) <= 320):
         return Mismatch("a string of at most 320 characters", rule, "rule")
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
     if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
         return Mismatch(
             "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
@@ -5430,8 +3642,6 @@ def _check_booster_card(value: Unchecked) -> Mismatch | None:
             edition,
             "edition",
         )
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
     if type(debuffed) is not bool:
         return Mismatch("a boolean", debuffed, "debuffed")
     if not (
@@ -5443,13 +3653,7 @@ def _check_booster_card(value: Unchecked) -> Mismatch | None:
         and 0 <= sell_value <= 1000000000000
     ):
         return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    if mismatch := _check_booster_ability(ability):
+    if deep and (mismatch := _check_booster_ability(ability)):
         return mismatch.under("ability")
     return None
 
@@ -5463,9 +3667,9 @@ def _check_pack_cards_item(value: Unchecked) -> Mismatch | None:
             return _check_joker_card(value)
         if tag in ("Tarot", "Planet"):
             return _check_consumable_card(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "set")
-        return Mismatch("one of 'Playing', 'Joker', 'Tarot', 'Planet'", tag, "set")
+        return runtime.wrong_tag(
+            value, "set", "one of 'Playing', 'Joker', 'Tarot', 'Planet'"
+        )
     return Mismatch("an object", value)
 
 
@@ -5523,344 +3727,119 @@ def _check_modifier(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_blind_debuff(value: Unchecked) -> BossEffect | None:
+def _build_blind_debuff(value: Unchecked) -> Unchecked:
     if type(value) is dict:
-        return _structure_boss_effect(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_boss_effect(value)
+    return value
 
 
-def _structure_blind_skip_tag(value: Unchecked) -> Tag | None:
+def _build_blind_skip_tag(value: Unchecked) -> Unchecked:
     if type(value) is dict:
-        return _structure_tag(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_tag(value)
+    return value
 
 
-def _structure_last_hand(value: Unchecked) -> LastHand:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        hand_type = value["hand_type"]
-        chips = value["chips"]
-        mult = value["mult"]
-        score = value["score"]
-        voided = value["voided"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_last_hand()
-    if not (type(hand_type) is str and hand_type in _HAND_NAME_VALUES):
-        raise Rejected
-    draft.hand_type = hand_type
-    if not ((type(chips) is float or runtime.is_int64(chips)) and 0.0 <= chips < inf):
-        raise Rejected
-    draft.chips = runtime.to_float(chips) if type(chips) is int else chips
-    if not ((type(mult) is float or runtime.is_int64(mult)) and 0.0 <= mult < inf):
-        raise Rejected
-    draft.mult = runtime.to_float(mult) if type(mult) is int else mult
-    if type(score) is not int:
-        score = runtime.to_int(score)
-    if not 0 <= score <= 1000000000000000:
-        raise Rejected
-    draft.score = score
-    if type(voided) is not bool:
-        raise Rejected
-    draft.voided = voided
+def _build_last_hand(value: Unchecked) -> Unchecked:
+    draft = _LastHandDraft()
+    draft.hand_type = value["hand_type"]
+    draft.chips = runtime.to_float(n) if type(n := value["chips"]) is int else n
+    draft.mult = runtime.to_float(n) if type(n := value["mult"]) is int else n
+    draft.score = int(n) if type(n := value["score"]) is float else n
+    draft.voided = value["voided"]
     draft.__class__ = LastHand
-    frozen: LastHand = draft
-    return frozen
+    return draft
 
 
-def _structure_earnings(value: Unchecked) -> Earnings:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        blind = value["blind"]
-        unused_hands = value["unused_hands"]
-        jokers = value["jokers"]
-        interest = value["interest"]
-        total = value["total"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 5:
-        raise Rejected
-    draft = _draft_earnings()
-    if type(blind) is not int:
-        blind = runtime.to_int(blind)
-    if not 0 <= blind <= 1000000000000:
-        raise Rejected
-    draft.blind = blind
-    if type(unused_hands) is not int:
-        unused_hands = runtime.to_int(unused_hands)
-    if not 0 <= unused_hands <= 1000000000000:
-        raise Rejected
-    draft.unused_hands = unused_hands
-    if type(jokers) is not int:
-        jokers = runtime.to_int(jokers)
-    if not 0 <= jokers <= 1000000000000:
-        raise Rejected
-    draft.jokers = jokers
-    if type(interest) is not int:
-        interest = runtime.to_int(interest)
-    if not 0 <= interest <= 1000000000000:
-        raise Rejected
-    draft.interest = interest
-    if type(total) is not int:
-        total = runtime.to_int(total)
-    if not 0 <= total <= 1000000000000:
-        raise Rejected
-    draft.total = total
+def _build_earnings(value: Unchecked) -> Unchecked:
+    draft = _EarningsDraft()
+    draft.blind = int(n) if type(n := value["blind"]) is float else n
+    draft.unused_hands = int(n) if type(n := value["unused_hands"]) is float else n
+    draft.jokers = int(n) if type(n := value["jokers"]) is float else n
+    draft.interest = int(n) if type(n := value["interest"]) is float else n
+    draft.total = int(n) if type(n := value["total"]) is float else n
     draft.__class__ = Earnings
-    frozen: Earnings = draft
-    return frozen
+    return draft
 
 
-def _structure_playing_card_ability(value: Unchecked) -> CardAbility | None:
+def _build_playing_card_ability(value: Unchecked) -> Unchecked:
     if type(value) is dict:
-        return _structure_card_ability(value)
-    if value is None:
-        return value
-    raise Rejected
+        return _build_card_ability(value)
+    return value
 
 
-def _structure_joker_ability(value: Unchecked) -> JokerAbility:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        rarity = value["rarity"]
-        effects = value["effects"]
-        edition_gain = value["edition_gain"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_joker_ability()
-    if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-        raise Rejected
-    draft.rarity = rarity
-    if not (type(effects) is list and len(effects) <= 2):
-        raise Rejected
-    draft.effects = [_structure_joker_effect(effects_item) for effects_item in effects]
-    draft.edition_gain = _structure_joker_ability_edition_gain(edition_gain)
+def _build_joker_ability(value: Unchecked) -> Unchecked:
+    draft = _JokerAbilityDraft()
+    draft.rarity = value["rarity"]
+    draft.effects = [
+        _BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]
+    ]
+    draft.edition_gain = _build_joker_ability_edition_gain(value["edition_gain"])
     draft.__class__ = JokerAbility
-    frozen: JokerAbility = draft
-    return frozen
+    return draft
 
 
-def _structure_instant(value: Unchecked) -> Instant:
-    if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "alter":
-            return _structure_alter(value)
-        if tag == "level_up":
-            return _structure_level_up(value)
-        if tag == "pay":
-            return _structure_pay(value)
-        if tag == "create":
-            return _structure_create(value)
-        if tag == "free_pack":
-            return _structure_free_pack(value)
-        raise Rejected
-    raise Rejected
+def _build_instant(value: Unchecked) -> Unchecked:
+    return _BUILD_INSTANT_BY_TAG[value["kind"]](value)
 
 
-def _structure_shop_cards_item(value: Unchecked) -> JokerCard | ConsumableCard:
-    if type(value) is dict:
-        tag = value.get("set", ABSENT)
-        if tag == "Joker":
-            return _structure_joker_card(value)
-        if tag in ("Tarot", "Planet"):
-            return _structure_consumable_card(value)
-        raise Rejected
-    raise Rejected
+def _build_shop_cards_item(value: Unchecked) -> Unchecked:
+    if value["set"] == "Joker":
+        return _build_joker_card(value)
+    return _build_consumable_card(value)
 
 
-def _structure_booster_card(value: Unchecked) -> BoosterCard:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        index_ = value["index"]
-        key_ = value["key"]
-        name = value["name"]
-        set_ = value["set"]
-        rule = value["rule"]
-        facing = value["facing"]
-        rank = value["rank"]
-        suit = value["suit"]
-        chips = value["chips"]
-        enhancement = value["enhancement"]
-        edition = value["edition"]
-        seal = value["seal"]
-        debuffed = value["debuffed"]
-        cost = value["cost"]
-        sell_value = value["sell_value"]
-        eternal = value["eternal"]
-        perishable = value["perishable"]
-        rental = value["rental"]
-        ability = value["ability"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 19:
-        raise Rejected
-    draft = _draft_booster_card()
-    if type(index_) is not int:
-        index_ = runtime.to_int(index_)
-    if not 0 <= index_ <= 39:
-        raise Rejected
-    draft.index = index_
-    if not (type(key_) is str and len(key_) <= 48):
-        raise Rejected
-    draft.key = key_
-    if not (type(name) is str and len(name) <= 48):
-        raise Rejected
-    draft.name = name
-    if not (type(set_) is str and set_ == "Booster"):
-        raise Rejected
-    draft.set = set_
-    if not (type(rule) is str and len(rule) <= 320):
-        raise Rejected
-    draft.rule = rule
-    if not (type(facing) is str and facing == "front"):
-        raise Rejected
-    draft.facing = facing
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        raise Rejected
-    draft.rank = rank
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        raise Rejected
-    draft.suit = suit
-    if type(chips) is not int:
-        chips = runtime.to_int(chips)
-    if not 0 <= chips <= 1000000000000:
-        raise Rejected
-    draft.chips = chips
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        raise Rejected
-    draft.enhancement = enhancement
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        raise Rejected
-    draft.edition = edition
-    if seal is not None:
-        raise Rejected
-    draft.seal = seal
-    if type(debuffed) is not bool:
-        raise Rejected
-    draft.debuffed = debuffed
-    if type(cost) is not int:
-        cost = runtime.to_int(cost)
-    if not 0 <= cost <= 1000000000000:
-        raise Rejected
-    draft.cost = cost
-    if type(sell_value) is not int:
-        sell_value = runtime.to_int(sell_value)
-    if not 0 <= sell_value <= 1000000000000:
-        raise Rejected
-    draft.sell_value = sell_value
-    if eternal is not False:
-        raise Rejected
-    draft.eternal = eternal
-    if perishable is not False:
-        raise Rejected
-    draft.perishable = perishable
-    if rental is not False:
-        raise Rejected
-    draft.rental = rental
-    draft.ability = _structure_booster_ability(ability)
+def _build_booster_card(value: Unchecked) -> Unchecked:
+    draft = _BoosterCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Booster"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_booster_ability(value["ability"])
     draft.__class__ = BoosterCard
-    frozen: BoosterCard = draft
-    return frozen
+    return draft
 
 
-def _structure_pack_cards_item(
-    value: Unchecked,
-) -> PlayingCard | JokerCard | ConsumableCard:
-    if type(value) is dict:
-        tag = value.get("set", ABSENT)
-        if tag == "Playing":
-            return _structure_playing_card(value)
-        if tag == "Joker":
-            return _structure_joker_card(value)
-        if tag in ("Tarot", "Planet"):
-            return _structure_consumable_card(value)
-        raise Rejected
-    raise Rejected
+def _build_pack_cards_item(value: Unchecked) -> Unchecked:
+    if value["set"] == "Playing":
+        return _build_playing_card(value)
+    if value["set"] == "Joker":
+        return _build_joker_card(value)
+    return _build_consumable_card(value)
 
 
-def _structure_deck_suit_counts(value: Unchecked) -> dict[Suit, int]:
-    if _check_deck_suit_counts(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not 0 <= item <= 1000000000000:
-            raise Rejected
-        entries[key] = item
-    return entries
+def _build_deck_suit_counts(value: Unchecked) -> Unchecked:
+    return {
+        key: int(item) if type(item) is float else item for key, item in value.items()
+    }
 
 
-def _structure_deck_rank_counts(value: Unchecked) -> dict[Rank, int]:
-    if _check_deck_rank_counts(value):
-        raise Rejected
-    entries: dict[Unchecked, Unchecked] = {}
-    for key, item in value.items():
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not 0 <= item <= 1000000000000:
-            raise Rejected
-        entries[key] = item
-    return entries
+def _build_deck_rank_counts(value: Unchecked) -> Unchecked:
+    return {
+        key: int(item) if type(item) is float else item for key, item in value.items()
+    }
 
 
-def _structure_modifier(value: Unchecked) -> Modifier:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        setting = value["setting"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_modifier()
-    if not (type(kind) is str and kind == "modifier"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(setting) is str and setting in _SETTING_VALUES):
-        raise Rejected
-    draft.setting = setting
-    if type(amount) is not int:
-        amount = runtime.to_int(amount)
-    if not -2 <= amount <= 25:
-        raise Rejected
-    draft.amount = amount
+def _build_modifier(value: Unchecked) -> Unchecked:
+    draft = _ModifierDraft()
+    draft.kind = "modifier"
+    draft.setting = value["setting"]
+    draft.amount = int(n) if type(n := value["amount"]) is float else n
     draft.__class__ = Modifier
-    frozen: Modifier = draft
-    return frozen
-
-
-def _structure_legal_action_required_card(value: Unchecked) -> int | None:
-    if type(value) is float or type(value) is int:
-        if not ((type(value) is int or runtime.is_whole(value)) and 0 <= value <= 39):
-            raise Rejected
-        return runtime.trusted(value if type(value) is int else int(value))
-    if value is None:
-        return value
-    raise Rejected
+    return draft
 
 
 def _check_with_cards_card_indices(value: Unchecked) -> Mismatch | None:
@@ -5889,32 +3868,6 @@ def _check_card_indices(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_with_cards_card_indices(value: Unchecked) -> list[int]:
-    if _check_with_cards_card_indices(value):
-        raise Rejected
-    items: list[Unchecked] = []
-    for item in value:
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not 0 <= item <= 39:
-            raise Rejected
-        items.append(item)
-    return items
-
-
-def _structure_card_indices(value: Unchecked) -> CardIndices:
-    if _check_card_indices(value):
-        raise Rejected
-    items: list[Unchecked] = []
-    for item in value:
-        if type(item) is not int:
-            item = runtime.to_int(item)
-        if not 0 <= item <= 39:
-            raise Rejected
-        items.append(item)
-    return items
-
-
 def _check_boss_effect(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
         tag = value.get("kind", ABSENT)
@@ -5926,74 +3879,53 @@ def _check_boss_effect(value: Unchecked) -> Mismatch | None:
             return _check_penalty(value)
         if tag == "modifier":
             return _check_modifier(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'disable_cards', 'allowance', 'penalty', 'modifier'", tag, "kind"
+        return runtime.wrong_tag(
+            value, "kind", "one of 'disable_cards', 'allowance', 'penalty', 'modifier'"
         )
     return Mismatch("an object", value)
 
 
-def _check_card_ability(value: Unchecked) -> Mismatch | None:
+def _check_card_ability(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     if not _CARD_ABILITY_KEYS.issuperset(value):
         return runtime.unexpected(value, _CARD_ABILITY_KEYS)
     if "scored" in value:
-        scored = value["scored"]
-        if not (type(scored) is list and len(scored) <= 3):
-            return Mismatch("a list of at most 3 items", scored, "scored")
-        for scored_item in scored:
-            if mismatch := _check_gain(scored_item):
-                return mismatch.under("scored", runtime.index_of(scored, scored_item))
+        item = value["scored"]
+        if not (type(item) is list and len(item) <= 3):
+            return Mismatch("a list of at most 3 items", item, "scored")
+        for item_2 in item:
+            if deep and (mismatch := _check_gain(item_2)):
+                return mismatch.under("scored", runtime.index_of(item, item_2))
     if "held" in value:
-        held = value["held"]
-        if not (type(held) is list and len(held) <= 3):
-            return Mismatch("a list of at most 3 items", held, "held")
-        for held_item in held:
-            if mismatch := _check_gain(held_item):
-                return mismatch.under("held", runtime.index_of(held, held_item))
+        item = value["held"]
+        if not (type(item) is list and len(item) <= 3):
+            return Mismatch("a list of at most 3 items", item, "held")
+        for item_2 in item:
+            if deep and (mismatch := _check_gain(item_2)):
+                return mismatch.under("held", runtime.index_of(item, item_2))
     if "round_end_dollars" in value:
-        round_end_dollars = value["round_end_dollars"]
-        if not (
-            (type(round_end_dollars) is int or runtime.is_whole(round_end_dollars))
-            and 1 <= round_end_dollars <= 5
-        ):
-            return Mismatch(
-                "an integer from 1 to 5", round_end_dollars, "round_end_dollars"
-            )
+        item = value["round_end_dollars"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 5):
+            return Mismatch("an integer from 1 to 5", item, "round_end_dollars")
     if "breaks_one_in" in value:
-        breaks_one_in = value["breaks_one_in"]
-        if not (
-            (type(breaks_one_in) is int or runtime.is_whole(breaks_one_in))
-            and 2 <= breaks_one_in <= 100
-        ):
-            return Mismatch("an integer from 2 to 100", breaks_one_in, "breaks_one_in")
+        item = value["breaks_one_in"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 2 <= item <= 100):
+            return Mismatch("an integer from 2 to 100", item, "breaks_one_in")
     return None
 
 
 def _check_joker_effect(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "hand_bonus":
-            return _check_hand_bonus(value)
-        if tag == "card_bonus":
-            return _check_card_bonus(value)
-        if tag == "retrigger":
-            return _check_retrigger(value)
-        if tag == "growth":
-            return _check_growth(value)
-        if tag == "income":
-            return _check_income(value)
-        if tag == "modifier":
-            return _check_modifier(value)
-        if tag is ABSENT:
-            return runtime.missing(value, "kind")
-        return Mismatch(
-            "one of 'hand_bonus', 'card_bonus', 'retrigger', 'growth', 'income', 'modifier'",
-            tag,
-            "kind",
-        )
+        try:
+            check = _CHECK_JOKER_EFFECT_BY_TAG[value["kind"]]
+        except (KeyError, TypeError):
+            return runtime.wrong_tag(
+                value,
+                "kind",
+                "one of 'hand_bonus', 'card_bonus', 'retrigger', 'growth', 'income', 'modifier'",
+            )
+        return check(value)
     return Mismatch("an object", value)
 
 
@@ -6025,12 +3957,9 @@ def _check_alter(value: Unchecked) -> Mismatch | None:
             "change",
         )
     if "min_cards" in value:
-        min_cards = value["min_cards"]
-        if not (
-            (type(min_cards) is int or runtime.is_whole(min_cards))
-            and 1 <= min_cards <= 5
-        ):
-            return Mismatch("an integer from 1 to 5", min_cards, "min_cards")
+        item = value["min_cards"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 5):
+            return Mismatch("an integer from 1 to 5", item, "min_cards")
     if not (
         (type(max_cards) is int or runtime.is_whole(max_cards)) and 1 <= max_cards <= 5
     ):
@@ -6045,21 +3974,21 @@ def _check_level_up(value: Unchecked) -> Mismatch | None:
         return runtime.missing(value, "kind", _LEVEL_UP_KEYS)
     if not _LEVEL_UP_KEYS.issuperset(value):
         return runtime.unexpected(value, _LEVEL_UP_KEYS)
-    kind = value["kind"]
-    if not (type(kind) is str and kind == "level_up"):
-        return Mismatch("'level_up'", kind, "kind")
+    item = value["kind"]
+    if not (type(item) is str and item == "level_up"):
+        return Mismatch("'level_up'", item, "kind")
     if "hand" in value:
-        hand = value["hand"]
-        if not (type(hand) is str and hand in _HAND_NAME_VALUES):
+        item = value["hand"]
+        if not (type(item) is str and item in _HAND_NAME_VALUES):
             return Mismatch(
                 "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five'",
-                hand,
+                item,
                 "hand",
             )
     if "levels" in value:
-        levels = value["levels"]
-        if not ((type(levels) is int or runtime.is_whole(levels)) and 1 <= levels <= 5):
-            return Mismatch("an integer from 1 to 5", levels, "levels")
+        item = value["levels"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 5):
+            return Mismatch("an integer from 1 to 5", item, "levels")
     return None
 
 
@@ -6080,11 +4009,11 @@ def _check_pay(value: Unchecked) -> Mismatch | None:
     ):
         return Mismatch("an integer from 1 to 100", dollars, "dollars")
     if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
+        item = value["per"]
+        if not (type(item) is str and item in _COUNT_VALUES):
             return Mismatch(
                 "one of 'jokers', 'empty_joker_slots', 'joker_sell_value', 'discards_left', 'dollars', 'five_dollars', 'draw_pile', 'enhanced_cards', 'favourite_hand_plays', 'blinds_skipped'",
-                per,
+                item,
                 "per",
             )
     return None
@@ -6108,9 +4037,9 @@ def _check_create(value: Unchecked) -> Mismatch | None:
     if not ((type(count) is int or runtime.is_whole(count)) and 1 <= count <= 5):
         return Mismatch("an integer from 1 to 5", count, "count")
     if "rarity" in value:
-        rarity = value["rarity"]
-        if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-            return Mismatch("one of 'common', 'uncommon', 'rare'", rarity, "rarity")
+        item = value["rarity"]
+        if not (type(item) is str and item in {"common", "uncommon", "rare"}):
+            return Mismatch("one of 'common', 'uncommon', 'rare'", item, "rarity")
     return None
 
 
@@ -6163,282 +4092,152 @@ def _check_booster_ability(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_boss_effect(value: Unchecked) -> BossEffect:
-    if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "disable_cards":
-            return _structure_disable_cards(value)
-        if tag == "allowance":
-            return _structure_allowance(value)
-        if tag == "penalty":
-            return _structure_penalty(value)
-        if tag == "modifier":
-            return _structure_modifier(value)
-        raise Rejected
-    raise Rejected
+def _build_boss_effect(value: Unchecked) -> Unchecked:
+    if value["kind"] == "disable_cards":
+        return _build_disable_cards(value)
+    if value["kind"] == "allowance":
+        return _build_allowance(value)
+    if value["kind"] == "penalty":
+        return _build_penalty(value)
+    return _build_modifier(value)
 
 
-def _structure_card_ability(value: Unchecked) -> CardAbility:
-    if type(value) is not dict:
-        raise Rejected
-    if not _CARD_ABILITY_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_card_ability()
-    if "scored" in value:
-        scored = value["scored"]
-        if not (type(scored) is list and len(scored) <= 3):
-            raise Rejected
-        draft.scored = [_structure_gain(scored_item) for scored_item in scored]
-    else:
-        draft.scored = _structure_card_ability_scored([])
-    if "held" in value:
-        held = value["held"]
-        if not (type(held) is list and len(held) <= 3):
-            raise Rejected
-        draft.held = [_structure_gain(held_item) for held_item in held]
-    else:
-        draft.held = _structure_card_ability_held([])
-    if "round_end_dollars" in value:
-        round_end_dollars = value["round_end_dollars"]
-        if type(round_end_dollars) is not int:
-            round_end_dollars = runtime.to_int(round_end_dollars)
-        if not 1 <= round_end_dollars <= 5:
-            raise Rejected
-        draft.round_end_dollars = round_end_dollars
-    else:
-        draft.round_end_dollars = None
-    if "breaks_one_in" in value:
-        breaks_one_in = value["breaks_one_in"]
-        if type(breaks_one_in) is not int:
-            breaks_one_in = runtime.to_int(breaks_one_in)
-        if not 2 <= breaks_one_in <= 100:
-            raise Rejected
-        draft.breaks_one_in = breaks_one_in
-    else:
-        draft.breaks_one_in = None
+def _build_card_ability(value: Unchecked) -> Unchecked:
+    draft = _CardAbilityDraft()
+    draft.scored = (
+        [_build_gain(item) for item in value["scored"]]
+        if "scored" in value
+        else _build_card_ability_scored([])
+    )
+    draft.held = (
+        [_build_gain(item) for item in value["held"]]
+        if "held" in value
+        else _build_card_ability_held([])
+    )
+    draft.round_end_dollars = (
+        int(n) if type(n := value.get("round_end_dollars")) is float else n
+    )
+    draft.breaks_one_in = (
+        int(n) if type(n := value.get("breaks_one_in")) is float else n
+    )
     draft.__class__ = CardAbility
-    frozen: CardAbility = draft
-    return frozen
+    return draft
 
 
-def _structure_joker_effect(value: Unchecked) -> JokerEffect:
+def _build_hand_bonus(value: Unchecked) -> Unchecked:
+    draft = _HandBonusDraft()
+    draft.kind = "hand_bonus"
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.when = value.get("when")
+    draft.per = value.get("per")
+    draft.__class__ = HandBonus
+    return draft
+
+
+def _build_card_bonus(value: Unchecked) -> Unchecked:
+    draft = _CardBonusDraft()
+    draft.kind = "card_bonus"
+    draft.place = value["place"]
+    draft.cards = value["cards"]
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.one_in = int(n) if type(n := value.get("one_in")) is float else n
+    draft.__class__ = CardBonus
+    return draft
+
+
+def _build_retrigger(value: Unchecked) -> Unchecked:
+    draft = _RetriggerDraft()
+    draft.kind = "retrigger"
+    draft.place = value["place"]
+    draft.cards = value["cards"]
+    draft.times = int(n) if type(n := value["times"]) is float else n
+    draft.when = value.get("when")
+    draft.__class__ = Retrigger
+    return draft
+
+
+def _build_growth(value: Unchecked) -> Unchecked:
+    draft = _GrowthDraft()
+    draft.kind = "growth"
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.step = runtime.to_float(n) if type(n := value["step"]) is int else n
+    draft.event = value["event"]
+    draft.when = value.get("when")
+    draft.__class__ = Growth
+    return draft
+
+
+def _build_income(value: Unchecked) -> Unchecked:
+    draft = _IncomeDraft()
+    draft.kind = "income"
+    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
+    draft.per = value.get("per")
+    draft.__class__ = Income
+    return draft
+
+
+def _build_joker_ability_edition_gain(value: Unchecked) -> Unchecked:
     if type(value) is dict:
-        tag = value.get("kind", ABSENT)
-        if tag == "hand_bonus":
-            return _structure_hand_bonus(value)
-        if tag == "card_bonus":
-            return _structure_card_bonus(value)
-        if tag == "retrigger":
-            return _structure_retrigger(value)
-        if tag == "growth":
-            return _structure_growth(value)
-        if tag == "income":
-            return _structure_income(value)
-        if tag == "modifier":
-            return _structure_modifier(value)
-        raise Rejected
-    raise Rejected
+        return _build_gain(value)
+    return value
 
 
-def _structure_joker_ability_edition_gain(value: Unchecked) -> Gain | None:
-    if type(value) is dict:
-        return _structure_gain(value)
-    if value is None:
-        return value
-    raise Rejected
-
-
-def _structure_alter(value: Unchecked) -> Alter:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        change = value["change"]
-        max_cards = value["max_cards"]
-    except KeyError:
-        raise Rejected from None
-    if not _ALTER_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_alter()
-    if not (type(kind) is str and kind == "alter"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(change) is str and change in _CHANGE_VALUES):
-        raise Rejected
-    draft.change = change
-    if "min_cards" in value:
-        min_cards = value["min_cards"]
-        if type(min_cards) is not int:
-            min_cards = runtime.to_int(min_cards)
-        if not 1 <= min_cards <= 5:
-            raise Rejected
-        draft.min_cards = min_cards
-    else:
-        draft.min_cards = 1
-    if type(max_cards) is not int:
-        max_cards = runtime.to_int(max_cards)
-    if not 1 <= max_cards <= 5:
-        raise Rejected
-    draft.max_cards = max_cards
+def _build_alter(value: Unchecked) -> Unchecked:
+    draft = _AlterDraft()
+    draft.kind = "alter"
+    draft.change = value["change"]
+    draft.min_cards = int(n) if type(n := value.get("min_cards", 1)) is float else n
+    draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
     draft.__class__ = Alter
-    frozen: Alter = draft
-    return frozen
+    return draft
 
 
-def _structure_level_up(value: Unchecked) -> LevelUp:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-    except KeyError:
-        raise Rejected from None
-    if not _LEVEL_UP_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_level_up()
-    if not (type(kind) is str and kind == "level_up"):
-        raise Rejected
-    draft.kind = kind
-    if "hand" in value:
-        hand = value["hand"]
-        if not (type(hand) is str and hand in _HAND_NAME_VALUES):
-            raise Rejected
-        draft.hand = hand
-    else:
-        draft.hand = None
-    if "levels" in value:
-        levels = value["levels"]
-        if type(levels) is not int:
-            levels = runtime.to_int(levels)
-        if not 1 <= levels <= 5:
-            raise Rejected
-        draft.levels = levels
-    else:
-        draft.levels = 1
+def _build_level_up(value: Unchecked) -> Unchecked:
+    draft = _LevelUpDraft()
+    draft.kind = "level_up"
+    draft.hand = value.get("hand")
+    draft.levels = int(n) if type(n := value.get("levels", 1)) is float else n
     draft.__class__ = LevelUp
-    frozen: LevelUp = draft
-    return frozen
+    return draft
 
 
-def _structure_pay(value: Unchecked) -> Pay:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        dollars = value["dollars"]
-    except KeyError:
-        raise Rejected from None
-    if not _PAY_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_pay()
-    if not (type(kind) is str and kind == "pay"):
-        raise Rejected
-    draft.kind = kind
-    if type(dollars) is not int:
-        dollars = runtime.to_int(dollars)
-    if not 1 <= dollars <= 100:
-        raise Rejected
-    draft.dollars = dollars
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            raise Rejected
-        draft.per = per
-    else:
-        draft.per = None
+def _build_pay(value: Unchecked) -> Unchecked:
+    draft = _PayDraft()
+    draft.kind = "pay"
+    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
+    draft.per = value.get("per")
     draft.__class__ = Pay
-    frozen: Pay = draft
-    return frozen
+    return draft
 
 
-def _structure_create(value: Unchecked) -> Create:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        what = value["what"]
-        count = value["count"]
-    except KeyError:
-        raise Rejected from None
-    if not _CREATE_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_create()
-    if not (type(kind) is str and kind == "create"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(what) is str and what in {"tarot", "planet", "joker"}):
-        raise Rejected
-    draft.what = what
-    if type(count) is not int:
-        count = runtime.to_int(count)
-    if not 1 <= count <= 5:
-        raise Rejected
-    draft.count = count
-    if "rarity" in value:
-        rarity = value["rarity"]
-        if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-            raise Rejected
-        draft.rarity = rarity
-    else:
-        draft.rarity = None
+def _build_create(value: Unchecked) -> Unchecked:
+    draft = _CreateDraft()
+    draft.kind = "create"
+    draft.what = value["what"]
+    draft.count = int(n) if type(n := value["count"]) is float else n
+    draft.rarity = value.get("rarity")
     draft.__class__ = Create
-    frozen: Create = draft
-    return frozen
+    return draft
 
 
-def _structure_free_pack(value: Unchecked) -> FreePack:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        type_ = value["type"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_free_pack()
-    if not (type(kind) is str and kind == "free_pack"):
-        raise Rejected
-    draft.kind = kind
-    if not (
-        type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"}
-    ):
-        raise Rejected
-    draft.type = type_
+def _build_free_pack(value: Unchecked) -> Unchecked:
+    draft = _FreePackDraft()
+    draft.kind = "free_pack"
+    draft.type = value["type"]
     draft.__class__ = FreePack
-    frozen: FreePack = draft
-    return frozen
+    return draft
 
 
-def _structure_booster_ability(value: Unchecked) -> BoosterAbility:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        type_ = value["type"]
-        shown = value["shown"]
-        picks = value["picks"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_booster_ability()
-    if not (
-        type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"}
-    ):
-        raise Rejected
-    draft.type = type_
-    if type(shown) is not int:
-        shown = runtime.to_int(shown)
-    if not 0 <= shown <= 1000000000000:
-        raise Rejected
-    draft.shown = shown
-    if type(picks) is not int:
-        picks = runtime.to_int(picks)
-    if not 0 <= picks <= 1000000000000:
-        raise Rejected
-    draft.picks = picks
+def _build_booster_ability(value: Unchecked) -> Unchecked:
+    draft = _BoosterAbilityDraft()
+    draft.type = value["type"]
+    draft.shown = int(n) if type(n := value["shown"]) is float else n
+    draft.picks = int(n) if type(n := value["picks"]) is float else n
     draft.__class__ = BoosterAbility
-    frozen: BoosterAbility = draft
-    return frozen
+    return draft
 
 
 def _check_disable_cards(value: Unchecked) -> Mismatch | None:
@@ -6459,10 +4258,8 @@ def _check_disable_cards(value: Unchecked) -> Mismatch | None:
             cards,
             "cards",
         )
-    if "until_sale" in value:
-        until_sale = value["until_sale"]
-        if type(until_sale) is not bool:
-            return Mismatch("a boolean", until_sale, "until_sale")
+    if "until_sale" in value and type(value["until_sale"]) is not bool:
+        return Mismatch("a boolean", value["until_sale"], "until_sale")
     return None
 
 
@@ -6505,9 +4302,9 @@ def _check_penalty(value: Unchecked) -> Mismatch | None:
             "rule",
         )
     if "amount" in value:
-        amount = value["amount"]
-        if not ((type(amount) is int or runtime.is_whole(amount)) and 1 <= amount <= 5):
-            return Mismatch("an integer from 1 to 5", amount, "amount")
+        item = value["amount"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 1 <= item <= 5):
+            return Mismatch("an integer from 1 to 5", item, "amount")
     return None
 
 
@@ -6528,11 +4325,9 @@ def _check_gain(value: Unchecked) -> Mismatch | None:
     ):
         return Mismatch("a number from 0 to 1000000", amount, "amount")
     if "one_in" in value:
-        one_in = value["one_in"]
-        if not (
-            (type(one_in) is int or runtime.is_whole(one_in)) and 2 <= one_in <= 100
-        ):
-            return Mismatch("an integer from 2 to 100", one_in, "one_in")
+        item = value["one_in"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 2 <= item <= 100):
+            return Mismatch("an integer from 2 to 100", item, "one_in")
     return None
 
 
@@ -6556,19 +4351,19 @@ def _check_hand_bonus(value: Unchecked) -> Mismatch | None:
     ):
         return Mismatch("a number from 0 to 1000000", amount, "amount")
     if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
+        item = value["when"]
+        if not (type(item) is str and item in _CONDITION_VALUES):
             return Mismatch(
                 "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five' and 6 more",
-                when,
+                item,
                 "when",
             )
     if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
+        item = value["per"]
+        if not (type(item) is str and item in _COUNT_VALUES):
             return Mismatch(
                 "one of 'jokers', 'empty_joker_slots', 'joker_sell_value', 'discards_left', 'dollars', 'five_dollars', 'draw_pile', 'enhanced_cards', 'favourite_hand_plays', 'blinds_skipped'",
-                per,
+                item,
                 "per",
             )
     return None
@@ -6604,11 +4399,9 @@ def _check_card_bonus(value: Unchecked) -> Mismatch | None:
     ):
         return Mismatch("a number from 0 to 1000000", amount, "amount")
     if "one_in" in value:
-        one_in = value["one_in"]
-        if not (
-            (type(one_in) is int or runtime.is_whole(one_in)) and 2 <= one_in <= 100
-        ):
-            return Mismatch("an integer from 2 to 100", one_in, "one_in")
+        item = value["one_in"]
+        if not ((type(item) is int or runtime.is_whole(item)) and 2 <= item <= 100):
+            return Mismatch("an integer from 2 to 100", item, "one_in")
     return None
 
 
@@ -6637,11 +4430,11 @@ def _check_retrigger(value: Unchecked) -> Mismatch | None:
     if not ((type(times) is int or runtime.is_whole(times)) and 1 <= times <= 5):
         return Mismatch("an integer from 1 to 5", times, "times")
     if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
+        item = value["when"]
+        if not (type(item) is str and item in _CONDITION_VALUES):
             return Mismatch(
                 "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five' and 6 more",
-                when,
+                item,
                 "when",
             )
     return None
@@ -6677,11 +4470,11 @@ def _check_growth(value: Unchecked) -> Mismatch | None:
             "event",
         )
     if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
+        item = value["when"]
+        if not (type(item) is str and item in _CONDITION_VALUES):
             return Mismatch(
                 "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five' and 6 more",
-                when,
+                item,
                 "when",
             )
     return None
@@ -6702,1112 +4495,62 @@ def _check_income(value: Unchecked) -> Mismatch | None:
     if not ((type(dollars) is int or runtime.is_whole(dollars)) and 1 <= dollars <= 5):
         return Mismatch("an integer from 1 to 5", dollars, "dollars")
     if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
+        item = value["per"]
+        if not (type(item) is str and item in _COUNT_VALUES):
             return Mismatch(
                 "one of 'jokers', 'empty_joker_slots', 'joker_sell_value', 'discards_left', 'dollars', 'five_dollars', 'draw_pile', 'enhanced_cards', 'favourite_hand_plays', 'blinds_skipped'",
-                per,
+                item,
                 "per",
             )
     return None
 
 
-def _structure_disable_cards(value: Unchecked) -> DisableCards:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        cards = value["cards"]
-    except KeyError:
-        raise Rejected from None
-    if not _DISABLE_CARDS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_disable_cards()
-    if not (type(kind) is str and kind == "disable_cards"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        raise Rejected
-    draft.cards = cards
-    if "until_sale" in value:
-        until_sale = value["until_sale"]
-        if type(until_sale) is not bool:
-            raise Rejected
-        draft.until_sale = until_sale
-    else:
-        draft.until_sale = False
+def _build_disable_cards(value: Unchecked) -> Unchecked:
+    draft = _DisableCardsDraft()
+    draft.kind = "disable_cards"
+    draft.cards = value["cards"]
+    draft.until_sale = value.get("until_sale", False)
     draft.__class__ = DisableCards
-    frozen: DisableCards = draft
-    return frozen
+    return draft
 
 
-def _structure_allowance(value: Unchecked) -> Allowance:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        setting = value["setting"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_allowance()
-    if not (type(kind) is str and kind == "allowance"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(setting) is str and setting in {"hands", "discards"}):
-        raise Rejected
-    draft.setting = setting
-    if type(amount) is not int:
-        amount = runtime.to_int(amount)
-    if not 0 <= amount <= 5:
-        raise Rejected
-    draft.amount = amount
+def _build_allowance(value: Unchecked) -> Unchecked:
+    draft = _AllowanceDraft()
+    draft.kind = "allowance"
+    draft.setting = value["setting"]
+    draft.amount = int(n) if type(n := value["amount"]) is float else n
     draft.__class__ = Allowance
-    frozen: Allowance = draft
-    return frozen
+    return draft
 
 
-def _structure_penalty(value: Unchecked) -> Penalty:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        rule = value["rule"]
-    except KeyError:
-        raise Rejected from None
-    if not _PENALTY_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_penalty()
-    if not (type(kind) is str and kind == "penalty"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(rule) is str and rule in _PENALTY_RULE_VALUES):
-        raise Rejected
-    draft.rule = rule
-    if "amount" in value:
-        amount = value["amount"]
-        if type(amount) is not int:
-            amount = runtime.to_int(amount)
-        if not 1 <= amount <= 5:
-            raise Rejected
-        draft.amount = amount
-    else:
-        draft.amount = 1
+def _build_penalty(value: Unchecked) -> Unchecked:
+    draft = _PenaltyDraft()
+    draft.kind = "penalty"
+    draft.rule = value["rule"]
+    draft.amount = int(n) if type(n := value.get("amount", 1)) is float else n
     draft.__class__ = Penalty
-    frozen: Penalty = draft
-    return frozen
+    return draft
 
 
-def _structure_card_ability_scored(value: Unchecked) -> list[Gain]:
-    if not (type(value) is list and len(value) <= 3):
-        raise Rejected
-    return [_structure_gain(item) for item in value]
+def _build_card_ability_scored(value: Unchecked) -> Unchecked:
+    return [_build_gain(item) for item in value]
 
 
-def _structure_card_ability_held(value: Unchecked) -> list[Gain]:
-    if not (type(value) is list and len(value) <= 3):
-        raise Rejected
-    return [_structure_gain(item) for item in value]
+def _build_card_ability_held(value: Unchecked) -> Unchecked:
+    return [_build_gain(item) for item in value]
 
 
-def _structure_gain(value: Unchecked) -> Gain:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if not _GAIN_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_gain()
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if "one_in" in value:
-        one_in = value["one_in"]
-        if type(one_in) is not int:
-            one_in = runtime.to_int(one_in)
-        if not 2 <= one_in <= 100:
-            raise Rejected
-        draft.one_in = one_in
-    else:
-        draft.one_in = None
+def _build_gain(value: Unchecked) -> Unchecked:
+    draft = _GainDraft()
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.one_in = int(n) if type(n := value.get("one_in")) is float else n
     draft.__class__ = Gain
-    frozen: Gain = draft
-    return frozen
+    return draft
 
 
-def _structure_hand_bonus(value: Unchecked) -> HandBonus:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if not _HAND_BONUS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_hand_bonus()
-    if not (type(kind) is str and kind == "hand_bonus"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            raise Rejected
-        draft.when = when
-    else:
-        draft.when = None
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            raise Rejected
-        draft.per = per
-    else:
-        draft.per = None
-    draft.__class__ = HandBonus
-    frozen: HandBonus = draft
-    return frozen
-
-
-def _structure_card_bonus(value: Unchecked) -> CardBonus:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        place = value["place"]
-        cards = value["cards"]
-        stat = value["stat"]
-        amount = value["amount"]
-    except KeyError:
-        raise Rejected from None
-    if not _CARD_BONUS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_card_bonus()
-    if not (type(kind) is str and kind == "card_bonus"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(place) is str and place in {"scored", "held"}):
-        raise Rejected
-    draft.place = place
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        raise Rejected
-    draft.cards = cards
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if "one_in" in value:
-        one_in = value["one_in"]
-        if type(one_in) is not int:
-            one_in = runtime.to_int(one_in)
-        if not 2 <= one_in <= 100:
-            raise Rejected
-        draft.one_in = one_in
-    else:
-        draft.one_in = None
-    draft.__class__ = CardBonus
-    frozen: CardBonus = draft
-    return frozen
-
-
-def _structure_retrigger(value: Unchecked) -> Retrigger:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        place = value["place"]
-        cards = value["cards"]
-        times = value["times"]
-    except KeyError:
-        raise Rejected from None
-    if not _RETRIGGER_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_retrigger()
-    if not (type(kind) is str and kind == "retrigger"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(place) is str and place in {"scored", "held"}):
-        raise Rejected
-    draft.place = place
-    if not (type(cards) is str and cards in _TRAIT_VALUES):
-        raise Rejected
-    draft.cards = cards
-    if type(times) is not int:
-        times = runtime.to_int(times)
-    if not 1 <= times <= 5:
-        raise Rejected
-    draft.times = times
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            raise Rejected
-        draft.when = when
-    else:
-        draft.when = None
-    draft.__class__ = Retrigger
-    frozen: Retrigger = draft
-    return frozen
-
-
-def _structure_growth(value: Unchecked) -> Growth:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        stat = value["stat"]
-        amount = value["amount"]
-        step = value["step"]
-        event = value["event"]
-    except KeyError:
-        raise Rejected from None
-    if not _GROWTH_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_growth()
-    if not (type(kind) is str and kind == "growth"):
-        raise Rejected
-    draft.kind = kind
-    if not (type(stat) is str and stat in {"chips", "mult", "xmult", "money"}):
-        raise Rejected
-    draft.stat = stat
-    if not (
-        (type(amount) is float or type(amount) is int) and 0.0 <= amount <= 1000000.0
-    ):
-        raise Rejected
-    draft.amount = runtime.to_float(amount) if type(amount) is int else amount
-    if not ((type(step) is float or type(step) is int) and -100.0 <= step <= 100.0):
-        raise Rejected
-    draft.step = runtime.to_float(step) if type(step) is int else step
-    if not (type(event) is str and event in _EVENT_VALUES):
-        raise Rejected
-    draft.event = event
-    if "when" in value:
-        when = value["when"]
-        if not (type(when) is str and when in _CONDITION_VALUES):
-            raise Rejected
-        draft.when = when
-    else:
-        draft.when = None
-    draft.__class__ = Growth
-    frozen: Growth = draft
-    return frozen
-
-
-def _structure_income(value: Unchecked) -> Income:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        kind = value["kind"]
-        dollars = value["dollars"]
-    except KeyError:
-        raise Rejected from None
-    if not _PAY_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_income()
-    if not (type(kind) is str and kind == "income"):
-        raise Rejected
-    draft.kind = kind
-    if type(dollars) is not int:
-        dollars = runtime.to_int(dollars)
-    if not 1 <= dollars <= 5:
-        raise Rejected
-    draft.dollars = dollars
-    if "per" in value:
-        per = value["per"]
-        if not (type(per) is str and per in _COUNT_VALUES):
-            raise Rejected
-        draft.per = per
-    else:
-        draft.per = None
-    draft.__class__ = Income
-    frozen: Income = draft
-    return frozen
-
-
-def _verify_observation(self: Observation) -> Mismatch | None:
-    schema: Unchecked = self.schema
-    if not (type(schema) is str and schema == "evopolicygym/balatro-observation/v1"):
-        return Mismatch("'evopolicygym/balatro-observation/v1'", schema, "schema")
-    phase: Unchecked = self.phase
-    if not (type(phase) is str and phase in _PHASE_VALUES):
-        return Mismatch(
-            "one of 'blind_select', 'selecting_hand', 'round_eval', 'shop', 'pack_opening', 'game_over'",
-            phase,
-            "phase",
-        )
-    progress: Unchecked = self.progress
-    if not isinstance(progress, Progress):
-        return Mismatch("Progress", progress, "progress")
-    resources: Unchecked = self.resources
-    if not isinstance(resources, Resources):
-        return Mismatch("Resources", resources, "resources")
-    rules: Unchecked = self.rules
-    if not isinstance(rules, Rules):
-        return Mismatch("Rules", rules, "rules")
-    blind: Unchecked = self.blind
-    if not isinstance(blind, Blind):
-        return Mismatch("Blind", blind, "blind")
-    last_hand: Unchecked = self.last_hand
-    if not (isinstance(last_hand, LastHand) or last_hand is None):
-        return Mismatch("LastHand | None", last_hand, "last_hand")
-    round_earnings: Unchecked = self.round_earnings
-    if not (isinstance(round_earnings, Earnings) or round_earnings is None):
-        return Mismatch("Earnings | None", round_earnings, "round_earnings")
-    hand: Unchecked = self.hand
-    if not (
-        type(hand) is list
-        and len(hand) <= 40
-        and all(isinstance(item, PlayingCard) for item in hand)
-    ):
-        return Mismatch("list[PlayingCard]", hand, "hand")
-    jokers: Unchecked = self.jokers
-    if not (
-        type(jokers) is list
-        and len(jokers) <= 16
-        and all(isinstance(item, JokerCard) for item in jokers)
-    ):
-        return Mismatch("list[JokerCard]", jokers, "jokers")
-    consumables: Unchecked = self.consumables
-    if not (
-        type(consumables) is list
-        and len(consumables) <= 8
-        and all(isinstance(item, ConsumableCard) for item in consumables)
-    ):
-        return Mismatch("list[ConsumableCard]", consumables, "consumables")
-    shop: Unchecked = self.shop
-    if not isinstance(shop, Shop):
-        return Mismatch("Shop", shop, "shop")
-    pack: Unchecked = self.pack
-    if not isinstance(pack, Pack):
-        return Mismatch("Pack", pack, "pack")
-    deck: Unchecked = self.deck
-    if not isinstance(deck, Deck):
-        return Mismatch("Deck", deck, "deck")
-    poker_hands: Unchecked = self.poker_hands
-    if not (
-        type(poker_hands) is list
-        and len(poker_hands) == 12
-        and all(isinstance(item, PokerHand) for item in poker_hands)
-    ):
-        return Mismatch("list[PokerHand]", poker_hands, "poker_hands")
-    vouchers: Unchecked = self.vouchers
-    if not (
-        type(vouchers) is list
-        and len(vouchers) <= 32
-        and all(isinstance(item, VoucherCard) for item in vouchers)
-    ):
-        return Mismatch("list[VoucherCard]", vouchers, "vouchers")
-    tags: Unchecked = self.tags
-    if not (
-        type(tags) is list
-        and len(tags) <= 2
-        and all(isinstance(item, Tag) for item in tags)
-    ):
-        return Mismatch("list[Tag]", tags, "tags")
-    legal_actions: Unchecked = self.legal_actions
-    if not (
-        type(legal_actions) is list
-        and len(legal_actions) <= 32
-        and all(isinstance(item, LegalAction) for item in legal_actions)
-    ):
-        return Mismatch("list[LegalAction]", legal_actions, "legal_actions")
-    return None
-
-
-def _verify_rules(self: Rules) -> Mismatch | None:
-    dollars_per_interest: Unchecked = self.dollars_per_interest
-    if not (
-        (type(dollars_per_interest) is int or runtime.is_whole(dollars_per_interest))
-        and 0 <= dollars_per_interest <= 1000000000000
-    ):
-        return Mismatch(
-            "an integer from 0 to 1000000000000",
-            dollars_per_interest,
-            "dollars_per_interest",
-        )
-    interest_cap: Unchecked = self.interest_cap
-    if not (
-        (type(interest_cap) is int or runtime.is_whole(interest_cap))
-        and 0 <= interest_cap <= 1000000000000
-    ):
-        return Mismatch(
-            "an integer from 0 to 1000000000000", interest_cap, "interest_cap"
-        )
-    discount_percent: Unchecked = self.discount_percent
-    if not (
-        (type(discount_percent) is int or runtime.is_whole(discount_percent))
-        and 0 <= discount_percent <= 1000000000000
-    ):
-        return Mismatch(
-            "an integer from 0 to 1000000000000", discount_percent, "discount_percent"
-        )
-    favourite_hand: Unchecked = self.favourite_hand
-    if not (type(favourite_hand) is str and favourite_hand in _HAND_NAME_VALUES):
-        return Mismatch(
-            "one of 'High Card', 'Pair', 'Two Pair', 'Three of a Kind', 'Straight', 'Flush', 'Full House', 'Four of a Kind', 'Straight Flush', 'Five of a Kind', 'Flush House', 'Flush Five'",
-            favourite_hand,
-            "favourite_hand",
-        )
-    ante_boss: Unchecked = self.ante_boss
-    if not isinstance(ante_boss, Blind):
-        return Mismatch("Blind", ante_boss, "ante_boss")
-    return None
-
-
-def _verify_blind(self: Blind) -> Mismatch | None:
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    target_chips: Unchecked = self.target_chips
-    if not (
-        (type(target_chips) is int or runtime.is_whole(target_chips))
-        and 0 <= target_chips <= 1000000000000000
-    ):
-        return Mismatch(
-            "an integer from 0 to 1000000000000000", target_chips, "target_chips"
-        )
-    dollar_reward: Unchecked = self.dollar_reward
-    if not (
-        (type(dollar_reward) is int or runtime.is_whole(dollar_reward))
-        and 0 <= dollar_reward <= 1000000000000
-    ):
-        return Mismatch(
-            "an integer from 0 to 1000000000000", dollar_reward, "dollar_reward"
-        )
-    boss: Unchecked = self.boss
-    if type(boss) is not bool:
-        return Mismatch("a boolean", boss, "boss")
-    disabled: Unchecked = self.disabled
-    if type(disabled) is not bool:
-        return Mismatch("a boolean", disabled, "disabled")
-    triggered: Unchecked = self.triggered
-    if type(triggered) is not bool:
-        return Mismatch("a boolean", triggered, "triggered")
-    debuff: Unchecked = self.debuff
-    if not (
-        isinstance(debuff, (DisableCards, Allowance, Penalty, Modifier))
-        or debuff is None
-    ):
-        return Mismatch("BossEffect | None", debuff, "debuff")
-    skip_tag: Unchecked = self.skip_tag
-    if not (isinstance(skip_tag, Tag) or skip_tag is None):
-        return Mismatch("Tag | None", skip_tag, "skip_tag")
-    return None
-
-
-def _verify_playing_card(self: PlayingCard) -> Mismatch | None:
-    index_: Unchecked = self.index
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    set_: Unchecked = self.set
-    if not (type(set_) is str and set_ == "Playing"):
-        return Mismatch("'Playing'", set_, "set")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    facing: Unchecked = self.facing
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
-    rank: Unchecked = self.rank
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        return Mismatch(
-            "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
-            rank,
-            "rank",
-        )
-    suit: Unchecked = self.suit
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        return Mismatch(
-            "one of 'Spades', 'Hearts', 'Clubs', 'Diamonds', or null", suit, "suit"
-        )
-    chips: Unchecked = self.chips
-    if not (
-        (type(chips) is int or runtime.is_whole(chips)) and 0 <= chips <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", chips, "chips")
-    enhancement: Unchecked = self.enhancement
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        return Mismatch(
-            "one of 'bonus', 'mult', 'wild', 'glass', 'steel', 'stone', 'gold', 'lucky', or null",
-            enhancement,
-            "enhancement",
-        )
-    edition: Unchecked = self.edition
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        return Mismatch(
-            "one of 'foil', 'holo', 'polychrome', 'negative', or null",
-            edition,
-            "edition",
-        )
-    seal: Unchecked = self.seal
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
-    debuffed: Unchecked = self.debuffed
-    if type(debuffed) is not bool:
-        return Mismatch("a boolean", debuffed, "debuffed")
-    cost: Unchecked = self.cost
-    if not (
-        (type(cost) is int or runtime.is_whole(cost)) and 0 <= cost <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", cost, "cost")
-    sell_value: Unchecked = self.sell_value
-    if not (
-        (type(sell_value) is int or runtime.is_whole(sell_value))
-        and 0 <= sell_value <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    eternal: Unchecked = self.eternal
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    perishable: Unchecked = self.perishable
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    rental: Unchecked = self.rental
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    ability: Unchecked = self.ability
-    if not (isinstance(ability, CardAbility) or ability is None):
-        return Mismatch("CardAbility | None", ability, "ability")
-    return None
-
-
-def _verify_joker_card(self: JokerCard) -> Mismatch | None:
-    index_: Unchecked = self.index
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    set_: Unchecked = self.set
-    if not (type(set_) is str and set_ == "Joker"):
-        return Mismatch("'Joker'", set_, "set")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    facing: Unchecked = self.facing
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
-    rank: Unchecked = self.rank
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        return Mismatch(
-            "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
-            rank,
-            "rank",
-        )
-    suit: Unchecked = self.suit
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        return Mismatch(
-            "one of 'Spades', 'Hearts', 'Clubs', 'Diamonds', or null", suit, "suit"
-        )
-    chips: Unchecked = self.chips
-    if not (
-        (type(chips) is int or runtime.is_whole(chips)) and 0 <= chips <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", chips, "chips")
-    enhancement: Unchecked = self.enhancement
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        return Mismatch(
-            "one of 'bonus', 'mult', 'wild', 'glass', 'steel', 'stone', 'gold', 'lucky', or null",
-            enhancement,
-            "enhancement",
-        )
-    edition: Unchecked = self.edition
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        return Mismatch(
-            "one of 'foil', 'holo', 'polychrome', 'negative', or null",
-            edition,
-            "edition",
-        )
-    seal: Unchecked = self.seal
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
-    debuffed: Unchecked = self.debuffed
-    if type(debuffed) is not bool:
-        return Mismatch("a boolean", debuffed, "debuffed")
-    cost: Unchecked = self.cost
-    if not (
-        (type(cost) is int or runtime.is_whole(cost)) and 0 <= cost <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", cost, "cost")
-    sell_value: Unchecked = self.sell_value
-    if not (
-        (type(sell_value) is int or runtime.is_whole(sell_value))
-        and 0 <= sell_value <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    eternal: Unchecked = self.eternal
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    perishable: Unchecked = self.perishable
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    rental: Unchecked = self.rental
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    ability: Unchecked = self.ability
-    if not isinstance(ability, JokerAbility):
-        return Mismatch("JokerAbility", ability, "ability")
-    return None
-
-
-def _verify_consumable_card(self: ConsumableCard) -> Mismatch | None:
-    index_: Unchecked = self.index
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    set_: Unchecked = self.set
-    if not (type(set_) is str and set_ in {"Tarot", "Planet"}):
-        return Mismatch("one of 'Tarot', 'Planet'", set_, "set")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    facing: Unchecked = self.facing
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
-    rank: Unchecked = self.rank
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        return Mismatch(
-            "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
-            rank,
-            "rank",
-        )
-    suit: Unchecked = self.suit
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        return Mismatch(
-            "one of 'Spades', 'Hearts', 'Clubs', 'Diamonds', or null", suit, "suit"
-        )
-    chips: Unchecked = self.chips
-    if not (
-        (type(chips) is int or runtime.is_whole(chips)) and 0 <= chips <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", chips, "chips")
-    enhancement: Unchecked = self.enhancement
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        return Mismatch(
-            "one of 'bonus', 'mult', 'wild', 'glass', 'steel', 'stone', 'gold', 'lucky', or null",
-            enhancement,
-            "enhancement",
-        )
-    edition: Unchecked = self.edition
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        return Mismatch(
-            "one of 'foil', 'holo', 'polychrome', 'negative', or null",
-            edition,
-            "edition",
-        )
-    seal: Unchecked = self.seal
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
-    debuffed: Unchecked = self.debuffed
-    if type(debuffed) is not bool:
-        return Mismatch("a boolean", debuffed, "debuffed")
-    cost: Unchecked = self.cost
-    if not (
-        (type(cost) is int or runtime.is_whole(cost)) and 0 <= cost <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", cost, "cost")
-    sell_value: Unchecked = self.sell_value
-    if not (
-        (type(sell_value) is int or runtime.is_whole(sell_value))
-        and 0 <= sell_value <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    eternal: Unchecked = self.eternal
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    perishable: Unchecked = self.perishable
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    rental: Unchecked = self.rental
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    ability: Unchecked = self.ability
-    if not isinstance(ability, (Alter, LevelUp, Pay, Create, FreePack)):
-        return Mismatch("Instant", ability, "ability")
-    return None
-
-
-def _verify_shop(self: Shop) -> Mismatch | None:
-    cards: Unchecked = self.cards
-    if not (
-        type(cards) is list
-        and len(cards) <= 8
-        and all(isinstance(item, (JokerCard, ConsumableCard)) for item in cards)
-    ):
-        return Mismatch("list[JokerCard | ConsumableCard]", cards, "cards")
-    vouchers: Unchecked = self.vouchers
-    if not (
-        type(vouchers) is list
-        and len(vouchers) <= 1
-        and all(isinstance(item, VoucherCard) for item in vouchers)
-    ):
-        return Mismatch("list[VoucherCard]", vouchers, "vouchers")
-    boosters: Unchecked = self.boosters
-    if not (
-        type(boosters) is list
-        and len(boosters) <= 2
-        and all(isinstance(item, BoosterCard) for item in boosters)
-    ):
-        return Mismatch("list[BoosterCard]", boosters, "boosters")
-    return None
-
-
-def _verify_pack(self: Pack) -> Mismatch | None:
-    type_: Unchecked = self.type
-    if not (
-        (type(type_) is str and type_ in {"tarot", "planet", "playing_card", "joker"})
-        or type_ is None
-    ):
-        return Mismatch(
-            "one of 'tarot', 'planet', 'playing_card', 'joker', or null", type_, "type"
-        )
-    choices_remaining: Unchecked = self.choices_remaining
-    if not (
-        (type(choices_remaining) is int or runtime.is_whole(choices_remaining))
-        and 0 <= choices_remaining <= 1000000000000
-    ):
-        return Mismatch(
-            "an integer from 0 to 1000000000000", choices_remaining, "choices_remaining"
-        )
-    cards: Unchecked = self.cards
-    if not (
-        type(cards) is list
-        and len(cards) <= 5
-        and all(
-            isinstance(item, (PlayingCard, JokerCard, ConsumableCard)) for item in cards
-        )
-    ):
-        return Mismatch(
-            "list[PlayingCard | JokerCard | ConsumableCard]", cards, "cards"
-        )
-    return None
-
-
-def _verify_voucher_card(self: VoucherCard) -> Mismatch | None:
-    index_: Unchecked = self.index
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    set_: Unchecked = self.set
-    if not (type(set_) is str and set_ == "Voucher"):
-        return Mismatch("'Voucher'", set_, "set")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    facing: Unchecked = self.facing
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
-    rank: Unchecked = self.rank
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        return Mismatch(
-            "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
-            rank,
-            "rank",
-        )
-    suit: Unchecked = self.suit
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        return Mismatch(
-            "one of 'Spades', 'Hearts', 'Clubs', 'Diamonds', or null", suit, "suit"
-        )
-    chips: Unchecked = self.chips
-    if not (
-        (type(chips) is int or runtime.is_whole(chips)) and 0 <= chips <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", chips, "chips")
-    enhancement: Unchecked = self.enhancement
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        return Mismatch(
-            "one of 'bonus', 'mult', 'wild', 'glass', 'steel', 'stone', 'gold', 'lucky', or null",
-            enhancement,
-            "enhancement",
-        )
-    edition: Unchecked = self.edition
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        return Mismatch(
-            "one of 'foil', 'holo', 'polychrome', 'negative', or null",
-            edition,
-            "edition",
-        )
-    seal: Unchecked = self.seal
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
-    debuffed: Unchecked = self.debuffed
-    if type(debuffed) is not bool:
-        return Mismatch("a boolean", debuffed, "debuffed")
-    cost: Unchecked = self.cost
-    if not (
-        (type(cost) is int or runtime.is_whole(cost)) and 0 <= cost <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", cost, "cost")
-    sell_value: Unchecked = self.sell_value
-    if not (
-        (type(sell_value) is int or runtime.is_whole(sell_value))
-        and 0 <= sell_value <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    eternal: Unchecked = self.eternal
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    perishable: Unchecked = self.perishable
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    rental: Unchecked = self.rental
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    ability: Unchecked = self.ability
-    if not isinstance(ability, Modifier):
-        return Mismatch("Modifier", ability, "ability")
-    return None
-
-
-def _verify_tag(self: Tag) -> Mismatch | None:
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    after_boss: Unchecked = self.after_boss
-    if type(after_boss) is not bool:
-        return Mismatch("a boolean", after_boss, "after_boss")
-    ability: Unchecked = self.ability
-    if not isinstance(ability, (Alter, LevelUp, Pay, Create, FreePack)):
-        return Mismatch("Instant", ability, "ability")
-    return None
-
-
-def _verify_card_ability(self: CardAbility) -> Mismatch | None:
-    scored: Unchecked = self.scored
-    if not (
-        type(scored) is list
-        and len(scored) <= 3
-        and all(isinstance(item, Gain) for item in scored)
-    ):
-        return Mismatch("list[Gain]", scored, "scored")
-    held: Unchecked = self.held
-    if not (
-        type(held) is list
-        and len(held) <= 3
-        and all(isinstance(item, Gain) for item in held)
-    ):
-        return Mismatch("list[Gain]", held, "held")
-    round_end_dollars: Unchecked = self.round_end_dollars
-    if round_end_dollars is not None and not (
-        (type(round_end_dollars) is int or runtime.is_whole(round_end_dollars))
-        and 1 <= round_end_dollars <= 5
-    ):
-        return Mismatch(
-            "an integer from 1 to 5", round_end_dollars, "round_end_dollars"
-        )
-    breaks_one_in: Unchecked = self.breaks_one_in
-    if breaks_one_in is not None and not (
-        (type(breaks_one_in) is int or runtime.is_whole(breaks_one_in))
-        and 2 <= breaks_one_in <= 100
-    ):
-        return Mismatch("an integer from 2 to 100", breaks_one_in, "breaks_one_in")
-    return None
-
-
-def _verify_joker_ability(self: JokerAbility) -> Mismatch | None:
-    rarity: Unchecked = self.rarity
-    if not (type(rarity) is str and rarity in {"common", "uncommon", "rare"}):
-        return Mismatch("one of 'common', 'uncommon', 'rare'", rarity, "rarity")
-    effects: Unchecked = self.effects
-    if not (
-        type(effects) is list
-        and len(effects) <= 2
-        and all(
-            isinstance(
-                item, (HandBonus, CardBonus, Retrigger, Growth, Income, Modifier)
-            )
-            for item in effects
-        )
-    ):
-        return Mismatch("list[JokerEffect]", effects, "effects")
-    edition_gain: Unchecked = self.edition_gain
-    if not (isinstance(edition_gain, Gain) or edition_gain is None):
-        return Mismatch("Gain | None", edition_gain, "edition_gain")
-    return None
-
-
-def _verify_booster_card(self: BoosterCard) -> Mismatch | None:
-    index_: Unchecked = self.index
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
-    key_: Unchecked = self.key
-    if not (type(key_) is str and len(key_) <= 48):
-        return Mismatch("a string of at most 48 characters", key_, "key")
-    name: Unchecked = self.name
-    if not (type(name) is str and len(name) <= 48):
-        return Mismatch("a string of at most 48 characters", name, "name")
-    set_: Unchecked = self.set
-    if not (type(set_) is str and set_ == "Booster"):
-        return Mismatch("'Booster'", set_, "set")
-    rule: Unchecked = self.rule
-    if not (type(rule) is str and len(rule) <= 320):
-        return Mismatch("a string of at most 320 characters", rule, "rule")
-    facing: Unchecked = self.facing
-    if not (type(facing) is str and facing == "front"):
-        return Mismatch("'front'", facing, "facing")
-    rank: Unchecked = self.rank
-    if not ((type(rank) is str and rank in _RANK_VALUES) or rank is None):
-        return Mismatch(
-            "one of '2', '3', '4', '5', '6', '7', '8', '9', '10', 'Jack', 'Queen', 'King' and 1 more, or null",
-            rank,
-            "rank",
-        )
-    suit: Unchecked = self.suit
-    if not (
-        (type(suit) is str and suit in {"Spades", "Hearts", "Clubs", "Diamonds"})
-        or suit is None
-    ):
-        return Mismatch(
-            "one of 'Spades', 'Hearts', 'Clubs', 'Diamonds', or null", suit, "suit"
-        )
-    chips: Unchecked = self.chips
-    if not (
-        (type(chips) is int or runtime.is_whole(chips)) and 0 <= chips <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", chips, "chips")
-    enhancement: Unchecked = self.enhancement
-    if not (
-        (type(enhancement) is str and enhancement in _ENHANCEMENT_VALUES)
-        or enhancement is None
-    ):
-        return Mismatch(
-            "one of 'bonus', 'mult', 'wild', 'glass', 'steel', 'stone', 'gold', 'lucky', or null",
-            enhancement,
-            "enhancement",
-        )
-    edition: Unchecked = self.edition
-    if not (
-        (type(edition) is str and edition in {"foil", "holo", "polychrome", "negative"})
-        or edition is None
-    ):
-        return Mismatch(
-            "one of 'foil', 'holo', 'polychrome', 'negative', or null",
-            edition,
-            "edition",
-        )
-    seal: Unchecked = self.seal
-    if seal is not None:
-        return Mismatch("None", seal, "seal")
-    debuffed: Unchecked = self.debuffed
-    if type(debuffed) is not bool:
-        return Mismatch("a boolean", debuffed, "debuffed")
-    cost: Unchecked = self.cost
-    if not (
-        (type(cost) is int or runtime.is_whole(cost)) and 0 <= cost <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", cost, "cost")
-    sell_value: Unchecked = self.sell_value
-    if not (
-        (type(sell_value) is int or runtime.is_whole(sell_value))
-        and 0 <= sell_value <= 1000000000000
-    ):
-        return Mismatch("an integer from 0 to 1000000000000", sell_value, "sell_value")
-    eternal: Unchecked = self.eternal
-    if eternal is not False:
-        return Mismatch("False", eternal, "eternal")
-    perishable: Unchecked = self.perishable
-    if perishable is not False:
-        return Mismatch("False", perishable, "perishable")
-    rental: Unchecked = self.rental
-    if rental is not False:
-        return Mismatch("False", rental, "rental")
-    ability: Unchecked = self.ability
-    if not isinstance(ability, BoosterAbility):
-        return Mismatch("BoosterAbility", ability, "ability")
-    return None
-
-
-_draft_observation = runtime.draft_of(Observation)
-_CHECK_ACTION_BY_TAG: dict[str, Callable[[Unchecked], Mismatch | None]] = {
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_CHECK_ACTION_BY_TAG: dict[str, runtime.Check] = {
     "select_blind": _check_select_blind,
     "skip_blind": _check_skip_blind,
     "play_hand": _check_play_hand,
@@ -7830,1227 +4573,752 @@ _CHECK_ACTION_BY_TAG: dict[str, Callable[[Unchecked], Mismatch | None]] = {
     "sort_hand_by_rank": _check_sort_hand_by_rank,
     "sort_hand_by_suit": _check_sort_hand_by_suit,
 }
-_STRUCTURE_ACTION_BY_TAG: dict[str, Callable[[Unchecked], Action]] = {
-    "select_blind": _structure_select_blind,
-    "skip_blind": _structure_skip_blind,
-    "play_hand": _structure_play_hand,
-    "discard": _structure_discard,
-    "cash_out": _structure_cash_out,
-    "buy_card": _structure_buy_card,
-    "redeem_voucher": _structure_redeem_voucher,
-    "open_booster": _structure_open_booster,
-    "reroll_shop": _structure_reroll_shop,
-    "next_round": _structure_next_round,
-    "pick_pack_card": _structure_pick_pack_card,
-    "skip_pack": _structure_skip_pack,
-    "use_consumable": _structure_use_consumable,
-    "sell_joker": _structure_sell_joker,
-    "sell_consumable": _structure_sell_consumable,
-    "swap_joker_left": _structure_swap_joker_left,
-    "swap_joker_right": _structure_swap_joker_right,
-    "swap_hand_left": _structure_swap_hand_left,
-    "swap_hand_right": _structure_swap_hand_right,
-    "sort_hand_by_rank": _structure_sort_hand_by_rank,
-    "sort_hand_by_suit": _structure_sort_hand_by_suit,
+_BUILD_ACTION_BY_TAG: dict[str, runtime.Build] = {
+    "select_blind": _build_select_blind,
+    "skip_blind": _build_skip_blind,
+    "play_hand": _build_play_hand,
+    "discard": _build_discard,
+    "cash_out": _build_cash_out,
+    "buy_card": _build_buy_card,
+    "redeem_voucher": _build_redeem_voucher,
+    "open_booster": _build_open_booster,
+    "reroll_shop": _build_reroll_shop,
+    "next_round": _build_next_round,
+    "pick_pack_card": _build_pick_pack_card,
+    "skip_pack": _build_skip_pack,
+    "use_consumable": _build_use_consumable,
+    "sell_joker": _build_sell_joker,
+    "sell_consumable": _build_sell_consumable,
+    "swap_joker_left": _build_swap_joker_left,
+    "swap_joker_right": _build_swap_joker_right,
+    "swap_hand_left": _build_swap_hand_left,
+    "swap_hand_right": _build_swap_hand_right,
+    "sort_hand_by_rank": _build_sort_hand_by_rank,
+    "sort_hand_by_suit": _build_sort_hand_by_suit,
 }
-_draft_parameters = runtime.draft_of(Parameters)
-_draft_progress = runtime.draft_of(Progress)
-_draft_resources = runtime.draft_of(Resources)
-_draft_rules = runtime.draft_of(Rules)
-_draft_blind = runtime.draft_of(Blind)
-_draft_playing_card = runtime.draft_of(PlayingCard)
-_draft_joker_card = runtime.draft_of(JokerCard)
-_draft_consumable_card = runtime.draft_of(ConsumableCard)
-_draft_shop = runtime.draft_of(Shop)
-_draft_pack = runtime.draft_of(Pack)
-_draft_deck = runtime.draft_of(Deck)
-_draft_poker_hand = runtime.draft_of(PokerHand)
-_draft_voucher_card = runtime.draft_of(VoucherCard)
-_draft_tag = runtime.draft_of(Tag)
-_draft_legal_action = runtime.draft_of(LegalAction)
-_draft_select_blind = runtime.draft_of(SelectBlind)
-_draft_skip_blind = runtime.draft_of(SkipBlind)
-_draft_play_hand = runtime.draft_of(PlayHand)
-_draft_discard = runtime.draft_of(Discard)
-_draft_cash_out = runtime.draft_of(CashOut)
-_draft_buy_card = runtime.draft_of(BuyCard)
-_draft_redeem_voucher = runtime.draft_of(RedeemVoucher)
-_draft_open_booster = runtime.draft_of(OpenBooster)
-_draft_reroll_shop = runtime.draft_of(RerollShop)
-_draft_next_round = runtime.draft_of(NextRound)
-_draft_pick_pack_card = runtime.draft_of(PickPackCard)
-_draft_skip_pack = runtime.draft_of(SkipPack)
-_draft_use_consumable = runtime.draft_of(UseConsumable)
-_draft_sell_joker = runtime.draft_of(SellJoker)
-_draft_sell_consumable = runtime.draft_of(SellConsumable)
-_draft_swap_joker_left = runtime.draft_of(SwapJokerLeft)
-_draft_swap_joker_right = runtime.draft_of(SwapJokerRight)
-_draft_swap_hand_left = runtime.draft_of(SwapHandLeft)
-_draft_swap_hand_right = runtime.draft_of(SwapHandRight)
-_draft_sort_hand_by_rank = runtime.draft_of(SortHandByRank)
-_draft_sort_hand_by_suit = runtime.draft_of(SortHandBySuit)
-_draft_last_hand = runtime.draft_of(LastHand)
-_draft_earnings = runtime.draft_of(Earnings)
-_draft_joker_ability = runtime.draft_of(JokerAbility)
-_draft_booster_card = runtime.draft_of(BoosterCard)
-_draft_modifier = runtime.draft_of(Modifier)
-_draft_card_ability = runtime.draft_of(CardAbility)
-_draft_alter = runtime.draft_of(Alter)
-_draft_level_up = runtime.draft_of(LevelUp)
-_draft_pay = runtime.draft_of(Pay)
-_draft_create = runtime.draft_of(Create)
-_draft_free_pack = runtime.draft_of(FreePack)
-_draft_booster_ability = runtime.draft_of(BoosterAbility)
-_draft_disable_cards = runtime.draft_of(DisableCards)
-_draft_allowance = runtime.draft_of(Allowance)
-_draft_penalty = runtime.draft_of(Penalty)
-_draft_gain = runtime.draft_of(Gain)
-_draft_hand_bonus = runtime.draft_of(HandBonus)
-_draft_card_bonus = runtime.draft_of(CardBonus)
-_draft_retrigger = runtime.draft_of(Retrigger)
-_draft_growth = runtime.draft_of(Growth)
-_draft_income = runtime.draft_of(Income)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
+_ProgressDraft = runtime.bind(Progress, _check_progress, _build_progress)
+_ResourcesDraft = runtime.bind(Resources, _check_resources, _build_resources)
+_RulesDraft = runtime.bind(Rules, _check_rules, _build_rules)
+_BlindDraft = runtime.bind(Blind, _check_blind, _build_blind)
+_PlayingCardDraft = runtime.bind(PlayingCard, _check_playing_card, _build_playing_card)
+_JokerCardDraft = runtime.bind(JokerCard, _check_joker_card, _build_joker_card)
+_ConsumableCardDraft = runtime.bind(
+    ConsumableCard, _check_consumable_card, _build_consumable_card
+)
+_ShopDraft = runtime.bind(Shop, _check_shop, _build_shop)
+_PackDraft = runtime.bind(Pack, _check_pack, _build_pack)
+_DeckDraft = runtime.bind(Deck, _check_deck, _build_deck)
+_PokerHandDraft = runtime.bind(PokerHand, _check_poker_hand, _build_poker_hand)
+_VoucherCardDraft = runtime.bind(VoucherCard, _check_voucher_card, _build_voucher_card)
+_TagDraft = runtime.bind(Tag, _check_tag, _build_tag)
+_LegalActionDraft = runtime.bind(LegalAction, _check_legal_action, _build_legal_action)
+_SelectBlindDraft = runtime.bind(SelectBlind, _check_select_blind, _build_select_blind)
+_SkipBlindDraft = runtime.bind(SkipBlind, _check_skip_blind, _build_skip_blind)
+_PlayHandDraft = runtime.bind(PlayHand, _check_play_hand, _build_play_hand)
+_DiscardDraft = runtime.bind(Discard, _check_discard, _build_discard)
+_CashOutDraft = runtime.bind(CashOut, _check_cash_out, _build_cash_out)
+_BuyCardDraft = runtime.bind(BuyCard, _check_buy_card, _build_buy_card)
+_RedeemVoucherDraft = runtime.bind(
+    RedeemVoucher, _check_redeem_voucher, _build_redeem_voucher
+)
+_OpenBoosterDraft = runtime.bind(OpenBooster, _check_open_booster, _build_open_booster)
+_RerollShopDraft = runtime.bind(RerollShop, _check_reroll_shop, _build_reroll_shop)
+_NextRoundDraft = runtime.bind(NextRound, _check_next_round, _build_next_round)
+_PickPackCardDraft = runtime.bind(
+    PickPackCard, _check_pick_pack_card, _build_pick_pack_card
+)
+_SkipPackDraft = runtime.bind(SkipPack, _check_skip_pack, _build_skip_pack)
+_UseConsumableDraft = runtime.bind(
+    UseConsumable, _check_use_consumable, _build_use_consumable
+)
+_SellJokerDraft = runtime.bind(SellJoker, _check_sell_joker, _build_sell_joker)
+_SellConsumableDraft = runtime.bind(
+    SellConsumable, _check_sell_consumable, _build_sell_consumable
+)
+_SwapJokerLeftDraft = runtime.bind(
+    SwapJokerLeft, _check_swap_joker_left, _build_swap_joker_left
+)
+_SwapJokerRightDraft = runtime.bind(
+    SwapJokerRight, _check_swap_joker_right, _build_swap_joker_right
+)
+_SwapHandLeftDraft = runtime.bind(
+    SwapHandLeft, _check_swap_hand_left, _build_swap_hand_left
+)
+_SwapHandRightDraft = runtime.bind(
+    SwapHandRight, _check_swap_hand_right, _build_swap_hand_right
+)
+_SortHandByRankDraft = runtime.bind(
+    SortHandByRank, _check_sort_hand_by_rank, _build_sort_hand_by_rank
+)
+_SortHandBySuitDraft = runtime.bind(
+    SortHandBySuit, _check_sort_hand_by_suit, _build_sort_hand_by_suit
+)
+_CHECK_INSTANT_BY_TAG: dict[str, runtime.Check] = {
+    "alter": _check_alter,
+    "level_up": _check_level_up,
+    "pay": _check_pay,
+    "create": _check_create,
+    "free_pack": _check_free_pack,
+}
+_LastHandDraft = runtime.bind(LastHand, _check_last_hand, _build_last_hand)
+_EarningsDraft = runtime.bind(Earnings, _check_earnings, _build_earnings)
+_JokerAbilityDraft = runtime.bind(
+    JokerAbility, _check_joker_ability, _build_joker_ability
+)
+_BUILD_JOKER_EFFECT_BY_TAG: dict[str, runtime.Build] = {
+    "hand_bonus": _build_hand_bonus,
+    "card_bonus": _build_card_bonus,
+    "retrigger": _build_retrigger,
+    "growth": _build_growth,
+    "income": _build_income,
+    "modifier": _build_modifier,
+}
+_BUILD_INSTANT_BY_TAG: dict[str, runtime.Build] = {
+    "alter": _build_alter,
+    "level_up": _build_level_up,
+    "pay": _build_pay,
+    "create": _build_create,
+    "free_pack": _build_free_pack,
+}
+_BoosterCardDraft = runtime.bind(BoosterCard, _check_booster_card, _build_booster_card)
+_ModifierDraft = runtime.bind(Modifier, _check_modifier, _build_modifier)
+_CHECK_JOKER_EFFECT_BY_TAG: dict[str, runtime.Check] = {
+    "hand_bonus": _check_hand_bonus,
+    "card_bonus": _check_card_bonus,
+    "retrigger": _check_retrigger,
+    "growth": _check_growth,
+    "income": _check_income,
+    "modifier": _check_modifier,
+}
+_CardAbilityDraft = runtime.bind(CardAbility, _check_card_ability, _build_card_ability)
+_HandBonusDraft = runtime.bind(HandBonus, _check_hand_bonus, _build_hand_bonus)
+_CardBonusDraft = runtime.bind(CardBonus, _check_card_bonus, _build_card_bonus)
+_RetriggerDraft = runtime.bind(Retrigger, _check_retrigger, _build_retrigger)
+_GrowthDraft = runtime.bind(Growth, _check_growth, _build_growth)
+_IncomeDraft = runtime.bind(Income, _check_income, _build_income)
+_AlterDraft = runtime.bind(Alter, _check_alter, _build_alter)
+_LevelUpDraft = runtime.bind(LevelUp, _check_level_up, _build_level_up)
+_PayDraft = runtime.bind(Pay, _check_pay, _build_pay)
+_CreateDraft = runtime.bind(Create, _check_create, _build_create)
+_FreePackDraft = runtime.bind(FreePack, _check_free_pack, _build_free_pack)
+_BoosterAbilityDraft = runtime.bind(
+    BoosterAbility, _check_booster_ability, _build_booster_ability
+)
+_DisableCardsDraft = runtime.bind(
+    DisableCards, _check_disable_cards, _build_disable_cards
+)
+_AllowanceDraft = runtime.bind(Allowance, _check_allowance, _build_allowance)
+_PenaltyDraft = runtime.bind(Penalty, _check_penalty, _build_penalty)
+_GainDraft = runtime.bind(Gain, _check_gain, _build_gain)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {
-            "schema": {"const": "evopolicygym/balatro-observation/v1"},
-            "phase": {"$ref": "#/$defs/Phase"},
-            "progress": {"$ref": "#/$defs/Progress"},
-            "resources": {"$ref": "#/$defs/Resources"},
-            "rules": {"$ref": "#/$defs/Rules"},
-            "blind": {
-                "description": "The blind in play, or else the next.",
-                "$ref": "#/$defs/Blind",
-            },
-            "last_hand": {"anyOf": [{"$ref": "#/$defs/LastHand"}, {"type": "null"}]},
-            "round_earnings": {
-                "anyOf": [{"$ref": "#/$defs/Earnings"}, {"type": "null"}]
-            },
-            "hand": {
-                "type": "array",
-                "items": {"$ref": "#/$defs/PlayingCard"},
-                "maxItems": 40,
-            },
-            "jokers": {
-                "type": "array",
-                "items": {"$ref": "#/$defs/JokerCard"},
-                "maxItems": 16,
-            },
-            "consumables": {
-                "type": "array",
-                "items": {"$ref": "#/$defs/ConsumableCard"},
-                "maxItems": 8,
-            },
-            "shop": {"$ref": "#/$defs/Shop"},
-            "pack": {"$ref": "#/$defs/Pack"},
-            "deck": {"$ref": "#/$defs/Deck"},
-            "poker_hands": {
-                "type": "array",
-                "items": {"$ref": "#/$defs/PokerHand"},
-                "minItems": 12,
-                "maxItems": 12,
-            },
-            "vouchers": {
-                "type": "array",
-                "items": {"$ref": "#/$defs/VoucherCard"},
-                "maxItems": 32,
-            },
-            "tags": {
-                "description": "The tags that wait to act.",
-                "type": "array",
-                "items": {"$ref": "#/$defs/Tag"},
-                "maxItems": 2,
-            },
-            "legal_actions": {
-                "type": "array",
-                "items": {"$ref": "#/$defs/LegalAction"},
-                "maxItems": 32,
-            },
-        },
-        "required": [
-            "schema",
-            "phase",
-            "progress",
-            "resources",
-            "rules",
-            "blind",
-            "last_hand",
-            "round_earnings",
-            "hand",
-            "jokers",
-            "consumables",
-            "shop",
-            "pack",
-            "deck",
-            "poker_hands",
-            "vouchers",
-            "tags",
-            "legal_actions",
-        ],
-        "additionalProperties": False,
-        "$defs": {
-            "Phase": {
-                "enum": [
-                    "blind_select",
-                    "selecting_hand",
-                    "round_eval",
-                    "shop",
-                    "pack_opening",
-                    "game_over",
-                ]
-            },
-            "Progress": {
-                "type": "object",
-                "properties": {
-                    "ante": {"$ref": "#/$defs/Ante"},
-                    "rounds_cleared": {"$ref": "#/$defs/Tally"},
-                    "win_ante": {"$ref": "#/$defs/Ante"},
-                    "blind_on_deck": {
-                        "title": "Stage",
-                        "enum": ["Small", "Big", "Boss"],
-                    },
-                    "won": {"type": "boolean"},
-                    "steps": {"$ref": "#/$defs/Tally"},
-                },
-                "required": [
-                    "ante",
-                    "rounds_cleared",
-                    "win_ante",
-                    "blind_on_deck",
-                    "won",
-                    "steps",
-                ],
-                "additionalProperties": False,
-            },
-            "Resources": {
-                "description": (
-                    "Outside a round, `hands_left` and `discards_left` are what the "
-                    "next one starts with before its boss."
-                ),
-                "type": "object",
-                "properties": {
-                    "money": {"$ref": "#/$defs/Money"},
-                    "chips": {
-                        "description": "Scored so far in this round.",
-                        "$ref": "#/$defs/Chips",
-                    },
-                    "hands_left": {"$ref": "#/$defs/Tally"},
-                    "discards_left": {"$ref": "#/$defs/Tally"},
-                    "reroll_cost": {"$ref": "#/$defs/Tally"},
-                    "free_rerolls": {"$ref": "#/$defs/Tally"},
-                    "hand_size": {"$ref": "#/$defs/Tally"},
-                    "joker_slots": {"$ref": "#/$defs/Tally"},
-                    "consumable_slots": {"$ref": "#/$defs/Tally"},
-                },
-                "required": [
-                    "money",
-                    "chips",
-                    "hands_left",
-                    "discards_left",
-                    "reroll_cost",
-                    "free_rerolls",
-                    "hand_size",
-                    "joker_slots",
-                    "consumable_slots",
-                ],
-                "additionalProperties": False,
-            },
-            "Rules": {
-                "type": "object",
-                "properties": {
-                    "dollars_per_interest": {"$ref": "#/$defs/Tally"},
-                    "interest_cap": {"$ref": "#/$defs/Tally"},
-                    "discount_percent": {"$ref": "#/$defs/Tally"},
-                    "favourite_hand": {
-                        "description": "Most played before this round.",
-                        "$ref": "#/$defs/HandName",
-                    },
-                    "ante_boss": {"$ref": "#/$defs/Blind"},
-                },
-                "required": [
-                    "dollars_per_interest",
-                    "interest_cap",
-                    "discount_percent",
-                    "favourite_hand",
-                    "ante_boss",
-                ],
-                "additionalProperties": False,
-            },
-            "Blind": {
-                "type": "object",
-                "properties": {
-                    "key": {"$ref": "#/$defs/Label"},
-                    "name": {"$ref": "#/$defs/Label"},
-                    "rule": {"$ref": "#/$defs/Text"},
-                    "target_chips": {"$ref": "#/$defs/Chips"},
-                    "dollar_reward": {"$ref": "#/$defs/Tally"},
-                    "boss": {"type": "boolean"},
-                    "disabled": {
-                        "description": "Its effect has been lifted.",
-                        "type": "boolean",
-                    },
-                    "triggered": {
-                        "description": "Its effect hit the last hand of this round.",
-                        "type": "boolean",
-                    },
-                    "debuff": {
-                        "anyOf": [{"$ref": "#/$defs/BossEffect"}, {"type": "null"}]
-                    },
-                    "skip_tag": {"anyOf": [{"$ref": "#/$defs/Tag"}, {"type": "null"}]},
-                },
-                "required": [
-                    "key",
-                    "name",
-                    "rule",
-                    "target_chips",
-                    "dollar_reward",
-                    "boss",
-                    "disabled",
-                    "triggered",
-                    "debuff",
-                    "skip_tag",
-                ],
-                "additionalProperties": False,
-            },
-            "LastHand": {
-                "type": "object",
-                "properties": {
-                    "hand_type": {"$ref": "#/$defs/HandName"},
-                    "chips": {"type": "number", "minimum": 0},
-                    "mult": {"type": "number", "minimum": 0},
-                    "score": {"$ref": "#/$defs/Chips"},
-                    "voided": {"type": "boolean"},
-                },
-                "required": ["hand_type", "chips", "mult", "score", "voided"],
-                "additionalProperties": False,
-            },
-            "Earnings": {
-                "type": "object",
-                "properties": {
-                    "blind": {"$ref": "#/$defs/Tally"},
-                    "unused_hands": {"$ref": "#/$defs/Tally"},
-                    "jokers": {"$ref": "#/$defs/Tally"},
-                    "interest": {"$ref": "#/$defs/Tally"},
-                    "total": {"$ref": "#/$defs/Tally"},
-                },
-                "required": ["blind", "unused_hands", "jokers", "interest", "total"],
-                "additionalProperties": False,
-            },
-            "PlayingCard": {
-                "description": "A card of the deck. A stone card shows no rank or suit.",
-                "$ref": "#/$defs/Card",
-                "properties": {
-                    "set": {"const": "Playing"},
-                    "ability": {
-                        "anyOf": [{"$ref": "#/$defs/CardAbility"}, {"type": "null"}]
-                    },
-                },
-            },
-            "JokerCard": {
-                "description": "Acts for as long as it is owned.",
-                "$ref": "#/$defs/Card",
-                "properties": {
-                    "set": {"const": "Joker"},
-                    "ability": {"$ref": "#/$defs/JokerAbility"},
-                },
-            },
-            "ConsumableCard": {
-                "description": "Acts once.",
-                "$ref": "#/$defs/Card",
-                "properties": {
-                    "set": {"enum": ["Tarot", "Planet"]},
-                    "ability": {"$ref": "#/$defs/Instant"},
-                },
-            },
-            "Shop": {
-                "description": "Empty while the shop is closed.",
-                "type": "object",
-                "properties": {
-                    "cards": {
-                        "type": "array",
-                        "items": {
-                            "anyOf": [
-                                {"$ref": "#/$defs/JokerCard"},
-                                {"$ref": "#/$defs/ConsumableCard"},
-                            ]
-                        },
-                        "maxItems": 8,
-                    },
-                    "vouchers": {
-                        "type": "array",
-                        "items": {"$ref": "#/$defs/VoucherCard"},
-                        "maxItems": 1,
-                    },
-                    "boosters": {
-                        "type": "array",
-                        "items": {"$ref": "#/$defs/BoosterCard"},
-                        "maxItems": 2,
-                    },
-                },
-                "required": ["cards", "vouchers", "boosters"],
-                "additionalProperties": False,
-            },
-            "Pack": {
-                "description": (
-                    "Empty while no pack is open. A tarot pack deals a hand to use "
-                    "its cards on."
-                ),
-                "type": "object",
-                "properties": {
-                    "type": {"anyOf": [{"$ref": "#/$defs/PackType"}, {"type": "null"}]},
-                    "choices_remaining": {"$ref": "#/$defs/Tally"},
-                    "cards": {
-                        "type": "array",
-                        "items": {
-                            "anyOf": [
-                                {"$ref": "#/$defs/PlayingCard"},
-                                {"$ref": "#/$defs/JokerCard"},
-                                {"$ref": "#/$defs/ConsumableCard"},
-                            ]
-                        },
-                        "maxItems": 5,
-                    },
-                },
-                "required": ["type", "choices_remaining", "cards"],
-                "additionalProperties": False,
-            },
-            "Deck": {
-                "description": (
-                    "The sizes of the piles, and what is in the draw pile, never its "
-                    "order. Stone cards have no suit or rank."
-                ),
-                "type": "object",
-                "properties": {
-                    "draw_pile": {"$ref": "#/$defs/Tally"},
-                    "discard_pile": {"$ref": "#/$defs/Tally"},
-                    "suit_counts": {
-                        "type": "object",
-                        "propertyNames": {"$ref": "#/$defs/Suit"},
-                        "additionalProperties": {"$ref": "#/$defs/Tally"},
-                    },
-                    "rank_counts": {
-                        "type": "object",
-                        "propertyNames": {"$ref": "#/$defs/Rank"},
-                        "additionalProperties": {"$ref": "#/$defs/Tally"},
-                    },
-                },
-                "required": ["draw_pile", "discard_pile", "suit_counts", "rank_counts"],
-                "additionalProperties": False,
-            },
-            "PokerHand": {
-                "type": "object",
-                "properties": {
-                    "name": {"$ref": "#/$defs/HandName"},
-                    "level": {"$ref": "#/$defs/Tally"},
-                    "chips": {"$ref": "#/$defs/Tally"},
-                    "mult": {"$ref": "#/$defs/Tally"},
-                    "level_chips": {
-                        "description": "What a level adds.",
-                        "$ref": "#/$defs/Tally",
-                    },
-                    "level_mult": {"$ref": "#/$defs/Tally"},
-                    "played": {"$ref": "#/$defs/Tally"},
-                    "played_this_round": {"$ref": "#/$defs/Tally"},
-                },
-                "required": [
-                    "name",
-                    "level",
-                    "chips",
-                    "mult",
-                    "level_chips",
-                    "level_mult",
-                    "played",
-                    "played_this_round",
-                ],
-                "additionalProperties": False,
-            },
-            "VoucherCard": {
-                "description": "Changes a setting for the rest of the game.",
-                "$ref": "#/$defs/Card",
-                "properties": {
-                    "set": {"const": "Voucher"},
-                    "ability": {"$ref": "#/$defs/Modifier"},
-                },
-            },
-            "Tag": {
-                "type": "object",
-                "properties": {
-                    "key": {"$ref": "#/$defs/Label"},
-                    "name": {"$ref": "#/$defs/Label"},
-                    "rule": {"$ref": "#/$defs/Text"},
-                    "after_boss": {"type": "boolean"},
-                    "ability": {"$ref": "#/$defs/Instant"},
-                },
-                "required": ["key", "name", "rule", "after_boss", "ability"],
-                "additionalProperties": False,
-            },
-            "LegalAction": {
-                "description": (
-                    "An action is legal just when an entry has its kind, lists its "
-                    "`target_index` if it has one, and admits its `card_indices`, "
-                    "which are from `min_cards` to `max_cards` cards of the hand and "
-                    "include `required_card`."
-                ),
-                "type": "object",
-                "properties": {
-                    "kind": {"$ref": "#/$defs/ActionKind"},
-                    "target_indices": {
-                        "type": "array",
-                        "items": {"$ref": "#/$defs/Index"},
-                        "maxItems": 40,
-                    },
-                    "min_cards": {"$ref": "#/$defs/Tally"},
-                    "max_cards": {"$ref": "#/$defs/Tally"},
-                    "required_card": {
-                        "anyOf": [{"$ref": "#/$defs/Index"}, {"type": "null"}]
-                    },
-                },
-                "required": [
-                    "kind",
-                    "target_indices",
-                    "min_cards",
-                    "max_cards",
-                    "required_card",
-                ],
-                "additionalProperties": False,
-            },
-            "Ante": {"type": "integer", "minimum": 1, "maximum": 8},
-            "Tally": {"type": "integer", "minimum": 0, "maximum": 1000000000000},
-            "Money": {
-                "description": "Only a boss can take it below 0.",
-                "type": "integer",
-                "minimum": -10000,
-                "maximum": 1000000000,
-            },
-            "Chips": {"type": "integer", "minimum": 0, "maximum": 1000000000000000},
-            "HandName": {
-                "description": "The hand types, from the weakest to the strongest.",
-                "enum": [
-                    "High Card",
-                    "Pair",
-                    "Two Pair",
-                    "Three of a Kind",
-                    "Straight",
-                    "Flush",
-                    "Full House",
-                    "Four of a Kind",
-                    "Straight Flush",
-                    "Five of a Kind",
-                    "Flush House",
-                    "Flush Five",
-                ],
-            },
-            "Label": {"type": "string", "maxLength": 48},
-            "Text": {"type": "string", "maxLength": 320},
-            "BossEffect": {
-                "oneOf": [
-                    {"$ref": "#/$defs/DisableCards"},
-                    {"$ref": "#/$defs/Allowance"},
-                    {"$ref": "#/$defs/Penalty"},
-                    {"$ref": "#/$defs/Modifier"},
-                ]
-            },
-            "CardAbility": {
-                "description": "What a playing card does beyond its own chips.",
-                "type": "object",
-                "properties": {
-                    "scored": {
-                        "type": "array",
-                        "items": {"$ref": "#/$defs/Gain"},
-                        "maxItems": 3,
-                        "default": [],
-                    },
-                    "held": {
-                        "type": "array",
-                        "items": {"$ref": "#/$defs/Gain"},
-                        "maxItems": 3,
-                        "default": [],
-                    },
-                    "round_end_dollars": {
-                        "description": "Paid if it is held when the round is won.",
-                        "$ref": "#/$defs/Few",
-                    },
-                    "breaks_one_in": {"$ref": "#/$defs/OneIn"},
-                },
-                "additionalProperties": False,
-            },
-            "Card": {
-                "description": "The keys of every card. Seals, stickers and hidden cards do not occur.",
-                "type": "object",
-                "properties": {
-                    "index": {"$ref": "#/$defs/Index"},
-                    "key": {"$ref": "#/$defs/Label"},
-                    "name": {"$ref": "#/$defs/Label"},
-                    "set": {},
-                    "rule": {"$ref": "#/$defs/Text"},
-                    "facing": {"const": "front"},
-                    "rank": {"anyOf": [{"$ref": "#/$defs/Rank"}, {"type": "null"}]},
-                    "suit": {"anyOf": [{"$ref": "#/$defs/Suit"}, {"type": "null"}]},
-                    "chips": {
-                        "description": "What its rank scores.",
-                        "$ref": "#/$defs/Tally",
-                    },
-                    "enhancement": {
-                        "anyOf": [{"$ref": "#/$defs/Enhancement"}, {"type": "null"}]
-                    },
-                    "edition": {
-                        "anyOf": [{"$ref": "#/$defs/Edition"}, {"type": "null"}]
-                    },
-                    "seal": {"const": None},
-                    "debuffed": {"type": "boolean"},
-                    "cost": {"$ref": "#/$defs/Tally"},
-                    "sell_value": {"$ref": "#/$defs/Tally"},
-                    "eternal": {"const": False},
-                    "perishable": {"const": False},
-                    "rental": {"const": False},
-                    "ability": {},
-                },
-                "required": [
-                    "index",
-                    "key",
-                    "name",
-                    "set",
-                    "rule",
-                    "facing",
-                    "rank",
-                    "suit",
-                    "chips",
-                    "enhancement",
-                    "edition",
-                    "seal",
-                    "debuffed",
-                    "cost",
-                    "sell_value",
-                    "eternal",
-                    "perishable",
-                    "rental",
-                    "ability",
-                ],
-                "additionalProperties": False,
-            },
-            "JokerAbility": {
-                "type": "object",
-                "properties": {
-                    "rarity": {"$ref": "#/$defs/Rarity"},
-                    "effects": {
-                        "type": "array",
-                        "items": {"$ref": "#/$defs/JokerEffect"},
-                        "maxItems": 2,
-                    },
-                    "edition_gain": {
-                        "anyOf": [{"$ref": "#/$defs/Gain"}, {"type": "null"}]
-                    },
-                },
-                "required": ["rarity", "effects", "edition_gain"],
-                "additionalProperties": False,
-            },
-            "Instant": {
-                "description": "What a tarot, a planet or a tag does, once.",
-                "oneOf": [
-                    {"$ref": "#/$defs/Alter"},
-                    {"$ref": "#/$defs/LevelUp"},
-                    {"$ref": "#/$defs/Pay"},
-                    {"$ref": "#/$defs/Create"},
-                    {"$ref": "#/$defs/FreePack"},
-                ],
-            },
-            "BoosterCard": {
-                "description": "A pack that is not yet open.",
-                "$ref": "#/$defs/Card",
-                "properties": {
-                    "set": {"const": "Booster"},
-                    "ability": {"$ref": "#/$defs/BoosterAbility"},
-                },
-            },
-            "PackType": {"enum": ["tarot", "planet", "playing_card", "joker"]},
-            "Suit": {"enum": ["Spades", "Hearts", "Clubs", "Diamonds"]},
-            "Rank": {
-                "enum": [
-                    "2",
-                    "3",
-                    "4",
-                    "5",
-                    "6",
-                    "7",
-                    "8",
-                    "9",
-                    "10",
-                    "Jack",
-                    "Queen",
-                    "King",
-                    "Ace",
-                ]
-            },
-            "Modifier": {
-                "description": "Adds to a setting of the game while it is in force.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "modifier"},
-                    "setting": {"$ref": "#/$defs/Setting"},
-                    "amount": {"type": "integer", "minimum": -2, "maximum": 25},
-                },
-                "required": ["kind", "setting", "amount"],
-                "additionalProperties": False,
-            },
-            "ActionKind": {
-                "enum": [
-                    "select_blind",
-                    "skip_blind",
-                    "play_hand",
-                    "discard",
-                    "cash_out",
-                    "buy_card",
-                    "redeem_voucher",
-                    "open_booster",
-                    "reroll_shop",
-                    "next_round",
-                    "pick_pack_card",
-                    "skip_pack",
-                    "use_consumable",
-                    "sell_joker",
-                    "sell_consumable",
-                    "swap_joker_left",
-                    "swap_joker_right",
-                    "swap_hand_left",
-                    "swap_hand_right",
-                    "sort_hand_by_rank",
-                    "sort_hand_by_suit",
-                ]
-            },
-            "Index": {"type": "integer", "minimum": 0, "maximum": 39},
-            "DisableCards": {
-                "description": "Cards with the trait still form hands, but add nothing.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "disable_cards"},
-                    "cards": {"$ref": "#/$defs/Trait"},
-                    "until_sale": {
-                        "description": "Selling a joker lifts it.",
-                        "type": "boolean",
-                        "default": False,
-                    },
-                },
-                "required": ["kind", "cards"],
-                "additionalProperties": False,
-            },
-            "Allowance": {
-                "description": "Fixes the round's hands or discards.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "allowance"},
-                    "setting": {"enum": ["hands", "discards"]},
-                    "amount": {"type": "integer", "minimum": 0, "maximum": 5},
-                },
-                "required": ["kind", "setting", "amount"],
-                "additionalProperties": False,
-            },
-            "Penalty": {
-                "description": (
-                    "A rule that acts on every hand. The blind's `rule` says what "
-                    "`amount` counts."
-                ),
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "penalty"},
-                    "rule": {"$ref": "#/$defs/PenaltyRule"},
-                    "amount": {"$ref": "#/$defs/Few", "default": 1},
-                },
-                "required": ["kind", "rule"],
-                "additionalProperties": False,
-            },
-            "Gain": {
-                "type": "object",
-                "properties": {
-                    "stat": {"$ref": "#/$defs/Stat"},
-                    "amount": {"$ref": "#/$defs/Amount"},
-                    "one_in": {"$ref": "#/$defs/OneIn"},
-                },
-                "required": ["stat", "amount"],
-                "additionalProperties": False,
-            },
-            "Few": {"type": "integer", "minimum": 1, "maximum": 5},
-            "OneIn": {
-                "description": "It happens with a chance of 1 in this.",
-                "type": "integer",
-                "minimum": 2,
-                "maximum": 100,
-            },
-            "Enhancement": {
-                "enum": [
-                    "bonus",
-                    "mult",
-                    "wild",
-                    "glass",
-                    "steel",
-                    "stone",
-                    "gold",
-                    "lucky",
-                ]
-            },
-            "Edition": {"enum": ["foil", "holo", "polychrome", "negative"]},
-            "Rarity": {"enum": ["common", "uncommon", "rare"]},
-            "JokerEffect": {
-                "oneOf": [
-                    {"$ref": "#/$defs/HandBonus"},
-                    {"$ref": "#/$defs/CardBonus"},
-                    {"$ref": "#/$defs/Retrigger"},
-                    {"$ref": "#/$defs/Growth"},
-                    {"$ref": "#/$defs/Income"},
-                    {"$ref": "#/$defs/Modifier"},
-                ]
-            },
-            "Alter": {
-                "description": "Changes chosen cards of the hand for good.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "alter"},
-                    "change": {"$ref": "#/$defs/Change"},
-                    "min_cards": {"$ref": "#/$defs/Few", "default": 1},
-                    "max_cards": {"$ref": "#/$defs/Few"},
-                },
-                "required": ["kind", "change", "max_cards"],
-                "additionalProperties": False,
-            },
-            "LevelUp": {
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "level_up"},
-                    "hand": {
-                        "description": "Without it, the favourite hand.",
-                        "$ref": "#/$defs/HandName",
-                    },
-                    "levels": {"$ref": "#/$defs/Few", "default": 1},
-                },
-                "required": ["kind"],
-                "additionalProperties": False,
-            },
-            "Pay": {
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "pay"},
-                    "dollars": {
-                        "description": "With `per`, $1 for each, up to this.",
-                        "type": "integer",
-                        "minimum": 1,
-                        "maximum": 100,
-                    },
-                    "per": {"$ref": "#/$defs/Count"},
-                },
-                "required": ["kind", "dollars"],
-                "additionalProperties": False,
-            },
-            "Create": {
-                "description": "Gives random cards, as many as there is room for.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "create"},
-                    "what": {"enum": ["tarot", "planet", "joker"]},
-                    "count": {"$ref": "#/$defs/Few"},
-                    "rarity": {"$ref": "#/$defs/Rarity"},
-                },
-                "required": ["kind", "what", "count"],
-                "additionalProperties": False,
-            },
-            "FreePack": {
-                "description": "Opens the largest pack of a type.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "free_pack"},
-                    "type": {"$ref": "#/$defs/PackType"},
-                },
-                "required": ["kind", "type"],
-                "additionalProperties": False,
-            },
-            "BoosterAbility": {
-                "type": "object",
-                "properties": {
-                    "type": {"$ref": "#/$defs/PackType"},
-                    "shown": {"$ref": "#/$defs/Tally"},
-                    "picks": {"$ref": "#/$defs/Tally"},
-                },
-                "required": ["type", "shown", "picks"],
-                "additionalProperties": False,
-            },
-            "Setting": {
-                "enum": [
-                    "hands",
-                    "discards",
-                    "hand_size",
-                    "joker_slots",
-                    "consumable_slots",
-                    "shop_slots",
-                    "discount_percent",
-                    "reroll_cost",
-                    "free_rerolls",
-                    "interest_cap",
-                ]
-            },
-            "Trait": {
-                "description": (
-                    "A kind of playing card. `low` is 2 to 5; `even` and `odd` are "
-                    "number cards."
-                ),
-                "enum": [
-                    "any",
-                    "Spades",
-                    "Hearts",
-                    "Clubs",
-                    "Diamonds",
-                    "face",
-                    "ace",
-                    "low",
-                    "even",
-                    "odd",
-                    "enhanced",
-                    "first",
-                    "played_this_ante",
-                ],
-            },
-            "PenaltyRule": {
-                "enum": [
-                    "void_short_hands",
-                    "void_repeated_types",
-                    "void_other_types",
-                    "halve_base",
-                    "lower_level",
-                    "charge_per_card",
-                    "favourite_takes_all",
-                    "lose_held_cards",
-                    "fixed_refill",
-                    "disable_joker",
-                    "force_card",
-                ]
-            },
-            "Stat": {
-                "description": "What an amount does. `xmult` multiplies the mult; the others are added.",
-                "enum": ["chips", "mult", "xmult", "money"],
-            },
-            "Amount": {"type": "number", "minimum": 0, "maximum": 1000000},
-            "HandBonus": {
-                "description": "Acts once a hand, in the joker's turn.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "hand_bonus"},
-                    "stat": {"$ref": "#/$defs/Stat"},
-                    "amount": {"$ref": "#/$defs/Amount"},
-                    "when": {"$ref": "#/$defs/Condition"},
-                    "per": {"$ref": "#/$defs/Count"},
-                },
-                "required": ["kind", "stat", "amount"],
-                "additionalProperties": False,
-            },
-            "CardBonus": {
-                "description": "Acts each time that a card with the trait does.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "card_bonus"},
-                    "place": {"$ref": "#/$defs/Place"},
-                    "cards": {"$ref": "#/$defs/Trait"},
-                    "stat": {"$ref": "#/$defs/Stat"},
-                    "amount": {"$ref": "#/$defs/Amount"},
-                    "one_in": {"$ref": "#/$defs/OneIn"},
-                },
-                "required": ["kind", "place", "cards", "stat", "amount"],
-                "additionalProperties": False,
-            },
-            "Retrigger": {
-                "description": "Makes cards with the trait act again.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "retrigger"},
-                    "place": {"$ref": "#/$defs/Place"},
-                    "cards": {"$ref": "#/$defs/Trait"},
-                    "times": {"$ref": "#/$defs/Few"},
-                    "when": {"$ref": "#/$defs/Condition"},
-                },
-                "required": ["kind", "place", "cards", "times"],
-                "additionalProperties": False,
-            },
-            "Growth": {
-                "description": (
-                    "Gives `amount` once a hand, and adds `step` to it at each event. "
-                    "A joker that has shrunk to nothing leaves."
-                ),
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "growth"},
-                    "stat": {"$ref": "#/$defs/Stat"},
-                    "amount": {"$ref": "#/$defs/Amount"},
-                    "step": {"type": "number", "minimum": -100, "maximum": 100},
-                    "event": {"$ref": "#/$defs/Event"},
-                    "when": {"$ref": "#/$defs/Condition"},
-                },
-                "required": ["kind", "stat", "amount", "step", "event"],
-                "additionalProperties": False,
-            },
-            "Income": {
-                "description": "Pays at cash-out.",
-                "type": "object",
-                "properties": {
-                    "kind": {"const": "income"},
-                    "dollars": {"$ref": "#/$defs/Few"},
-                    "per": {"$ref": "#/$defs/Count"},
-                },
-                "required": ["kind", "dollars"],
-                "additionalProperties": False,
-            },
-            "Change": {
-                "description": "`copy` turns the first chosen card into the last.",
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "properties": {
+        "schema": {"const": "evopolicygym/balatro-observation/v1"},
+        "phase": {"$ref": "#/$defs/Phase"}, "progress": {"$ref": "#/$defs/Progress"},
+        "resources": {"$ref": "#/$defs/Resources"}, "rules": {"$ref": "#/$defs/Rules"},
+        "blind": {
+          "description": "The blind in play, or else the next.",
+          "$ref": "#/$defs/Blind"},
+        "last_hand": {"anyOf": [{"$ref": "#/$defs/LastHand"}, {"type": "null"}]},
+        "round_earnings": {"anyOf": [{"$ref": "#/$defs/Earnings"}, {"type": "null"}]},
+        "hand": {
+          "type": "array", "items": {"$ref": "#/$defs/PlayingCard"}, "maxItems": 40},
+        "jokers": {
+          "type": "array", "items": {"$ref": "#/$defs/JokerCard"}, "maxItems": 16},
+        "consumables": {
+          "type": "array", "items": {"$ref": "#/$defs/ConsumableCard"}, "maxItems": 8},
+        "shop": {"$ref": "#/$defs/Shop"}, "pack": {"$ref": "#/$defs/Pack"},
+        "deck": {"$ref": "#/$defs/Deck"},
+        "poker_hands": {
+          "type": "array", "items": {"$ref": "#/$defs/PokerHand"}, "minItems": 12,
+          "maxItems": 12},
+        "vouchers": {
+          "type": "array", "items": {"$ref": "#/$defs/VoucherCard"}, "maxItems": 32},
+        "tags": {
+          "description": "The tags that wait to act.", "type": "array",
+          "items": {"$ref": "#/$defs/Tag"}, "maxItems": 2},
+        "legal_actions": {
+          "type": "array", "items": {"$ref": "#/$defs/LegalAction"}, "maxItems": 32}},
+      "required": [
+        "schema", "phase", "progress", "resources", "rules", "blind", "last_hand",
+        "round_earnings", "hand", "jokers", "consumables", "shop", "pack", "deck",
+        "poker_hands", "vouchers", "tags", "legal_actions"],
+      "additionalProperties": false,
+      "$defs": {
+        "Phase": {
+          "enum": [
+            "blind_select", "selecting_hand", "round_eval", "shop", "pack_opening",
+            "game_over"]},
+        "Progress": {
+          "type": "object",
+          "properties": {
+            "ante": {"$ref": "#/$defs/Ante"},
+            "rounds_cleared": {"$ref": "#/$defs/Tally"},
+            "win_ante": {"$ref": "#/$defs/Ante"},
+            "blind_on_deck": {"title": "Stage", "enum": ["Small", "Big", "Boss"]},
+            "won": {"type": "boolean"}, "steps": {"$ref": "#/$defs/Tally"}},
+          "required": [
+            "ante", "rounds_cleared", "win_ante", "blind_on_deck", "won", "steps"],
+          "additionalProperties": false},
+        "Resources": {
+          "description": "Outside a round, `hands_left` and `discards_left` are what the next one starts with before its boss.",
+          "type": "object",
+          "properties": {
+            "money": {"$ref": "#/$defs/Money"},
+            "chips": {
+              "description": "Scored so far in this round.", "$ref": "#/$defs/Chips"},
+            "hands_left": {"$ref": "#/$defs/Tally"},
+            "discards_left": {"$ref": "#/$defs/Tally"},
+            "reroll_cost": {"$ref": "#/$defs/Tally"},
+            "free_rerolls": {"$ref": "#/$defs/Tally"},
+            "hand_size": {"$ref": "#/$defs/Tally"},
+            "joker_slots": {"$ref": "#/$defs/Tally"},
+            "consumable_slots": {"$ref": "#/$defs/Tally"}},
+          "required": [
+            "money", "chips", "hands_left", "discards_left", "reroll_cost",
+            "free_rerolls", "hand_size", "joker_slots", "consumable_slots"],
+          "additionalProperties": false},
+        "Rules": {
+          "type": "object",
+          "properties": {
+            "dollars_per_interest": {"$ref": "#/$defs/Tally"},
+            "interest_cap": {"$ref": "#/$defs/Tally"},
+            "discount_percent": {"$ref": "#/$defs/Tally"},
+            "favourite_hand": {
+              "description": "Most played before this round.",
+              "$ref": "#/$defs/HandName"},
+            "ante_boss": {"$ref": "#/$defs/Blind"}},
+          "required": [
+            "dollars_per_interest", "interest_cap", "discount_percent",
+            "favourite_hand", "ante_boss"],
+          "additionalProperties": false},
+        "Blind": {
+          "type": "object",
+          "properties": {
+            "key": {"$ref": "#/$defs/Label"}, "name": {"$ref": "#/$defs/Label"},
+            "rule": {"$ref": "#/$defs/Text"},
+            "target_chips": {"$ref": "#/$defs/Chips"},
+            "dollar_reward": {"$ref": "#/$defs/Tally"}, "boss": {"type": "boolean"},
+            "disabled": {
+              "description": "Its effect has been lifted.", "type": "boolean"},
+            "triggered": {
+              "description": "Its effect hit the last hand of this round.",
+              "type": "boolean"},
+            "debuff": {"anyOf": [{"$ref": "#/$defs/BossEffect"}, {"type": "null"}]},
+            "skip_tag": {"anyOf": [{"$ref": "#/$defs/Tag"}, {"type": "null"}]}},
+          "required": [
+            "key", "name", "rule", "target_chips", "dollar_reward", "boss", "disabled",
+            "triggered", "debuff", "skip_tag"],
+          "additionalProperties": false},
+        "LastHand": {
+          "type": "object",
+          "properties": {
+            "hand_type": {"$ref": "#/$defs/HandName"},
+            "chips": {"type": "number", "minimum": 0},
+            "mult": {"type": "number", "minimum": 0},
+            "score": {"$ref": "#/$defs/Chips"}, "voided": {"type": "boolean"}},
+          "required": ["hand_type", "chips", "mult", "score", "voided"],
+          "additionalProperties": false},
+        "Earnings": {
+          "type": "object",
+          "properties": {
+            "blind": {"$ref": "#/$defs/Tally"},
+            "unused_hands": {"$ref": "#/$defs/Tally"},
+            "jokers": {"$ref": "#/$defs/Tally"}, "interest": {"$ref": "#/$defs/Tally"},
+            "total": {"$ref": "#/$defs/Tally"}},
+          "required": ["blind", "unused_hands", "jokers", "interest", "total"],
+          "additionalProperties": false},
+        "PlayingCard": {
+          "description": "A card of the deck. A stone card shows no rank or suit.",
+          "$ref": "#/$defs/Card",
+          "properties": {
+            "set": {"const": "Playing"},
+            "ability": {"anyOf": [{"$ref": "#/$defs/CardAbility"}, {"type": "null"}]}}},
+        "JokerCard": {
+          "description": "Acts for as long as it is owned.", "$ref": "#/$defs/Card",
+          "properties": {
+            "set": {"const": "Joker"}, "ability": {"$ref": "#/$defs/JokerAbility"}}},
+        "ConsumableCard": {
+          "description": "Acts once.", "$ref": "#/$defs/Card",
+          "properties": {
+            "set": {"enum": ["Tarot", "Planet"]},
+            "ability": {"$ref": "#/$defs/Instant"}}},
+        "Shop": {
+          "description": "Empty while the shop is closed.", "type": "object",
+          "properties": {
+            "cards": {
+              "type": "array",
+              "items": {
                 "anyOf": [
-                    {"$ref": "#/$defs/Enhancement"},
-                    {"$ref": "#/$defs/Suit"},
-                    {"enum": ["raise_rank", "remove", "copy"]},
-                ],
-            },
-            "Count": {
-                "description": "What an amount is multiplied by. An `xmult` becomes 1 + amount x count.",
-                "enum": [
-                    "jokers",
-                    "empty_joker_slots",
-                    "joker_sell_value",
-                    "discards_left",
-                    "dollars",
-                    "five_dollars",
-                    "draw_pile",
-                    "enhanced_cards",
-                    "favourite_hand_plays",
-                    "blinds_skipped",
-                ],
-            },
-            "Condition": {
-                "description": (
-                    "A hand type that the played cards contain, or a situation in "
-                    "which they are played."
-                ),
-                "anyOf": [{"$ref": "#/$defs/HandName"}, {"$ref": "#/$defs/Situation"}],
-            },
-            "Place": {"enum": ["scored", "held"]},
-            "Event": {
-                "description": "`hand_played` is before the hand scores, and `hand_scored` after.",
-                "enum": [
-                    "hand_played",
-                    "hand_scored",
-                    "discard",
-                    "round_won",
-                    "planet_used",
-                    "tarot_used",
-                    "reroll",
-                    "pack_opened",
-                    "sale",
-                ],
-            },
-            "Situation": {
-                "enum": [
-                    "first_hand",
-                    "last_hand",
-                    "no_discards_left",
-                    "three_cards_or_fewer",
-                    "repeated_hand",
-                    "no_faces",
-                ]
-            },
-        },
-    },
+                  {"$ref": "#/$defs/JokerCard"}, {"$ref": "#/$defs/ConsumableCard"}]},
+              "maxItems": 8},
+            "vouchers": {
+              "type": "array", "items": {"$ref": "#/$defs/VoucherCard"}, "maxItems": 1},
+            "boosters": {
+              "type": "array", "items": {"$ref": "#/$defs/BoosterCard"}, "maxItems": 2}},
+          "required": ["cards", "vouchers", "boosters"], "additionalProperties": false},
+        "Pack": {
+          "description": "Empty while no pack is open. A tarot pack deals a hand to use its cards on.",
+          "type": "object",
+          "properties": {
+            "type": {"anyOf": [{"$ref": "#/$defs/PackType"}, {"type": "null"}]},
+            "choices_remaining": {"$ref": "#/$defs/Tally"},
+            "cards": {
+              "type": "array",
+              "items": {
+                "anyOf": [
+                  {"$ref": "#/$defs/PlayingCard"}, {"$ref": "#/$defs/JokerCard"},
+                  {"$ref": "#/$defs/ConsumableCard"}]},
+              "maxItems": 5}},
+          "required": ["type", "choices_remaining", "cards"],
+          "additionalProperties": false},
+        "Deck": {
+          "description": "The sizes of the piles, and what is in the draw pile, never its order. Stone cards have no suit or rank.",
+          "type": "object",
+          "properties": {
+            "draw_pile": {"$ref": "#/$defs/Tally"},
+            "discard_pile": {"$ref": "#/$defs/Tally"},
+            "suit_counts": {
+              "type": "object", "propertyNames": {"$ref": "#/$defs/Suit"},
+              "additionalProperties": {"$ref": "#/$defs/Tally"}},
+            "rank_counts": {
+              "type": "object", "propertyNames": {"$ref": "#/$defs/Rank"},
+              "additionalProperties": {"$ref": "#/$defs/Tally"}}},
+          "required": ["draw_pile", "discard_pile", "suit_counts", "rank_counts"],
+          "additionalProperties": false},
+        "PokerHand": {
+          "type": "object",
+          "properties": {
+            "name": {"$ref": "#/$defs/HandName"}, "level": {"$ref": "#/$defs/Tally"},
+            "chips": {"$ref": "#/$defs/Tally"}, "mult": {"$ref": "#/$defs/Tally"},
+            "level_chips": {
+              "description": "What a level adds.", "$ref": "#/$defs/Tally"},
+            "level_mult": {"$ref": "#/$defs/Tally"},
+            "played": {"$ref": "#/$defs/Tally"},
+            "played_this_round": {"$ref": "#/$defs/Tally"}},
+          "required": [
+            "name", "level", "chips", "mult", "level_chips", "level_mult", "played",
+            "played_this_round"],
+          "additionalProperties": false},
+        "VoucherCard": {
+          "description": "Changes a setting for the rest of the game.",
+          "$ref": "#/$defs/Card",
+          "properties": {
+            "set": {"const": "Voucher"}, "ability": {"$ref": "#/$defs/Modifier"}}},
+        "Tag": {
+          "type": "object",
+          "properties": {
+            "key": {"$ref": "#/$defs/Label"}, "name": {"$ref": "#/$defs/Label"},
+            "rule": {"$ref": "#/$defs/Text"}, "after_boss": {"type": "boolean"},
+            "ability": {"$ref": "#/$defs/Instant"}},
+          "required": ["key", "name", "rule", "after_boss", "ability"],
+          "additionalProperties": false},
+        "LegalAction": {
+          "description": "An action is legal just when an entry has its kind, lists its `target_index` if it has one, and admits its `card_indices`, which are from `min_cards` to `max_cards` cards of the hand and include `required_card`.",
+          "type": "object",
+          "properties": {
+            "kind": {"$ref": "#/$defs/ActionKind"},
+            "target_indices": {
+              "type": "array", "items": {"$ref": "#/$defs/Index"}, "maxItems": 40},
+            "min_cards": {"$ref": "#/$defs/Tally"},
+            "max_cards": {"$ref": "#/$defs/Tally"},
+            "required_card": {"anyOf": [{"$ref": "#/$defs/Index"}, {"type": "null"}]}},
+          "required": [
+            "kind", "target_indices", "min_cards", "max_cards", "required_card"],
+          "additionalProperties": false},
+        "Ante": {"type": "integer", "minimum": 1, "maximum": 8},
+        "Tally": {"type": "integer", "minimum": 0, "maximum": 1000000000000},
+        "Money": {
+          "description": "Only a boss can take it below 0.", "type": "integer",
+          "minimum": -10000, "maximum": 1000000000},
+        "Chips": {"type": "integer", "minimum": 0, "maximum": 1000000000000000},
+        "HandName": {
+          "description": "The hand types, from the weakest to the strongest.",
+          "enum": [
+            "High Card", "Pair", "Two Pair", "Three of a Kind", "Straight", "Flush",
+            "Full House", "Four of a Kind", "Straight Flush", "Five of a Kind",
+            "Flush House", "Flush Five"]},
+        "Label": {"type": "string", "maxLength": 48},
+        "Text": {"type": "string", "maxLength": 320},
+        "BossEffect": {
+          "oneOf": [
+            {"$ref": "#/$defs/DisableCards"}, {"$ref": "#/$defs/Allowance"},
+            {"$ref": "#/$defs/Penalty"}, {"$ref": "#/$defs/Modifier"}]},
+        "CardAbility": {
+          "description": "What a playing card does beyond its own chips.",
+          "type": "object",
+          "properties": {
+            "scored": {
+              "type": "array", "items": {"$ref": "#/$defs/Gain"}, "maxItems": 3,
+              "default": []},
+            "held": {
+              "type": "array", "items": {"$ref": "#/$defs/Gain"}, "maxItems": 3,
+              "default": []},
+            "round_end_dollars": {
+              "description": "Paid if it is held when the round is won.",
+              "$ref": "#/$defs/Few"},
+            "breaks_one_in": {"$ref": "#/$defs/OneIn"}},
+          "additionalProperties": false},
+        "Card": {
+          "description": "The keys of every card. Seals, stickers and hidden cards do not occur.",
+          "type": "object",
+          "properties": {
+            "index": {"$ref": "#/$defs/Index"}, "key": {"$ref": "#/$defs/Label"},
+            "name": {"$ref": "#/$defs/Label"}, "set": {},
+            "rule": {"$ref": "#/$defs/Text"}, "facing": {"const": "front"},
+            "rank": {"anyOf": [{"$ref": "#/$defs/Rank"}, {"type": "null"}]},
+            "suit": {"anyOf": [{"$ref": "#/$defs/Suit"}, {"type": "null"}]},
+            "chips": {"description": "What its rank scores.", "$ref": "#/$defs/Tally"},
+            "enhancement": {
+              "anyOf": [{"$ref": "#/$defs/Enhancement"}, {"type": "null"}]},
+            "edition": {"anyOf": [{"$ref": "#/$defs/Edition"}, {"type": "null"}]},
+            "seal": {"const": null}, "debuffed": {"type": "boolean"},
+            "cost": {"$ref": "#/$defs/Tally"}, "sell_value": {"$ref": "#/$defs/Tally"},
+            "eternal": {"const": false}, "perishable": {"const": false},
+            "rental": {"const": false}, "ability": {}},
+          "required": [
+            "index", "key", "name", "set", "rule", "facing", "rank", "suit", "chips",
+            "enhancement", "edition", "seal", "debuffed", "cost", "sell_value",
+            "eternal", "perishable", "rental", "ability"],
+          "additionalProperties": false},
+        "JokerAbility": {
+          "type": "object",
+          "properties": {
+            "rarity": {"$ref": "#/$defs/Rarity"},
+            "effects": {
+              "type": "array", "items": {"$ref": "#/$defs/JokerEffect"}, "maxItems": 2},
+            "edition_gain": {"anyOf": [{"$ref": "#/$defs/Gain"}, {"type": "null"}]}},
+          "required": ["rarity", "effects", "edition_gain"],
+          "additionalProperties": false},
+        "Instant": {
+          "description": "What a tarot, a planet or a tag does, once.",
+          "oneOf": [
+            {"$ref": "#/$defs/Alter"}, {"$ref": "#/$defs/LevelUp"},
+            {"$ref": "#/$defs/Pay"}, {"$ref": "#/$defs/Create"},
+            {"$ref": "#/$defs/FreePack"}]},
+        "BoosterCard": {
+          "description": "A pack that is not yet open.", "$ref": "#/$defs/Card",
+          "properties": {
+            "set": {"const": "Booster"}, "ability": {"$ref": "#/$defs/BoosterAbility"}}},
+        "PackType": {"enum": ["tarot", "planet", "playing_card", "joker"]},
+        "Suit": {"enum": ["Spades", "Hearts", "Clubs", "Diamonds"]},
+        "Rank": {
+          "enum": [
+            "2", "3", "4", "5", "6", "7", "8", "9", "10", "Jack", "Queen", "King",
+            "Ace"]},
+        "Modifier": {
+          "description": "Adds to a setting of the game while it is in force.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "modifier"}, "setting": {"$ref": "#/$defs/Setting"},
+            "amount": {"type": "integer", "minimum": -2, "maximum": 25}},
+          "required": ["kind", "setting", "amount"], "additionalProperties": false},
+        "ActionKind": {
+          "enum": [
+            "select_blind", "skip_blind", "play_hand", "discard", "cash_out",
+            "buy_card", "redeem_voucher", "open_booster", "reroll_shop", "next_round",
+            "pick_pack_card", "skip_pack", "use_consumable", "sell_joker",
+            "sell_consumable", "swap_joker_left", "swap_joker_right", "swap_hand_left",
+            "swap_hand_right", "sort_hand_by_rank", "sort_hand_by_suit"]},
+        "Index": {"type": "integer", "minimum": 0, "maximum": 39},
+        "DisableCards": {
+          "description": "Cards with the trait still form hands, but add nothing.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "disable_cards"}, "cards": {"$ref": "#/$defs/Trait"},
+            "until_sale": {
+              "description": "Selling a joker lifts it.", "type": "boolean",
+              "default": false}},
+          "required": ["kind", "cards"], "additionalProperties": false},
+        "Allowance": {
+          "description": "Fixes the round's hands or discards.", "type": "object",
+          "properties": {
+            "kind": {"const": "allowance"}, "setting": {"enum": ["hands", "discards"]},
+            "amount": {"type": "integer", "minimum": 0, "maximum": 5}},
+          "required": ["kind", "setting", "amount"], "additionalProperties": false},
+        "Penalty": {
+          "description": "A rule that acts on every hand. The blind's `rule` says what `amount` counts.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "penalty"}, "rule": {"$ref": "#/$defs/PenaltyRule"},
+            "amount": {"$ref": "#/$defs/Few", "default": 1}},
+          "required": ["kind", "rule"], "additionalProperties": false},
+        "Gain": {
+          "type": "object",
+          "properties": {
+            "stat": {"$ref": "#/$defs/Stat"}, "amount": {"$ref": "#/$defs/Amount"},
+            "one_in": {"$ref": "#/$defs/OneIn"}},
+          "required": ["stat", "amount"], "additionalProperties": false},
+        "Few": {"type": "integer", "minimum": 1, "maximum": 5},
+        "OneIn": {
+          "description": "It happens with a chance of 1 in this.", "type": "integer",
+          "minimum": 2, "maximum": 100},
+        "Enhancement": {
+          "enum": ["bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky"]},
+        "Edition": {"enum": ["foil", "holo", "polychrome", "negative"]},
+        "Rarity": {"enum": ["common", "uncommon", "rare"]},
+        "JokerEffect": {
+          "oneOf": [
+            {"$ref": "#/$defs/HandBonus"}, {"$ref": "#/$defs/CardBonus"},
+            {"$ref": "#/$defs/Retrigger"}, {"$ref": "#/$defs/Growth"},
+            {"$ref": "#/$defs/Income"}, {"$ref": "#/$defs/Modifier"}]},
+        "Alter": {
+          "description": "Changes chosen cards of the hand for good.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "alter"}, "change": {"$ref": "#/$defs/Change"},
+            "min_cards": {"$ref": "#/$defs/Few", "default": 1},
+            "max_cards": {"$ref": "#/$defs/Few"}},
+          "required": ["kind", "change", "max_cards"], "additionalProperties": false},
+        "LevelUp": {
+          "type": "object",
+          "properties": {
+            "kind": {"const": "level_up"},
+            "hand": {
+              "description": "Without it, the favourite hand.",
+              "$ref": "#/$defs/HandName"},
+            "levels": {"$ref": "#/$defs/Few", "default": 1}},
+          "required": ["kind"], "additionalProperties": false},
+        "Pay": {
+          "type": "object",
+          "properties": {
+            "kind": {"const": "pay"},
+            "dollars": {
+              "description": "With `per`, $1 for each, up to this.", "type": "integer",
+              "minimum": 1, "maximum": 100},
+            "per": {"$ref": "#/$defs/Count"}},
+          "required": ["kind", "dollars"], "additionalProperties": false},
+        "Create": {
+          "description": "Gives random cards, as many as there is room for.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "create"},
+            "what": {"enum": ["tarot", "planet", "joker"]},
+            "count": {"$ref": "#/$defs/Few"}, "rarity": {"$ref": "#/$defs/Rarity"}},
+          "required": ["kind", "what", "count"], "additionalProperties": false},
+        "FreePack": {
+          "description": "Opens the largest pack of a type.", "type": "object",
+          "properties": {
+            "kind": {"const": "free_pack"}, "type": {"$ref": "#/$defs/PackType"}},
+          "required": ["kind", "type"], "additionalProperties": false},
+        "BoosterAbility": {
+          "type": "object",
+          "properties": {
+            "type": {"$ref": "#/$defs/PackType"}, "shown": {"$ref": "#/$defs/Tally"},
+            "picks": {"$ref": "#/$defs/Tally"}},
+          "required": ["type", "shown", "picks"], "additionalProperties": false},
+        "Setting": {
+          "enum": [
+            "hands", "discards", "hand_size", "joker_slots", "consumable_slots",
+            "shop_slots", "discount_percent", "reroll_cost", "free_rerolls",
+            "interest_cap"]},
+        "Trait": {
+          "description": "A kind of playing card. `low` is 2 to 5; `even` and `odd` are number cards.",
+          "enum": [
+            "any", "Spades", "Hearts", "Clubs", "Diamonds", "face", "ace", "low",
+            "even", "odd", "enhanced", "first", "played_this_ante"]},
+        "PenaltyRule": {
+          "enum": [
+            "void_short_hands", "void_repeated_types", "void_other_types",
+            "halve_base", "lower_level", "charge_per_card", "favourite_takes_all",
+            "lose_held_cards", "fixed_refill", "disable_joker", "force_card"]},
+        "Stat": {
+          "description": "What an amount does. `xmult` multiplies the mult; the others are added.",
+          "enum": ["chips", "mult", "xmult", "money"]},
+        "Amount": {"type": "number", "minimum": 0, "maximum": 1000000},
+        "HandBonus": {
+          "description": "Acts once a hand, in the joker's turn.", "type": "object",
+          "properties": {
+            "kind": {"const": "hand_bonus"}, "stat": {"$ref": "#/$defs/Stat"},
+            "amount": {"$ref": "#/$defs/Amount"},
+            "when": {"$ref": "#/$defs/Condition"}, "per": {"$ref": "#/$defs/Count"}},
+          "required": ["kind", "stat", "amount"], "additionalProperties": false},
+        "CardBonus": {
+          "description": "Acts each time that a card with the trait does.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "card_bonus"}, "place": {"$ref": "#/$defs/Place"},
+            "cards": {"$ref": "#/$defs/Trait"}, "stat": {"$ref": "#/$defs/Stat"},
+            "amount": {"$ref": "#/$defs/Amount"}, "one_in": {"$ref": "#/$defs/OneIn"}},
+          "required": ["kind", "place", "cards", "stat", "amount"],
+          "additionalProperties": false},
+        "Retrigger": {
+          "description": "Makes cards with the trait act again.", "type": "object",
+          "properties": {
+            "kind": {"const": "retrigger"}, "place": {"$ref": "#/$defs/Place"},
+            "cards": {"$ref": "#/$defs/Trait"}, "times": {"$ref": "#/$defs/Few"},
+            "when": {"$ref": "#/$defs/Condition"}},
+          "required": ["kind", "place", "cards", "times"],
+          "additionalProperties": false},
+        "Growth": {
+          "description": "Gives `amount` once a hand, and adds `step` to it at each event. A joker that has shrunk to nothing leaves.",
+          "type": "object",
+          "properties": {
+            "kind": {"const": "growth"}, "stat": {"$ref": "#/$defs/Stat"},
+            "amount": {"$ref": "#/$defs/Amount"},
+            "step": {"type": "number", "minimum": -100, "maximum": 100},
+            "event": {"$ref": "#/$defs/Event"}, "when": {"$ref": "#/$defs/Condition"}},
+          "required": ["kind", "stat", "amount", "step", "event"],
+          "additionalProperties": false},
+        "Income": {
+          "description": "Pays at cash-out.", "type": "object",
+          "properties": {
+            "kind": {"const": "income"}, "dollars": {"$ref": "#/$defs/Few"},
+            "per": {"$ref": "#/$defs/Count"}},
+          "required": ["kind", "dollars"], "additionalProperties": false},
+        "Change": {
+          "description": "`copy` turns the first chosen card into the last.",
+          "anyOf": [
+            {"$ref": "#/$defs/Enhancement"}, {"$ref": "#/$defs/Suit"},
+            {"enum": ["raise_rank", "remove", "copy"]}]},
+        "Count": {
+          "description": "What an amount is multiplied by. An `xmult` becomes 1 + amount x count.",
+          "enum": [
+            "jokers", "empty_joker_slots", "joker_sell_value", "discards_left",
+            "dollars", "five_dollars", "draw_pile", "enhanced_cards",
+            "favourite_hand_plays", "blinds_skipped"]},
+        "Condition": {
+          "description": "A hand type that the played cards contain, or a situation in which they are played.",
+          "anyOf": [{"$ref": "#/$defs/HandName"}, {"$ref": "#/$defs/Situation"}]},
+        "Place": {"enum": ["scored", "held"]},
+        "Event": {
+          "description": "`hand_played` is before the hand scores, and `hand_scored` after.",
+          "enum": [
+            "hand_played", "hand_scored", "discard", "round_won", "planet_used",
+            "tarot_used", "reroll", "pack_opened", "sale"]},
+        "Situation": {
+          "enum": [
+            "first_hand", "last_hand", "no_discards_left", "three_cards_or_fewer",
+            "repeated_hand", "no_faces"]}}}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "oneOf": [
-            {"$ref": "#/$defs/SelectBlind"},
-            {"$ref": "#/$defs/SkipBlind"},
-            {"$ref": "#/$defs/PlayHand"},
-            {"$ref": "#/$defs/Discard"},
-            {"$ref": "#/$defs/CashOut"},
-            {"$ref": "#/$defs/BuyCard"},
-            {"$ref": "#/$defs/RedeemVoucher"},
-            {"$ref": "#/$defs/OpenBooster"},
-            {"$ref": "#/$defs/RerollShop"},
-            {"$ref": "#/$defs/NextRound"},
-            {"$ref": "#/$defs/PickPackCard"},
-            {"$ref": "#/$defs/SkipPack"},
-            {"$ref": "#/$defs/UseConsumable"},
-            {"$ref": "#/$defs/SellJoker"},
-            {"$ref": "#/$defs/SellConsumable"},
-            {"$ref": "#/$defs/SwapJokerLeft"},
-            {"$ref": "#/$defs/SwapJokerRight"},
-            {"$ref": "#/$defs/SwapHandLeft"},
-            {"$ref": "#/$defs/SwapHandRight"},
-            {"$ref": "#/$defs/SortHandByRank"},
-            {"$ref": "#/$defs/SortHandBySuit"},
-        ],
-        "$defs": {
-            "SelectBlind": {
-                "description": "Start the next blind.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "select_blind"}},
-            },
-            "SkipBlind": {
-                "description": "Pass over a small or big blind for its tag.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "skip_blind"}},
-            },
-            "PlayHand": {
-                "description": "Play cards. They score in the order given.",
-                "$ref": "#/$defs/WithCards",
-                "properties": {"kind": {"const": "play_hand"}},
-            },
-            "Discard": {
-                "description": "Throw cards away and draw others.",
-                "$ref": "#/$defs/WithCards",
-                "properties": {"kind": {"const": "discard"}},
-            },
-            "CashOut": {
-                "description": "Collect the round's earnings.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "cash_out"}},
-            },
-            "BuyCard": {
-                "description": "Buy one of `shop.cards`.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "buy_card"}},
-            },
-            "RedeemVoucher": {
-                "description": "Buy one of `shop.vouchers`.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "redeem_voucher"}},
-            },
-            "OpenBooster": {
-                "description": "Buy and open one of `shop.boosters`.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "open_booster"}},
-            },
-            "RerollShop": {
-                "description": "Pay to replace `shop.cards`.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "reroll_shop"}},
-            },
-            "NextRound": {
-                "description": "Leave the shop.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "next_round"}},
-            },
-            "PickPackCard": {
-                "description": "Take one of `pack.cards`. A tarot or planet acts at once.",
-                "$ref": "#/$defs/WithBoth",
-                "properties": {"kind": {"const": "pick_pack_card"}},
-            },
-            "SkipPack": {
-                "description": "Close the pack.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "skip_pack"}},
-            },
-            "UseConsumable": {
-                "description": "Use one of `consumables`.",
-                "$ref": "#/$defs/WithBoth",
-                "properties": {"kind": {"const": "use_consumable"}},
-            },
-            "SellJoker": {
-                "description": "Sell one of `jokers`.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "sell_joker"}},
-            },
-            "SellConsumable": {
-                "description": "Sell one of `consumables`.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "sell_consumable"}},
-            },
-            "SwapJokerLeft": {
-                "description": "Move a joker one place left.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "swap_joker_left"}},
-            },
-            "SwapJokerRight": {
-                "description": "Move a joker one place right.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "swap_joker_right"}},
-            },
-            "SwapHandLeft": {
-                "description": "Move a held card one place left.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "swap_hand_left"}},
-            },
-            "SwapHandRight": {
-                "description": "Move a held card one place right.",
-                "$ref": "#/$defs/WithTarget",
-                "properties": {"kind": {"const": "swap_hand_right"}},
-            },
-            "SortHandByRank": {
-                "description": "Sort the hand by rank from now on.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "sort_hand_by_rank"}},
-            },
-            "SortHandBySuit": {
-                "description": "Sort the hand by suit from now on.",
-                "$ref": "#/$defs/Bare",
-                "properties": {"kind": {"const": "sort_hand_by_suit"}},
-            },
-            "Bare": {
-                "type": "object",
-                "properties": {"kind": {}},
-                "required": ["kind"],
-                "additionalProperties": False,
-            },
-            "WithCards": {
-                "type": "object",
-                "properties": {
-                    "kind": {},
-                    "card_indices": {"$ref": "#/$defs/CardIndices", "minItems": 1},
-                },
-                "required": ["kind", "card_indices"],
-                "additionalProperties": False,
-            },
-            "WithTarget": {
-                "type": "object",
-                "properties": {"kind": {}, "target_index": {"$ref": "#/$defs/Index"}},
-                "required": ["kind", "target_index"],
-                "additionalProperties": False,
-            },
-            "WithBoth": {
-                "type": "object",
-                "properties": {
-                    "kind": {},
-                    "target_index": {"$ref": "#/$defs/Index"},
-                    "card_indices": {"$ref": "#/$defs/CardIndices"},
-                },
-                "required": ["kind", "target_index", "card_indices"],
-                "additionalProperties": False,
-            },
-            "CardIndices": {
-                "description": "Positions in `hand`.",
-                "type": "array",
-                "items": {"$ref": "#/$defs/Index"},
-                "uniqueItems": True,
-                "maxItems": 5,
-            },
-            "Index": {"type": "integer", "minimum": 0, "maximum": 39},
-        },
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "oneOf": [
+        {"$ref": "#/$defs/SelectBlind"}, {"$ref": "#/$defs/SkipBlind"},
+        {"$ref": "#/$defs/PlayHand"}, {"$ref": "#/$defs/Discard"},
+        {"$ref": "#/$defs/CashOut"}, {"$ref": "#/$defs/BuyCard"},
+        {"$ref": "#/$defs/RedeemVoucher"}, {"$ref": "#/$defs/OpenBooster"},
+        {"$ref": "#/$defs/RerollShop"}, {"$ref": "#/$defs/NextRound"},
+        {"$ref": "#/$defs/PickPackCard"}, {"$ref": "#/$defs/SkipPack"},
+        {"$ref": "#/$defs/UseConsumable"}, {"$ref": "#/$defs/SellJoker"},
+        {"$ref": "#/$defs/SellConsumable"}, {"$ref": "#/$defs/SwapJokerLeft"},
+        {"$ref": "#/$defs/SwapJokerRight"}, {"$ref": "#/$defs/SwapHandLeft"},
+        {"$ref": "#/$defs/SwapHandRight"}, {"$ref": "#/$defs/SortHandByRank"},
+        {"$ref": "#/$defs/SortHandBySuit"}],
+      "$defs": {
+        "SelectBlind": {
+          "description": "Start the next blind.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "select_blind"}}},
+        "SkipBlind": {
+          "description": "Pass over a small or big blind for its tag.",
+          "$ref": "#/$defs/Bare", "properties": {"kind": {"const": "skip_blind"}}},
+        "PlayHand": {
+          "description": "Play cards. They score in the order given.",
+          "$ref": "#/$defs/WithCards", "properties": {"kind": {"const": "play_hand"}}},
+        "Discard": {
+          "description": "Throw cards away and draw others.",
+          "$ref": "#/$defs/WithCards", "properties": {"kind": {"const": "discard"}}},
+        "CashOut": {
+          "description": "Collect the round's earnings.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "cash_out"}}},
+        "BuyCard": {
+          "description": "Buy one of `shop.cards`.", "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "buy_card"}}},
+        "RedeemVoucher": {
+          "description": "Buy one of `shop.vouchers`.", "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "redeem_voucher"}}},
+        "OpenBooster": {
+          "description": "Buy and open one of `shop.boosters`.",
+          "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "open_booster"}}},
+        "RerollShop": {
+          "description": "Pay to replace `shop.cards`.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "reroll_shop"}}},
+        "NextRound": {
+          "description": "Leave the shop.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "next_round"}}},
+        "PickPackCard": {
+          "description": "Take one of `pack.cards`. A tarot or planet acts at once.",
+          "$ref": "#/$defs/WithBoth",
+          "properties": {"kind": {"const": "pick_pack_card"}}},
+        "SkipPack": {
+          "description": "Close the pack.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "skip_pack"}}},
+        "UseConsumable": {
+          "description": "Use one of `consumables`.", "$ref": "#/$defs/WithBoth",
+          "properties": {"kind": {"const": "use_consumable"}}},
+        "SellJoker": {
+          "description": "Sell one of `jokers`.", "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "sell_joker"}}},
+        "SellConsumable": {
+          "description": "Sell one of `consumables`.", "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "sell_consumable"}}},
+        "SwapJokerLeft": {
+          "description": "Move a joker one place left.", "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "swap_joker_left"}}},
+        "SwapJokerRight": {
+          "description": "Move a joker one place right.", "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "swap_joker_right"}}},
+        "SwapHandLeft": {
+          "description": "Move a held card one place left.",
+          "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "swap_hand_left"}}},
+        "SwapHandRight": {
+          "description": "Move a held card one place right.",
+          "$ref": "#/$defs/WithTarget",
+          "properties": {"kind": {"const": "swap_hand_right"}}},
+        "SortHandByRank": {
+          "description": "Sort the hand by rank from now on.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "sort_hand_by_rank"}}},
+        "SortHandBySuit": {
+          "description": "Sort the hand by suit from now on.", "$ref": "#/$defs/Bare",
+          "properties": {"kind": {"const": "sort_hand_by_suit"}}},
+        "Bare": {
+          "type": "object", "properties": {"kind": {}}, "required": ["kind"],
+          "additionalProperties": false},
+        "WithCards": {
+          "type": "object",
+          "properties": {
+            "kind": {}, "card_indices": {"$ref": "#/$defs/CardIndices", "minItems": 1}},
+          "required": ["kind", "card_indices"], "additionalProperties": false},
+        "WithTarget": {
+          "type": "object",
+          "properties": {"kind": {}, "target_index": {"$ref": "#/$defs/Index"}},
+          "required": ["kind", "target_index"], "additionalProperties": false},
+        "WithBoth": {
+          "type": "object",
+          "properties": {
+            "kind": {}, "target_index": {"$ref": "#/$defs/Index"},
+            "card_indices": {"$ref": "#/$defs/CardIndices"}},
+          "required": ["kind", "target_index", "card_indices"],
+          "additionalProperties": false},
+        "CardIndices": {
+          "description": "Positions in `hand`.", "type": "array",
+          "items": {"$ref": "#/$defs/Index"}, "uniqueItems": true, "maxItems": 5},
+        "Index": {"type": "integer", "minimum": 0, "maximum": 39}}}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "One deck and one stake exist. They are published, and cannot be changed.",
-        "type": "object",
-        "properties": {
-            "deck": {"const": "b_red", "default": "b_red"},
-            "stake": {"const": 1, "default": 1},
-            "content_profile": {
-                "const": "evopolicygym-original-v1",
-                "default": "evopolicygym-original-v1",
-            },
-            "engine_revision": {"const": "1", "default": "1"},
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "One deck and one stake exist. They are published, and cannot be changed.",
+      "type": "object",
+      "properties": {
+        "deck": {"const": "b_red", "default": "b_red"},
+        "stake": {"const": 1, "default": 1},
+        "content_profile": {
+          "const": "evopolicygym-original-v1", "default": "evopolicygym-original-v1"},
+        "engine_revision": {"const": "1", "default": "1"}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 # isort: split
 from codegen import runtime
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -20,15 +21,12 @@ from doorkey_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "Action",
-    "DoorKeyBase",
-    "FeedbackContent",
-    "Observation",
-    "Parameters",
-    "Scenario",
+    "Action", "DoorKeyBase", "FeedbackContent", "Observation", "Parameters", "Scenario",
     "StepMetrics",
-]
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -36,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "070ba877"})
+require_fresh(__file__, {"benchmark.yaml": "578c5af226c13987"})
 
 
 class DoorKeyBase(

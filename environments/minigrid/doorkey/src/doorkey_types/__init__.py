@@ -9,22 +9,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue, TensorValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -39,17 +32,6 @@ class Observation(runtime.Model):
     """The agent faces east (0), south (1), west (2) or north (3)."""
     mission: str
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_observation(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
             "image": self.image,
@@ -62,17 +44,6 @@ class Observation(runtime.Model):
 class Parameters(runtime.Model):
     size: Literal[5, 6, 8, 16] = 8
     """The side of the room in cells, its outer walls included."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"size": self.size}
@@ -124,37 +95,13 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        image = value["image"]
-        direction = value["direction"]
-        mission = value["mission"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_observation()
-    if not (
-        type(image) is TensorValue
-        and image.dtype == "uint8"
-        and image.shape == (7, 7, 3)
-        and _IN_BOUNDS(image.data)
-    ):
-        raise Rejected
-    draft.image = image
-    if type(direction) is not int:
-        direction = runtime.to_int(direction)
-    if not 0 <= direction <= 3:
-        raise Rejected
-    draft.direction = direction
-    if not (type(mission) is str and len(mission) <= 128):
-        raise Rejected
-    draft.mission = mission
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.image = value["image"]
+    draft.direction = int(n) if type(n := value["direction"]) is float else n
+    draft.mission = value["mission"]
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -165,12 +112,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> Action:
-    if not (
-        (type(value) is int or type(value) is float) and value in {0, 1, 2, 3, 4, 5, 6}
-    ):
-        raise Rejected
-    return runtime.trusted(value if type(value) is int else int(value))
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -179,91 +122,55 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
     if "size" in value:
-        size = value["size"]
-        if not ((type(size) is int or type(size) is float) and size in {5, 6, 8, 16}):
-            return Mismatch("one of 5, 6, 8, 16", size, "size")
+        item = value["size"]
+        if not ((type(item) is int or type(item) is float) and item in {5, 6, 8, 16}):
+            return Mismatch("one of 5, 6, 8, 16", item, "size")
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "size" in value:
-        size = value["size"]
-        if type(size) is not int:
-            size = runtime.to_int(size)
-        if size not in {5, 6, 8, 16}:
-            raise Rejected
-        draft.size = size
-    else:
-        draft.size = 8
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    draft.size = int(n) if type(n := value.get("size", 8)) is float else n
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {
-            "image": {
-                "description": (
-                    "What is ahead, as image[x, y] = (object, colour, state). The "
-                    "agent is at x 3, y 6 and looks towards y 0; its own cell shows "
-                    "what it carries. Objects: 0 unseen, 1 empty, 2 wall, 4 door, 5 "
-                    "key, 8 goal. States of a door: 0 open, 1 closed, 2 locked."
-                ),
-                "tensor": {"dtype": "uint8", "shape": [7, 7, 3], "maximum": 10},
-            },
-            "direction": {
-                "description": "The agent faces east (0), south (1), west (2) or north (3).",
-                "type": "integer",
-                "minimum": 0,
-                "maximum": 3,
-            },
-            "mission": {"type": "string", "maxLength": 128},
-        },
-        "required": ["image", "direction", "mission"],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "properties": {
+        "image": {
+          "description": "What is ahead, as image[x, y] = (object, colour, state). The agent is at x 3, y 6 and looks towards y 0; its own cell shows what it carries. Objects: 0 unseen, 1 empty, 2 wall, 4 door, 5 key, 8 goal. States of a door: 0 open, 1 closed, 2 locked.",
+          "tensor": {"dtype": "uint8", "shape": [7, 7, 3], "maximum": 10}},
+        "direction": {
+          "description": "The agent faces east (0), south (1), west (2) or north (3).",
+          "type": "integer", "minimum": 0, "maximum": 3},
+        "mission": {"type": "string", "maxLength": 128}},
+      "required": ["image", "direction", "mission"], "additionalProperties": false}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "0 turns left, 1 turns right, 2 goes forward, 3 picks up, 4 "
-            "drops, 5 opens or closes a door, and 6 waits. An action that "
-            "cannot take effect only spends a step."
-        ),
-        "enum": [0, 1, 2, 3, 4, 5, 6],
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "0 turns left, 1 turns right, 2 goes forward, 3 picks up, 4 drops, 5 opens or closes a door, and 6 waits. An action that cannot take effect only spends a step.",
+      "enum": [0, 1, 2, 3, 4, 5, 6]}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {
-            "size": {
-                "description": "The side of the room in cells, its outer walls included.",
-                "enum": [5, 6, 8, 16],
-                "default": 8,
-            }
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "properties": {
+        "size": {
+          "description": "The side of the room in cells, its outer walls included.",
+          "enum": [5, 6, 8, 16], "default": 8}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

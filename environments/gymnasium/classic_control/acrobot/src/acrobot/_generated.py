@@ -7,10 +7,8 @@ from typing import TypeAlias
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Unchecked
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -24,15 +22,12 @@ from acrobot_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "AcrobotBase",
-    "Action",
-    "FeedbackContent",
-    "Observation",
-    "Parameters",
-    "Scenario",
+    "AcrobotBase", "Action", "FeedbackContent", "Observation", "Parameters", "Scenario",
     "StepMetrics",
-]
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -41,15 +36,11 @@ StepMetrics: TypeAlias = PolicyValue
 FeedbackContent: TypeAlias = PolicyValue
 
 
-def _structure_parameters_available_torques_newton_meters(
-    value: Unchecked,
-) -> list[PolicyValue]:
-    if not (type(value) is list and runtime.is_among(value, [[-1.0, 0.0, 1.0]])):
-        raise Rejected
-    return runtime.trusted(runtime.plain(value))
+def _build_parameters_available_torques_newton_meters(value: Unchecked) -> Unchecked:
+    return runtime.plain(value)
 
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "5421e586"})
+require_fresh(__file__, {"benchmark.yaml": "9645b9915f4ca65f"})
 
 
 class AcrobotBase(

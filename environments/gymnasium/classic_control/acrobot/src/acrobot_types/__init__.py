@@ -9,22 +9,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -45,17 +38,6 @@ class Observation(runtime.Model):
     """Radians a second, within 4 pi."""
     theta_2_angular_velocity: float
     """Radians a second, within 9 pi."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_observation(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -83,7 +65,7 @@ class Parameters(runtime.Model):
     link_moment_of_inertia: float = 1.0
     gravity_meters_per_second_squared: float = 9.8
     available_torques_newton_meters: list[PolicyValue] = attrs.Factory(
-        lambda: _structure_parameters_available_torques_newton_meters([-1.0, 0.0, 1.0])
+        lambda: _build_parameters_available_torques_newton_meters([-1.0, 0.0, 1.0])
     )
     torque_noise_maximum: float = 0.0
     theta_1_velocity_limit_radians_per_second: float = 12.566370614359172
@@ -97,17 +79,6 @@ class Parameters(runtime.Model):
     nonterminal_reward: float = -1.0
     successful_terminal_reward: float = 0.0
     time_limit: Literal[500] = 500
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -148,38 +119,34 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
 
 _OBSERVATION_KEYS = frozenset(
     {
-        "cos_theta_1",
-        "sin_theta_1",
-        "cos_theta_2",
-        "sin_theta_2",
-        "theta_1_angular_velocity",
-        "theta_2_angular_velocity",
+        "cos_theta_1", "sin_theta_1", "cos_theta_2", "sin_theta_2",
+        "theta_1_angular_velocity", "theta_2_angular_velocity",
     }
-)
+)  # fmt: skip
+_PARAMETERS_CONSTANTS = {
+    "dynamics_equations": "sutton_barto_book",
+    "seconds_per_step": 0.2,
+    "integrator": "runge_kutta_4",
+    "link_1_length_meters": 1.0,
+    "link_2_length_meters": 1.0,
+    "link_1_mass_kilograms": 1.0,
+    "link_2_mass_kilograms": 1.0,
+    "link_center_of_mass_meters": 0.5,
+    "link_moment_of_inertia": 1.0,
+    "gravity_meters_per_second_squared": 9.8,
+    "torque_noise_maximum": 0.0,
+    "theta_1_velocity_limit_radians_per_second": 12.566370614359172,
+    "theta_2_velocity_limit_radians_per_second": 28.274333882308138,
+    "initial_underlying_state_minimum": -0.1,
+    "initial_underlying_state_maximum": 0.1,
+    "target_height_formula": "-cos(theta1)-cos(theta1+theta2)",
+    "target_height_strictly_greater_than_meters": 1.0,
+    "nonterminal_reward": -1.0,
+    "successful_terminal_reward": 0.0,
+    "time_limit": 500,
+}
 _PARAMETERS_KEYS = frozenset(
-    {
-        "dynamics_equations",
-        "seconds_per_step",
-        "integrator",
-        "link_1_length_meters",
-        "link_2_length_meters",
-        "link_1_mass_kilograms",
-        "link_2_mass_kilograms",
-        "link_center_of_mass_meters",
-        "link_moment_of_inertia",
-        "gravity_meters_per_second_squared",
-        "available_torques_newton_meters",
-        "torque_noise_maximum",
-        "theta_1_velocity_limit_radians_per_second",
-        "theta_2_velocity_limit_radians_per_second",
-        "initial_underlying_state_minimum",
-        "initial_underlying_state_maximum",
-        "target_height_formula",
-        "target_height_strictly_greater_than_meters",
-        "nonterminal_reward",
-        "successful_terminal_reward",
-        "time_limit",
-    }
+    {*_PARAMETERS_CONSTANTS, "available_torques_newton_meters"}
 )
 
 
@@ -244,82 +211,32 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        cos_theta_1 = value["cos_theta_1"]
-        sin_theta_1 = value["sin_theta_1"]
-        cos_theta_2 = value["cos_theta_2"]
-        sin_theta_2 = value["sin_theta_2"]
-        theta_1_angular_velocity = value["theta_1_angular_velocity"]
-        theta_2_angular_velocity = value["theta_2_angular_velocity"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 6:
-        raise Rejected
-    draft = _draft_observation()
-    if not (
-        (type(cos_theta_1) is float or type(cos_theta_1) is int)
-        and -1.0 <= cos_theta_1 <= 1.0
-    ):
-        raise Rejected
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
     draft.cos_theta_1 = (
-        runtime.to_float(cos_theta_1) if type(cos_theta_1) is int else cos_theta_1
+        runtime.to_float(n) if type(n := value["cos_theta_1"]) is int else n
     )
-    if not (
-        (type(sin_theta_1) is float or type(sin_theta_1) is int)
-        and -1.0 <= sin_theta_1 <= 1.0
-    ):
-        raise Rejected
     draft.sin_theta_1 = (
-        runtime.to_float(sin_theta_1) if type(sin_theta_1) is int else sin_theta_1
+        runtime.to_float(n) if type(n := value["sin_theta_1"]) is int else n
     )
-    if not (
-        (type(cos_theta_2) is float or type(cos_theta_2) is int)
-        and -1.0 <= cos_theta_2 <= 1.0
-    ):
-        raise Rejected
     draft.cos_theta_2 = (
-        runtime.to_float(cos_theta_2) if type(cos_theta_2) is int else cos_theta_2
+        runtime.to_float(n) if type(n := value["cos_theta_2"]) is int else n
     )
-    if not (
-        (type(sin_theta_2) is float or type(sin_theta_2) is int)
-        and -1.0 <= sin_theta_2 <= 1.0
-    ):
-        raise Rejected
     draft.sin_theta_2 = (
-        runtime.to_float(sin_theta_2) if type(sin_theta_2) is int else sin_theta_2
+        runtime.to_float(n) if type(n := value["sin_theta_2"]) is int else n
     )
-    if not (
-        (
-            type(theta_1_angular_velocity) is float
-            or type(theta_1_angular_velocity) is int
-        )
-        and -12.57 <= theta_1_angular_velocity <= 12.57
-    ):
-        raise Rejected
     draft.theta_1_angular_velocity = (
-        runtime.to_float(theta_1_angular_velocity)
-        if type(theta_1_angular_velocity) is int
-        else theta_1_angular_velocity
+        runtime.to_float(n)
+        if type(n := value["theta_1_angular_velocity"]) is int
+        else n
     )
-    if not (
-        (
-            type(theta_2_angular_velocity) is float
-            or type(theta_2_angular_velocity) is int
-        )
-        and -28.28 <= theta_2_angular_velocity <= 28.28
-    ):
-        raise Rejected
     draft.theta_2_angular_velocity = (
-        runtime.to_float(theta_2_angular_velocity)
-        if type(theta_2_angular_velocity) is int
-        else theta_2_angular_velocity
+        runtime.to_float(n)
+        if type(n := value["theta_2_angular_velocity"]) is int
+        else n
     )
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -328,10 +245,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> Action:
-    if not ((type(value) is int or type(value) is float) and value in {0, 1, 2}):
-        raise Rejected
-    return runtime.trusted(value if type(value) is int else int(value))
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -339,612 +254,126 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
-    if "dynamics_equations" in value:
-        dynamics_equations = value["dynamics_equations"]
-        if not (
-            type(dynamics_equations) is str
-            and dynamics_equations == "sutton_barto_book"
-        ):
-            return Mismatch(
-                "'sutton_barto_book'", dynamics_equations, "dynamics_equations"
-            )
-    if "seconds_per_step" in value:
-        seconds_per_step = value["seconds_per_step"]
-        if not (
-            (type(seconds_per_step) is int or type(seconds_per_step) is float)
-            and seconds_per_step == 0.2
-        ):
-            return Mismatch("0.2", seconds_per_step, "seconds_per_step")
-    if "integrator" in value:
-        integrator = value["integrator"]
-        if not (type(integrator) is str and integrator == "runge_kutta_4"):
-            return Mismatch("'runge_kutta_4'", integrator, "integrator")
-    if "link_1_length_meters" in value:
-        link_1_length_meters = value["link_1_length_meters"]
-        if not (
-            (type(link_1_length_meters) is int or type(link_1_length_meters) is float)
-            and link_1_length_meters == 1.0
-        ):
-            return Mismatch("1.0", link_1_length_meters, "link_1_length_meters")
-    if "link_2_length_meters" in value:
-        link_2_length_meters = value["link_2_length_meters"]
-        if not (
-            (type(link_2_length_meters) is int or type(link_2_length_meters) is float)
-            and link_2_length_meters == 1.0
-        ):
-            return Mismatch("1.0", link_2_length_meters, "link_2_length_meters")
-    if "link_1_mass_kilograms" in value:
-        link_1_mass_kilograms = value["link_1_mass_kilograms"]
-        if not (
-            (type(link_1_mass_kilograms) is int or type(link_1_mass_kilograms) is float)
-            and link_1_mass_kilograms == 1.0
-        ):
-            return Mismatch("1.0", link_1_mass_kilograms, "link_1_mass_kilograms")
-    if "link_2_mass_kilograms" in value:
-        link_2_mass_kilograms = value["link_2_mass_kilograms"]
-        if not (
-            (type(link_2_mass_kilograms) is int or type(link_2_mass_kilograms) is float)
-            and link_2_mass_kilograms == 1.0
-        ):
-            return Mismatch("1.0", link_2_mass_kilograms, "link_2_mass_kilograms")
-    if "link_center_of_mass_meters" in value:
-        link_center_of_mass_meters = value["link_center_of_mass_meters"]
-        if not (
-            (
-                type(link_center_of_mass_meters) is int
-                or type(link_center_of_mass_meters) is float
-            )
-            and link_center_of_mass_meters == 0.5
-        ):
-            return Mismatch(
-                "0.5", link_center_of_mass_meters, "link_center_of_mass_meters"
-            )
-    if "link_moment_of_inertia" in value:
-        link_moment_of_inertia = value["link_moment_of_inertia"]
-        if not (
-            (
-                type(link_moment_of_inertia) is int
-                or type(link_moment_of_inertia) is float
-            )
-            and link_moment_of_inertia == 1.0
-        ):
-            return Mismatch("1.0", link_moment_of_inertia, "link_moment_of_inertia")
-    if "gravity_meters_per_second_squared" in value:
-        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
-        if not (
-            (
-                type(gravity_meters_per_second_squared) is int
-                or type(gravity_meters_per_second_squared) is float
-            )
-            and gravity_meters_per_second_squared == 9.8
-        ):
-            return Mismatch(
-                "9.8",
-                gravity_meters_per_second_squared,
-                "gravity_meters_per_second_squared",
-            )
+    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
+        return mismatch
     if "available_torques_newton_meters" in value:
-        available_torques_newton_meters = value["available_torques_newton_meters"]
-        if not (
-            type(available_torques_newton_meters) is list
-            and runtime.is_among(available_torques_newton_meters, [[-1.0, 0.0, 1.0]])
-        ):
-            return Mismatch(
-                "[-1.0, 0.0, 1.0]",
-                available_torques_newton_meters,
-                "available_torques_newton_meters",
-            )
-    if "torque_noise_maximum" in value:
-        torque_noise_maximum = value["torque_noise_maximum"]
-        if not (
-            (type(torque_noise_maximum) is int or type(torque_noise_maximum) is float)
-            and torque_noise_maximum == 0.0
-        ):
-            return Mismatch("0.0", torque_noise_maximum, "torque_noise_maximum")
-    if "theta_1_velocity_limit_radians_per_second" in value:
-        theta_1_velocity_limit_radians_per_second = value[
-            "theta_1_velocity_limit_radians_per_second"
-        ]
-        if not (
-            (
-                type(theta_1_velocity_limit_radians_per_second) is int
-                or type(theta_1_velocity_limit_radians_per_second) is float
-            )
-            and theta_1_velocity_limit_radians_per_second == 12.566370614359172
-        ):
-            return Mismatch(
-                "12.566370614359172",
-                theta_1_velocity_limit_radians_per_second,
-                "theta_1_velocity_limit_radians_per_second",
-            )
-    if "theta_2_velocity_limit_radians_per_second" in value:
-        theta_2_velocity_limit_radians_per_second = value[
-            "theta_2_velocity_limit_radians_per_second"
-        ]
-        if not (
-            (
-                type(theta_2_velocity_limit_radians_per_second) is int
-                or type(theta_2_velocity_limit_radians_per_second) is float
-            )
-            and theta_2_velocity_limit_radians_per_second == 28.274333882308138
-        ):
-            return Mismatch(
-                "28.274333882308138",
-                theta_2_velocity_limit_radians_per_second,
-                "theta_2_velocity_limit_radians_per_second",
-            )
-    if "initial_underlying_state_minimum" in value:
-        initial_underlying_state_minimum = value["initial_underlying_state_minimum"]
-        if not (
-            (
-                type(initial_underlying_state_minimum) is int
-                or type(initial_underlying_state_minimum) is float
-            )
-            and initial_underlying_state_minimum == -0.1
-        ):
-            return Mismatch(
-                "-0.1",
-                initial_underlying_state_minimum,
-                "initial_underlying_state_minimum",
-            )
-    if "initial_underlying_state_maximum" in value:
-        initial_underlying_state_maximum = value["initial_underlying_state_maximum"]
-        if not (
-            (
-                type(initial_underlying_state_maximum) is int
-                or type(initial_underlying_state_maximum) is float
-            )
-            and initial_underlying_state_maximum == 0.1
-        ):
-            return Mismatch(
-                "0.1",
-                initial_underlying_state_maximum,
-                "initial_underlying_state_maximum",
-            )
-    if "target_height_formula" in value:
-        target_height_formula = value["target_height_formula"]
-        if not (
-            type(target_height_formula) is str
-            and target_height_formula == "-cos(theta1)-cos(theta1+theta2)"
-        ):
-            return Mismatch(
-                "'-cos(theta1)-cos(theta1+theta2)'",
-                target_height_formula,
-                "target_height_formula",
-            )
-    if "target_height_strictly_greater_than_meters" in value:
-        target_height_strictly_greater_than_meters = value[
-            "target_height_strictly_greater_than_meters"
-        ]
-        if not (
-            (
-                type(target_height_strictly_greater_than_meters) is int
-                or type(target_height_strictly_greater_than_meters) is float
-            )
-            and target_height_strictly_greater_than_meters == 1.0
-        ):
-            return Mismatch(
-                "1.0",
-                target_height_strictly_greater_than_meters,
-                "target_height_strictly_greater_than_meters",
-            )
-    if "nonterminal_reward" in value:
-        nonterminal_reward = value["nonterminal_reward"]
-        if not (
-            (type(nonterminal_reward) is int or type(nonterminal_reward) is float)
-            and nonterminal_reward == -1.0
-        ):
-            return Mismatch("-1.0", nonterminal_reward, "nonterminal_reward")
-    if "successful_terminal_reward" in value:
-        successful_terminal_reward = value["successful_terminal_reward"]
-        if not (
-            (
-                type(successful_terminal_reward) is int
-                or type(successful_terminal_reward) is float
-            )
-            and successful_terminal_reward == 0.0
-        ):
-            return Mismatch(
-                "0.0", successful_terminal_reward, "successful_terminal_reward"
-            )
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if not (
-            (type(time_limit) is int or type(time_limit) is float) and time_limit == 500
-        ):
-            return Mismatch("500", time_limit, "time_limit")
+        item = value["available_torques_newton_meters"]
+        if not (type(item) is list and runtime.is_among(item, [[-1.0, 0.0, 1.0]])):
+            return Mismatch("[-1.0, 0.0, 1.0]", item, "available_torques_newton_meters")
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "dynamics_equations" in value:
-        dynamics_equations = value["dynamics_equations"]
-        if not (
-            type(dynamics_equations) is str
-            and dynamics_equations == "sutton_barto_book"
-        ):
-            raise Rejected
-        draft.dynamics_equations = dynamics_equations
-    else:
-        draft.dynamics_equations = "sutton_barto_book"
-    if "seconds_per_step" in value:
-        seconds_per_step = value["seconds_per_step"]
-        if not (
-            (type(seconds_per_step) is int or type(seconds_per_step) is float)
-            and seconds_per_step == 0.2
-        ):
-            raise Rejected
-        draft.seconds_per_step = 0.2
-    else:
-        draft.seconds_per_step = 0.2
-    if "integrator" in value:
-        integrator = value["integrator"]
-        if not (type(integrator) is str and integrator == "runge_kutta_4"):
-            raise Rejected
-        draft.integrator = integrator
-    else:
-        draft.integrator = "runge_kutta_4"
-    if "link_1_length_meters" in value:
-        link_1_length_meters = value["link_1_length_meters"]
-        if not (
-            (type(link_1_length_meters) is int or type(link_1_length_meters) is float)
-            and link_1_length_meters == 1.0
-        ):
-            raise Rejected
-        draft.link_1_length_meters = 1.0
-    else:
-        draft.link_1_length_meters = 1.0
-    if "link_2_length_meters" in value:
-        link_2_length_meters = value["link_2_length_meters"]
-        if not (
-            (type(link_2_length_meters) is int or type(link_2_length_meters) is float)
-            and link_2_length_meters == 1.0
-        ):
-            raise Rejected
-        draft.link_2_length_meters = 1.0
-    else:
-        draft.link_2_length_meters = 1.0
-    if "link_1_mass_kilograms" in value:
-        link_1_mass_kilograms = value["link_1_mass_kilograms"]
-        if not (
-            (type(link_1_mass_kilograms) is int or type(link_1_mass_kilograms) is float)
-            and link_1_mass_kilograms == 1.0
-        ):
-            raise Rejected
-        draft.link_1_mass_kilograms = 1.0
-    else:
-        draft.link_1_mass_kilograms = 1.0
-    if "link_2_mass_kilograms" in value:
-        link_2_mass_kilograms = value["link_2_mass_kilograms"]
-        if not (
-            (type(link_2_mass_kilograms) is int or type(link_2_mass_kilograms) is float)
-            and link_2_mass_kilograms == 1.0
-        ):
-            raise Rejected
-        draft.link_2_mass_kilograms = 1.0
-    else:
-        draft.link_2_mass_kilograms = 1.0
-    if "link_center_of_mass_meters" in value:
-        link_center_of_mass_meters = value["link_center_of_mass_meters"]
-        if not (
-            (
-                type(link_center_of_mass_meters) is int
-                or type(link_center_of_mass_meters) is float
-            )
-            and link_center_of_mass_meters == 0.5
-        ):
-            raise Rejected
-        draft.link_center_of_mass_meters = 0.5
-    else:
-        draft.link_center_of_mass_meters = 0.5
-    if "link_moment_of_inertia" in value:
-        link_moment_of_inertia = value["link_moment_of_inertia"]
-        if not (
-            (
-                type(link_moment_of_inertia) is int
-                or type(link_moment_of_inertia) is float
-            )
-            and link_moment_of_inertia == 1.0
-        ):
-            raise Rejected
-        draft.link_moment_of_inertia = 1.0
-    else:
-        draft.link_moment_of_inertia = 1.0
-    if "gravity_meters_per_second_squared" in value:
-        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
-        if not (
-            (
-                type(gravity_meters_per_second_squared) is int
-                or type(gravity_meters_per_second_squared) is float
-            )
-            and gravity_meters_per_second_squared == 9.8
-        ):
-            raise Rejected
-        draft.gravity_meters_per_second_squared = 9.8
-    else:
-        draft.gravity_meters_per_second_squared = 9.8
-    if "available_torques_newton_meters" in value:
-        available_torques_newton_meters = value["available_torques_newton_meters"]
-        if not (
-            type(available_torques_newton_meters) is list
-            and runtime.is_among(available_torques_newton_meters, [[-1.0, 0.0, 1.0]])
-        ):
-            raise Rejected
-        draft.available_torques_newton_meters = runtime.plain(
-            available_torques_newton_meters
-        )
-    else:
-        draft.available_torques_newton_meters = (
-            _structure_parameters_available_torques_newton_meters([-1.0, 0.0, 1.0])
-        )
-    if "torque_noise_maximum" in value:
-        torque_noise_maximum = value["torque_noise_maximum"]
-        if not (
-            (type(torque_noise_maximum) is int or type(torque_noise_maximum) is float)
-            and torque_noise_maximum == 0.0
-        ):
-            raise Rejected
-        draft.torque_noise_maximum = 0.0
-    else:
-        draft.torque_noise_maximum = 0.0
-    if "theta_1_velocity_limit_radians_per_second" in value:
-        theta_1_velocity_limit_radians_per_second = value[
-            "theta_1_velocity_limit_radians_per_second"
-        ]
-        if not (
-            (
-                type(theta_1_velocity_limit_radians_per_second) is int
-                or type(theta_1_velocity_limit_radians_per_second) is float
-            )
-            and theta_1_velocity_limit_radians_per_second == 12.566370614359172
-        ):
-            raise Rejected
-        draft.theta_1_velocity_limit_radians_per_second = 12.566370614359172
-    else:
-        draft.theta_1_velocity_limit_radians_per_second = 12.566370614359172
-    if "theta_2_velocity_limit_radians_per_second" in value:
-        theta_2_velocity_limit_radians_per_second = value[
-            "theta_2_velocity_limit_radians_per_second"
-        ]
-        if not (
-            (
-                type(theta_2_velocity_limit_radians_per_second) is int
-                or type(theta_2_velocity_limit_radians_per_second) is float
-            )
-            and theta_2_velocity_limit_radians_per_second == 28.274333882308138
-        ):
-            raise Rejected
-        draft.theta_2_velocity_limit_radians_per_second = 28.274333882308138
-    else:
-        draft.theta_2_velocity_limit_radians_per_second = 28.274333882308138
-    if "initial_underlying_state_minimum" in value:
-        initial_underlying_state_minimum = value["initial_underlying_state_minimum"]
-        if not (
-            (
-                type(initial_underlying_state_minimum) is int
-                or type(initial_underlying_state_minimum) is float
-            )
-            and initial_underlying_state_minimum == -0.1
-        ):
-            raise Rejected
-        draft.initial_underlying_state_minimum = -0.1
-    else:
-        draft.initial_underlying_state_minimum = -0.1
-    if "initial_underlying_state_maximum" in value:
-        initial_underlying_state_maximum = value["initial_underlying_state_maximum"]
-        if not (
-            (
-                type(initial_underlying_state_maximum) is int
-                or type(initial_underlying_state_maximum) is float
-            )
-            and initial_underlying_state_maximum == 0.1
-        ):
-            raise Rejected
-        draft.initial_underlying_state_maximum = 0.1
-    else:
-        draft.initial_underlying_state_maximum = 0.1
-    if "target_height_formula" in value:
-        target_height_formula = value["target_height_formula"]
-        if not (
-            type(target_height_formula) is str
-            and target_height_formula == "-cos(theta1)-cos(theta1+theta2)"
-        ):
-            raise Rejected
-        draft.target_height_formula = target_height_formula
-    else:
-        draft.target_height_formula = "-cos(theta1)-cos(theta1+theta2)"
-    if "target_height_strictly_greater_than_meters" in value:
-        target_height_strictly_greater_than_meters = value[
-            "target_height_strictly_greater_than_meters"
-        ]
-        if not (
-            (
-                type(target_height_strictly_greater_than_meters) is int
-                or type(target_height_strictly_greater_than_meters) is float
-            )
-            and target_height_strictly_greater_than_meters == 1.0
-        ):
-            raise Rejected
-        draft.target_height_strictly_greater_than_meters = 1.0
-    else:
-        draft.target_height_strictly_greater_than_meters = 1.0
-    if "nonterminal_reward" in value:
-        nonterminal_reward = value["nonterminal_reward"]
-        if not (
-            (type(nonterminal_reward) is int or type(nonterminal_reward) is float)
-            and nonterminal_reward == -1.0
-        ):
-            raise Rejected
-        draft.nonterminal_reward = -1.0
-    else:
-        draft.nonterminal_reward = -1.0
-    if "successful_terminal_reward" in value:
-        successful_terminal_reward = value["successful_terminal_reward"]
-        if not (
-            (
-                type(successful_terminal_reward) is int
-                or type(successful_terminal_reward) is float
-            )
-            and successful_terminal_reward == 0.0
-        ):
-            raise Rejected
-        draft.successful_terminal_reward = 0.0
-    else:
-        draft.successful_terminal_reward = 0.0
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if type(time_limit) is not int:
-            time_limit = runtime.to_int(time_limit)
-        if time_limit != 500:
-            raise Rejected
-        draft.time_limit = time_limit
-    else:
-        draft.time_limit = 500
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    draft.dynamics_equations = "sutton_barto_book"
+    draft.seconds_per_step = 0.2
+    draft.integrator = "runge_kutta_4"
+    draft.link_1_length_meters = 1.0
+    draft.link_2_length_meters = 1.0
+    draft.link_1_mass_kilograms = 1.0
+    draft.link_2_mass_kilograms = 1.0
+    draft.link_center_of_mass_meters = 0.5
+    draft.link_moment_of_inertia = 1.0
+    draft.gravity_meters_per_second_squared = 9.8
+    draft.available_torques_newton_meters = (
+        _build_parameters_available_torques_newton_meters([-1.0, 0.0, 1.0])
+    )
+    draft.torque_noise_maximum = 0.0
+    draft.theta_1_velocity_limit_radians_per_second = 12.566370614359172
+    draft.theta_2_velocity_limit_radians_per_second = 28.274333882308138
+    draft.initial_underlying_state_minimum = -0.1
+    draft.initial_underlying_state_maximum = 0.1
+    draft.target_height_formula = "-cos(theta1)-cos(theta1+theta2)"
+    draft.target_height_strictly_greater_than_meters = 1.0
+    draft.nonterminal_reward = -1.0
+    draft.successful_terminal_reward = 0.0
+    draft.time_limit = 500
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-def _structure_parameters_available_torques_newton_meters(
-    value: Unchecked,
-) -> list[PolicyValue]:
-    if not (type(value) is list and runtime.is_among(value, [[-1.0, 0.0, 1.0]])):
-        raise Rejected
-    return runtime.trusted(runtime.plain(value))
+def _build_parameters_available_torques_newton_meters(value: Unchecked) -> Unchecked:
+    return runtime.plain(value)
 
 
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "Angle 1 is the upper link's from straight down; angle 2 is "
-            "relative to that link."
-        ),
-        "type": "object",
-        "properties": {
-            "cos_theta_1": {
-                "description": "The cosine of angle 1.",
-                "type": "number",
-                "minimum": -1,
-                "maximum": 1,
-            },
-            "sin_theta_1": {
-                "description": "The sine of angle 1.",
-                "type": "number",
-                "minimum": -1,
-                "maximum": 1,
-            },
-            "cos_theta_2": {
-                "description": "The cosine of angle 2.",
-                "type": "number",
-                "minimum": -1,
-                "maximum": 1,
-            },
-            "sin_theta_2": {
-                "description": "The sine of angle 2.",
-                "type": "number",
-                "minimum": -1,
-                "maximum": 1,
-            },
-            "theta_1_angular_velocity": {
-                "description": "Radians a second, within 4 pi.",
-                "type": "number",
-                "minimum": -12.57,
-                "maximum": 12.57,
-            },
-            "theta_2_angular_velocity": {
-                "description": "Radians a second, within 9 pi.",
-                "type": "number",
-                "minimum": -28.28,
-                "maximum": 28.28,
-            },
-        },
-        "required": [
-            "cos_theta_1",
-            "sin_theta_1",
-            "cos_theta_2",
-            "sin_theta_2",
-            "theta_1_angular_velocity",
-            "theta_2_angular_velocity",
-        ],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "Angle 1 is the upper link's from straight down; angle 2 is relative to that link.",
+      "type": "object",
+      "properties": {
+        "cos_theta_1": {
+          "description": "The cosine of angle 1.", "type": "number", "minimum": -1,
+          "maximum": 1},
+        "sin_theta_1": {
+          "description": "The sine of angle 1.", "type": "number", "minimum": -1,
+          "maximum": 1},
+        "cos_theta_2": {
+          "description": "The cosine of angle 2.", "type": "number", "minimum": -1,
+          "maximum": 1},
+        "sin_theta_2": {
+          "description": "The sine of angle 2.", "type": "number", "minimum": -1,
+          "maximum": 1},
+        "theta_1_angular_velocity": {
+          "description": "Radians a second, within 4 pi.", "type": "number",
+          "minimum": -12.57, "maximum": 12.57},
+        "theta_2_angular_velocity": {
+          "description": "Radians a second, within 9 pi.", "type": "number",
+          "minimum": -28.28, "maximum": 28.28}},
+      "required": [
+        "cos_theta_1", "sin_theta_1", "cos_theta_2", "sin_theta_2",
+        "theta_1_angular_velocity", "theta_2_angular_velocity"],
+      "additionalProperties": false}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "0, 1 and 2 apply a torque of -1, 0 and 1 newton metres to the "
-            "middle joint."
-        ),
-        "enum": [0, 1, 2],
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "0, 1 and 2 apply a torque of -1, 0 and 1 newton metres to the middle joint.",
+      "enum": [0, 1, 2]}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "The constants of Gymnasium's simulator. They are published, and "
-            "cannot be set."
-        ),
-        "type": "object",
-        "properties": {
-            "dynamics_equations": {
-                "const": "sutton_barto_book",
-                "default": "sutton_barto_book",
-            },
-            "seconds_per_step": {"const": 0.2, "default": 0.2},
-            "integrator": {"const": "runge_kutta_4", "default": "runge_kutta_4"},
-            "link_1_length_meters": {"const": 1.0, "default": 1.0},
-            "link_2_length_meters": {"const": 1.0, "default": 1.0},
-            "link_1_mass_kilograms": {"const": 1.0, "default": 1.0},
-            "link_2_mass_kilograms": {"const": 1.0, "default": 1.0},
-            "link_center_of_mass_meters": {"const": 0.5, "default": 0.5},
-            "link_moment_of_inertia": {"const": 1.0, "default": 1.0},
-            "gravity_meters_per_second_squared": {"const": 9.8, "default": 9.8},
-            "available_torques_newton_meters": {
-                "const": [-1.0, 0.0, 1.0],
-                "default": [-1.0, 0.0, 1.0],
-            },
-            "torque_noise_maximum": {"const": 0.0, "default": 0.0},
-            "theta_1_velocity_limit_radians_per_second": {
-                "const": 12.566370614359172,
-                "default": 12.566370614359172,
-            },
-            "theta_2_velocity_limit_radians_per_second": {
-                "const": 28.274333882308138,
-                "default": 28.274333882308138,
-            },
-            "initial_underlying_state_minimum": {"const": -0.1, "default": -0.1},
-            "initial_underlying_state_maximum": {"const": 0.1, "default": 0.1},
-            "target_height_formula": {
-                "const": "-cos(theta1)-cos(theta1+theta2)",
-                "default": "-cos(theta1)-cos(theta1+theta2)",
-            },
-            "target_height_strictly_greater_than_meters": {
-                "const": 1.0,
-                "default": 1.0,
-            },
-            "nonterminal_reward": {"const": -1.0, "default": -1.0},
-            "successful_terminal_reward": {"const": 0.0, "default": 0.0},
-            "time_limit": {"const": 500, "default": 500},
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The constants of Gymnasium's simulator. They are published, and cannot be set.",
+      "type": "object",
+      "properties": {
+        "dynamics_equations": {
+          "const": "sutton_barto_book", "default": "sutton_barto_book"},
+        "seconds_per_step": {"const": 0.2, "default": 0.2},
+        "integrator": {"const": "runge_kutta_4", "default": "runge_kutta_4"},
+        "link_1_length_meters": {"const": 1.0, "default": 1.0},
+        "link_2_length_meters": {"const": 1.0, "default": 1.0},
+        "link_1_mass_kilograms": {"const": 1.0, "default": 1.0},
+        "link_2_mass_kilograms": {"const": 1.0, "default": 1.0},
+        "link_center_of_mass_meters": {"const": 0.5, "default": 0.5},
+        "link_moment_of_inertia": {"const": 1.0, "default": 1.0},
+        "gravity_meters_per_second_squared": {"const": 9.8, "default": 9.8},
+        "available_torques_newton_meters": {
+          "const": [-1.0, 0.0, 1.0], "default": [-1.0, 0.0, 1.0]},
+        "torque_noise_maximum": {"const": 0.0, "default": 0.0},
+        "theta_1_velocity_limit_radians_per_second": {
+          "const": 12.566370614359172, "default": 12.566370614359172},
+        "theta_2_velocity_limit_radians_per_second": {
+          "const": 28.274333882308138, "default": 28.274333882308138},
+        "initial_underlying_state_minimum": {"const": -0.1, "default": -0.1},
+        "initial_underlying_state_maximum": {"const": 0.1, "default": 0.1},
+        "target_height_formula": {
+          "const": "-cos(theta1)-cos(theta1+theta2)",
+          "default": "-cos(theta1)-cos(theta1+theta2)"},
+        "target_height_strictly_greater_than_meters": {"const": 1.0, "default": 1.0},
+        "nonterminal_reward": {"const": -1.0, "default": -1.0},
+        "successful_terminal_reward": {"const": 0.0, "default": 0.0},
+        "time_limit": {"const": 500, "default": 500}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

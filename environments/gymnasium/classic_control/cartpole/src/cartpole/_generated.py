@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 # isort: split
 from codegen import runtime
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -20,15 +21,12 @@ from cartpole_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "Action",
-    "CartPoleBase",
-    "FeedbackContent",
-    "Observation",
-    "Parameters",
-    "Scenario",
-    "StepMetrics",
-]
+    "Action", "CartPoleBase", "FeedbackContent", "Observation", "Parameters",
+    "Scenario", "StepMetrics",
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -36,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "de17e709"})
+require_fresh(__file__, {"benchmark.yaml": "34b5d4e8d25358bc"})
 
 
 class CartPoleBase(

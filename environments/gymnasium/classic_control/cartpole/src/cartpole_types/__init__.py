@@ -10,22 +10,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -40,17 +33,6 @@ class Observation(runtime.Model):
     """Radians from upright."""
     pole_angular_velocity: float
     """Radians a second."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _verify_observation(self):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
 
     def to_plain(self) -> list[PolicyValue]:
         return [
@@ -80,34 +62,8 @@ class Parameters(runtime.Model):
     reward_per_step_including_termination: float = 1.0
     time_limit: Literal[500] = 500
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        return {
-            "cart_position_limit_meters": self.cart_position_limit_meters,
-            "pole_angle_limit_radians": self.pole_angle_limit_radians,
-            "pole_angle_limit_degrees": self.pole_angle_limit_degrees,
-            "force_magnitude_newtons": self.force_magnitude_newtons,
-            "seconds_per_step": self.seconds_per_step,
-            "gravity_meters_per_second_squared": self.gravity_meters_per_second_squared,
-            "cart_mass_kilograms": self.cart_mass_kilograms,
-            "pole_mass_kilograms": self.pole_mass_kilograms,
-            "pole_half_length_meters": self.pole_half_length_meters,
-            "integrator": self.integrator,
-            "initial_state_minimum": self.initial_state_minimum,
-            "initial_state_maximum": self.initial_state_maximum,
-            "reward_per_step_including_termination": self.reward_per_step_including_termination,
-            "time_limit": self.time_limit,
-        }
+        return runtime.values_of(self, _PARAMETERS_CONSTANTS)
 
 
 Action: TypeAlias = Literal[0, 1]
@@ -119,24 +75,23 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
     return runtime.PlainPolicy(policy.act, OBSERVATION)
 
 
-_PARAMETERS_KEYS = frozenset(
-    {
-        "cart_position_limit_meters",
-        "pole_angle_limit_radians",
-        "pole_angle_limit_degrees",
-        "force_magnitude_newtons",
-        "seconds_per_step",
-        "gravity_meters_per_second_squared",
-        "cart_mass_kilograms",
-        "pole_mass_kilograms",
-        "pole_half_length_meters",
-        "integrator",
-        "initial_state_minimum",
-        "initial_state_maximum",
-        "reward_per_step_including_termination",
-        "time_limit",
-    }
-)
+_PARAMETERS_CONSTANTS = {
+    "cart_position_limit_meters": 2.4,
+    "pole_angle_limit_radians": 0.20943951023931953,
+    "pole_angle_limit_degrees": 12.0,
+    "force_magnitude_newtons": 10.0,
+    "seconds_per_step": 0.02,
+    "gravity_meters_per_second_squared": 9.8,
+    "cart_mass_kilograms": 1.0,
+    "pole_mass_kilograms": 0.1,
+    "pole_half_length_meters": 0.5,
+    "integrator": "explicit_euler",
+    "initial_state_minimum": -0.05,
+    "initial_state_maximum": 0.05,
+    "reward_per_step_including_termination": 1.0,
+    "time_limit": 500,
+}
+_PARAMETERS_KEYS = frozenset({*_PARAMETERS_CONSTANTS})
 
 
 def _check_observation(value: Unchecked) -> Mismatch | None:
@@ -157,51 +112,16 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if not (type(value) is list and len(value) == 4):
-        raise Rejected
-    [cart_position, cart_velocity, pole_angle, pole_angular_velocity] = value
-    draft = _draft_observation()
-    if not (
-        (type(cart_position) is float or type(cart_position) is int)
-        and -4.8 <= cart_position <= 4.8
-    ):
-        raise Rejected
-    draft.cart_position = (
-        runtime.to_float(cart_position) if type(cart_position) is int else cart_position
-    )
-    if not (
-        (type(cart_velocity) is float or runtime.is_int64(cart_velocity))
-        and -inf < cart_velocity < inf
-    ):
-        raise Rejected
-    draft.cart_velocity = (
-        runtime.to_float(cart_velocity) if type(cart_velocity) is int else cart_velocity
-    )
-    if not (
-        (type(pole_angle) is float or type(pole_angle) is int)
-        and -0.42 <= pole_angle <= 0.42
-    ):
-        raise Rejected
-    draft.pole_angle = (
-        runtime.to_float(pole_angle) if type(pole_angle) is int else pole_angle
-    )
-    if not (
-        (
-            type(pole_angular_velocity) is float
-            or runtime.is_int64(pole_angular_velocity)
-        )
-        and -inf < pole_angular_velocity < inf
-    ):
-        raise Rejected
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.cart_position = runtime.to_float(n) if type(n := value[0]) is int else n
+    draft.cart_velocity = runtime.to_float(n) if type(n := value[1]) is int else n
+    draft.pole_angle = runtime.to_float(n) if type(n := value[2]) is int else n
     draft.pole_angular_velocity = (
-        runtime.to_float(pole_angular_velocity)
-        if type(pole_angular_velocity) is int
-        else pole_angular_velocity
+        runtime.to_float(n) if type(n := value[3]) is int else n
     )
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -210,10 +130,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> Action:
-    if not ((type(value) is int or type(value) is float) and value in {0, 1}):
-        raise Rejected
-    return runtime.trusted(value if type(value) is int else int(value))
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -221,423 +139,74 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
-    if "cart_position_limit_meters" in value:
-        cart_position_limit_meters = value["cart_position_limit_meters"]
-        if not (
-            (
-                type(cart_position_limit_meters) is int
-                or type(cart_position_limit_meters) is float
-            )
-            and cart_position_limit_meters == 2.4
-        ):
-            return Mismatch(
-                "2.4", cart_position_limit_meters, "cart_position_limit_meters"
-            )
-    if "pole_angle_limit_radians" in value:
-        pole_angle_limit_radians = value["pole_angle_limit_radians"]
-        if not (
-            (
-                type(pole_angle_limit_radians) is int
-                or type(pole_angle_limit_radians) is float
-            )
-            and pole_angle_limit_radians == 0.20943951023931953
-        ):
-            return Mismatch(
-                "0.20943951023931953",
-                pole_angle_limit_radians,
-                "pole_angle_limit_radians",
-            )
-    if "pole_angle_limit_degrees" in value:
-        pole_angle_limit_degrees = value["pole_angle_limit_degrees"]
-        if not (
-            (
-                type(pole_angle_limit_degrees) is int
-                or type(pole_angle_limit_degrees) is float
-            )
-            and pole_angle_limit_degrees == 12.0
-        ):
-            return Mismatch(
-                "12.0", pole_angle_limit_degrees, "pole_angle_limit_degrees"
-            )
-    if "force_magnitude_newtons" in value:
-        force_magnitude_newtons = value["force_magnitude_newtons"]
-        if not (
-            (
-                type(force_magnitude_newtons) is int
-                or type(force_magnitude_newtons) is float
-            )
-            and force_magnitude_newtons == 10.0
-        ):
-            return Mismatch("10.0", force_magnitude_newtons, "force_magnitude_newtons")
-    if "seconds_per_step" in value:
-        seconds_per_step = value["seconds_per_step"]
-        if not (
-            (type(seconds_per_step) is int or type(seconds_per_step) is float)
-            and seconds_per_step == 0.02
-        ):
-            return Mismatch("0.02", seconds_per_step, "seconds_per_step")
-    if "gravity_meters_per_second_squared" in value:
-        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
-        if not (
-            (
-                type(gravity_meters_per_second_squared) is int
-                or type(gravity_meters_per_second_squared) is float
-            )
-            and gravity_meters_per_second_squared == 9.8
-        ):
-            return Mismatch(
-                "9.8",
-                gravity_meters_per_second_squared,
-                "gravity_meters_per_second_squared",
-            )
-    if "cart_mass_kilograms" in value:
-        cart_mass_kilograms = value["cart_mass_kilograms"]
-        if not (
-            (type(cart_mass_kilograms) is int or type(cart_mass_kilograms) is float)
-            and cart_mass_kilograms == 1.0
-        ):
-            return Mismatch("1.0", cart_mass_kilograms, "cart_mass_kilograms")
-    if "pole_mass_kilograms" in value:
-        pole_mass_kilograms = value["pole_mass_kilograms"]
-        if not (
-            (type(pole_mass_kilograms) is int or type(pole_mass_kilograms) is float)
-            and pole_mass_kilograms == 0.1
-        ):
-            return Mismatch("0.1", pole_mass_kilograms, "pole_mass_kilograms")
-    if "pole_half_length_meters" in value:
-        pole_half_length_meters = value["pole_half_length_meters"]
-        if not (
-            (
-                type(pole_half_length_meters) is int
-                or type(pole_half_length_meters) is float
-            )
-            and pole_half_length_meters == 0.5
-        ):
-            return Mismatch("0.5", pole_half_length_meters, "pole_half_length_meters")
-    if "integrator" in value:
-        integrator = value["integrator"]
-        if not (type(integrator) is str and integrator == "explicit_euler"):
-            return Mismatch("'explicit_euler'", integrator, "integrator")
-    if "initial_state_minimum" in value:
-        initial_state_minimum = value["initial_state_minimum"]
-        if not (
-            (type(initial_state_minimum) is int or type(initial_state_minimum) is float)
-            and initial_state_minimum == -0.05
-        ):
-            return Mismatch("-0.05", initial_state_minimum, "initial_state_minimum")
-    if "initial_state_maximum" in value:
-        initial_state_maximum = value["initial_state_maximum"]
-        if not (
-            (type(initial_state_maximum) is int or type(initial_state_maximum) is float)
-            and initial_state_maximum == 0.05
-        ):
-            return Mismatch("0.05", initial_state_maximum, "initial_state_maximum")
-    if "reward_per_step_including_termination" in value:
-        reward_per_step_including_termination = value[
-            "reward_per_step_including_termination"
-        ]
-        if not (
-            (
-                type(reward_per_step_including_termination) is int
-                or type(reward_per_step_including_termination) is float
-            )
-            and reward_per_step_including_termination == 1.0
-        ):
-            return Mismatch(
-                "1.0",
-                reward_per_step_including_termination,
-                "reward_per_step_including_termination",
-            )
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if not (
-            (type(time_limit) is int or type(time_limit) is float) and time_limit == 500
-        ):
-            return Mismatch("500", time_limit, "time_limit")
+    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
+        return mismatch
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "cart_position_limit_meters" in value:
-        cart_position_limit_meters = value["cart_position_limit_meters"]
-        if not (
-            (
-                type(cart_position_limit_meters) is int
-                or type(cart_position_limit_meters) is float
-            )
-            and cart_position_limit_meters == 2.4
-        ):
-            raise Rejected
-        draft.cart_position_limit_meters = 2.4
-    else:
-        draft.cart_position_limit_meters = 2.4
-    if "pole_angle_limit_radians" in value:
-        pole_angle_limit_radians = value["pole_angle_limit_radians"]
-        if not (
-            (
-                type(pole_angle_limit_radians) is int
-                or type(pole_angle_limit_radians) is float
-            )
-            and pole_angle_limit_radians == 0.20943951023931953
-        ):
-            raise Rejected
-        draft.pole_angle_limit_radians = 0.20943951023931953
-    else:
-        draft.pole_angle_limit_radians = 0.20943951023931953
-    if "pole_angle_limit_degrees" in value:
-        pole_angle_limit_degrees = value["pole_angle_limit_degrees"]
-        if not (
-            (
-                type(pole_angle_limit_degrees) is int
-                or type(pole_angle_limit_degrees) is float
-            )
-            and pole_angle_limit_degrees == 12.0
-        ):
-            raise Rejected
-        draft.pole_angle_limit_degrees = 12.0
-    else:
-        draft.pole_angle_limit_degrees = 12.0
-    if "force_magnitude_newtons" in value:
-        force_magnitude_newtons = value["force_magnitude_newtons"]
-        if not (
-            (
-                type(force_magnitude_newtons) is int
-                or type(force_magnitude_newtons) is float
-            )
-            and force_magnitude_newtons == 10.0
-        ):
-            raise Rejected
-        draft.force_magnitude_newtons = 10.0
-    else:
-        draft.force_magnitude_newtons = 10.0
-    if "seconds_per_step" in value:
-        seconds_per_step = value["seconds_per_step"]
-        if not (
-            (type(seconds_per_step) is int or type(seconds_per_step) is float)
-            and seconds_per_step == 0.02
-        ):
-            raise Rejected
-        draft.seconds_per_step = 0.02
-    else:
-        draft.seconds_per_step = 0.02
-    if "gravity_meters_per_second_squared" in value:
-        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
-        if not (
-            (
-                type(gravity_meters_per_second_squared) is int
-                or type(gravity_meters_per_second_squared) is float
-            )
-            and gravity_meters_per_second_squared == 9.8
-        ):
-            raise Rejected
-        draft.gravity_meters_per_second_squared = 9.8
-    else:
-        draft.gravity_meters_per_second_squared = 9.8
-    if "cart_mass_kilograms" in value:
-        cart_mass_kilograms = value["cart_mass_kilograms"]
-        if not (
-            (type(cart_mass_kilograms) is int or type(cart_mass_kilograms) is float)
-            and cart_mass_kilograms == 1.0
-        ):
-            raise Rejected
-        draft.cart_mass_kilograms = 1.0
-    else:
-        draft.cart_mass_kilograms = 1.0
-    if "pole_mass_kilograms" in value:
-        pole_mass_kilograms = value["pole_mass_kilograms"]
-        if not (
-            (type(pole_mass_kilograms) is int or type(pole_mass_kilograms) is float)
-            and pole_mass_kilograms == 0.1
-        ):
-            raise Rejected
-        draft.pole_mass_kilograms = 0.1
-    else:
-        draft.pole_mass_kilograms = 0.1
-    if "pole_half_length_meters" in value:
-        pole_half_length_meters = value["pole_half_length_meters"]
-        if not (
-            (
-                type(pole_half_length_meters) is int
-                or type(pole_half_length_meters) is float
-            )
-            and pole_half_length_meters == 0.5
-        ):
-            raise Rejected
-        draft.pole_half_length_meters = 0.5
-    else:
-        draft.pole_half_length_meters = 0.5
-    if "integrator" in value:
-        integrator = value["integrator"]
-        if not (type(integrator) is str and integrator == "explicit_euler"):
-            raise Rejected
-        draft.integrator = integrator
-    else:
-        draft.integrator = "explicit_euler"
-    if "initial_state_minimum" in value:
-        initial_state_minimum = value["initial_state_minimum"]
-        if not (
-            (type(initial_state_minimum) is int or type(initial_state_minimum) is float)
-            and initial_state_minimum == -0.05
-        ):
-            raise Rejected
-        draft.initial_state_minimum = -0.05
-    else:
-        draft.initial_state_minimum = -0.05
-    if "initial_state_maximum" in value:
-        initial_state_maximum = value["initial_state_maximum"]
-        if not (
-            (type(initial_state_maximum) is int or type(initial_state_maximum) is float)
-            and initial_state_maximum == 0.05
-        ):
-            raise Rejected
-        draft.initial_state_maximum = 0.05
-    else:
-        draft.initial_state_maximum = 0.05
-    if "reward_per_step_including_termination" in value:
-        reward_per_step_including_termination = value[
-            "reward_per_step_including_termination"
-        ]
-        if not (
-            (
-                type(reward_per_step_including_termination) is int
-                or type(reward_per_step_including_termination) is float
-            )
-            and reward_per_step_including_termination == 1.0
-        ):
-            raise Rejected
-        draft.reward_per_step_including_termination = 1.0
-    else:
-        draft.reward_per_step_including_termination = 1.0
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if type(time_limit) is not int:
-            time_limit = runtime.to_int(time_limit)
-        if time_limit != 500:
-            raise Rejected
-        draft.time_limit = time_limit
-    else:
-        draft.time_limit = 500
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    runtime.fill(draft, _PARAMETERS_CONSTANTS)
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-def _verify_observation(self: Observation) -> Mismatch | None:
-    cart_position: Unchecked = self.cart_position
-    if not (
-        (type(cart_position) is float or type(cart_position) is int)
-        and -4.8 <= cart_position <= 4.8
-    ):
-        return Mismatch("a number from -4.8 to 4.8", cart_position, "cart_position")
-    cart_velocity: Unchecked = self.cart_velocity
-    if not (
-        (type(cart_velocity) is float or runtime.is_int64(cart_velocity))
-        and -inf < cart_velocity < inf
-    ):
-        return Mismatch("a number", cart_velocity, "cart_velocity")
-    pole_angle: Unchecked = self.pole_angle
-    if not (
-        (type(pole_angle) is float or type(pole_angle) is int)
-        and -0.42 <= pole_angle <= 0.42
-    ):
-        return Mismatch("a number from -0.42 to 0.42", pole_angle, "pole_angle")
-    pole_angular_velocity: Unchecked = self.pole_angular_velocity
-    if not (
-        (
-            type(pole_angular_velocity) is float
-            or runtime.is_int64(pole_angular_velocity)
-        )
-        and -inf < pole_angular_velocity < inf
-    ):
-        return Mismatch("a number", pole_angular_velocity, "pole_angular_velocity")
-    return None
-
-
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "The state of the cart and the pole. Positive is to the right.",
-        "type": "array",
-        "prefixItems": [
-            {
-                "title": "cart_position",
-                "description": "Metres from the centre of the track.",
-                "type": "number",
-                "minimum": -4.8,
-                "maximum": 4.8,
-            },
-            {
-                "title": "cart_velocity",
-                "description": "Metres a second.",
-                "type": "number",
-            },
-            {
-                "title": "pole_angle",
-                "description": "Radians from upright.",
-                "type": "number",
-                "minimum": -0.42,
-                "maximum": 0.42,
-            },
-            {
-                "title": "pole_angular_velocity",
-                "description": "Radians a second.",
-                "type": "number",
-            },
-        ],
-        "minItems": 4,
-        "maxItems": 4,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The state of the cart and the pole. Positive is to the right.",
+      "type": "array",
+      "prefixItems": [
+        {
+          "title": "cart_position",
+          "description": "Metres from the centre of the track.", "type": "number",
+          "minimum": -4.8, "maximum": 4.8},
+        {"title": "cart_velocity", "description": "Metres a second.", "type": "number"},
+        {
+          "title": "pole_angle", "description": "Radians from upright.",
+          "type": "number", "minimum": -0.42, "maximum": 0.42},
+        {
+          "title": "pole_angular_velocity", "description": "Radians a second.",
+          "type": "number"}],
+      "minItems": 4, "maxItems": 4}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "0 pushes the cart to the left, and 1 to the right.",
-        "enum": [0, 1],
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "0 pushes the cart to the left, and 1 to the right.",
+      "enum": [0, 1]}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "The constants of Gymnasium's simulator. They are published, and "
-            "cannot be set."
-        ),
-        "type": "object",
-        "properties": {
-            "cart_position_limit_meters": {"const": 2.4, "default": 2.4},
-            "pole_angle_limit_radians": {
-                "const": 0.20943951023931953,
-                "default": 0.20943951023931953,
-            },
-            "pole_angle_limit_degrees": {"const": 12.0, "default": 12.0},
-            "force_magnitude_newtons": {"const": 10.0, "default": 10.0},
-            "seconds_per_step": {"const": 0.02, "default": 0.02},
-            "gravity_meters_per_second_squared": {"const": 9.8, "default": 9.8},
-            "cart_mass_kilograms": {"const": 1.0, "default": 1.0},
-            "pole_mass_kilograms": {"const": 0.1, "default": 0.1},
-            "pole_half_length_meters": {"const": 0.5, "default": 0.5},
-            "integrator": {"const": "explicit_euler", "default": "explicit_euler"},
-            "initial_state_minimum": {"const": -0.05, "default": -0.05},
-            "initial_state_maximum": {"const": 0.05, "default": 0.05},
-            "reward_per_step_including_termination": {"const": 1.0, "default": 1.0},
-            "time_limit": {"const": 500, "default": 500},
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The constants of Gymnasium's simulator. They are published, and cannot be set.",
+      "type": "object",
+      "properties": {
+        "cart_position_limit_meters": {"const": 2.4, "default": 2.4},
+        "pole_angle_limit_radians": {
+          "const": 0.20943951023931953, "default": 0.20943951023931953},
+        "pole_angle_limit_degrees": {"const": 12.0, "default": 12.0},
+        "force_magnitude_newtons": {"const": 10.0, "default": 10.0},
+        "seconds_per_step": {"const": 0.02, "default": 0.02},
+        "gravity_meters_per_second_squared": {"const": 9.8, "default": 9.8},
+        "cart_mass_kilograms": {"const": 1.0, "default": 1.0},
+        "pole_mass_kilograms": {"const": 0.1, "default": 0.1},
+        "pole_half_length_meters": {"const": 0.5, "default": 0.5},
+        "integrator": {"const": "explicit_euler", "default": "explicit_euler"},
+        "initial_state_minimum": {"const": -0.05, "default": -0.05},
+        "initial_state_maximum": {"const": 0.05, "default": 0.05},
+        "reward_per_step_including_termination": {"const": 1.0, "default": 1.0},
+        "time_limit": {"const": 500, "default": 500}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

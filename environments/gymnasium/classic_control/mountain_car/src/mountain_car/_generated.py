@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 # isort: split
 from codegen import runtime
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -20,15 +21,12 @@ from mountain_car_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "Action",
-    "FeedbackContent",
-    "MountainCarBase",
-    "Observation",
-    "Parameters",
-    "Scenario",
-    "StepMetrics",
-]
+    "Action", "FeedbackContent", "MountainCarBase", "Observation", "Parameters",
+    "Scenario", "StepMetrics",
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -36,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "a8d2f442"})
+require_fresh(__file__, {"benchmark.yaml": "faeca29ab02f77b4"})
 
 
 class MountainCarBase(

@@ -9,22 +9,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -35,17 +28,6 @@ class Observation(runtime.Model):
     """Along the track, from -1.2 to 0.6. The valley is near -0.52."""
     velocity: float
     """The change of position in a step, within 0.07."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_observation(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"position": self.position, "velocity": self.velocity}
@@ -80,36 +62,8 @@ class Parameters(runtime.Model):
     reward_per_transition: float = -1.0
     time_limit: Literal[200] = 200
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        return {
-            "engine_velocity_increment_per_action_unit": self.engine_velocity_increment_per_action_unit,
-            "gravity_velocity_increment_formula": self.gravity_velocity_increment_formula,
-            "velocity_update_formula": self.velocity_update_formula,
-            "position_update_formula": self.position_update_formula,
-            "minimum_position": self.minimum_position,
-            "maximum_position": self.maximum_position,
-            "maximum_absolute_velocity": self.maximum_absolute_velocity,
-            "left_wall_velocity_reset": self.left_wall_velocity_reset,
-            "terrain_height_formula": self.terrain_height_formula,
-            "initial_position_minimum": self.initial_position_minimum,
-            "initial_position_maximum": self.initial_position_maximum,
-            "initial_velocity": self.initial_velocity,
-            "goal_position_minimum": self.goal_position_minimum,
-            "goal_velocity_minimum": self.goal_velocity_minimum,
-            "reward_per_transition": self.reward_per_transition,
-            "time_limit": self.time_limit,
-        }
+        return runtime.values_of(self, _PARAMETERS_CONSTANTS)
 
 
 Action: TypeAlias = Literal[0, 1, 2]
@@ -122,26 +76,25 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
 
 
 _OBSERVATION_KEYS = frozenset({"position", "velocity"})
-_PARAMETERS_KEYS = frozenset(
-    {
-        "engine_velocity_increment_per_action_unit",
-        "gravity_velocity_increment_formula",
-        "velocity_update_formula",
-        "position_update_formula",
-        "minimum_position",
-        "maximum_position",
-        "maximum_absolute_velocity",
-        "left_wall_velocity_reset",
-        "terrain_height_formula",
-        "initial_position_minimum",
-        "initial_position_maximum",
-        "initial_velocity",
-        "goal_position_minimum",
-        "goal_velocity_minimum",
-        "reward_per_transition",
-        "time_limit",
-    }
-)
+_PARAMETERS_CONSTANTS = {
+    "engine_velocity_increment_per_action_unit": 0.001,
+    "gravity_velocity_increment_formula": "-0.0025*cos(3*position)",
+    "velocity_update_formula": "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)",
+    "position_update_formula": "clip(position+updated_velocity,-1.2,0.6)",
+    "minimum_position": -1.2,
+    "maximum_position": 0.6,
+    "maximum_absolute_velocity": 0.07,
+    "left_wall_velocity_reset": 0.0,
+    "terrain_height_formula": "0.45*sin(3*position)+0.55",
+    "initial_position_minimum": -0.6,
+    "initial_position_maximum": -0.4,
+    "initial_velocity": 0.0,
+    "goal_position_minimum": 0.5,
+    "goal_velocity_minimum": 0.0,
+    "reward_per_transition": -1.0,
+    "time_limit": 200,
+}
+_PARAMETERS_KEYS = frozenset({*_PARAMETERS_CONSTANTS})
 
 
 def _check_observation(value: Unchecked) -> Mismatch | None:
@@ -167,32 +120,12 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        position = value["position"]
-        velocity = value["velocity"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_observation()
-    if not (
-        (type(position) is float or type(position) is int)
-        and -1.200001 <= position <= 0.600001
-    ):
-        raise Rejected
-    draft.position = runtime.to_float(position) if type(position) is int else position
-    if not (
-        (type(velocity) is float or type(velocity) is int)
-        and -0.070001 <= velocity <= 0.070001
-    ):
-        raise Rejected
-    draft.velocity = runtime.to_float(velocity) if type(velocity) is int else velocity
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.position = runtime.to_float(n) if type(n := value["position"]) is int else n
+    draft.velocity = runtime.to_float(n) if type(n := value["velocity"]) is int else n
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -201,10 +134,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> Action:
-    if not ((type(value) is int or type(value) is float) and value in {0, 1, 2}):
-        raise Rejected
-    return runtime.trusted(value if type(value) is int else int(value))
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -212,439 +143,76 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
-    if "engine_velocity_increment_per_action_unit" in value:
-        engine_velocity_increment_per_action_unit = value[
-            "engine_velocity_increment_per_action_unit"
-        ]
-        if not (
-            (
-                type(engine_velocity_increment_per_action_unit) is int
-                or type(engine_velocity_increment_per_action_unit) is float
-            )
-            and engine_velocity_increment_per_action_unit == 0.001
-        ):
-            return Mismatch(
-                "0.001",
-                engine_velocity_increment_per_action_unit,
-                "engine_velocity_increment_per_action_unit",
-            )
-    if "gravity_velocity_increment_formula" in value:
-        gravity_velocity_increment_formula = value["gravity_velocity_increment_formula"]
-        if not (
-            type(gravity_velocity_increment_formula) is str
-            and gravity_velocity_increment_formula == "-0.0025*cos(3*position)"
-        ):
-            return Mismatch(
-                "'-0.0025*cos(3*position)'",
-                gravity_velocity_increment_formula,
-                "gravity_velocity_increment_formula",
-            )
-    if "velocity_update_formula" in value:
-        velocity_update_formula = value["velocity_update_formula"]
-        if not (
-            type(velocity_update_formula) is str
-            and velocity_update_formula
-            == "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)"
-        ):
-            return Mismatch(
-                "'clip(velocity+(action-1)*0....*cos(3*position),-0.07,0.07)' (length 65)",
-                velocity_update_formula,
-                "velocity_update_formula",
-            )
-    if "position_update_formula" in value:
-        position_update_formula = value["position_update_formula"]
-        if not (
-            type(position_update_formula) is str
-            and position_update_formula == "clip(position+updated_velocity,-1.2,0.6)"
-        ):
-            return Mismatch(
-                "'clip(position+updated_velocity,-1.2,0.6)'",
-                position_update_formula,
-                "position_update_formula",
-            )
-    if "minimum_position" in value:
-        minimum_position = value["minimum_position"]
-        if not (
-            (type(minimum_position) is int or type(minimum_position) is float)
-            and minimum_position == -1.2
-        ):
-            return Mismatch("-1.2", minimum_position, "minimum_position")
-    if "maximum_position" in value:
-        maximum_position = value["maximum_position"]
-        if not (
-            (type(maximum_position) is int or type(maximum_position) is float)
-            and maximum_position == 0.6
-        ):
-            return Mismatch("0.6", maximum_position, "maximum_position")
-    if "maximum_absolute_velocity" in value:
-        maximum_absolute_velocity = value["maximum_absolute_velocity"]
-        if not (
-            (
-                type(maximum_absolute_velocity) is int
-                or type(maximum_absolute_velocity) is float
-            )
-            and maximum_absolute_velocity == 0.07
-        ):
-            return Mismatch(
-                "0.07", maximum_absolute_velocity, "maximum_absolute_velocity"
-            )
-    if "left_wall_velocity_reset" in value:
-        left_wall_velocity_reset = value["left_wall_velocity_reset"]
-        if not (
-            (
-                type(left_wall_velocity_reset) is int
-                or type(left_wall_velocity_reset) is float
-            )
-            and left_wall_velocity_reset == 0.0
-        ):
-            return Mismatch("0.0", left_wall_velocity_reset, "left_wall_velocity_reset")
-    if "terrain_height_formula" in value:
-        terrain_height_formula = value["terrain_height_formula"]
-        if not (
-            type(terrain_height_formula) is str
-            and terrain_height_formula == "0.45*sin(3*position)+0.55"
-        ):
-            return Mismatch(
-                "'0.45*sin(3*position)+0.55'",
-                terrain_height_formula,
-                "terrain_height_formula",
-            )
-    if "initial_position_minimum" in value:
-        initial_position_minimum = value["initial_position_minimum"]
-        if not (
-            (
-                type(initial_position_minimum) is int
-                or type(initial_position_minimum) is float
-            )
-            and initial_position_minimum == -0.6
-        ):
-            return Mismatch(
-                "-0.6", initial_position_minimum, "initial_position_minimum"
-            )
-    if "initial_position_maximum" in value:
-        initial_position_maximum = value["initial_position_maximum"]
-        if not (
-            (
-                type(initial_position_maximum) is int
-                or type(initial_position_maximum) is float
-            )
-            and initial_position_maximum == -0.4
-        ):
-            return Mismatch(
-                "-0.4", initial_position_maximum, "initial_position_maximum"
-            )
-    if "initial_velocity" in value:
-        initial_velocity = value["initial_velocity"]
-        if not (
-            (type(initial_velocity) is int or type(initial_velocity) is float)
-            and initial_velocity == 0.0
-        ):
-            return Mismatch("0.0", initial_velocity, "initial_velocity")
-    if "goal_position_minimum" in value:
-        goal_position_minimum = value["goal_position_minimum"]
-        if not (
-            (type(goal_position_minimum) is int or type(goal_position_minimum) is float)
-            and goal_position_minimum == 0.5
-        ):
-            return Mismatch("0.5", goal_position_minimum, "goal_position_minimum")
-    if "goal_velocity_minimum" in value:
-        goal_velocity_minimum = value["goal_velocity_minimum"]
-        if not (
-            (type(goal_velocity_minimum) is int or type(goal_velocity_minimum) is float)
-            and goal_velocity_minimum == 0.0
-        ):
-            return Mismatch("0.0", goal_velocity_minimum, "goal_velocity_minimum")
-    if "reward_per_transition" in value:
-        reward_per_transition = value["reward_per_transition"]
-        if not (
-            (type(reward_per_transition) is int or type(reward_per_transition) is float)
-            and reward_per_transition == -1.0
-        ):
-            return Mismatch("-1.0", reward_per_transition, "reward_per_transition")
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if not (
-            (type(time_limit) is int or type(time_limit) is float) and time_limit == 200
-        ):
-            return Mismatch("200", time_limit, "time_limit")
+    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
+        return mismatch
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "engine_velocity_increment_per_action_unit" in value:
-        engine_velocity_increment_per_action_unit = value[
-            "engine_velocity_increment_per_action_unit"
-        ]
-        if not (
-            (
-                type(engine_velocity_increment_per_action_unit) is int
-                or type(engine_velocity_increment_per_action_unit) is float
-            )
-            and engine_velocity_increment_per_action_unit == 0.001
-        ):
-            raise Rejected
-        draft.engine_velocity_increment_per_action_unit = 0.001
-    else:
-        draft.engine_velocity_increment_per_action_unit = 0.001
-    if "gravity_velocity_increment_formula" in value:
-        gravity_velocity_increment_formula = value["gravity_velocity_increment_formula"]
-        if not (
-            type(gravity_velocity_increment_formula) is str
-            and gravity_velocity_increment_formula == "-0.0025*cos(3*position)"
-        ):
-            raise Rejected
-        draft.gravity_velocity_increment_formula = gravity_velocity_increment_formula
-    else:
-        draft.gravity_velocity_increment_formula = "-0.0025*cos(3*position)"
-    if "velocity_update_formula" in value:
-        velocity_update_formula = value["velocity_update_formula"]
-        if not (
-            type(velocity_update_formula) is str
-            and velocity_update_formula
-            == "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)"
-        ):
-            raise Rejected
-        draft.velocity_update_formula = velocity_update_formula
-    else:
-        draft.velocity_update_formula = (
-            "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)"
-        )
-    if "position_update_formula" in value:
-        position_update_formula = value["position_update_formula"]
-        if not (
-            type(position_update_formula) is str
-            and position_update_formula == "clip(position+updated_velocity,-1.2,0.6)"
-        ):
-            raise Rejected
-        draft.position_update_formula = position_update_formula
-    else:
-        draft.position_update_formula = "clip(position+updated_velocity,-1.2,0.6)"
-    if "minimum_position" in value:
-        minimum_position = value["minimum_position"]
-        if not (
-            (type(minimum_position) is int or type(minimum_position) is float)
-            and minimum_position == -1.2
-        ):
-            raise Rejected
-        draft.minimum_position = -1.2
-    else:
-        draft.minimum_position = -1.2
-    if "maximum_position" in value:
-        maximum_position = value["maximum_position"]
-        if not (
-            (type(maximum_position) is int or type(maximum_position) is float)
-            and maximum_position == 0.6
-        ):
-            raise Rejected
-        draft.maximum_position = 0.6
-    else:
-        draft.maximum_position = 0.6
-    if "maximum_absolute_velocity" in value:
-        maximum_absolute_velocity = value["maximum_absolute_velocity"]
-        if not (
-            (
-                type(maximum_absolute_velocity) is int
-                or type(maximum_absolute_velocity) is float
-            )
-            and maximum_absolute_velocity == 0.07
-        ):
-            raise Rejected
-        draft.maximum_absolute_velocity = 0.07
-    else:
-        draft.maximum_absolute_velocity = 0.07
-    if "left_wall_velocity_reset" in value:
-        left_wall_velocity_reset = value["left_wall_velocity_reset"]
-        if not (
-            (
-                type(left_wall_velocity_reset) is int
-                or type(left_wall_velocity_reset) is float
-            )
-            and left_wall_velocity_reset == 0.0
-        ):
-            raise Rejected
-        draft.left_wall_velocity_reset = 0.0
-    else:
-        draft.left_wall_velocity_reset = 0.0
-    if "terrain_height_formula" in value:
-        terrain_height_formula = value["terrain_height_formula"]
-        if not (
-            type(terrain_height_formula) is str
-            and terrain_height_formula == "0.45*sin(3*position)+0.55"
-        ):
-            raise Rejected
-        draft.terrain_height_formula = terrain_height_formula
-    else:
-        draft.terrain_height_formula = "0.45*sin(3*position)+0.55"
-    if "initial_position_minimum" in value:
-        initial_position_minimum = value["initial_position_minimum"]
-        if not (
-            (
-                type(initial_position_minimum) is int
-                or type(initial_position_minimum) is float
-            )
-            and initial_position_minimum == -0.6
-        ):
-            raise Rejected
-        draft.initial_position_minimum = -0.6
-    else:
-        draft.initial_position_minimum = -0.6
-    if "initial_position_maximum" in value:
-        initial_position_maximum = value["initial_position_maximum"]
-        if not (
-            (
-                type(initial_position_maximum) is int
-                or type(initial_position_maximum) is float
-            )
-            and initial_position_maximum == -0.4
-        ):
-            raise Rejected
-        draft.initial_position_maximum = -0.4
-    else:
-        draft.initial_position_maximum = -0.4
-    if "initial_velocity" in value:
-        initial_velocity = value["initial_velocity"]
-        if not (
-            (type(initial_velocity) is int or type(initial_velocity) is float)
-            and initial_velocity == 0.0
-        ):
-            raise Rejected
-        draft.initial_velocity = 0.0
-    else:
-        draft.initial_velocity = 0.0
-    if "goal_position_minimum" in value:
-        goal_position_minimum = value["goal_position_minimum"]
-        if not (
-            (type(goal_position_minimum) is int or type(goal_position_minimum) is float)
-            and goal_position_minimum == 0.5
-        ):
-            raise Rejected
-        draft.goal_position_minimum = 0.5
-    else:
-        draft.goal_position_minimum = 0.5
-    if "goal_velocity_minimum" in value:
-        goal_velocity_minimum = value["goal_velocity_minimum"]
-        if not (
-            (type(goal_velocity_minimum) is int or type(goal_velocity_minimum) is float)
-            and goal_velocity_minimum == 0.0
-        ):
-            raise Rejected
-        draft.goal_velocity_minimum = 0.0
-    else:
-        draft.goal_velocity_minimum = 0.0
-    if "reward_per_transition" in value:
-        reward_per_transition = value["reward_per_transition"]
-        if not (
-            (type(reward_per_transition) is int or type(reward_per_transition) is float)
-            and reward_per_transition == -1.0
-        ):
-            raise Rejected
-        draft.reward_per_transition = -1.0
-    else:
-        draft.reward_per_transition = -1.0
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if type(time_limit) is not int:
-            time_limit = runtime.to_int(time_limit)
-        if time_limit != 200:
-            raise Rejected
-        draft.time_limit = time_limit
-    else:
-        draft.time_limit = 200
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    runtime.fill(draft, _PARAMETERS_CONSTANTS)
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "Positive is to the right. The bounds leave room for the "
-            "simulator's float32."
-        ),
-        "type": "object",
-        "properties": {
-            "position": {
-                "description": "Along the track, from -1.2 to 0.6. The valley is near -0.52.",
-                "type": "number",
-                "minimum": -1.200001,
-                "maximum": 0.600001,
-            },
-            "velocity": {
-                "description": "The change of position in a step, within 0.07.",
-                "type": "number",
-                "minimum": -0.070001,
-                "maximum": 0.070001,
-            },
-        },
-        "required": ["position", "velocity"],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "Positive is to the right. The bounds leave room for the simulator's float32.",
+      "type": "object",
+      "properties": {
+        "position": {
+          "description": "Along the track, from -1.2 to 0.6. The valley is near -0.52.",
+          "type": "number", "minimum": -1.200001, "maximum": 0.600001},
+        "velocity": {
+          "description": "The change of position in a step, within 0.07.",
+          "type": "number", "minimum": -0.070001, "maximum": 0.070001}},
+      "required": ["position", "velocity"], "additionalProperties": false}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "0 accelerates to the left, 1 coasts, and 2 accelerates to the right.",
-        "enum": [0, 1, 2],
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "0 accelerates to the left, 1 coasts, and 2 accelerates to the right.",
+      "enum": [0, 1, 2]}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "The constants of Gymnasium's simulator. They are published, and "
-            "cannot be set."
-        ),
-        "type": "object",
-        "properties": {
-            "engine_velocity_increment_per_action_unit": {
-                "const": 0.001,
-                "default": 0.001,
-            },
-            "gravity_velocity_increment_formula": {
-                "const": "-0.0025*cos(3*position)",
-                "default": "-0.0025*cos(3*position)",
-            },
-            "velocity_update_formula": {
-                "const": "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)",
-                "default": "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)",
-            },
-            "position_update_formula": {
-                "const": "clip(position+updated_velocity,-1.2,0.6)",
-                "default": "clip(position+updated_velocity,-1.2,0.6)",
-            },
-            "minimum_position": {"const": -1.2, "default": -1.2},
-            "maximum_position": {"const": 0.6, "default": 0.6},
-            "maximum_absolute_velocity": {"const": 0.07, "default": 0.07},
-            "left_wall_velocity_reset": {"const": 0.0, "default": 0.0},
-            "terrain_height_formula": {
-                "const": "0.45*sin(3*position)+0.55",
-                "default": "0.45*sin(3*position)+0.55",
-            },
-            "initial_position_minimum": {"const": -0.6, "default": -0.6},
-            "initial_position_maximum": {"const": -0.4, "default": -0.4},
-            "initial_velocity": {"const": 0.0, "default": 0.0},
-            "goal_position_minimum": {"const": 0.5, "default": 0.5},
-            "goal_velocity_minimum": {"const": 0.0, "default": 0.0},
-            "reward_per_transition": {"const": -1.0, "default": -1.0},
-            "time_limit": {"const": 200, "default": 200},
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The constants of Gymnasium's simulator. They are published, and cannot be set.",
+      "type": "object",
+      "properties": {
+        "engine_velocity_increment_per_action_unit": {"const": 0.001, "default": 0.001},
+        "gravity_velocity_increment_formula": {
+          "const": "-0.0025*cos(3*position)", "default": "-0.0025*cos(3*position)"},
+        "velocity_update_formula": {
+          "const": "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)",
+          "default": "clip(velocity+(action-1)*0.001-0.0025*cos(3*position),-0.07,0.07)"},
+        "position_update_formula": {
+          "const": "clip(position+updated_velocity,-1.2,0.6)",
+          "default": "clip(position+updated_velocity,-1.2,0.6)"},
+        "minimum_position": {"const": -1.2, "default": -1.2},
+        "maximum_position": {"const": 0.6, "default": 0.6},
+        "maximum_absolute_velocity": {"const": 0.07, "default": 0.07},
+        "left_wall_velocity_reset": {"const": 0.0, "default": 0.0},
+        "terrain_height_formula": {
+          "const": "0.45*sin(3*position)+0.55", "default": "0.45*sin(3*position)+0.55"},
+        "initial_position_minimum": {"const": -0.6, "default": -0.6},
+        "initial_position_maximum": {"const": -0.4, "default": -0.4},
+        "initial_velocity": {"const": 0.0, "default": 0.0},
+        "goal_position_minimum": {"const": 0.5, "default": 0.5},
+        "goal_velocity_minimum": {"const": 0.0, "default": 0.0},
+        "reward_per_transition": {"const": -1.0, "default": -1.0},
+        "time_limit": {"const": 200, "default": 200}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

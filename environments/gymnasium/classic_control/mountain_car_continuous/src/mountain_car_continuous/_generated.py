@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 # isort: split
 from codegen import runtime
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -20,15 +21,12 @@ from mountain_car_continuous_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "Action",
-    "FeedbackContent",
-    "MountainCarContinuousBase",
-    "Observation",
-    "Parameters",
-    "Scenario",
-    "StepMetrics",
-]
+    "Action", "FeedbackContent", "MountainCarContinuousBase", "Observation",
+    "Parameters", "Scenario", "StepMetrics",
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -36,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "ec1c86e6"})
+require_fresh(__file__, {"benchmark.yaml": "b1ce7bb1d1556cf9"})
 
 
 class MountainCarContinuousBase(

@@ -11,22 +11,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -37,17 +30,6 @@ class Observation(runtime.Model):
     """Along the track, from -1.2 to 0.6. The valley is near -0.52."""
     velocity: float
     """The change of position in a step, within 0.07."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_observation(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {"position": self.position, "velocity": self.velocity}
@@ -86,38 +68,8 @@ class Parameters(runtime.Model):
     )
     time_limit: Literal[999] = 999
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        return {
-            "engine_velocity_increment_per_unit_force": self.engine_velocity_increment_per_unit_force,
-            "gravity_velocity_increment_formula": self.gravity_velocity_increment_formula,
-            "velocity_update_formula": self.velocity_update_formula,
-            "position_update_formula": self.position_update_formula,
-            "minimum_position": self.minimum_position,
-            "maximum_position": self.maximum_position,
-            "maximum_absolute_velocity": self.maximum_absolute_velocity,
-            "left_wall_velocity_reset": self.left_wall_velocity_reset,
-            "terrain_height_formula": self.terrain_height_formula,
-            "initial_position_minimum": self.initial_position_minimum,
-            "initial_position_maximum": self.initial_position_maximum,
-            "initial_velocity": self.initial_velocity,
-            "goal_position_minimum": self.goal_position_minimum,
-            "goal_velocity_minimum": self.goal_velocity_minimum,
-            "action_cost_coefficient": self.action_cost_coefficient,
-            "success_bonus": self.success_bonus,
-            "reward_formula": self.reward_formula,
-            "time_limit": self.time_limit,
-        }
+        return runtime.values_of(self, _PARAMETERS_CONSTANTS)
 
 
 Action: TypeAlias = float
@@ -129,28 +81,27 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
 
 
 _OBSERVATION_KEYS = frozenset({"position", "velocity"})
-_PARAMETERS_KEYS = frozenset(
-    {
-        "engine_velocity_increment_per_unit_force",
-        "gravity_velocity_increment_formula",
-        "velocity_update_formula",
-        "position_update_formula",
-        "minimum_position",
-        "maximum_position",
-        "maximum_absolute_velocity",
-        "left_wall_velocity_reset",
-        "terrain_height_formula",
-        "initial_position_minimum",
-        "initial_position_maximum",
-        "initial_velocity",
-        "goal_position_minimum",
-        "goal_velocity_minimum",
-        "action_cost_coefficient",
-        "success_bonus",
-        "reward_formula",
-        "time_limit",
-    }
-)
+_PARAMETERS_CONSTANTS = {
+    "engine_velocity_increment_per_unit_force": 0.0015,
+    "gravity_velocity_increment_formula": "-0.0025*cos(3*position)",
+    "velocity_update_formula": "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)",
+    "position_update_formula": "clip(position+updated_velocity,-1.2,0.6)",
+    "minimum_position": -1.2,
+    "maximum_position": 0.6,
+    "maximum_absolute_velocity": 0.07,
+    "left_wall_velocity_reset": 0.0,
+    "terrain_height_formula": "0.45*sin(3*position)+0.55",
+    "initial_position_minimum": -0.6,
+    "initial_position_maximum": -0.4,
+    "initial_velocity": 0.0,
+    "goal_position_minimum": 0.45,
+    "goal_velocity_minimum": 0.0,
+    "action_cost_coefficient": 0.1,
+    "success_bonus": 100.0,
+    "reward_formula": "success_bonus_if_terminated-0.1*force^2",
+    "time_limit": 999,
+}
+_PARAMETERS_KEYS = frozenset({*_PARAMETERS_CONSTANTS})
 
 
 def _check_observation(value: Unchecked) -> Mismatch | None:
@@ -176,32 +127,12 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        position = value["position"]
-        velocity = value["velocity"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 2:
-        raise Rejected
-    draft = _draft_observation()
-    if not (
-        (type(position) is float or type(position) is int)
-        and -1.200001 <= position <= 0.600001
-    ):
-        raise Rejected
-    draft.position = runtime.to_float(position) if type(position) is int else position
-    if not (
-        (type(velocity) is float or type(velocity) is int)
-        and -0.070001 <= velocity <= 0.070001
-    ):
-        raise Rejected
-    draft.velocity = runtime.to_float(velocity) if type(velocity) is int else velocity
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.position = runtime.to_float(n) if type(n := value["position"]) is int else n
+    draft.velocity = runtime.to_float(n) if type(n := value["velocity"]) is int else n
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -210,10 +141,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> float:
-    if not ((type(value) is float or type(value) is int) and -1.0 <= value <= 1.0):
-        raise Rejected
-    return runtime.trusted(runtime.to_float(value) if type(value) is int else value)
+def _build_action(value: Unchecked) -> Unchecked:
+    return runtime.to_float(value) if type(value) is int else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -221,490 +150,81 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
-    if "engine_velocity_increment_per_unit_force" in value:
-        engine_velocity_increment_per_unit_force = value[
-            "engine_velocity_increment_per_unit_force"
-        ]
-        if not (
-            (
-                type(engine_velocity_increment_per_unit_force) is int
-                or type(engine_velocity_increment_per_unit_force) is float
-            )
-            and engine_velocity_increment_per_unit_force == 0.0015
-        ):
-            return Mismatch(
-                "0.0015",
-                engine_velocity_increment_per_unit_force,
-                "engine_velocity_increment_per_unit_force",
-            )
-    if "gravity_velocity_increment_formula" in value:
-        gravity_velocity_increment_formula = value["gravity_velocity_increment_formula"]
-        if not (
-            type(gravity_velocity_increment_formula) is str
-            and gravity_velocity_increment_formula == "-0.0025*cos(3*position)"
-        ):
-            return Mismatch(
-                "'-0.0025*cos(3*position)'",
-                gravity_velocity_increment_formula,
-                "gravity_velocity_increment_formula",
-            )
-    if "velocity_update_formula" in value:
-        velocity_update_formula = value["velocity_update_formula"]
-        if not (
-            type(velocity_update_formula) is str
-            and velocity_update_formula
-            == "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)"
-        ):
-            return Mismatch(
-                "'clip(velocity+force*0.0015-...*cos(3*position),-0.07,0.07)' (length 61)",
-                velocity_update_formula,
-                "velocity_update_formula",
-            )
-    if "position_update_formula" in value:
-        position_update_formula = value["position_update_formula"]
-        if not (
-            type(position_update_formula) is str
-            and position_update_formula == "clip(position+updated_velocity,-1.2,0.6)"
-        ):
-            return Mismatch(
-                "'clip(position+updated_velocity,-1.2,0.6)'",
-                position_update_formula,
-                "position_update_formula",
-            )
-    if "minimum_position" in value:
-        minimum_position = value["minimum_position"]
-        if not (
-            (type(minimum_position) is int or type(minimum_position) is float)
-            and minimum_position == -1.2
-        ):
-            return Mismatch("-1.2", minimum_position, "minimum_position")
-    if "maximum_position" in value:
-        maximum_position = value["maximum_position"]
-        if not (
-            (type(maximum_position) is int or type(maximum_position) is float)
-            and maximum_position == 0.6
-        ):
-            return Mismatch("0.6", maximum_position, "maximum_position")
-    if "maximum_absolute_velocity" in value:
-        maximum_absolute_velocity = value["maximum_absolute_velocity"]
-        if not (
-            (
-                type(maximum_absolute_velocity) is int
-                or type(maximum_absolute_velocity) is float
-            )
-            and maximum_absolute_velocity == 0.07
-        ):
-            return Mismatch(
-                "0.07", maximum_absolute_velocity, "maximum_absolute_velocity"
-            )
-    if "left_wall_velocity_reset" in value:
-        left_wall_velocity_reset = value["left_wall_velocity_reset"]
-        if not (
-            (
-                type(left_wall_velocity_reset) is int
-                or type(left_wall_velocity_reset) is float
-            )
-            and left_wall_velocity_reset == 0.0
-        ):
-            return Mismatch("0.0", left_wall_velocity_reset, "left_wall_velocity_reset")
-    if "terrain_height_formula" in value:
-        terrain_height_formula = value["terrain_height_formula"]
-        if not (
-            type(terrain_height_formula) is str
-            and terrain_height_formula == "0.45*sin(3*position)+0.55"
-        ):
-            return Mismatch(
-                "'0.45*sin(3*position)+0.55'",
-                terrain_height_formula,
-                "terrain_height_formula",
-            )
-    if "initial_position_minimum" in value:
-        initial_position_minimum = value["initial_position_minimum"]
-        if not (
-            (
-                type(initial_position_minimum) is int
-                or type(initial_position_minimum) is float
-            )
-            and initial_position_minimum == -0.6
-        ):
-            return Mismatch(
-                "-0.6", initial_position_minimum, "initial_position_minimum"
-            )
-    if "initial_position_maximum" in value:
-        initial_position_maximum = value["initial_position_maximum"]
-        if not (
-            (
-                type(initial_position_maximum) is int
-                or type(initial_position_maximum) is float
-            )
-            and initial_position_maximum == -0.4
-        ):
-            return Mismatch(
-                "-0.4", initial_position_maximum, "initial_position_maximum"
-            )
-    if "initial_velocity" in value:
-        initial_velocity = value["initial_velocity"]
-        if not (
-            (type(initial_velocity) is int or type(initial_velocity) is float)
-            and initial_velocity == 0.0
-        ):
-            return Mismatch("0.0", initial_velocity, "initial_velocity")
-    if "goal_position_minimum" in value:
-        goal_position_minimum = value["goal_position_minimum"]
-        if not (
-            (type(goal_position_minimum) is int or type(goal_position_minimum) is float)
-            and goal_position_minimum == 0.45
-        ):
-            return Mismatch("0.45", goal_position_minimum, "goal_position_minimum")
-    if "goal_velocity_minimum" in value:
-        goal_velocity_minimum = value["goal_velocity_minimum"]
-        if not (
-            (type(goal_velocity_minimum) is int or type(goal_velocity_minimum) is float)
-            and goal_velocity_minimum == 0.0
-        ):
-            return Mismatch("0.0", goal_velocity_minimum, "goal_velocity_minimum")
-    if "action_cost_coefficient" in value:
-        action_cost_coefficient = value["action_cost_coefficient"]
-        if not (
-            (
-                type(action_cost_coefficient) is int
-                or type(action_cost_coefficient) is float
-            )
-            and action_cost_coefficient == 0.1
-        ):
-            return Mismatch("0.1", action_cost_coefficient, "action_cost_coefficient")
-    if "success_bonus" in value:
-        success_bonus = value["success_bonus"]
-        if not (
-            (type(success_bonus) is int or type(success_bonus) is float)
-            and success_bonus == 100.0
-        ):
-            return Mismatch("100.0", success_bonus, "success_bonus")
-    if "reward_formula" in value:
-        reward_formula = value["reward_formula"]
-        if not (
-            type(reward_formula) is str
-            and reward_formula == "success_bonus_if_terminated-0.1*force^2"
-        ):
-            return Mismatch(
-                "'success_bonus_if_terminated-0.1*force^2'",
-                reward_formula,
-                "reward_formula",
-            )
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if not (
-            (type(time_limit) is int or type(time_limit) is float) and time_limit == 999
-        ):
-            return Mismatch("999", time_limit, "time_limit")
+    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
+        return mismatch
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "engine_velocity_increment_per_unit_force" in value:
-        engine_velocity_increment_per_unit_force = value[
-            "engine_velocity_increment_per_unit_force"
-        ]
-        if not (
-            (
-                type(engine_velocity_increment_per_unit_force) is int
-                or type(engine_velocity_increment_per_unit_force) is float
-            )
-            and engine_velocity_increment_per_unit_force == 0.0015
-        ):
-            raise Rejected
-        draft.engine_velocity_increment_per_unit_force = 0.0015
-    else:
-        draft.engine_velocity_increment_per_unit_force = 0.0015
-    if "gravity_velocity_increment_formula" in value:
-        gravity_velocity_increment_formula = value["gravity_velocity_increment_formula"]
-        if not (
-            type(gravity_velocity_increment_formula) is str
-            and gravity_velocity_increment_formula == "-0.0025*cos(3*position)"
-        ):
-            raise Rejected
-        draft.gravity_velocity_increment_formula = gravity_velocity_increment_formula
-    else:
-        draft.gravity_velocity_increment_formula = "-0.0025*cos(3*position)"
-    if "velocity_update_formula" in value:
-        velocity_update_formula = value["velocity_update_formula"]
-        if not (
-            type(velocity_update_formula) is str
-            and velocity_update_formula
-            == "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)"
-        ):
-            raise Rejected
-        draft.velocity_update_formula = velocity_update_formula
-    else:
-        draft.velocity_update_formula = (
-            "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)"
-        )
-    if "position_update_formula" in value:
-        position_update_formula = value["position_update_formula"]
-        if not (
-            type(position_update_formula) is str
-            and position_update_formula == "clip(position+updated_velocity,-1.2,0.6)"
-        ):
-            raise Rejected
-        draft.position_update_formula = position_update_formula
-    else:
-        draft.position_update_formula = "clip(position+updated_velocity,-1.2,0.6)"
-    if "minimum_position" in value:
-        minimum_position = value["minimum_position"]
-        if not (
-            (type(minimum_position) is int or type(minimum_position) is float)
-            and minimum_position == -1.2
-        ):
-            raise Rejected
-        draft.minimum_position = -1.2
-    else:
-        draft.minimum_position = -1.2
-    if "maximum_position" in value:
-        maximum_position = value["maximum_position"]
-        if not (
-            (type(maximum_position) is int or type(maximum_position) is float)
-            and maximum_position == 0.6
-        ):
-            raise Rejected
-        draft.maximum_position = 0.6
-    else:
-        draft.maximum_position = 0.6
-    if "maximum_absolute_velocity" in value:
-        maximum_absolute_velocity = value["maximum_absolute_velocity"]
-        if not (
-            (
-                type(maximum_absolute_velocity) is int
-                or type(maximum_absolute_velocity) is float
-            )
-            and maximum_absolute_velocity == 0.07
-        ):
-            raise Rejected
-        draft.maximum_absolute_velocity = 0.07
-    else:
-        draft.maximum_absolute_velocity = 0.07
-    if "left_wall_velocity_reset" in value:
-        left_wall_velocity_reset = value["left_wall_velocity_reset"]
-        if not (
-            (
-                type(left_wall_velocity_reset) is int
-                or type(left_wall_velocity_reset) is float
-            )
-            and left_wall_velocity_reset == 0.0
-        ):
-            raise Rejected
-        draft.left_wall_velocity_reset = 0.0
-    else:
-        draft.left_wall_velocity_reset = 0.0
-    if "terrain_height_formula" in value:
-        terrain_height_formula = value["terrain_height_formula"]
-        if not (
-            type(terrain_height_formula) is str
-            and terrain_height_formula == "0.45*sin(3*position)+0.55"
-        ):
-            raise Rejected
-        draft.terrain_height_formula = terrain_height_formula
-    else:
-        draft.terrain_height_formula = "0.45*sin(3*position)+0.55"
-    if "initial_position_minimum" in value:
-        initial_position_minimum = value["initial_position_minimum"]
-        if not (
-            (
-                type(initial_position_minimum) is int
-                or type(initial_position_minimum) is float
-            )
-            and initial_position_minimum == -0.6
-        ):
-            raise Rejected
-        draft.initial_position_minimum = -0.6
-    else:
-        draft.initial_position_minimum = -0.6
-    if "initial_position_maximum" in value:
-        initial_position_maximum = value["initial_position_maximum"]
-        if not (
-            (
-                type(initial_position_maximum) is int
-                or type(initial_position_maximum) is float
-            )
-            and initial_position_maximum == -0.4
-        ):
-            raise Rejected
-        draft.initial_position_maximum = -0.4
-    else:
-        draft.initial_position_maximum = -0.4
-    if "initial_velocity" in value:
-        initial_velocity = value["initial_velocity"]
-        if not (
-            (type(initial_velocity) is int or type(initial_velocity) is float)
-            and initial_velocity == 0.0
-        ):
-            raise Rejected
-        draft.initial_velocity = 0.0
-    else:
-        draft.initial_velocity = 0.0
-    if "goal_position_minimum" in value:
-        goal_position_minimum = value["goal_position_minimum"]
-        if not (
-            (type(goal_position_minimum) is int or type(goal_position_minimum) is float)
-            and goal_position_minimum == 0.45
-        ):
-            raise Rejected
-        draft.goal_position_minimum = 0.45
-    else:
-        draft.goal_position_minimum = 0.45
-    if "goal_velocity_minimum" in value:
-        goal_velocity_minimum = value["goal_velocity_minimum"]
-        if not (
-            (type(goal_velocity_minimum) is int or type(goal_velocity_minimum) is float)
-            and goal_velocity_minimum == 0.0
-        ):
-            raise Rejected
-        draft.goal_velocity_minimum = 0.0
-    else:
-        draft.goal_velocity_minimum = 0.0
-    if "action_cost_coefficient" in value:
-        action_cost_coefficient = value["action_cost_coefficient"]
-        if not (
-            (
-                type(action_cost_coefficient) is int
-                or type(action_cost_coefficient) is float
-            )
-            and action_cost_coefficient == 0.1
-        ):
-            raise Rejected
-        draft.action_cost_coefficient = 0.1
-    else:
-        draft.action_cost_coefficient = 0.1
-    if "success_bonus" in value:
-        success_bonus = value["success_bonus"]
-        if not (
-            (type(success_bonus) is int or type(success_bonus) is float)
-            and success_bonus == 100.0
-        ):
-            raise Rejected
-        draft.success_bonus = 100.0
-    else:
-        draft.success_bonus = 100.0
-    if "reward_formula" in value:
-        reward_formula = value["reward_formula"]
-        if not (
-            type(reward_formula) is str
-            and reward_formula == "success_bonus_if_terminated-0.1*force^2"
-        ):
-            raise Rejected
-        draft.reward_formula = reward_formula
-    else:
-        draft.reward_formula = "success_bonus_if_terminated-0.1*force^2"
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if type(time_limit) is not int:
-            time_limit = runtime.to_int(time_limit)
-        if time_limit != 999:
-            raise Rejected
-        draft.time_limit = time_limit
-    else:
-        draft.time_limit = 999
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    runtime.fill(draft, _PARAMETERS_CONSTANTS)
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "Positive is to the right. The bounds leave room for the "
-            "simulator's float32."
-        ),
-        "type": "object",
-        "properties": {
-            "position": {
-                "description": "Along the track, from -1.2 to 0.6. The valley is near -0.52.",
-                "type": "number",
-                "minimum": -1.200001,
-                "maximum": 0.600001,
-            },
-            "velocity": {
-                "description": "The change of position in a step, within 0.07.",
-                "type": "number",
-                "minimum": -0.070001,
-                "maximum": 0.070001,
-            },
-        },
-        "required": ["position", "velocity"],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "Positive is to the right. The bounds leave room for the simulator's float32.",
+      "type": "object",
+      "properties": {
+        "position": {
+          "description": "Along the track, from -1.2 to 0.6. The valley is near -0.52.",
+          "type": "number", "minimum": -1.200001, "maximum": 0.600001},
+        "velocity": {
+          "description": "The change of position in a step, within 0.07.",
+          "type": "number", "minimum": -0.070001, "maximum": 0.070001}},
+      "required": ["position", "velocity"], "additionalProperties": false}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "The force on the car. Positive is to the right.",
-        "type": "number",
-        "minimum": -1,
-        "maximum": 1,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The force on the car. Positive is to the right.",
+      "type": "number", "minimum": -1, "maximum": 1}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "The constants of Gymnasium's simulator. They are published, and "
-            "cannot be set."
-        ),
-        "type": "object",
-        "properties": {
-            "engine_velocity_increment_per_unit_force": {
-                "const": 0.0015,
-                "default": 0.0015,
-            },
-            "gravity_velocity_increment_formula": {
-                "const": "-0.0025*cos(3*position)",
-                "default": "-0.0025*cos(3*position)",
-            },
-            "velocity_update_formula": {
-                "const": "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)",
-                "default": "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)",
-            },
-            "position_update_formula": {
-                "const": "clip(position+updated_velocity,-1.2,0.6)",
-                "default": "clip(position+updated_velocity,-1.2,0.6)",
-            },
-            "minimum_position": {"const": -1.2, "default": -1.2},
-            "maximum_position": {"const": 0.6, "default": 0.6},
-            "maximum_absolute_velocity": {"const": 0.07, "default": 0.07},
-            "left_wall_velocity_reset": {"const": 0.0, "default": 0.0},
-            "terrain_height_formula": {
-                "const": "0.45*sin(3*position)+0.55",
-                "default": "0.45*sin(3*position)+0.55",
-            },
-            "initial_position_minimum": {"const": -0.6, "default": -0.6},
-            "initial_position_maximum": {"const": -0.4, "default": -0.4},
-            "initial_velocity": {"const": 0.0, "default": 0.0},
-            "goal_position_minimum": {"const": 0.45, "default": 0.45},
-            "goal_velocity_minimum": {"const": 0.0, "default": 0.0},
-            "action_cost_coefficient": {"const": 0.1, "default": 0.1},
-            "success_bonus": {"const": 100.0, "default": 100.0},
-            "reward_formula": {
-                "const": "success_bonus_if_terminated-0.1*force^2",
-                "default": "success_bonus_if_terminated-0.1*force^2",
-            },
-            "time_limit": {"const": 999, "default": 999},
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The constants of Gymnasium's simulator. They are published, and cannot be set.",
+      "type": "object",
+      "properties": {
+        "engine_velocity_increment_per_unit_force": {
+          "const": 0.0015, "default": 0.0015},
+        "gravity_velocity_increment_formula": {
+          "const": "-0.0025*cos(3*position)", "default": "-0.0025*cos(3*position)"},
+        "velocity_update_formula": {
+          "const": "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)",
+          "default": "clip(velocity+force*0.0015-0.0025*cos(3*position),-0.07,0.07)"},
+        "position_update_formula": {
+          "const": "clip(position+updated_velocity,-1.2,0.6)",
+          "default": "clip(position+updated_velocity,-1.2,0.6)"},
+        "minimum_position": {"const": -1.2, "default": -1.2},
+        "maximum_position": {"const": 0.6, "default": 0.6},
+        "maximum_absolute_velocity": {"const": 0.07, "default": 0.07},
+        "left_wall_velocity_reset": {"const": 0.0, "default": 0.0},
+        "terrain_height_formula": {
+          "const": "0.45*sin(3*position)+0.55", "default": "0.45*sin(3*position)+0.55"},
+        "initial_position_minimum": {"const": -0.6, "default": -0.6},
+        "initial_position_maximum": {"const": -0.4, "default": -0.4},
+        "initial_velocity": {"const": 0.0, "default": 0.0},
+        "goal_position_minimum": {"const": 0.45, "default": 0.45},
+        "goal_velocity_minimum": {"const": 0.0, "default": 0.0},
+        "action_cost_coefficient": {"const": 0.1, "default": 0.1},
+        "success_bonus": {"const": 100.0, "default": 100.0},
+        "reward_formula": {
+          "const": "success_bonus_if_terminated-0.1*force^2",
+          "default": "success_bonus_if_terminated-0.1*force^2"},
+        "time_limit": {"const": 999, "default": 999}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

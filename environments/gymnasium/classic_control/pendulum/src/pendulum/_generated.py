@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 # isort: split
 from codegen import runtime
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -20,15 +21,12 @@ from pendulum_types import (
     Parameters,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "Action",
-    "FeedbackContent",
-    "Observation",
-    "Parameters",
-    "PendulumBase",
-    "Scenario",
-    "StepMetrics",
-]
+    "Action", "FeedbackContent", "Observation", "Parameters", "PendulumBase",
+    "Scenario", "StepMetrics",
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -36,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "775e7cf3"})
+require_fresh(__file__, {"benchmark.yaml": "93dd50104ed82353"})
 
 
 class PendulumBase(

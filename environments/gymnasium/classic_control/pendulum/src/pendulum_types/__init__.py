@@ -9,22 +9,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "Observation",
-    "Parameters",
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters",
     "typed",
-]
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -37,17 +30,6 @@ class Observation(runtime.Model):
     """Positive when leaning to the left."""
     theta_angular_velocity: float
     """Radians a second."""
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_observation(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -87,39 +69,8 @@ class Parameters(runtime.Model):
     natural_termination: Literal["none"] = "none"
     time_limit: Literal[200] = 200
 
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
-
     def to_plain(self) -> dict[str, PolicyValue]:
-        return {
-            "seconds_per_step": self.seconds_per_step,
-            "gravity_meters_per_second_squared": self.gravity_meters_per_second_squared,
-            "pendulum_mass_kilograms": self.pendulum_mass_kilograms,
-            "pendulum_length_meters": self.pendulum_length_meters,
-            "maximum_absolute_torque_newton_meters": self.maximum_absolute_torque_newton_meters,
-            "maximum_absolute_angular_velocity_radians_per_second": self.maximum_absolute_angular_velocity_radians_per_second,
-            "angular_velocity_update_formula": self.angular_velocity_update_formula,
-            "angle_update_formula": self.angle_update_formula,
-            "integrator": self.integrator,
-            "initial_angle_minimum_radians": self.initial_angle_minimum_radians,
-            "initial_angle_maximum_radians": self.initial_angle_maximum_radians,
-            "initial_angular_velocity_minimum_radians_per_second": self.initial_angular_velocity_minimum_radians_per_second,
-            "initial_angular_velocity_maximum_radians_per_second": self.initial_angular_velocity_maximum_radians_per_second,
-            "angle_cost_coefficient": self.angle_cost_coefficient,
-            "angular_velocity_cost_coefficient": self.angular_velocity_cost_coefficient,
-            "torque_cost_coefficient": self.torque_cost_coefficient,
-            "reward_formula": self.reward_formula,
-            "natural_termination": self.natural_termination,
-            "time_limit": self.time_limit,
-        }
+        return runtime.values_of(self, _PARAMETERS_CONSTANTS)
 
 
 Action: TypeAlias = float
@@ -131,29 +82,28 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
 
 
 _OBSERVATION_KEYS = frozenset({"cos_theta", "sin_theta", "theta_angular_velocity"})
-_PARAMETERS_KEYS = frozenset(
-    {
-        "seconds_per_step",
-        "gravity_meters_per_second_squared",
-        "pendulum_mass_kilograms",
-        "pendulum_length_meters",
-        "maximum_absolute_torque_newton_meters",
-        "maximum_absolute_angular_velocity_radians_per_second",
-        "angular_velocity_update_formula",
-        "angle_update_formula",
-        "integrator",
-        "initial_angle_minimum_radians",
-        "initial_angle_maximum_radians",
-        "initial_angular_velocity_minimum_radians_per_second",
-        "initial_angular_velocity_maximum_radians_per_second",
-        "angle_cost_coefficient",
-        "angular_velocity_cost_coefficient",
-        "torque_cost_coefficient",
-        "reward_formula",
-        "natural_termination",
-        "time_limit",
-    }
-)
+_PARAMETERS_CONSTANTS = {
+    "seconds_per_step": 0.05,
+    "gravity_meters_per_second_squared": 10.0,
+    "pendulum_mass_kilograms": 1.0,
+    "pendulum_length_meters": 1.0,
+    "maximum_absolute_torque_newton_meters": 2.0,
+    "maximum_absolute_angular_velocity_radians_per_second": 8.0,
+    "angular_velocity_update_formula": "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)",
+    "angle_update_formula": "theta+updated_theta_dot*0.05",
+    "integrator": "semi_implicit_euler",
+    "initial_angle_minimum_radians": -3.141592653589793,
+    "initial_angle_maximum_radians": 3.141592653589793,
+    "initial_angular_velocity_minimum_radians_per_second": -1.0,
+    "initial_angular_velocity_maximum_radians_per_second": 1.0,
+    "angle_cost_coefficient": 1.0,
+    "angular_velocity_cost_coefficient": 0.1,
+    "torque_cost_coefficient": 0.001,
+    "reward_formula": "-(theta^2+0.1*theta_dot^2+0.001*torque^2)",
+    "natural_termination": "none",
+    "time_limit": 200,
+}
+_PARAMETERS_KEYS = frozenset({*_PARAMETERS_CONSTANTS})
 
 
 def _check_observation(value: Unchecked) -> Mismatch | None:
@@ -187,47 +137,15 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        cos_theta = value["cos_theta"]
-        sin_theta = value["sin_theta"]
-        theta_angular_velocity = value["theta_angular_velocity"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 3:
-        raise Rejected
-    draft = _draft_observation()
-    if not (
-        (type(cos_theta) is float or type(cos_theta) is int)
-        and -1.0 <= cos_theta <= 1.0
-    ):
-        raise Rejected
-    draft.cos_theta = (
-        runtime.to_float(cos_theta) if type(cos_theta) is int else cos_theta
-    )
-    if not (
-        (type(sin_theta) is float or type(sin_theta) is int)
-        and -1.0 <= sin_theta <= 1.0
-    ):
-        raise Rejected
-    draft.sin_theta = (
-        runtime.to_float(sin_theta) if type(sin_theta) is int else sin_theta
-    )
-    if not (
-        (type(theta_angular_velocity) is float or type(theta_angular_velocity) is int)
-        and -8.0 <= theta_angular_velocity <= 8.0
-    ):
-        raise Rejected
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.cos_theta = runtime.to_float(n) if type(n := value["cos_theta"]) is int else n
+    draft.sin_theta = runtime.to_float(n) if type(n := value["sin_theta"]) is int else n
     draft.theta_angular_velocity = (
-        runtime.to_float(theta_angular_velocity)
-        if type(theta_angular_velocity) is int
-        else theta_angular_velocity
+        runtime.to_float(n) if type(n := value["theta_angular_velocity"]) is int else n
     )
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -236,10 +154,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> float:
-    if not ((type(value) is float or type(value) is int) and -2.0 <= value <= 2.0):
-        raise Rejected
-    return runtime.trusted(runtime.to_float(value) if type(value) is int else value)
+def _build_action(value: Unchecked) -> Unchecked:
+    return runtime.to_float(value) if type(value) is int else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -247,570 +163,89 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         return Mismatch("an object", value)
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
-    if "seconds_per_step" in value:
-        seconds_per_step = value["seconds_per_step"]
-        if not (
-            (type(seconds_per_step) is int or type(seconds_per_step) is float)
-            and seconds_per_step == 0.05
-        ):
-            return Mismatch("0.05", seconds_per_step, "seconds_per_step")
-    if "gravity_meters_per_second_squared" in value:
-        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
-        if not (
-            (
-                type(gravity_meters_per_second_squared) is int
-                or type(gravity_meters_per_second_squared) is float
-            )
-            and gravity_meters_per_second_squared == 10.0
-        ):
-            return Mismatch(
-                "10.0",
-                gravity_meters_per_second_squared,
-                "gravity_meters_per_second_squared",
-            )
-    if "pendulum_mass_kilograms" in value:
-        pendulum_mass_kilograms = value["pendulum_mass_kilograms"]
-        if not (
-            (
-                type(pendulum_mass_kilograms) is int
-                or type(pendulum_mass_kilograms) is float
-            )
-            and pendulum_mass_kilograms == 1.0
-        ):
-            return Mismatch("1.0", pendulum_mass_kilograms, "pendulum_mass_kilograms")
-    if "pendulum_length_meters" in value:
-        pendulum_length_meters = value["pendulum_length_meters"]
-        if not (
-            (
-                type(pendulum_length_meters) is int
-                or type(pendulum_length_meters) is float
-            )
-            and pendulum_length_meters == 1.0
-        ):
-            return Mismatch("1.0", pendulum_length_meters, "pendulum_length_meters")
-    if "maximum_absolute_torque_newton_meters" in value:
-        maximum_absolute_torque_newton_meters = value[
-            "maximum_absolute_torque_newton_meters"
-        ]
-        if not (
-            (
-                type(maximum_absolute_torque_newton_meters) is int
-                or type(maximum_absolute_torque_newton_meters) is float
-            )
-            and maximum_absolute_torque_newton_meters == 2.0
-        ):
-            return Mismatch(
-                "2.0",
-                maximum_absolute_torque_newton_meters,
-                "maximum_absolute_torque_newton_meters",
-            )
-    if "maximum_absolute_angular_velocity_radians_per_second" in value:
-        maximum_absolute_angular_velocity_radians_per_second = value[
-            "maximum_absolute_angular_velocity_radians_per_second"
-        ]
-        if not (
-            (
-                type(maximum_absolute_angular_velocity_radians_per_second) is int
-                or type(maximum_absolute_angular_velocity_radians_per_second) is float
-            )
-            and maximum_absolute_angular_velocity_radians_per_second == 8.0
-        ):
-            return Mismatch(
-                "8.0",
-                maximum_absolute_angular_velocity_radians_per_second,
-                "maximum_absolute_angular_velocity_radians_per_second",
-            )
-    if "angular_velocity_update_formula" in value:
-        angular_velocity_update_formula = value["angular_velocity_update_formula"]
-        if not (
-            type(angular_velocity_update_formula) is str
-            and angular_velocity_update_formula
-            == "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)"
-        ):
-            return Mismatch(
-                "'clip(theta_dot+(3*g/(2*l)*s...3*torque/(m*l^2))*0.05,-8,8)' (length 65)",
-                angular_velocity_update_formula,
-                "angular_velocity_update_formula",
-            )
-    if "angle_update_formula" in value:
-        angle_update_formula = value["angle_update_formula"]
-        if not (
-            type(angle_update_formula) is str
-            and angle_update_formula == "theta+updated_theta_dot*0.05"
-        ):
-            return Mismatch(
-                "'theta+updated_theta_dot*0.05'",
-                angle_update_formula,
-                "angle_update_formula",
-            )
-    if "integrator" in value:
-        integrator = value["integrator"]
-        if not (type(integrator) is str and integrator == "semi_implicit_euler"):
-            return Mismatch("'semi_implicit_euler'", integrator, "integrator")
-    if "initial_angle_minimum_radians" in value:
-        initial_angle_minimum_radians = value["initial_angle_minimum_radians"]
-        if not (
-            (
-                type(initial_angle_minimum_radians) is int
-                or type(initial_angle_minimum_radians) is float
-            )
-            and initial_angle_minimum_radians == -3.141592653589793
-        ):
-            return Mismatch(
-                "-3.141592653589793",
-                initial_angle_minimum_radians,
-                "initial_angle_minimum_radians",
-            )
-    if "initial_angle_maximum_radians" in value:
-        initial_angle_maximum_radians = value["initial_angle_maximum_radians"]
-        if not (
-            (
-                type(initial_angle_maximum_radians) is int
-                or type(initial_angle_maximum_radians) is float
-            )
-            and initial_angle_maximum_radians == 3.141592653589793
-        ):
-            return Mismatch(
-                "3.141592653589793",
-                initial_angle_maximum_radians,
-                "initial_angle_maximum_radians",
-            )
-    if "initial_angular_velocity_minimum_radians_per_second" in value:
-        initial_angular_velocity_minimum_radians_per_second = value[
-            "initial_angular_velocity_minimum_radians_per_second"
-        ]
-        if not (
-            (
-                type(initial_angular_velocity_minimum_radians_per_second) is int
-                or type(initial_angular_velocity_minimum_radians_per_second) is float
-            )
-            and initial_angular_velocity_minimum_radians_per_second == -1.0
-        ):
-            return Mismatch(
-                "-1.0",
-                initial_angular_velocity_minimum_radians_per_second,
-                "initial_angular_velocity_minimum_radians_per_second",
-            )
-    if "initial_angular_velocity_maximum_radians_per_second" in value:
-        initial_angular_velocity_maximum_radians_per_second = value[
-            "initial_angular_velocity_maximum_radians_per_second"
-        ]
-        if not (
-            (
-                type(initial_angular_velocity_maximum_radians_per_second) is int
-                or type(initial_angular_velocity_maximum_radians_per_second) is float
-            )
-            and initial_angular_velocity_maximum_radians_per_second == 1.0
-        ):
-            return Mismatch(
-                "1.0",
-                initial_angular_velocity_maximum_radians_per_second,
-                "initial_angular_velocity_maximum_radians_per_second",
-            )
-    if "angle_cost_coefficient" in value:
-        angle_cost_coefficient = value["angle_cost_coefficient"]
-        if not (
-            (
-                type(angle_cost_coefficient) is int
-                or type(angle_cost_coefficient) is float
-            )
-            and angle_cost_coefficient == 1.0
-        ):
-            return Mismatch("1.0", angle_cost_coefficient, "angle_cost_coefficient")
-    if "angular_velocity_cost_coefficient" in value:
-        angular_velocity_cost_coefficient = value["angular_velocity_cost_coefficient"]
-        if not (
-            (
-                type(angular_velocity_cost_coefficient) is int
-                or type(angular_velocity_cost_coefficient) is float
-            )
-            and angular_velocity_cost_coefficient == 0.1
-        ):
-            return Mismatch(
-                "0.1",
-                angular_velocity_cost_coefficient,
-                "angular_velocity_cost_coefficient",
-            )
-    if "torque_cost_coefficient" in value:
-        torque_cost_coefficient = value["torque_cost_coefficient"]
-        if not (
-            (
-                type(torque_cost_coefficient) is int
-                or type(torque_cost_coefficient) is float
-            )
-            and torque_cost_coefficient == 0.001
-        ):
-            return Mismatch("0.001", torque_cost_coefficient, "torque_cost_coefficient")
-    if "reward_formula" in value:
-        reward_formula = value["reward_formula"]
-        if not (
-            type(reward_formula) is str
-            and reward_formula == "-(theta^2+0.1*theta_dot^2+0.001*torque^2)"
-        ):
-            return Mismatch(
-                "'-(theta^2+0.1*theta_dot^2+0.001*torque^2)'",
-                reward_formula,
-                "reward_formula",
-            )
-    if "natural_termination" in value:
-        natural_termination = value["natural_termination"]
-        if not (type(natural_termination) is str and natural_termination == "none"):
-            return Mismatch("'none'", natural_termination, "natural_termination")
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if not (
-            (type(time_limit) is int or type(time_limit) is float) and time_limit == 200
-        ):
-            return Mismatch("200", time_limit, "time_limit")
+    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
+        return mismatch
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "seconds_per_step" in value:
-        seconds_per_step = value["seconds_per_step"]
-        if not (
-            (type(seconds_per_step) is int or type(seconds_per_step) is float)
-            and seconds_per_step == 0.05
-        ):
-            raise Rejected
-        draft.seconds_per_step = 0.05
-    else:
-        draft.seconds_per_step = 0.05
-    if "gravity_meters_per_second_squared" in value:
-        gravity_meters_per_second_squared = value["gravity_meters_per_second_squared"]
-        if not (
-            (
-                type(gravity_meters_per_second_squared) is int
-                or type(gravity_meters_per_second_squared) is float
-            )
-            and gravity_meters_per_second_squared == 10.0
-        ):
-            raise Rejected
-        draft.gravity_meters_per_second_squared = 10.0
-    else:
-        draft.gravity_meters_per_second_squared = 10.0
-    if "pendulum_mass_kilograms" in value:
-        pendulum_mass_kilograms = value["pendulum_mass_kilograms"]
-        if not (
-            (
-                type(pendulum_mass_kilograms) is int
-                or type(pendulum_mass_kilograms) is float
-            )
-            and pendulum_mass_kilograms == 1.0
-        ):
-            raise Rejected
-        draft.pendulum_mass_kilograms = 1.0
-    else:
-        draft.pendulum_mass_kilograms = 1.0
-    if "pendulum_length_meters" in value:
-        pendulum_length_meters = value["pendulum_length_meters"]
-        if not (
-            (
-                type(pendulum_length_meters) is int
-                or type(pendulum_length_meters) is float
-            )
-            and pendulum_length_meters == 1.0
-        ):
-            raise Rejected
-        draft.pendulum_length_meters = 1.0
-    else:
-        draft.pendulum_length_meters = 1.0
-    if "maximum_absolute_torque_newton_meters" in value:
-        maximum_absolute_torque_newton_meters = value[
-            "maximum_absolute_torque_newton_meters"
-        ]
-        if not (
-            (
-                type(maximum_absolute_torque_newton_meters) is int
-                or type(maximum_absolute_torque_newton_meters) is float
-            )
-            and maximum_absolute_torque_newton_meters == 2.0
-        ):
-            raise Rejected
-        draft.maximum_absolute_torque_newton_meters = 2.0
-    else:
-        draft.maximum_absolute_torque_newton_meters = 2.0
-    if "maximum_absolute_angular_velocity_radians_per_second" in value:
-        maximum_absolute_angular_velocity_radians_per_second = value[
-            "maximum_absolute_angular_velocity_radians_per_second"
-        ]
-        if not (
-            (
-                type(maximum_absolute_angular_velocity_radians_per_second) is int
-                or type(maximum_absolute_angular_velocity_radians_per_second) is float
-            )
-            and maximum_absolute_angular_velocity_radians_per_second == 8.0
-        ):
-            raise Rejected
-        draft.maximum_absolute_angular_velocity_radians_per_second = 8.0
-    else:
-        draft.maximum_absolute_angular_velocity_radians_per_second = 8.0
-    if "angular_velocity_update_formula" in value:
-        angular_velocity_update_formula = value["angular_velocity_update_formula"]
-        if not (
-            type(angular_velocity_update_formula) is str
-            and angular_velocity_update_formula
-            == "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)"
-        ):
-            raise Rejected
-        draft.angular_velocity_update_formula = angular_velocity_update_formula
-    else:
-        draft.angular_velocity_update_formula = (
-            "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)"
-        )
-    if "angle_update_formula" in value:
-        angle_update_formula = value["angle_update_formula"]
-        if not (
-            type(angle_update_formula) is str
-            and angle_update_formula == "theta+updated_theta_dot*0.05"
-        ):
-            raise Rejected
-        draft.angle_update_formula = angle_update_formula
-    else:
-        draft.angle_update_formula = "theta+updated_theta_dot*0.05"
-    if "integrator" in value:
-        integrator = value["integrator"]
-        if not (type(integrator) is str and integrator == "semi_implicit_euler"):
-            raise Rejected
-        draft.integrator = integrator
-    else:
-        draft.integrator = "semi_implicit_euler"
-    if "initial_angle_minimum_radians" in value:
-        initial_angle_minimum_radians = value["initial_angle_minimum_radians"]
-        if not (
-            (
-                type(initial_angle_minimum_radians) is int
-                or type(initial_angle_minimum_radians) is float
-            )
-            and initial_angle_minimum_radians == -3.141592653589793
-        ):
-            raise Rejected
-        draft.initial_angle_minimum_radians = -3.141592653589793
-    else:
-        draft.initial_angle_minimum_radians = -3.141592653589793
-    if "initial_angle_maximum_radians" in value:
-        initial_angle_maximum_radians = value["initial_angle_maximum_radians"]
-        if not (
-            (
-                type(initial_angle_maximum_radians) is int
-                or type(initial_angle_maximum_radians) is float
-            )
-            and initial_angle_maximum_radians == 3.141592653589793
-        ):
-            raise Rejected
-        draft.initial_angle_maximum_radians = 3.141592653589793
-    else:
-        draft.initial_angle_maximum_radians = 3.141592653589793
-    if "initial_angular_velocity_minimum_radians_per_second" in value:
-        initial_angular_velocity_minimum_radians_per_second = value[
-            "initial_angular_velocity_minimum_radians_per_second"
-        ]
-        if not (
-            (
-                type(initial_angular_velocity_minimum_radians_per_second) is int
-                or type(initial_angular_velocity_minimum_radians_per_second) is float
-            )
-            and initial_angular_velocity_minimum_radians_per_second == -1.0
-        ):
-            raise Rejected
-        draft.initial_angular_velocity_minimum_radians_per_second = -1.0
-    else:
-        draft.initial_angular_velocity_minimum_radians_per_second = -1.0
-    if "initial_angular_velocity_maximum_radians_per_second" in value:
-        initial_angular_velocity_maximum_radians_per_second = value[
-            "initial_angular_velocity_maximum_radians_per_second"
-        ]
-        if not (
-            (
-                type(initial_angular_velocity_maximum_radians_per_second) is int
-                or type(initial_angular_velocity_maximum_radians_per_second) is float
-            )
-            and initial_angular_velocity_maximum_radians_per_second == 1.0
-        ):
-            raise Rejected
-        draft.initial_angular_velocity_maximum_radians_per_second = 1.0
-    else:
-        draft.initial_angular_velocity_maximum_radians_per_second = 1.0
-    if "angle_cost_coefficient" in value:
-        angle_cost_coefficient = value["angle_cost_coefficient"]
-        if not (
-            (
-                type(angle_cost_coefficient) is int
-                or type(angle_cost_coefficient) is float
-            )
-            and angle_cost_coefficient == 1.0
-        ):
-            raise Rejected
-        draft.angle_cost_coefficient = 1.0
-    else:
-        draft.angle_cost_coefficient = 1.0
-    if "angular_velocity_cost_coefficient" in value:
-        angular_velocity_cost_coefficient = value["angular_velocity_cost_coefficient"]
-        if not (
-            (
-                type(angular_velocity_cost_coefficient) is int
-                or type(angular_velocity_cost_coefficient) is float
-            )
-            and angular_velocity_cost_coefficient == 0.1
-        ):
-            raise Rejected
-        draft.angular_velocity_cost_coefficient = 0.1
-    else:
-        draft.angular_velocity_cost_coefficient = 0.1
-    if "torque_cost_coefficient" in value:
-        torque_cost_coefficient = value["torque_cost_coefficient"]
-        if not (
-            (
-                type(torque_cost_coefficient) is int
-                or type(torque_cost_coefficient) is float
-            )
-            and torque_cost_coefficient == 0.001
-        ):
-            raise Rejected
-        draft.torque_cost_coefficient = 0.001
-    else:
-        draft.torque_cost_coefficient = 0.001
-    if "reward_formula" in value:
-        reward_formula = value["reward_formula"]
-        if not (
-            type(reward_formula) is str
-            and reward_formula == "-(theta^2+0.1*theta_dot^2+0.001*torque^2)"
-        ):
-            raise Rejected
-        draft.reward_formula = reward_formula
-    else:
-        draft.reward_formula = "-(theta^2+0.1*theta_dot^2+0.001*torque^2)"
-    if "natural_termination" in value:
-        natural_termination = value["natural_termination"]
-        if not (type(natural_termination) is str and natural_termination == "none"):
-            raise Rejected
-        draft.natural_termination = natural_termination
-    else:
-        draft.natural_termination = "none"
-    if "time_limit" in value:
-        time_limit = value["time_limit"]
-        if type(time_limit) is not int:
-            time_limit = runtime.to_int(time_limit)
-        if time_limit != 200:
-            raise Rejected
-        draft.time_limit = time_limit
-    else:
-        draft.time_limit = 200
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    runtime.fill(draft, _PARAMETERS_CONSTANTS)
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "The angle theta is 0 when upright, and grows anticlockwise.",
-        "type": "object",
-        "properties": {
-            "cos_theta": {
-                "description": "1 when upright, -1 when hanging.",
-                "type": "number",
-                "minimum": -1,
-                "maximum": 1,
-            },
-            "sin_theta": {
-                "description": "Positive when leaning to the left.",
-                "type": "number",
-                "minimum": -1,
-                "maximum": 1,
-            },
-            "theta_angular_velocity": {
-                "description": "Radians a second.",
-                "type": "number",
-                "minimum": -8,
-                "maximum": 8,
-            },
-        },
-        "required": ["cos_theta", "sin_theta", "theta_angular_velocity"],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The angle theta is 0 when upright, and grows anticlockwise.",
+      "type": "object",
+      "properties": {
+        "cos_theta": {
+          "description": "1 when upright, -1 when hanging.", "type": "number",
+          "minimum": -1, "maximum": 1},
+        "sin_theta": {
+          "description": "Positive when leaning to the left.", "type": "number",
+          "minimum": -1, "maximum": 1},
+        "theta_angular_velocity": {
+          "description": "Radians a second.", "type": "number", "minimum": -8,
+          "maximum": 8}},
+      "required": ["cos_theta", "sin_theta", "theta_angular_velocity"],
+      "additionalProperties": false}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "The torque in newton metres. Positive is anticlockwise.",
-        "type": "number",
-        "minimum": -2,
-        "maximum": 2,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The torque in newton metres. Positive is anticlockwise.",
+      "type": "number", "minimum": -2, "maximum": 2}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": (
-            "The constants of Gymnasium's simulator. They are published, and "
-            "cannot be set."
-        ),
-        "type": "object",
-        "properties": {
-            "seconds_per_step": {"const": 0.05, "default": 0.05},
-            "gravity_meters_per_second_squared": {"const": 10.0, "default": 10.0},
-            "pendulum_mass_kilograms": {"const": 1.0, "default": 1.0},
-            "pendulum_length_meters": {"const": 1.0, "default": 1.0},
-            "maximum_absolute_torque_newton_meters": {"const": 2.0, "default": 2.0},
-            "maximum_absolute_angular_velocity_radians_per_second": {
-                "const": 8.0,
-                "default": 8.0,
-            },
-            "angular_velocity_update_formula": {
-                "const": "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)",
-                "default": "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)",
-            },
-            "angle_update_formula": {
-                "const": "theta+updated_theta_dot*0.05",
-                "default": "theta+updated_theta_dot*0.05",
-            },
-            "integrator": {
-                "const": "semi_implicit_euler",
-                "default": "semi_implicit_euler",
-            },
-            "initial_angle_minimum_radians": {
-                "const": -3.141592653589793,
-                "default": -3.141592653589793,
-            },
-            "initial_angle_maximum_radians": {
-                "const": 3.141592653589793,
-                "default": 3.141592653589793,
-            },
-            "initial_angular_velocity_minimum_radians_per_second": {
-                "const": -1.0,
-                "default": -1.0,
-            },
-            "initial_angular_velocity_maximum_radians_per_second": {
-                "const": 1.0,
-                "default": 1.0,
-            },
-            "angle_cost_coefficient": {"const": 1.0, "default": 1.0},
-            "angular_velocity_cost_coefficient": {"const": 0.1, "default": 0.1},
-            "torque_cost_coefficient": {"const": 0.001, "default": 0.001},
-            "reward_formula": {
-                "const": "-(theta^2+0.1*theta_dot^2+0.001*torque^2)",
-                "default": "-(theta^2+0.1*theta_dot^2+0.001*torque^2)",
-            },
-            "natural_termination": {"const": "none", "default": "none"},
-            "time_limit": {"const": 200, "default": 200},
-        },
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "The constants of Gymnasium's simulator. They are published, and cannot be set.",
+      "type": "object",
+      "properties": {
+        "seconds_per_step": {"const": 0.05, "default": 0.05},
+        "gravity_meters_per_second_squared": {"const": 10.0, "default": 10.0},
+        "pendulum_mass_kilograms": {"const": 1.0, "default": 1.0},
+        "pendulum_length_meters": {"const": 1.0, "default": 1.0},
+        "maximum_absolute_torque_newton_meters": {"const": 2.0, "default": 2.0},
+        "maximum_absolute_angular_velocity_radians_per_second": {
+          "const": 8.0, "default": 8.0},
+        "angular_velocity_update_formula": {
+          "const": "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)",
+          "default": "clip(theta_dot+(3*g/(2*l)*sin(theta)+3*torque/(m*l^2))*0.05,-8,8)"},
+        "angle_update_formula": {
+          "const": "theta+updated_theta_dot*0.05",
+          "default": "theta+updated_theta_dot*0.05"},
+        "integrator": {
+          "const": "semi_implicit_euler", "default": "semi_implicit_euler"},
+        "initial_angle_minimum_radians": {
+          "const": -3.141592653589793, "default": -3.141592653589793},
+        "initial_angle_maximum_radians": {
+          "const": 3.141592653589793, "default": 3.141592653589793},
+        "initial_angular_velocity_minimum_radians_per_second": {
+          "const": -1.0, "default": -1.0},
+        "initial_angular_velocity_maximum_radians_per_second": {
+          "const": 1.0, "default": 1.0},
+        "angle_cost_coefficient": {"const": 1.0, "default": 1.0},
+        "angular_velocity_cost_coefficient": {"const": 0.1, "default": 0.1},
+        "torque_cost_coefficient": {"const": 0.001, "default": 0.001},
+        "reward_formula": {
+          "const": "-(theta^2+0.1*theta_dot^2+0.001*torque^2)",
+          "default": "-(theta^2+0.1*theta_dot^2+0.001*torque^2)"},
+        "natural_termination": {"const": "none", "default": "none"},
+        "time_limit": {"const": 200, "default": 200}},
+      "additionalProperties": false}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )

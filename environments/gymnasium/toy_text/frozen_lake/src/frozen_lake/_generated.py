@@ -7,12 +7,8 @@ from typing import TypeAlias
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    ABSENT,
-    Absent,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import ABSENT, Absent, Unchecked
+from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
 
@@ -28,17 +24,12 @@ from frozen_lake_types import (
     Position,
 )
 
+runtime.require_version(2)
+
 __all__ = [
-    "Action",
-    "FeedbackContent",
-    "FrozenLakeBase",
-    "MapName",
-    "Observation",
-    "Parameters",
-    "Position",
-    "Scenario",
-    "StepMetrics",
-]
+    "Action", "FeedbackContent", "FrozenLakeBase", "MapName", "Observation",
+    "Parameters", "Position", "Scenario", "StepMetrics",
+]  # fmt: skip
 
 Scenario: TypeAlias = None
 
@@ -47,22 +38,15 @@ StepMetrics: TypeAlias = PolicyValue
 FeedbackContent: TypeAlias = PolicyValue
 
 
-def _structure_parameters_start_position(value: Unchecked) -> list[PolicyValue]:
-    if not (type(value) is list and runtime.is_among(value, [[0, 0]])):
-        raise Rejected
-    return runtime.trusted(runtime.plain(value))
+def _build_parameters_start_position(value: Unchecked) -> Unchecked:
+    return runtime.plain(value)
 
 
-def _structure_parameters_reward_schedule(value: Unchecked) -> dict[str, PolicyValue]:
-    if not (
-        type(value) is dict
-        and runtime.is_among(value, [{"goal": 1.0, "hole": 0.0, "frozen": 0.0}])
-    ):
-        raise Rejected
-    return runtime.trusted(runtime.plain(value))
+def _build_parameters_reward_schedule(value: Unchecked) -> Unchecked:
+    return runtime.plain(value)
 
 
-runtime.require_fresh(__file__, {"benchmark.yaml": "5f1f8ed2"})
+require_fresh(__file__, {"benchmark.yaml": "185264d61ed8ee87"})
 
 
 class FrozenLakeBase(

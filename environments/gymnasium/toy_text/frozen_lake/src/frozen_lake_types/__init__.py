@@ -10,24 +10,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    Mismatch,
-    Rejected,
-    Unchecked,
-)
+from codegen.runtime import Mismatch, Unchecked
 from evopolicygym.policy import Policy, PolicyValue
 
+runtime.require_version(2)
+
 __all__ = [
-    "ACTION",
-    "OBSERVATION",
-    "PARAMETERS",
-    "Action",
-    "MapName",
-    "Observation",
-    "Parameters",
-    "Position",
-    "typed",
-]
+    "ACTION", "OBSERVATION", "PARAMETERS", "Action", "MapName", "Observation",
+    "Parameters", "Position", "typed",
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -39,17 +30,6 @@ class Observation(runtime.Model):
     row: int
     column: int
     tile: Literal["S", "F", "H", "G"]
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_observation(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Observation:
-        try:
-            return _structure_observation(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_observation, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         return {
@@ -70,7 +50,7 @@ class Parameters(runtime.Model):
     rows: int | None = None
     columns: int | None = None
     start_position: list[PolicyValue] = attrs.Factory(
-        lambda: _structure_parameters_start_position([0, 0])
+        lambda: _build_parameters_start_position([0, 0])
     )
     goal_position: Position | None = None
     """A row and a column."""
@@ -82,21 +62,10 @@ class Parameters(runtime.Model):
     )
     boundary_behavior: Literal["stay_in_place"] = "stay_in_place"
     reward_schedule: dict[str, PolicyValue] = attrs.Factory(
-        lambda: _structure_parameters_reward_schedule(
+        lambda: _build_parameters_reward_schedule(
             {"goal": 1.0, "hole": 0.0, "frozen": 0.0}
         )
     )
-
-    def __attrs_post_init__(self) -> None:
-        if mismatch := _check_parameters(self.to_plain()):
-            runtime.unbox_or_refuse(self, mismatch)
-
-    @classmethod
-    def from_plain(cls, value: object) -> Parameters:
-        try:
-            return _structure_parameters(value)
-        except (Rejected, RecursionError):
-            raise runtime.explain(_check_parameters, value) from None
 
     def to_plain(self) -> dict[str, PolicyValue]:
         plain: dict[str, Unchecked] = {
@@ -146,22 +115,12 @@ def typed(policy: Policy[Observation, Action]) -> Policy:
 _OBSERVATION_KEYS = frozenset({"state", "row", "column", "tile"})
 _PARAMETERS_KEYS = frozenset(
     {
-        "map_name",
-        "is_slippery",
-        "success_rate",
-        "map",
-        "rows",
-        "columns",
-        "start_position",
-        "goal_position",
-        "hole_positions",
-        "requested_direction_probability",
-        "each_perpendicular_direction_probability",
-        "state_encoding",
-        "boundary_behavior",
-        "reward_schedule",
+        "map_name", "is_slippery", "success_rate", "map", "rows", "columns",
+        "start_position", "goal_position", "hole_positions",
+        "requested_direction_probability", "each_perpendicular_direction_probability",
+        "state_encoding", "boundary_behavior", "reward_schedule",
     }
-)
+)  # fmt: skip
 
 
 def _check_observation(value: Unchecked) -> Mismatch | None:
@@ -187,40 +146,14 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_observation(value: Unchecked) -> Observation:
-    if type(value) is not dict:
-        raise Rejected
-    try:
-        state = value["state"]
-        row = value["row"]
-        column = value["column"]
-        tile = value["tile"]
-    except KeyError:
-        raise Rejected from None
-    if len(value) != 4:
-        raise Rejected
-    draft = _draft_observation()
-    if type(state) is not int:
-        state = runtime.to_int(state)
-    if not 0 <= state <= 63:
-        raise Rejected
-    draft.state = state
-    if type(row) is not int:
-        row = runtime.to_int(row)
-    if not 0 <= row <= 7:
-        raise Rejected
-    draft.row = row
-    if type(column) is not int:
-        column = runtime.to_int(column)
-    if not 0 <= column <= 7:
-        raise Rejected
-    draft.column = column
-    if not (type(tile) is str and tile in {"S", "F", "H", "G"}):
-        raise Rejected
-    draft.tile = tile
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.state = int(n) if type(n := value["state"]) is float else n
+    draft.row = int(n) if type(n := value["row"]) is float else n
+    draft.column = int(n) if type(n := value["column"]) is float else n
+    draft.tile = value["tile"]
     draft.__class__ = Observation
-    frozen: Observation = draft
-    return frozen
+    return draft
 
 
 def _check_action(value: Unchecked) -> Mismatch | None:
@@ -229,10 +162,8 @@ def _check_action(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _structure_action(value: Unchecked) -> Action:
-    if not ((type(value) is int or type(value) is float) and value in {0, 1, 2, 3}):
-        raise Rejected
-    return runtime.trusted(value if type(value) is int else int(value))
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -241,435 +172,228 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
     if "map_name" in value:
-        map_name = value["map_name"]
-        if not (type(map_name) is str and map_name in {"4x4", "8x8"}):
-            return Mismatch("one of '4x4', '8x8'", map_name, "map_name")
-    if "is_slippery" in value:
-        is_slippery = value["is_slippery"]
-        if type(is_slippery) is not bool:
-            return Mismatch("a boolean", is_slippery, "is_slippery")
+        item = value["map_name"]
+        if not (type(item) is str and item in {"4x4", "8x8"}):
+            return Mismatch("one of '4x4', '8x8'", item, "map_name")
+    if "is_slippery" in value and type(value["is_slippery"]) is not bool:
+        return Mismatch("a boolean", value["is_slippery"], "is_slippery")
     if "success_rate" in value:
-        success_rate = value["success_rate"]
-        if not (
-            (type(success_rate) is float or type(success_rate) is int)
-            and 0.0 <= success_rate <= 1.0
-        ):
-            return Mismatch("a number from 0 to 1", success_rate, "success_rate")
+        item = value["success_rate"]
+        if not ((type(item) is float or type(item) is int) and 0.0 <= item <= 1.0):
+            return Mismatch("a number from 0 to 1", item, "success_rate")
     if "map" in value:
-        map = value["map"]
-        if type(map) is not list:
-            return Mismatch("a list", map, "map")
-        for map_item in map:
-            if type(map_item) is not str:
+        item = value["map"]
+        if type(item) is not list:
+            return Mismatch("a list", item, "map")
+        for item_2 in item:
+            if type(item_2) is not str:
                 return Mismatch(
-                    "a string", map_item, "map", runtime.index_of(map, map_item)
+                    "a string", item_2, "map", runtime.index_of(item, item_2)
                 )
     if "rows" in value:
-        rows = value["rows"]
+        item = value["rows"]
         if not (
-            (type(rows) is int or runtime.is_whole(rows))
-            and runtime.INT_MIN <= rows <= runtime.INT_MAX
+            (type(item) is int or runtime.is_whole(item))
+            and runtime.INT_MIN <= item <= runtime.INT_MAX
         ):
-            return Mismatch("an integer", rows, "rows")
+            return Mismatch("an integer", item, "rows")
     if "columns" in value:
-        columns = value["columns"]
+        item = value["columns"]
         if not (
-            (type(columns) is int or runtime.is_whole(columns))
-            and runtime.INT_MIN <= columns <= runtime.INT_MAX
+            (type(item) is int or runtime.is_whole(item))
+            and runtime.INT_MIN <= item <= runtime.INT_MAX
         ):
-            return Mismatch("an integer", columns, "columns")
+            return Mismatch("an integer", item, "columns")
     if "start_position" in value:
-        start_position = value["start_position"]
-        if not (
-            type(start_position) is list and runtime.is_among(start_position, [[0, 0]])
-        ):
-            return Mismatch("[0, 0]", start_position, "start_position")
+        item = value["start_position"]
+        if not (type(item) is list and runtime.is_among(item, [[0, 0]])):
+            return Mismatch("[0, 0]", item, "start_position")
     if "goal_position" in value:
-        goal_position = value["goal_position"]
-        if type(goal_position) is not list:
-            return Mismatch("a list", goal_position, "goal_position")
-        for goal_position_item in goal_position:
+        item = value["goal_position"]
+        if type(item) is not list:
+            return Mismatch("a list", item, "goal_position")
+        for item_2 in item:
             if not (
-                (
-                    type(goal_position_item) is int
-                    or runtime.is_whole(goal_position_item)
-                )
-                and runtime.INT_MIN <= goal_position_item <= runtime.INT_MAX
+                (type(item_2) is int or runtime.is_whole(item_2))
+                and runtime.INT_MIN <= item_2 <= runtime.INT_MAX
             ):
                 return Mismatch(
                     "an integer",
-                    goal_position_item,
+                    item_2,
                     "goal_position",
-                    runtime.index_of(goal_position, goal_position_item),
+                    runtime.index_of(item, item_2),
                 )
     if "hole_positions" in value:
-        hole_positions = value["hole_positions"]
-        if type(hole_positions) is not list:
-            return Mismatch("a list", hole_positions, "hole_positions")
-        for hole_positions_item in hole_positions:
-            if type(hole_positions_item) is not list:
+        item = value["hole_positions"]
+        if type(item) is not list:
+            return Mismatch("a list", item, "hole_positions")
+        for item_2 in item:
+            if type(item_2) is not list:
                 return Mismatch(
-                    "a list",
-                    hole_positions_item,
-                    "hole_positions",
-                    runtime.index_of(hole_positions, hole_positions_item),
+                    "a list", item_2, "hole_positions", runtime.index_of(item, item_2)
                 )
-            for hole_positions_item_item in hole_positions_item:
+            for item_3 in item_2:
                 if not (
-                    (
-                        type(hole_positions_item_item) is int
-                        or runtime.is_whole(hole_positions_item_item)
-                    )
-                    and runtime.INT_MIN <= hole_positions_item_item <= runtime.INT_MAX
+                    (type(item_3) is int or runtime.is_whole(item_3))
+                    and runtime.INT_MIN <= item_3 <= runtime.INT_MAX
                 ):
                     return Mismatch(
                         "an integer",
-                        hole_positions_item_item,
+                        item_3,
                         "hole_positions",
-                        runtime.index_of(hole_positions, hole_positions_item),
-                        runtime.index_of(hole_positions_item, hole_positions_item_item),
+                        runtime.index_of(item, item_2),
+                        runtime.index_of(item_2, item_3),
                     )
     if "requested_direction_probability" in value:
-        requested_direction_probability = value["requested_direction_probability"]
-        if not (
-            (
-                type(requested_direction_probability) is float
-                or runtime.is_int64(requested_direction_probability)
-            )
-            and -inf < requested_direction_probability < inf
-        ):
-            return Mismatch(
-                "a number",
-                requested_direction_probability,
-                "requested_direction_probability",
-            )
+        item = value["requested_direction_probability"]
+        if not ((type(item) is float or runtime.is_int64(item)) and -inf < item < inf):
+            return Mismatch("a number", item, "requested_direction_probability")
     if "each_perpendicular_direction_probability" in value:
-        each_perpendicular_direction_probability = value[
-            "each_perpendicular_direction_probability"
-        ]
-        if not (
-            (
-                type(each_perpendicular_direction_probability) is float
-                or runtime.is_int64(each_perpendicular_direction_probability)
-            )
-            and -inf < each_perpendicular_direction_probability < inf
-        ):
+        item = value["each_perpendicular_direction_probability"]
+        if not ((type(item) is float or runtime.is_int64(item)) and -inf < item < inf):
             return Mismatch(
-                "a number",
-                each_perpendicular_direction_probability,
-                "each_perpendicular_direction_probability",
+                "a number", item, "each_perpendicular_direction_probability"
             )
     if "state_encoding" in value:
-        state_encoding = value["state_encoding"]
+        item = value["state_encoding"]
         if not (
-            type(state_encoding) is str
-            and state_encoding == "row_major_state_equals_row_times_columns_plus_column"
+            type(item) is str
+            and item == "row_major_state_equals_row_times_columns_plus_column"
         ):
             return Mismatch(
                 "'row_major_state_equals_row_times_columns_plus_column'",
-                state_encoding,
+                item,
                 "state_encoding",
             )
     if "boundary_behavior" in value:
-        boundary_behavior = value["boundary_behavior"]
-        if not (
-            type(boundary_behavior) is str and boundary_behavior == "stay_in_place"
-        ):
-            return Mismatch("'stay_in_place'", boundary_behavior, "boundary_behavior")
+        item = value["boundary_behavior"]
+        if not (type(item) is str and item == "stay_in_place"):
+            return Mismatch("'stay_in_place'", item, "boundary_behavior")
     if "reward_schedule" in value:
-        reward_schedule = value["reward_schedule"]
+        item = value["reward_schedule"]
         if not (
-            type(reward_schedule) is dict
-            and runtime.is_among(
-                reward_schedule, [{"goal": 1.0, "hole": 0.0, "frozen": 0.0}]
-            )
+            type(item) is dict
+            and runtime.is_among(item, [{"goal": 1.0, "hole": 0.0, "frozen": 0.0}])
         ):
             return Mismatch(
-                "{'frozen': 0.0, 'goal': 1.0, 'hole': 0.0}",
-                reward_schedule,
-                "reward_schedule",
+                "{'frozen': 0.0, 'goal': 1.0, 'hole': 0.0}", item, "reward_schedule"
             )
     return None
 
 
-def _structure_parameters(value: Unchecked) -> Parameters:
-    if type(value) is not dict:
-        raise Rejected
-    if not _PARAMETERS_KEYS.issuperset(value):
-        raise Rejected
-    draft = _draft_parameters()
-    if "map_name" in value:
-        map_name = value["map_name"]
-        if not (type(map_name) is str and map_name in {"4x4", "8x8"}):
-            raise Rejected
-        draft.map_name = map_name
-    else:
-        draft.map_name = "4x4"
-    if "is_slippery" in value:
-        is_slippery = value["is_slippery"]
-        if type(is_slippery) is not bool:
-            raise Rejected
-        draft.is_slippery = is_slippery
-    else:
-        draft.is_slippery = True
-    if "success_rate" in value:
-        success_rate = value["success_rate"]
-        if not (
-            (type(success_rate) is float or type(success_rate) is int)
-            and 0.0 <= success_rate <= 1.0
-        ):
-            raise Rejected
-        draft.success_rate = (
-            runtime.to_float(success_rate)
-            if type(success_rate) is int
-            else success_rate
-        )
-    else:
-        draft.success_rate = 0.3333333333333333
-    if "map" in value:
-        map = value["map"]
-        if type(map) is not list:
-            raise Rejected
-        for map_item in map:
-            if type(map_item) is not str:
-                raise Rejected
-        draft.map = list(map)
-    else:
-        draft.map = None
-    if "rows" in value:
-        rows = value["rows"]
-        if type(rows) is not int:
-            rows = runtime.to_int(rows)
-        if not runtime.INT_MIN <= rows <= runtime.INT_MAX:
-            raise Rejected
-        draft.rows = rows
-    else:
-        draft.rows = None
-    if "columns" in value:
-        columns = value["columns"]
-        if type(columns) is not int:
-            columns = runtime.to_int(columns)
-        if not runtime.INT_MIN <= columns <= runtime.INT_MAX:
-            raise Rejected
-        draft.columns = columns
-    else:
-        draft.columns = None
-    if "start_position" in value:
-        start_position = value["start_position"]
-        if not (
-            type(start_position) is list and runtime.is_among(start_position, [[0, 0]])
-        ):
-            raise Rejected
-        draft.start_position = runtime.plain(start_position)
-    else:
-        draft.start_position = _structure_parameters_start_position([0, 0])
-    if "goal_position" in value:
-        goal_position = value["goal_position"]
-        if type(goal_position) is not list:
-            raise Rejected
-        goal_position_items: list[Unchecked] = []
-        for goal_position_item in goal_position:
-            if type(goal_position_item) is not int:
-                goal_position_item = runtime.to_int(goal_position_item)
-            if not runtime.INT_MIN <= goal_position_item <= runtime.INT_MAX:
-                raise Rejected
-            goal_position_items.append(goal_position_item)
-        draft.goal_position = goal_position_items
-    else:
-        draft.goal_position = None
-    if "hole_positions" in value:
-        hole_positions = value["hole_positions"]
-        if type(hole_positions) is not list:
-            raise Rejected
-        hole_positions_items: list[Unchecked] = []
-        for hole_positions_item in hole_positions:
-            if type(hole_positions_item) is not list:
-                raise Rejected
-            hole_positions_item_items: list[Unchecked] = []
-            for hole_positions_item_item in hole_positions_item:
-                if type(hole_positions_item_item) is not int:
-                    hole_positions_item_item = runtime.to_int(hole_positions_item_item)
-                if not runtime.INT_MIN <= hole_positions_item_item <= runtime.INT_MAX:
-                    raise Rejected
-                hole_positions_item_items.append(hole_positions_item_item)
-            hole_positions_items.append(hole_positions_item_items)
-        draft.hole_positions = hole_positions_items
-    else:
-        draft.hole_positions = None
-    if "requested_direction_probability" in value:
-        requested_direction_probability = value["requested_direction_probability"]
-        if not (
-            (
-                type(requested_direction_probability) is float
-                or runtime.is_int64(requested_direction_probability)
-            )
-            and -inf < requested_direction_probability < inf
-        ):
-            raise Rejected
-        draft.requested_direction_probability = (
-            runtime.to_float(requested_direction_probability)
-            if type(requested_direction_probability) is int
-            else requested_direction_probability
-        )
-    else:
-        draft.requested_direction_probability = None
-    if "each_perpendicular_direction_probability" in value:
-        each_perpendicular_direction_probability = value[
-            "each_perpendicular_direction_probability"
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    draft.map_name = value.get("map_name", "4x4")
+    draft.is_slippery = value.get("is_slippery", True)
+    draft.success_rate = (
+        runtime.to_float(n)
+        if type(n := value.get("success_rate", 0.3333333333333333)) is int
+        else n
+    )
+    draft.map = list(value["map"]) if "map" in value else None
+    draft.rows = int(n) if type(n := value.get("rows")) is float else n
+    draft.columns = int(n) if type(n := value.get("columns")) is float else n
+    draft.start_position = _build_parameters_start_position([0, 0])
+    draft.goal_position = (
+        [int(item) if type(item) is float else item for item in value["goal_position"]]
+        if "goal_position" in value
+        else None
+    )
+    draft.hole_positions = (
+        [
+            [int(item_2) if type(item_2) is float else item_2 for item_2 in item]
+            for item in value["hole_positions"]
         ]
-        if not (
-            (
-                type(each_perpendicular_direction_probability) is float
-                or runtime.is_int64(each_perpendicular_direction_probability)
-            )
-            and -inf < each_perpendicular_direction_probability < inf
-        ):
-            raise Rejected
-        draft.each_perpendicular_direction_probability = (
-            runtime.to_float(each_perpendicular_direction_probability)
-            if type(each_perpendicular_direction_probability) is int
-            else each_perpendicular_direction_probability
-        )
-    else:
-        draft.each_perpendicular_direction_probability = None
-    if "state_encoding" in value:
-        state_encoding = value["state_encoding"]
-        if not (
-            type(state_encoding) is str
-            and state_encoding == "row_major_state_equals_row_times_columns_plus_column"
-        ):
-            raise Rejected
-        draft.state_encoding = state_encoding
-    else:
-        draft.state_encoding = "row_major_state_equals_row_times_columns_plus_column"
-    if "boundary_behavior" in value:
-        boundary_behavior = value["boundary_behavior"]
-        if not (
-            type(boundary_behavior) is str and boundary_behavior == "stay_in_place"
-        ):
-            raise Rejected
-        draft.boundary_behavior = boundary_behavior
-    else:
-        draft.boundary_behavior = "stay_in_place"
-    if "reward_schedule" in value:
-        reward_schedule = value["reward_schedule"]
-        if not (
-            type(reward_schedule) is dict
-            and runtime.is_among(
-                reward_schedule, [{"goal": 1.0, "hole": 0.0, "frozen": 0.0}]
-            )
-        ):
-            raise Rejected
-        draft.reward_schedule = runtime.plain(reward_schedule)
-    else:
-        draft.reward_schedule = _structure_parameters_reward_schedule(
-            {"goal": 1.0, "hole": 0.0, "frozen": 0.0}
-        )
+        if "hole_positions" in value
+        else None
+    )
+    draft.requested_direction_probability = (
+        runtime.to_float(n)
+        if type(n := value.get("requested_direction_probability")) is int
+        else n
+    )
+    draft.each_perpendicular_direction_probability = (
+        runtime.to_float(n)
+        if type(n := value.get("each_perpendicular_direction_probability")) is int
+        else n
+    )
+    draft.state_encoding = "row_major_state_equals_row_times_columns_plus_column"
+    draft.boundary_behavior = "stay_in_place"
+    draft.reward_schedule = _build_parameters_reward_schedule(
+        {"goal": 1.0, "hole": 0.0, "frozen": 0.0}
+    )
     draft.__class__ = Parameters
-    frozen: Parameters = draft
-    return frozen
+    return draft
 
 
-def _structure_parameters_start_position(value: Unchecked) -> list[PolicyValue]:
-    if not (type(value) is list and runtime.is_among(value, [[0, 0]])):
-        raise Rejected
-    return runtime.trusted(runtime.plain(value))
+def _build_parameters_start_position(value: Unchecked) -> Unchecked:
+    return runtime.plain(value)
 
 
-def _structure_parameters_reward_schedule(value: Unchecked) -> dict[str, PolicyValue]:
-    if not (
-        type(value) is dict
-        and runtime.is_among(value, [{"goal": 1.0, "hole": 0.0, "frozen": 0.0}])
-    ):
-        raise Rejected
-    return runtime.trusted(runtime.plain(value))
+def _build_parameters_reward_schedule(value: Unchecked) -> Unchecked:
+    return runtime.plain(value)
 
 
-_draft_observation = runtime.draft_of(Observation)
-_draft_parameters = runtime.draft_of(Parameters)
+_ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
+_ParametersDraft = runtime.bind(Parameters, _check_parameters, _build_parameters)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "Where the walker stands. Row 0 is the top, and column 0 the left.",
-        "type": "object",
-        "properties": {
-            "state": {
-                "description": "row * columns + column",
-                "type": "integer",
-                "minimum": 0,
-                "maximum": 63,
-            },
-            "row": {"type": "integer", "minimum": 0, "maximum": 7},
-            "column": {"type": "integer", "minimum": 0, "maximum": 7},
-            "tile": {"enum": ["S", "F", "H", "G"]},
-        },
-        "required": ["state", "row", "column", "tile"],
-        "additionalProperties": False,
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "Where the walker stands. Row 0 is the top, and column 0 the left.",
+      "type": "object",
+      "properties": {
+        "state": {
+          "description": "row * columns + column", "type": "integer", "minimum": 0,
+          "maximum": 63},
+        "row": {"type": "integer", "minimum": 0, "maximum": 7},
+        "column": {"type": "integer", "minimum": 0, "maximum": 7},
+        "tile": {"enum": ["S", "F", "H", "G"]}},
+      "required": ["state", "row", "column", "tile"], "additionalProperties": false}""",
     _check_observation,
-    _structure_observation,
+    _build_observation,
 )
 
 ACTION: runtime.Space[Action] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "description": "0 is left, 1 down, 2 right and 3 up.",
-        "enum": [0, 1, 2, 3],
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema",
+      "description": "0 is left, 1 down, 2 right and 3 up.", "enum": [0, 1, 2, 3]}""",
     _check_action,
-    _structure_action,
+    _build_action,
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {
-            "map_name": {"$ref": "#/$defs/MapName", "default": "4x4"},
-            "is_slippery": {"type": "boolean", "default": True},
-            "success_rate": {
-                "description": "The chance that a move on slippery ice goes where it was meant to.",
-                "type": "number",
-                "minimum": 0,
-                "maximum": 1,
-                "default": 0.3333333333333333,
-            },
-            "map": {"readOnly": True, "type": "array", "items": {"type": "string"}},
-            "rows": {"readOnly": True, "type": "integer"},
-            "columns": {"readOnly": True, "type": "integer"},
-            "start_position": {"const": [0, 0], "default": [0, 0]},
-            "goal_position": {"readOnly": True, "$ref": "#/$defs/Position"},
-            "hole_positions": {
-                "readOnly": True,
-                "type": "array",
-                "items": {"$ref": "#/$defs/Position"},
-            },
-            "requested_direction_probability": {"readOnly": True, "type": "number"},
-            "each_perpendicular_direction_probability": {
-                "readOnly": True,
-                "type": "number",
-            },
-            "state_encoding": {
-                "const": "row_major_state_equals_row_times_columns_plus_column",
-                "default": "row_major_state_equals_row_times_columns_plus_column",
-            },
-            "boundary_behavior": {"const": "stay_in_place", "default": "stay_in_place"},
-            "reward_schedule": {
-                "const": {"goal": 1.0, "hole": 0.0, "frozen": 0.0},
-                "default": {"goal": 1.0, "hole": 0.0, "frozen": 0.0},
-            },
-        },
-        "additionalProperties": False,
-        "$defs": {
-            "MapName": {"enum": ["4x4", "8x8"]},
-            "Position": {
-                "description": "A row and a column.",
-                "type": "array",
-                "items": {"type": "integer"},
-            },
-        },
-    },
+    """{
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "properties": {
+        "map_name": {"$ref": "#/$defs/MapName", "default": "4x4"},
+        "is_slippery": {"type": "boolean", "default": true},
+        "success_rate": {
+          "description": "The chance that a move on slippery ice goes where it was meant to.",
+          "type": "number", "minimum": 0, "maximum": 1, "default": 0.3333333333333333},
+        "map": {"readOnly": true, "type": "array", "items": {"type": "string"}},
+        "rows": {"readOnly": true, "type": "integer"},
+        "columns": {"readOnly": true, "type": "integer"},
+        "start_position": {"const": [0, 0], "default": [0, 0]},
+        "goal_position": {"readOnly": true, "$ref": "#/$defs/Position"},
+        "hole_positions": {
+          "readOnly": true, "type": "array", "items": {"$ref": "#/$defs/Position"}},
+        "requested_direction_probability": {"readOnly": true, "type": "number"},
+        "each_perpendicular_direction_probability": {
+          "readOnly": true, "type": "number"},
+        "state_encoding": {
+          "const": "row_major_state_equals_row_times_columns_plus_column",
+          "default": "row_major_state_equals_row_times_columns_plus_column"},
+        "boundary_behavior": {"const": "stay_in_place", "default": "stay_in_place"},
+        "reward_schedule": {
+          "const": {"goal": 1.0, "hole": 0.0, "frozen": 0.0},
+          "default": {"goal": 1.0, "hole": 0.0, "frozen": 0.0}}},
+      "additionalProperties": false,
+      "$defs": {
+        "MapName": {"enum": ["4x4", "8x8"]},
+        "Position": {
+          "description": "A row and a column.", "type": "array",
+          "items": {"type": "integer"}}}}""",
     _check_parameters,
-    _structure_parameters,
+    _build_parameters,
 )
