@@ -4,14 +4,47 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from codegen._problems import Problem, SchemaError
 
-if TYPE_CHECKING:
-    from codegen.runtime import Space
+_LAZY = {
+    **dict.fromkeys(("Form", "Resolved"), "_resolved"),
+    **dict.fromkeys(("snake_case", "type_name"), "_naming"),
+    "Tensor": "_tensors",
+}
 
-__all__ = ["Problem", "SchemaError", "compile_space", "generate"]
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from codegen._naming import snake_case, type_name
+    from codegen._resolved import Form, Resolved
+    from codegen._tensors import Tensor
+    from codegen.runtime import Space, Unchecked
+else:
+
+    def __getattr__(name):
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+
+__all__ = [
+    "Form",
+    "Problem",
+    "Resolved",
+    "SchemaError",
+    "Tensor",
+    "compile_space",
+    "generate",
+    "publish_space",
+    "resolve_schema",
+    "resolve_space",
+    "snake_case",
+    "type_name",
+    "write_project",
+]
 
 
 def generate(
@@ -36,3 +69,44 @@ def compile_space(schema: object) -> Space[object]:
     from codegen._targets.space import compile_space
 
     return compile_space(schema)
+
+
+def resolve_space(space: object, pointer: str = "") -> Resolved:
+    """Read a Space, or a space's schema, as the compiler does, or raise SchemaError.
+
+    With a JSON Pointer, give the subschema that is written there.
+    """
+    from codegen._targets.resolved import resolve_space
+
+    return resolve_space(space, pointer)
+
+
+def resolve_schema(
+    schema: object, *, draft: str | None = None, resources: Mapping[str, object] | None = None
+) -> Resolved:
+    """Read a plain JSON Schema as `generate` does, or raise SchemaError."""
+    from codegen._targets.resolved import resolve_schema
+
+    return resolve_schema(schema, draft, resources)
+
+
+def publish_space(schema: dict[str, Unchecked]) -> dict[str, Unchecked]:
+    """The same space, with standard keywords for the JSON form of its tensors, bytes and tuples.
+
+    `schema` must be a valid space. It is not changed, and the result may share parts with it.
+    """
+    from codegen._json_form import published
+
+    result: dict[str, Unchecked] = published(schema)
+    return result
+
+
+def write_project(pyproject: Path) -> list[Path]:
+    """Generate what `[tool.codegen]` names, and give the paths that changed.
+
+    Raises SchemaError, with every mistake; nothing is written then. Warnings are dropped.
+    """
+    from codegen._outputs import write
+    from codegen._project import generate_project
+
+    return write(generate_project(pyproject, lambda warning: None))

@@ -6,6 +6,7 @@ import contextlib
 import sys
 from collections.abc import Iterator, Mapping
 
+from codegen import _metaschemas
 from codegen._drafts import Dialect
 from codegen._nodes import Node
 from codegen._problems import Problem, SchemaError
@@ -50,8 +51,6 @@ class Compilation:
             raise SchemaError(self.problems)
 
     def _inspect(self, site: Site) -> None:
-        from codegen import _metaschemas
-
         if not self._is_trusted and "//json-schema.org/" not in site.document.uri:
             _metaschemas.inspect(site, self.index, self.dialect, self._allows_unknown_keywords)
 

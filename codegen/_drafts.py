@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from codegen._documents import Location
 from codegen.runtime import Unchecked
+
+if TYPE_CHECKING:
+    from codegen._documents import Location
 
 
 class Dialect(enum.Enum):

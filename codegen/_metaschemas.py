@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codegen import _drafts
-from codegen._compilation import Compilation
 from codegen._documents import Document, Location
 from codegen._drafts import Dialect
 from codegen._emit.checker import checker_of
-from codegen._problems import Problem
+from codegen._problems import Problem, SchemaError
+from codegen._reader import Reader
 from codegen._references import Index, Site
+from codegen._views import Views
 from codegen.runtime import Check, Unchecked, show, suggestion
 
 if TYPE_CHECKING:
@@ -55,11 +56,12 @@ def _bundled() -> dict[str, Unchecked]:
 @functools.cache
 def _compiled(uri: str) -> Check:
     resources = _bundled() if uri.startswith(_BUNDLED) else None
-    compilation = Compilation(Dialect.JSON, resources, is_trusted=True)
-    site = compilation.index.add(Document("", "", {"$ref": uri}), _drafts.LATEST)
-    view = compilation.view(site)
-    compilation.raise_problems()
-    return checker_of(view)
+    index = Index(Dialect.JSON, lambda site: None, resources)  # nothing is above a metaschema
+    site = index.add(Document("", "", {"$ref": uri}), _drafts.LATEST)
+    nodes = Reader(index, joins_copies=True).read(site)
+    if index.problems:
+        raise SchemaError(index.problems)
+    return checker_of(Views(Dialect.JSON).of(nodes))
 
 
 def mistakes(uri: str, value: object) -> Iterator[tuple[Location, str, bool]]:

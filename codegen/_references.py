@@ -9,7 +9,7 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 import attrs
 
-from codegen import _documents, _drafts
+from codegen import _documents, _drafts, _json_form
 from codegen._documents import Document, Location
 from codegen._drafts import Dialect, Draft
 from codegen._naming import pascal_case
@@ -207,7 +207,11 @@ class Index:
 
     def keywords(self, site: Site) -> frozenset[str]:
         keywords = site.draft.keywords
-        return keywords | self._extra_keywords if self._extra_keywords else keywords
+        if not self._extra_keywords:
+            return keywords
+        if _json_form.has_json_form(site.schema):
+            keywords -= _json_form.KEYWORDS
+        return keywords | self._extra_keywords
 
     def _draft(self, site: Site, uri: str) -> Draft:
         if draft := _drafts.draft_at(uri):

@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from codegen.runtime import Unchecked
 
 Bound: TypeAlias = float | tuple[float, ...]
 
 _LARGEST_FLOAT = {"float16": 65504.0, "float32": 3.4028234663852886e38, "float64": math.inf}
+
+
+class Tensor(NamedTuple):
+    """A bound is inclusive: one for all elements, or one for each in row-major order.
+
+    Where the schema gives none, it is that of the dtype, or infinite.
+    """
+
+    dtype: str
+    shape: tuple[int, ...]
+    minimum: Bound
+    maximum: Bound
 
 
 def _range(dtype: str) -> tuple[float, float]:
@@ -40,15 +52,35 @@ def element_bounds(tensor: dict[str, Unchecked]) -> tuple[Bound, Bound] | None:
     return None if bounds == (lowest, highest) else bounds
 
 
+def common_tensor(rules: list[dict[str, Unchecked]]) -> Tensor | None:
+    """What meets all these `tensor` keywords; None if there are none, or if they disagree."""
+    types = {(rule["dtype"], tuple(map(int, rule["shape"]))) for rule in rules}
+    if len(types) != 1:
+        return None
+    dtype, shape = types.pop()
+
+    def tightest(pick: Unchecked, bounds: tuple[Bound, ...]) -> Unchecked:
+        if not any(isinstance(bound, tuple) for bound in bounds):
+            return pick(bounds)
+        rows = (b if isinstance(b, tuple) else (b,) * math.prod(shape) for b in bounds)
+        return tuple(map(pick, zip(*rows, strict=True)))
+
+    lows, highs = zip(*(element_bounds(rule) or _range(dtype) for rule in rules), strict=True)
+    low, high = tightest(max, lows), tightest(min, highs)
+    return None if _is_crossed(low, high) else Tensor(dtype, shape, low, high)
+
+
+def _is_crossed(*limits: Bound) -> bool:
+    count = max(len(bound) if isinstance(bound, tuple) else 1 for bound in limits)
+    lows, highs = (bound if isinstance(bound, tuple) else (bound,) * count for bound in limits)
+    return any(low > high for low, high in zip(lows, highs, strict=False))
+
+
 def tensor_mistake(tensor: dict[str, Unchecked]) -> str | None:
     size = math.prod(map(int, tensor["shape"]))
     for keyword in ("minimum", "maximum"):
         if isinstance(bounds := tensor.get(keyword), list) and len(bounds) != size:
             return f"`{keyword}` has {len(bounds)} bounds, but the shape has {size} elements"
-    if (limits := element_bounds(tensor)) is None:
-        return None
-    count = size if any(isinstance(bound, tuple) for bound in limits) else 1
-    lows, highs = (bound if isinstance(bound, tuple) else (bound,) * count for bound in limits)
-    if any(low > high for low, high in zip(lows, highs, strict=True)):
+    if (limits := element_bounds(tensor)) and _is_crossed(*limits):
         return f"no {tensor['dtype']} lies between `minimum` and `maximum`"
     return None

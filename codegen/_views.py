@@ -1,7 +1,26 @@
 """Stage 3, merge: everything that applies to one value, seen as one schema.
 
-A view is the conjunction of some nodes, with `$ref` and `allOf` flattened away. Equal
-conjunctions are the same object, so shared and recursive schemas are worked on once.
+A view is the conjunction of some nodes, with `$ref` and `allOf` flattened away. Later stages
+rely on these invariants:
+
+- A value meets a view exactly if it is of one of its `kinds` and meets each of its `atoms`. An
+  atom is a node that says something of its own; its parts are atoms of the view too, or said
+  only a type, which is in `kinds`. Nodes that merely refer or annotate are not kept.
+- A choice (`anyOf`, `oneOf`) stays one atom until `alternatives` merges the other atoms into each
+  branch. `merges` counts how often that happened, so that callers can stop the multiplication.
+- Equal conjunctions are the same object: only `Views.combine` makes a view, once for each set of
+  atoms, kinds and merges. So views are compared and hashed by identity, shared and recursive
+  schemas are worked on once, and a walk ends by remembering what it has seen. Whoever came first
+  decided the order of the atoms and the `site`, so these may affect names but never validity.
+- Making a view reads only the nodes that apply to the same value, and the reader has broken every
+  loop among those. The views of properties and items are made on demand, which is what lets a
+  schema contain itself.
+- `additionalProperties` and `items` see only their own node's declarations, and `unevaluated...`
+  those of its node and that node's parts. Merging never widens that: each is kept as a rule with
+  the names, patterns or position that it was written beside. An `unevaluated...` keyword whose
+  reach depends on the value is not static, and is left to the emitted check.
+- No kinds means no value. The converse does not hold: `is_impossible` finds only plain cases.
+- What a view means never changes. `is_whole` and `memo` are the only things written later.
 """
 
 from __future__ import annotations
@@ -223,13 +242,11 @@ class View:
     @cached_property
     def prefix(self) -> list[View]:
         length = max((len(atom.prefix_items) for atom in self.atoms), default=0)
-        return [
-            self.views.of(
-                [atom.prefix_items[index] for atom in self.atoms if index < len(atom.prefix_items)]
-                + [node for start, node in self._item_rules if start <= index]
-            )
-            for index in range(length)
-        ]
+        return [self.views.of(self.item_nodes(index)) for index in range(length)]
+
+    def item_nodes(self, index: int) -> list[Node]:
+        own = [atom.prefix_items[index] for atom in self.atoms if index < len(atom.prefix_items)]
+        return own + [node for start, node in self._item_rules if start <= index]
 
     @cached_property
     def items(self) -> View:

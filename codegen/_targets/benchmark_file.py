@@ -9,6 +9,7 @@ from pathlib import Path
 import attrs
 
 from codegen import _documents, _drafts, _metaschemas
+from codegen._carriers import carriers_of
 from codegen._compilation import Compilation
 from codegen._documents import Document, Location
 from codegen._drafts import Dialect
@@ -18,6 +19,7 @@ from codegen._naming import Namespace, snake_case, type_name
 from codegen._nodes import KIND_OF_KEYWORD, Kind
 from codegen._problems import SchemaError
 from codegen._references import Site
+from codegen._resolved import Resolver
 from codegen._shapes import Struct, shape_of
 from codegen._targets.boundedness import unbounded_parts
 from codegen._views import View
@@ -131,6 +133,10 @@ class BenchmarkFile:
         definitions = {names[site]: copy(site) for site in pending}
         return root | ({"$defs": definitions} if definitions else {})
 
+    def carriers(self, key: str) -> list[list[dict[str, Unchecked]]]:
+        node = self._compilation.node(self._sites[key,])
+        return carriers_of(Resolver(self._compilation.views).of([node]))
+
     def _report(self, location: Location, cause: str) -> None:
         self._compilation.problems.append(self._document.problem(location, cause))
 
@@ -138,7 +144,7 @@ class BenchmarkFile:
         """A bound beside the wrong type is legal JSON Schema, and silently bounds nothing."""
         for site in list(self._compilation.index.sites.values()):
             view = self._compilation.view(site)
-            for keyword in site.schema:
+            for keyword in filter(self._compilation.index.keywords(site).__contains__, site.schema):
                 kind = KIND_OF_KEYWORD.get(keyword)
                 if kind and view.kinds and not kind & view.kinds:
                     cause = f"`{keyword}` has no effect on {wording.describe_kinds(view.kinds)}"

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple, TypeAlias
 
+from codegen import Resolved, SchemaError, resolve_space
 from evopolicygym.policy import PolicyValue, TensorValue
 from evopolicygym.report._model import Episode
 from evopolicygym.report._text import brief
@@ -87,9 +88,9 @@ def _panel(
     ranked = sorted(
         seen, key=lambda path: (_is_constant([_at(v, path) for v in sample]), len(path))
     )
-    tracks, room = {}, _MOST_TRACKS
+    tracks, room, schemas = {}, _MOST_TRACKS, _schemas(space)
     for path in ranked[: 4 * _MOST_TRACKS]:
-        name = _name(path, space) or title.lower()
+        name = _name(path, schemas) or title.lower()
         column = [_at(value, path) for value in values]
         is_choice = title == "Action" and all(isinstance(key, str) for key in path)
         if track := _track(name, column, steps, as_choice=is_choice):
@@ -164,12 +165,23 @@ def _track(
     )
 
 
-def _name(path: Path, space: PolicyValue) -> str:
+def _schemas(space: PolicyValue) -> list[Resolved]:
+    try:
+        return [resolve_space(space)]
+    except SchemaError:  # prose
+        return []
+
+
+def _name(path: Path, schemas: list[Resolved]) -> str:
     """The items of a list go by their titles, where the space gives any."""
     name = ""
     for key in path:
-        keyword = "properties" if isinstance(key, str) else "prefixItems"
-        space = _at(space, (keyword, key))
-        label = key if isinstance(key, str) else _at(space, ("title",))
-        name += f".{label}" if isinstance(label, str) else f"[{key}]"
+        forms = [form for schema in schemas for form in schema.intended_forms]
+        if isinstance(key, str):
+            schemas = [form.properties.get(key, form.others) for form in forms]
+            name += f".{key}"
+        else:
+            schemas = [form.item(key) for form in forms]
+            titles = {form.prefix[key].title for form in forms if key < len(form.prefix)} - {None}
+            name += f".{titles.pop()}" if len(titles) == 1 else f"[{key}]"
     return name.removeprefix(".")

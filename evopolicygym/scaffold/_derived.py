@@ -21,8 +21,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from codegen import compile_space
 from codegen.runtime import Unchecked
 from evopolicygym._base.json_values import to_json
-from evopolicygym.authoring.gymnasium._bridge import make
-from evopolicygym.authoring.gymnasium._to_schemas import bounds_of, codec_of, schema_of
+from evopolicygym.authoring.gymnasium import bounds_of, codec_of, make, schema_of
 from evopolicygym.errors import BenchmarkError, EvoPolicyGymError, InputError
 from evopolicygym.policy import TENSOR_ITEM_SIZES, PolicyValue, TensorValue
 from evopolicygym.scaffold._names import Names

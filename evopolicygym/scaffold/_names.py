@@ -9,7 +9,7 @@ import unicodedata
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from codegen._naming import snake_case, type_name
+from codegen import snake_case, type_name
 from evopolicygym.catalog import installed_benchmarks
 from evopolicygym.errors import InputError
 

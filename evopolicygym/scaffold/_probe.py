@@ -11,7 +11,7 @@ import numpy
 from gymnasium import Env
 
 from codegen.runtime import Unchecked
-from evopolicygym.authoring.gymnasium._to_schemas import broken_bounds, codec_of
+from evopolicygym.authoring.gymnasium import broken_bounds, codec_of
 
 _DEFAULT_HORIZON = 1000
 _ENOUGH_STEPS = 20_000

@@ -13,8 +13,7 @@ from string import Template
 
 import attrs
 
-from codegen import SchemaError, _outputs
-from codegen._project import generate_project
+from codegen import SchemaError, write_project
 from codegen.files import filling
 from evopolicygym import __version__
 from evopolicygym._base.file_tree import File, write_files
@@ -117,7 +116,7 @@ def _require_room(target: Path) -> None:
 def _build(root: Path, texts: Mapping[str, str]) -> None:
     write_files({path: File(text.encode()) for path, text in texts.items()}, root)
     try:
-        _outputs.write(generate_project(root / "pyproject.toml", lambda warning: None))
+        write_project(root / "pyproject.toml")
     except SchemaError as error:
         causes = "; ".join(f"{each.pointer}: {each.cause}" for each in error.problems)
         raise InputError(f"the benchmark could not be generated: {causes}") from None

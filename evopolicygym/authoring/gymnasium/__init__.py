@@ -1,7 +1,27 @@
 """Gymnasium in both directions: its environments in a Benchmark, and a Benchmark as one of them."""
 
-from evopolicygym.authoring.gymnasium._bridge import DerivedEnvironment, GymnasiumEnvironment
-from evopolicygym.authoring.gymnasium._codec import UnsupportedSpaceError
+from evopolicygym.authoring.gymnasium._bridge import DerivedEnvironment, GymnasiumEnvironment, make
+from evopolicygym.authoring.gymnasium._codec import Codec, UnsupportedSpaceError
+from evopolicygym.authoring.gymnasium._to_schemas import (
+    bounds_of,
+    broken_bounds,
+    codec_of,
+    schema_of,
+)
+from evopolicygym.authoring.gymnasium._to_spaces import action_codec, observation_codec
 from evopolicygym.authoring.gymnasium._view import BenchmarkEnv
 
-__all__ = ["BenchmarkEnv", "DerivedEnvironment", "GymnasiumEnvironment", "UnsupportedSpaceError"]
+__all__ = [
+    "BenchmarkEnv",
+    "Codec",
+    "DerivedEnvironment",
+    "GymnasiumEnvironment",
+    "UnsupportedSpaceError",
+    "action_codec",
+    "bounds_of",
+    "broken_bounds",
+    "codec_of",
+    "make",
+    "observation_codec",
+    "schema_of",
+]

@@ -9,17 +9,16 @@ from __future__ import annotations
 import math
 import re
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from operator import index
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy
 from gymnasium import spaces
 
-from codegen import compile_space
-from codegen._tensors import element_bounds
-from codegen.runtime import ABSENT, Unchecked, identity
+from codegen import resolve_space
+from codegen.runtime import ABSENT, Space, Unchecked, ecma_pattern, identity
 from evopolicygym._episode.spaces import Schema
 from evopolicygym.authoring.gymnasium._codec import (
     Codec,
@@ -32,28 +31,30 @@ from evopolicygym.authoring.gymnasium._codec import (
     tuple_codec,
 )
 from evopolicygym.authoring.gymnasium._wide_spaces import AnyText, box
-from evopolicygym.authoring.sampling._shapes import Shapes, item_schema
 from evopolicygym.policy import TensorValue
+
+if TYPE_CHECKING:
+    from codegen import Form, Resolved, Tensor
 
 _DEEPEST = 64
 _MOST_DISCRETE = 2**16  # trainers one-hot encode a Discrete
 _MOST_LENGTHS = 64
 _INT64 = numpy.iinfo(numpy.int64)
-_CARRIERS = ("const", "enum", "tensor", "bytes", "tuple")
-_NARROWING = (
-    *("not", "if", "multipleOf", "pattern", "uniqueItems", "contains"),
-    *("minProperties", "maxProperties", "dependentRequired", "dependentSchemas"),
-)
+_HARMLESS = frozenset({"oneOf", "unevaluatedItems", "unevaluatedProperties"})
 _CHARACTER_CLASS = re.compile(r"\^\[(?!\^)(?:[^\\\]]|\\.)+\][*+]\$")
 _PRINTABLE = string.ascii_letters + string.digits + string.punctuation + " \n\t"
 
 
-def observation_codec(schema: Schema) -> Codec:
-    return _as_vector(_Translator(schema, is_sampled=False).codec(schema, ("observation_space",)))
+def observation_codec(space: Space[Unchecked] | Schema) -> Codec:
+    """A Gymnasium space that holds every value of `space`. Raises UnsupportedSpaceError."""
+    translator = _Translator(is_sampled=False)
+    return _as_vector(translator.codec(resolve_space(space), ("observation_space",)))
 
 
-def action_codec(schema: Schema) -> Codec:
-    return _as_vector(_Translator(schema, is_sampled=True).codec(schema, ("action_space",)))
+def action_codec(space: Space[Unchecked] | Schema) -> Codec:
+    """As `observation_codec`, but the space's samples must be values of `space` too."""
+    translator = _Translator(is_sampled=True)
+    return _as_vector(translator.codec(resolve_space(space), ("action_space",)))
 
 
 _Place = tuple[str | int, ...]
@@ -64,116 +65,87 @@ def _refuse(place: _Place, reason: str) -> NoReturn:
 
 
 class _Translator:
-    def __init__(self, root: Schema, *, is_sampled: bool) -> None:
-        self._definitions = {key: root[key] for key in ("$defs",) if key in root}
-        self._shapes = Shapes(root)
+    def __init__(self, *, is_sampled: bool) -> None:
         self._is_sampled = is_sampled
 
-    def codec(self, schema: Schema | bool, place: _Place) -> Codec:
+    def codec(self, schema: Resolved, place: _Place) -> Codec:
         if len(place) > _DEEPEST:
             _refuse(place[:4], f"a value that contains itself or nests over {_DEEPEST} deep")
-        shapes = [shape for shape in self._shapes.of(schema) if not _is_empty(shape)]
-        listed = [_listed_values(shape) for shape in shapes]
-        if None not in listed:
-            allows = self._membership(schema)
-            if allows(TensorValue("bool", (0,), b"")):
-                _refuse(place, "a value of any type")
-            values = [value for each in listed for value in each or () if allows(value)]
-            return _enumeration(values) if values else _refuse(place, "a schema with no value")
-        if len(shapes) == 1:
-            return self._shape(shapes[0], place)
-        branches = [_as_schema(shape) for shape in shapes]
-        return _one_of([(self._membership(each), self.codec(each, place)) for each in branches])
+        if not schema.is_complete:
+            _refuse(place, "unions that combine in so many ways")
+        forms = schema.intended_forms
+        if all(form.values is not None for form in forms):
+            return _listed(forms, schema.accepts, place)
+        if len(forms) == 1:
+            return self._form(forms[0], place)
+        return _one_of([(form.accepts, self._form(form, place)) for form in forms])
 
-    def _membership(self, schema: Schema | bool) -> Callable[[object], bool]:
-        return compile_space({"allOf": [schema], **self._definitions}).is_valid
-
-    def _shape(self, shape: Schema, place: _Place) -> Codec:
-        charset = self._charset(shape) if shape["type"] == "string" else None
-        for keyword in _NARROWING if self._is_sampled else ():
-            is_met = shape.get(keyword, False) is False or (keyword == "pattern" and charset)
-            if not is_met:
-                _refuse(place, f"an action that must meet `{keyword}`")
-        match shape["type"]:
+    def _form(self, form: Form, place: _Place) -> Codec:
+        if form.values is not None:
+            return _listed([form], form.accepts, place)
+        charset = _charset(form) if form.kind == "string" else None
+        if self._is_sampled and (keywords := _narrowing(form, has_charset=bool(charset))):
+            _refuse(place, f"an action that must meet `{keywords[0]}`")
+        match form.kind:
             case "integer":
-                return _integer(shape, place)
+                return _integer(form, place)
             case "number":
-                return list_codec(box(*_number_range(shape), numpy.float64))
+                return list_codec(box(*_number_range(form), numpy.float64))
             case "string":
-                return _text(shape, charset, place)
-            case "tensor":
-                return _tensor(shape["tensor"])
+                return _text(form, charset, place)
+            case "tensor" if form.tensor:
+                return _tensor(form.tensor)
             case "tuple":
-                return self._tuple(shape, len(shape["tuple"]), place)
+                return self._tuple(form, len(form.prefix), place)
             case "array":
-                return self._array(shape, place)
+                return self._array(form, place)
             case "object":
-                return self._object(shape, place)
+                return self._object(form, place)
         _refuse(place, "bytes; a uint8 tensor would do")
 
-    def _charset(self, shape: Schema) -> str | None:
-        """The characters of a pattern such as `^[a-z ]*$`."""
-        if not _CHARACTER_CLASS.fullmatch(pattern := shape.get("pattern", "")):
-            return None
-        matches = self._membership({"pattern": pattern})
-        candidates = _PRINTABLE if pattern.isascii() and "\\" not in pattern else _all_characters()
-        return "".join(filter(matches, dict.fromkeys([*candidates, *pattern])))
-
-    def _items(self, shape: Schema, length: int, place: _Place) -> list[Codec]:
-        count = min(length, len(shape.get("tuple") or shape.get("prefixItems", ())) + 1)
-        items = [self.codec(item_schema(shape, at), (*place, at)) for at in range(count)]
+    def _items(self, form: Form, length: int, place: _Place) -> list[Codec]:
+        count = min(length, len(form.prefix) + 1)
+        items = [self.codec(form.item(at), (*place, at)) for at in range(count)]
         return items + items[-1:] * (length - count)
 
-    def _tuple(self, shape: Schema, length: int, place: _Place) -> Codec:
-        carrier = tuple if shape["type"] == "tuple" else list
+    def _tuple(self, form: Form, length: int, place: _Place) -> Codec:
+        carrier = tuple if form.kind == "tuple" else list
         if not length:
             return _enumeration([carrier()])
-        items = self._items(shape, length, place)
+        items = self._items(form, length, place)
         if carrier is list and (stacked := _stack(items)):
             return stacked
         # Each space has its own generator, so equal items cannot be one object.
         return tuple_codec([item._replace(space=deepcopy(item.space)) for item in items], carrier)
 
-    def _array(self, shape: Schema, place: _Place) -> Codec:
-        shortest, longest = int(shape.get("minItems", 0)), shape.get("maxItems", math.inf)
-        if shape.get("items", shape.get("unevaluatedItems")) is False:
-            longest = min(longest, len(shape.get("prefixItems", ())))
+    def _array(self, form: Form, place: _Place) -> Codec:
+        shortest, longest = form.length
         if shortest == longest:
-            return self._tuple(shape, shortest, place)
-        if not (self._is_sampled or "prefixItems" in shape):
-            item = self.codec(shape.get("items", True), (*place, 0))
+            return self._tuple(form, shortest, place)
+        if not (self._is_sampled or form.prefix):
+            item = self.codec(form.items, (*place, 0))
             return Codec(
                 spaces.Sequence(item.space),
                 lambda value: tuple(map(item.encode, value)),
                 lambda value: list(map(item.decode, value)),
             )
-        if longest - shortest >= _MOST_LENGTHS:  # a Sequence cannot bound the length of its samples
+        # A Sequence cannot bound the length of its samples.
+        if longest is None or longest - shortest >= _MOST_LENGTHS:
             _refuse(place, f"this array, which may have more than {_MOST_LENGTHS} lengths")
-        lengths = range(shortest, int(longest) + 1)
-        return _one_of([(_has_length(n), self._tuple(shape, n, place)) for n in lengths])
+        lengths = range(shortest, longest + 1)
+        return _one_of([(_has_length(n), self._tuple(form, n, place)) for n in lengths])
 
-    def _properties(self, shape: Schema, place: _Place) -> Schema:
-        """The schema of every key that an object may have."""
-        properties: Schema = shape.get("properties", {})
-        others = shape.get("additionalProperties", shape.get("unevaluatedProperties", True))
-        names = [_listed_values(each) for each in self._shapes.of(shape.get("propertyNames", {}))]
-        keys = [key for each in names for key in each or [None]]
-        has_listed_keys = all(isinstance(key, str) for key in keys)
-        if shape.get("patternProperties") or not (others is False or has_listed_keys):
-            _refuse(place, "an object whose keys neither `properties` nor `propertyNames` lists")
-        return {key: properties.get(key, others) for key in keys} if has_listed_keys else properties
-
-    def _object(self, shape: Schema, place: _Place) -> Codec:
+    def _object(self, form: Form, place: _Place) -> Codec:
         fields = {}
-        for key, schema in self._properties(shape, place).items():
-            if key in shape.get("required", ()):
+        for key, schema in _properties(form, place).items():
+            if key in form.required:
                 fields[key] = _as_vector(self.codec(schema, (*place, key)))
-            elif self._shapes.of(schema):
+            elif schema.forms:
                 fields[key] = _optional(self.codec(schema, (*place, key)))
         if not fields:
             return _enumeration([{}])
         whole, absent = dict_codec(fields), dict.fromkeys(fields, ABSENT)
-        if fields.keys() <= set(shape.get("required", ())):
+        if fields.keys() <= set(form.required):
             return whole
         return Codec(
             whole.space,
@@ -182,34 +154,46 @@ class _Translator:
         )
 
 
+def _properties(form: Form, place: _Place) -> Mapping[str, Resolved]:
+    """The schema of every key that an object may have."""
+    has_listed_keys = all(each.values is not None for each in form.keys.forms)
+    if form.pattern_properties or (form.others.forms and not has_listed_keys):
+        _refuse(place, "an object whose keys neither `properties` nor `propertyNames` lists")
+    if not has_listed_keys:
+        return form.properties
+    keys = [str(key) for each in form.keys.forms for key in each.values or ()]
+    return {key: form.properties.get(key, form.others) for key in keys}
+
+
+def _narrowing(form: Form, *, has_charset: bool) -> list[str]:
+    """The keywords that a sample of Gymnasium's space could break."""
+    stated = {
+        "multipleOf": form.kind in ("integer", "number") and form.multiple_of,
+        "pattern": form.kind == "string" and form.patterns and not has_charset,
+        "uniqueItems": form.kind == "array" and form.has_unique_items,
+        "minProperties": form.kind == "object" and form.length[0],
+        "maxProperties": form.kind == "object" and form.length[1] is not None,
+    }
+    return [*sorted(form.other_keywords - _HARMLESS), *filter(stated.get, stated)]
+
+
+def _charset(form: Form) -> str | None:
+    """The characters of a pattern such as `^[a-z ]*$`."""
+    if len(form.patterns) != 1 or not _CHARACTER_CLASS.fullmatch(pattern := form.patterns[0]):
+        return None
+    candidates = _PRINTABLE if pattern.isascii() and "\\" not in pattern else _all_characters()
+    return "".join(filter(ecma_pattern(pattern), dict.fromkeys([*candidates, *pattern])))
+
+
 def _all_characters() -> str:
     return "".join(map(chr, (*range(0xD800), *range(0xE000, 0x10000))))
 
 
-def _listed_values(shape: Schema) -> list[Unchecked] | None:
-    if shape["type"] == "const":
-        return [shape["const"]]
-    lists: dict[str, Unchecked] = {"null": [None], "boolean": [False, True]}
-    values: list[Unchecked] | None = shape.get("enum", lists.get(shape["type"]))
-    return values
-
-
-def _is_empty(shape: Schema) -> bool:
-    """Whether the bounds cross, as they may in one alternative of a union."""
-    low, high = _number_range(shape)
-    if shape["type"] == "integer" and math.isfinite(low):
-        low = math.ceil(low)
-    elif noun := {"string": "Length", "array": "Items"}.get(shape["type"]):
-        low, high = shape.get(f"min{noun}", 0), shape.get(f"max{noun}", math.inf)
-    return shape["type"] in ("integer", "number", "string", "array") and low > high
-
-
-def _as_schema(shape: Schema) -> Schema:
-    dropped = ("$schema", "$id", "$defs", *(["type"] if shape["type"] in _CARRIERS else []))
-    schema = {keyword: value for keyword, value in shape.items() if keyword not in dropped}
-    if "required" in schema:  # merged from several, which may name the same key
-        schema["required"] = list(dict.fromkeys(schema["required"]))
-    return schema
+def _listed(forms: Sequence[Form], allows: Callable[[object], bool], place: _Place) -> Codec:
+    if allows(TensorValue("bool", (0,), b"")):
+        _refuse(place, "a value of any type")
+    values = [value for form in forms for value in form.values or () if allows(value)]
+    return _enumeration(values) if values else _refuse(place, "a schema with no value")
 
 
 def _has_length(length: int) -> Callable[[Unchecked], bool]:
@@ -251,16 +235,13 @@ def _optional(codec: Codec) -> Codec:
     return _one_of([absent, (lambda value: True, codec)])
 
 
-def _number_range(shape: Schema) -> tuple[float, float]:
-    above = math.nextafter(shape.get("exclusiveMinimum", -math.inf), math.inf)
-    below = math.nextafter(shape.get("exclusiveMaximum", math.inf), -math.inf)
-    lows = [shape.get("minimum", -math.inf), above if "exclusiveMinimum" in shape else -math.inf]
-    highs = [shape.get("maximum", math.inf), below if "exclusiveMaximum" in shape else math.inf]
-    return max(lows), min(highs)
+def _number_range(form: Form) -> tuple[float, float]:
+    low, high = form.bounds
+    return -math.inf if low is None else low, math.inf if high is None else high
 
 
-def _integer(shape: Schema, place: _Place) -> Codec:
-    low, high = _number_range(shape)
+def _integer(form: Form, place: _Place) -> Codec:
+    low, high = _number_range(form)
     low = math.ceil(max(low, _INT64.min))
     high = _INT64.max if high == math.inf else math.floor(high)
     if high > _INT64.max:
@@ -272,24 +253,20 @@ def _integer(shape: Schema, place: _Place) -> Codec:
     return list_codec(box(low, high, numpy.int64))
 
 
-def _text(shape: Schema, charset: str | None, place: _Place) -> Codec:
-    if "maxLength" not in shape:
+def _text(form: Form, charset: str | None, place: _Place) -> Codec:
+    shortest, longest = form.length
+    if longest is None:
         _refuse(place, "a string without `maxLength`")
-    is_never_empty = bool(charset) and shape["pattern"].endswith("+$")
-    shortest = max(int(shape.get("minLength", 0)), int(is_never_empty))
+    is_never_empty = bool(charset) and form.patterns[0].endswith("+$")
+    shortest = max(shortest, int(is_never_empty))
     kind = spaces.Text if charset else AnyText
-    space = kind(int(shape["maxLength"]), min_length=shortest, charset=charset or _PRINTABLE)
+    space = kind(longest, min_length=shortest, charset=charset or _PRINTABLE)
     return text_codec(space)
 
 
-def _tensor(tensor: Schema) -> Codec:
-    dtype, shape = numpy.dtype(tensor["dtype"]), tuple(map(int, tensor["shape"]))
-    widest: Unchecked = (-math.inf, math.inf) if dtype.kind == "f" else (0, 1)
-    if dtype.kind in "iu":
-        widest = numpy.iinfo(dtype.name).min, numpy.iinfo(dtype.name).max
-    low, high = (
-        numpy.resize(numpy.array(bound, dtype), shape) for bound in element_bounds(tensor) or widest
-    )
+def _tensor(tensor: Tensor) -> Codec:
+    dtype, bounds = numpy.dtype(tensor.dtype), (tensor.minimum, tensor.maximum)
+    low, high = (numpy.resize(numpy.array(bound, dtype), tensor.shape) for bound in bounds)
     return tensor_codec(box(low, high, dtype))
 
 

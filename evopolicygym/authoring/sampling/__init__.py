@@ -1,7 +1,7 @@
 """Seeded values inside a space, and near misses just outside it.
 
-Candidates are drawn from the keywords that describe a shape, and the space's own check has the
-last word. So every result is right, even under keywords such as `not` that drawing ignores.
+Candidates are drawn from the compiler's forms of the space, and its own check has the last
+word. So every result is right, even under keywords such as `not` that drawing ignores.
 """
 
 from __future__ import annotations
@@ -9,11 +9,11 @@ from __future__ import annotations
 from itertools import islice
 from random import Random
 
+from codegen import compile_space, resolve_space
 from codegen.runtime import Space, Unchecked
 from evopolicygym._episode.spaces import Schema
 from evopolicygym.authoring.sampling._draw import Drawer, SamplingError
 from evopolicygym.authoring.sampling._misses import misses
-from evopolicygym.authoring.sampling._shapes import Shapes
 from evopolicygym.policy import PolicyValue
 
 __all__ = ["Sampler", "SamplingError"]
@@ -27,19 +27,17 @@ class Sampler:
 
     def __init__(self, space: Space[Unchecked] | Schema, seed: int = 0) -> None:
         if isinstance(space, dict):
-            from codegen import compile_space
-
             space = compile_space(space)
         self._space = space
-        self._shapes = Shapes(space.schema)
+        self._schema = resolve_space(space)
         self._random = Random(seed)
-        self._drawer = Drawer(self._shapes, self._random)
+        self._drawer = Drawer(self._random)
 
     def sample(self) -> PolicyValue:
         """A value of the space, often at one of its bounds. Raises SamplingError."""
         self._drawer.allow_work()
         for _ in range(_TRIES):
-            value: PolicyValue = self._drawer.draw(self._space.schema)
+            value: PolicyValue = self._drawer.draw(self._schema)
             if (mismatch := self._space.check(value)) is None:
                 return value
         assert mismatch is not None
@@ -56,9 +54,7 @@ class Sampler:
         """
         found: dict[tuple[str, int], PolicyValue] = {}
         for _ in range(8):
-            for miss in islice(
-                misses(self._shapes, self._space.schema, self.sample()), _MOST_CANDIDATES
-            ):
+            for miss in islice(misses(self._schema, self.sample()), _MOST_CANDIDATES):
                 if not self._space.is_valid(miss):
                     found.setdefault((repr(miss), hash(getattr(miss, "data", 0))), miss)
         values = list(found.values())

@@ -6,12 +6,13 @@ import math
 import string
 from decimal import Decimal
 from random import Random
+from typing import TYPE_CHECKING
 
-from codegen._tensors import element_bounds
 from codegen.runtime import INT_MAX, INT_MIN, Unchecked, ecma_pattern, plain
-from evopolicygym._episode.spaces import Schema
-from evopolicygym.authoring.sampling._shapes import Shapes, item_schema
 from evopolicygym.policy import TensorValue
+
+if TYPE_CHECKING:
+    from codegen import Form, Resolved, Tensor
 
 _EDGE_CHANCE = 0.2
 _REACH = 10  # how far values go on a side that has no bound
@@ -34,8 +35,7 @@ class SamplingError(ValueError):
 
 
 class Drawer:
-    def __init__(self, shapes: Shapes, random: Random) -> None:
-        self._shapes = shapes
+    def __init__(self, random: Random) -> None:
         self._random = random
         self._depth = 0
         self._size = 0
@@ -52,7 +52,7 @@ class Drawer:
                 "no small enough value of the space was found; add `examples` to the schema"
             )
 
-    def draw(self, schema: Schema | bool) -> Unchecked:
+    def draw(self, schema: Resolved) -> Unchecked:
         self._spend(1)
         self._size = self._size + 1 if self._depth else 0
         self._depth += 1
@@ -66,32 +66,32 @@ class Drawer:
         """Past a size, only what is required is added, so that nested lists stay small."""
         return self._size < _USUAL_SIZE and self._depth < _GREATEST_DEPTH // 2
 
-    def _draw(self, schema: Schema | bool) -> Unchecked:
+    def _draw(self, schema: Resolved) -> Unchecked:
         random = self._random
-        shape = random.choice(self._shapes.of(schema) or [{"type": "null"}])
-        if shape.get("examples") and random.random() < 0.5:
-            return plain(random.choice(shape["examples"]))
-        match shape["type"]:
-            case "const":
-                return plain(shape["const"])
+        if not schema.intended_forms:
+            return None
+        form = random.choice(schema.intended_forms)
+        if form.examples and random.random() < 0.5:
+            return plain(random.choice(form.examples))
+        match form.kind:
             case "enum":
-                return plain(random.choice(shape["enum"] or [None]))
+                return plain(random.choice(form.values or [None]))
             case "boolean":
                 return random.random() < 0.5
             case "integer" | "number":
-                return self._number(shape)
+                return self._number(form)
             case "string":
-                return self._string(shape)
+                return self._string(form)
             case "bytes":
-                return random.randbytes(self._length(shape["bytes"], "Length"))
+                return random.randbytes(self._length(form))
             case "array":
-                return self._array(shape)
+                return self._array(form)
             case "tuple":
-                return tuple(map(self.draw, shape["tuple"]))
+                return tuple(map(self.draw, form.prefix))
             case "object":
-                return self._object(shape)
-            case "tensor":
-                return self._tensor(shape["tensor"])
+                return self._object(form)
+            case "tensor" if form.tensor:
+                return self._tensor(form.tensor)
         return None
 
     def _between(self, low: int, high: int) -> int:
@@ -99,23 +99,23 @@ class Drawer:
             return self._random.choice((low, high))
         return self._random.randint(low, high)
 
-    def _length(self, shape: Schema, noun: str) -> int:
-        low = int(shape.get(f"min{noun}", 0))
+    def _length(self, form: Form) -> int:
+        low, high = form.length
         self._spend(low // 64)
         if not self._may_grow:
             return low
         extra = _LARGEST_EXTRA_LENGTH if self._random.random() < 0.05 else _USUAL_EXTRA_LENGTH
-        return self._between(low, min(int(shape.get(f"max{noun}", low + extra)), low + extra))
+        return self._between(low, low + extra if high is None else min(high, low + extra))
 
-    def _number(self, shape: Schema) -> float:
-        low, high = number_bounds(shape)
+    def _number(self, form: Form) -> float:
+        low, high = form.bounds
         if low is None:
             low = (0 if high is None else min(high, 0)) - _REACH
         if high is None:
             high = max(low, 0) + _REACH
-        is_integer = shape["type"] == "integer"
-        if "multipleOf" in shape:
-            unit = Decimal(str(shape["multipleOf"]))
+        is_integer = form.kind == "integer"
+        if form.multiple_of:
+            unit = Decimal(str(max(form.multiple_of)))
             first, last = (Decimal(str(bound)) / unit for bound in (low, high))
             multiple = unit * self._between(math.ceil(first), math.floor(last))
             return int(multiple) if is_integer else float(multiple)
@@ -125,55 +125,52 @@ class Drawer:
         share = random.choice((0.0, 1.0)) if random.random() < _EDGE_CHANCE else random.random()
         return low * (1 - share) + high * share  # high - low may overflow
 
-    def _string(self, shape: Schema) -> str:
-        pattern = shape.get("pattern")
-        alphabets = [*_ALPHABETS, *filter(None, ["".join(filter(str.isalnum, pattern or ""))])]
+    def _string(self, form: Form) -> str:
+        own_letters = "".join(filter(str.isalnum, "".join(form.patterns)))
+        alphabets = [*_ALPHABETS, *filter(None, [own_letters])]
         for _ in range(_TRIES):
             letters = self._random.choice(alphabets)
-            text = "".join(self._random.choices(letters, k=self._length(shape, "Length")))
-            if pattern is None or ecma_pattern(pattern)(text):
+            text = "".join(self._random.choices(letters, k=self._length(form)))
+            if all(ecma_pattern(pattern)(text) for pattern in form.patterns):
                 break
         return text
 
-    def _array(self, shape: Schema) -> list[Unchecked]:
-        length = self._length(shape, "Items")
-        if shape.get("items") is False:
-            length = min(length, len(shape.get("prefixItems", ())))
+    def _array(self, form: Form) -> list[Unchecked]:
         items: list[Unchecked] = []
-        for index in range(length):
+        for index in range(self._length(form)):
             for _ in range(_TRIES):
-                item = self.draw(item_schema(shape, index))
-                if not (shape.get("uniqueItems") and item in items):
+                item = self.draw(form.item(index))
+                if not (form.has_unique_items and item in items):
                     items.append(item)
                     break
             else:
                 break
         return items
 
-    def _object(self, shape: Schema) -> dict[str, Unchecked]:
-        properties, required = shape.get("properties", {}), shape.get("required", ())
-        other = shape.get("additionalProperties", True)
+    def _object(self, form: Form) -> dict[str, Unchecked]:
+        properties, others = form.properties, form.others
         chance = 0.5 * self._may_grow
-        names = [name for name in properties if name in required or self._random.random() < chance]
-        names += [name for name in required if name not in properties]
-        if isinstance(other, dict):
-            key = shape.get("propertyNames")
-            for _ in range(self._length(shape, "Properties") - len(names)):
-                name = self.draw(key) if isinstance(key, dict) else None
-                names.append(name if isinstance(name, str) else self._string(key or {}))
-        return {name: self.draw(properties.get(name, other)) for name in names}
+        names = [
+            name
+            for name, schema in properties.items()
+            if name in form.required or (self._random.random() < chance and schema.intended_forms)
+        ]
+        if others.intended_forms and (not others.is_anything or form.length[0] > len(names)):
+            keys = [self.draw(form.keys) for _ in range(self._length(form) - len(names))]
+            names += [key for key in keys if isinstance(key, str)]
+        return {name: self.draw(properties.get(name, others)) for name in names}
 
-    def _tensor(self, tensor: Schema) -> TensorValue:
+    def _tensor(self, tensor: Tensor) -> TensorValue:
         import numpy
 
-        dtype, shape = numpy.dtype(tensor["dtype"]), tuple(map(int, tensor["shape"]))
-        size, bounds = math.prod(shape), element_bounds(tensor)
+        dtype, size = numpy.dtype(tensor.dtype), math.prod(tensor.shape)
+        bounds = tensor.minimum, tensor.maximum
         self._spend(size // 1024)
         generator = numpy.random.default_rng(self._random.getrandbits(64))
         low: Unchecked
         high: Unchecked
         if dtype.kind == "f":
-            low, high = (numpy.array(bound) for bound in bounds or (-math.inf, math.inf))
+            low, high = map(numpy.array, bounds)
             low = numpy.where(numpy.isinf(low), numpy.minimum(high, 0) - _REACH, low)
             high = numpy.where(numpy.isinf(high), numpy.maximum(low, 0) + _REACH, high)
             share = generator.random(size)
@@ -186,28 +183,6 @@ class Drawer:
             values = numpy.where(exact > high, numpy.nextafter(values, -infinity), values)
         else:
             whole: Unchecked = numpy.dtype("uint8") if dtype.kind == "b" else dtype
-            limits = numpy.iinfo(whole)
-            widest = (limits.min, 1 if dtype.kind == "b" else limits.max)
-            low, high = (numpy.array(bound, whole) for bound in bounds or widest)
+            low, high = (numpy.array(bound, whole) for bound in bounds)
             values = generator.integers(low, high, size, whole, endpoint=True).astype(dtype)
-        return TensorValue.from_numpy(values.reshape(shape))
-
-
-def number_bounds(shape: Schema) -> tuple[float | None, float | None]:
-    """The least and the greatest value of a number or an integer, where it has them."""
-
-    def bound(inclusive: str, exclusive: str, sign: int) -> float | None:
-        # Mirrored by `sign`, an upper bound is a lower one.
-        candidates: list[float] = []
-        is_integer = shape["type"] == "integer"
-        if inclusive in shape:
-            edge = sign * shape[inclusive]
-            candidates.append(math.ceil(edge) if is_integer else float(edge))
-        if exclusive in shape:
-            edge = sign * shape[exclusive]
-            candidates.append(
-                math.floor(edge) + 1 if is_integer else math.nextafter(edge, math.inf)
-            )
-        return sign * max(candidates) if candidates else None
-
-    return bound("minimum", "exclusiveMinimum", 1), bound("maximum", "exclusiveMaximum", -1)
+        return TensorValue.from_numpy(values.reshape(tensor.shape))

@@ -13,11 +13,9 @@ from gymnasium import Space, spaces
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
-from evopolicygym._episode.spaces import Schema
+from codegen import runtime
 from evopolicygym._records.trajectories import Trajectory
-from evopolicygym.authoring.gymnasium import UnsupportedSpaceError
-from evopolicygym.authoring.gymnasium._codec import Codec
-from evopolicygym.authoring.gymnasium._to_spaces import observation_codec
+from evopolicygym.authoring.gymnasium import Codec, UnsupportedSpaceError, observation_codec
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._formats.lines import json_text
 from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed
@@ -27,8 +25,10 @@ _ARRAYS: Final = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete)
 
 
 def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
-    def attempt(schemas: dict[Side, Schema], batches: Iterator[list[Trajectory]]) -> None:
-        codecs = {side: _codec(side, schemas.get(side)) for side in SIDES}
+    def attempt(
+        typed: dict[Side, runtime.Space[object]], batches: Iterator[list[Trajectory]]
+    ) -> None:
+        codecs = {side: _codec(side, typed.get(side)) for side in SIDES}
         shutil.rmtree(path, ignore_errors=True)  # what an earlier attempt wrote
         path.mkdir()
         storage = MinariStorage.new(
@@ -61,12 +61,12 @@ def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
     write_typed(trajectories, attempt)
 
 
-def _codec(side: Side, schema: Schema | None) -> Codec:
-    if schema is None:
+def _codec(side: Side, space: runtime.Space[object] | None) -> Codec:
+    if space is None:
         return _JSON
     try:
         # For actions too: a dataset's space has only to hold them, and is never sampled.
-        codec = observation_codec(schema)
+        codec = observation_codec(space)
     except UnsupportedSpaceError:
         raise Misfit(side) from None
     if not _is_storable(codec.space):

@@ -11,10 +11,10 @@ import numpy
 import pyarrow
 import pyarrow.parquet
 
-from evopolicygym._episode.spaces import Schema
+from codegen import Form, Resolved, resolve_space
+from codegen.runtime import Space
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS
-from evopolicygym.authoring.sampling._shapes import Shapes
 from evopolicygym.trajectory._formats.lines import json_text
 from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed
 
@@ -63,9 +63,9 @@ _JSON: Final = _Column(_TEXT, json_text)
 
 
 def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
-    def attempt(schemas: dict[Side, Schema], batches: Iterator[list[Trajectory]]) -> None:
+    def attempt(spaces: dict[Side, Space[object]], batches: Iterator[list[Trajectory]]) -> None:
         columns = {
-            side: _column(Shapes(schemas[side]), [schemas[side]], 0) if side in schemas else _JSON
+            side: _column([resolve_space(spaces[side])], 0) if side in spaces else _JSON
             for side in SIDES
         }
         metadata = {
@@ -112,10 +112,10 @@ def _table(batch: list[Trajectory], columns: dict[Side, _Column]) -> pyarrow.Tab
     )
 
 
-def _column(shapes: Shapes, schemas: list[Schema | bool], depth: int) -> _Column:
+def _column(schemas: list[Resolved], depth: int) -> _Column:
     """One Arrow type for the values of all the schemas, with JSON text where there is none."""
-    found = [shape for each in schemas for shape in shapes.of(each) if shape["type"] != "null"]
-    kinds = {kind for shape in found for kind in _kinds(shape)}
+    found = [form for each in schemas for form in each.intended_forms if form.kind != "null"]
+    kinds = {kind for form in found for kind in _kinds(form)}
     types = {_SCALARS.get(kind) for kind in kinds}
     if types == {_INTEGER, _NUMBER}:
         return _Column(_NUMBER)
@@ -123,20 +123,17 @@ def _column(shapes: Shapes, schemas: list[Schema | bool], depth: int) -> _Column
         return _Column(scalar)
     if len(found) != 1 or depth > _DEEPEST:
         return _JSON
-    shape = found[0]
-    if kinds == {"tensor"}:  # flat and row-major, as the shape is in the contract
-        element = pyarrow.from_numpy_dtype(numpy.dtype(shape["tensor"]["dtype"]))
+    form = found[0]
+    if form.tensor:  # flat and row-major, as the shape is in the contract
+        element = pyarrow.from_numpy_dtype(numpy.dtype(form.tensor.dtype))
         return _Column(pyarrow.list_(element), lambda tensor: numpy.asarray(tensor).reshape(-1))
-    if kinds == {"array"}:
-        listed = list(shape.get("prefixItems", ()))
-        if shape.get("maxItems") != len(listed):
-            listed.append(shape.get("items", True))
-        item = _column(shapes, listed, depth + 1)
+    if form.kind == "array":
+        is_all_prefix = form.length[1] == len(form.prefix)
+        item = _column([*form.prefix, *([] if is_all_prefix else [form.items])], depth + 1)
         convert = item.convert and (lambda items: list(map(item.value, items)))
         return _Column(pyarrow.list_(item.type), convert)
-    is_closed = shape.get("additionalProperties") is False and "patternProperties" not in shape
-    if kinds == {"object"} and is_closed and shape.get("properties"):
-        fields = {k: _column(shapes, [each], depth + 1) for k, each in shape["properties"].items()}
+    if form.kind == "object" and form.properties and _is_closed(form):
+        fields = {key: _column([each], depth + 1) for key, each in form.properties.items()}
         return _Column(
             pyarrow.struct([(key, field.type) for key, field in fields.items()]),
             lambda entries: {key: fields[key].value(value) for key, value in entries.items()},
@@ -144,6 +141,12 @@ def _column(shapes: Shapes, schemas: list[Schema | bool], depth: int) -> _Column
     return _JSON
 
 
-def _kinds(shape: Schema) -> set[object]:
-    values = [shape["const"]] if "const" in shape else shape.get("enum")
-    return {shape["type"]} if values is None else {type(v) for v in values if v is not None}
+def _is_closed(form: Form) -> bool:
+    is_conditional = "unevaluatedProperties" in form.other_keywords
+    return not (form.others.forms or form.pattern_properties or is_conditional)
+
+
+def _kinds(form: Form) -> set[object]:
+    if form.kind != "enum":
+        return {form.kind}
+    return {type(value) for value in form.values or () if value is not None}

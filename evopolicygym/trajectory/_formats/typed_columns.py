@@ -7,11 +7,13 @@ its values. If a later value does not fit, the export starts over with that side
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, Final, Literal
 
 from codegen import SchemaError, compile_space
-from evopolicygym._episode.spaces import Schema
+from codegen.runtime import Space
+from evopolicygym._episode.spaces import Schema, enforced_space
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.policy import PolicyValue, TensorValue
 
@@ -46,26 +48,25 @@ def values_of(trajectory: Trajectory, side: Side) -> Sequence[PolicyValue]:
 
 def write_typed(
     trajectories: Iterable[Trajectory],
-    write: Callable[[dict[Side, Schema], Iterator[list[Trajectory]]], None],
+    write: Callable[[dict[Side, Space[object]], Iterator[list[Trajectory]]], None],
 ) -> None:
-    """Call `write` with the schema of each side that has one, and with batches that fit them."""
+    """Call `write` with the space of each side that has one, and with batches that fit them."""
     first = next(iter(trajectories))
-    schemas = {side: schema for side in SIDES if (schema := _schema(first, side))}
+    spaces = {side: space for side in SIDES if (space := _space(first, side))}
     while True:
         try:
-            return write(schemas, _batches(trajectories, schemas))
+            return write(spaces, _batches(trajectories, spaces))
         except Misfit as misfit:
-            del schemas[misfit.side]
+            del spaces[misfit.side]
 
 
 def _batches(
-    trajectories: Iterable[Trajectory], schemas: dict[Side, Schema]
+    trajectories: Iterable[Trajectory], spaces: dict[Side, Space[object]]
 ) -> Iterator[list[Trajectory]]:
-    checks = {side: compile_space(schema).is_valid for side, schema in schemas.items()}
     batch, steps, size = [], 0, 0
     for trajectory in trajectories:
-        for side, fits in checks.items():
-            if not all(map(fits, values_of(trajectory, side))):
+        for side, space in spaces.items():
+            if not all(map(space.is_valid, values_of(trajectory, side))):
                 raise Misfit(side)
         batch.append(trajectory)
         steps += len(trajectory.transitions) + 10  # a trajectory weighs as much as some steps do
@@ -90,14 +91,13 @@ def _size(value: PolicyValue) -> int:
     return len(value.data) if isinstance(value, TensorValue) else 32
 
 
-def _schema(trajectory: Trajectory, side: Side) -> Schema | None:
+def _space(trajectory: Trajectory, side: Side) -> Space[object] | None:
     declared = getattr(trajectory.tool_contract, f"{side}_space", None)
-    if isinstance(declared, dict) and "$schema" in declared:
-        try:
-            return compile_space(declared).schema
-        except SchemaError:
-            pass
-    return _infer(values_of(trajectory, side))
+    with suppress(SchemaError):
+        if space := enforced_space(declared):
+            return space
+    inferred = _infer(values_of(trajectory, side))
+    return compile_space(inferred) if inferred else None
 
 
 def _infer(values: Sequence[Any]) -> Schema | None:
