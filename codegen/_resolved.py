@@ -179,7 +179,7 @@ class Resolved(_Described):
             return [Form(self, branch, view, "enum")] if view.enum else []
         if only_intended and view.kinds == views.universe:
             spoken = [KIND_OF_KEYWORD.get(word) for atom in view.atoms for word in atom.limits]
-            spoken += filter(view.looks_inside, UNEVALUATED)
+            spoken += [kind for kind in UNEVALUATED if view.looks_inside(kind)]
             view = view.only(union(filter(None, spoken)) or Kind.NULL)
         forms = []
         for kind in _in_written_order(branch):

@@ -41,7 +41,7 @@ def misses(schema: Resolved, value: Unchecked) -> Iterator[Unchecked]:
 
 
 def _numbers(form: Form, value: float) -> Iterator[float]:
-    listed = [item for item in form.values or () if type(item) in (int, float)]
+    listed: list[Unchecked] = [item for item in form.values or () if type(item) in (int, float)]
     low, high = (min(listed), max(listed)) if listed else form.bounds
     candidates = [value + 0.5, value + 1]
     for edge, sign in ((low, -1), (high, 1)):
