@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from evopolicygym.results import EpisodeSummary
+from typing import Protocol
 
 __all__ = [
     "AgentRunError",
@@ -16,6 +13,7 @@ __all__ = [
     "EvaluationError",
     "EvaluationInterrupted",
     "EvoPolicyGymError",
+    "FinishedEpisode",
     "InputError",
     "PlanningError",
     "ProgramChangedError",
@@ -25,6 +23,21 @@ __all__ = [
     "RunSetupError",
     "StoreError",
 ]
+
+
+class FinishedEpisode(Protocol):
+    """The type of an `EpisodeSummary`, for this module, which the records themselves import."""
+
+    @property
+    def status(self) -> str: ...
+    @property
+    def reward(self) -> float | None: ...
+    @property
+    def steps(self) -> int: ...
+    @property
+    def failure(self) -> str | None: ...
+    @property
+    def detail(self) -> str | None: ...
 
 
 class EvoPolicyGymError(Exception):
@@ -49,7 +62,7 @@ class EvaluationError(EvoPolicyGymError):
     The message holds nothing private. The Benchmark's own exception, which may, is `__cause__`.
     """
 
-    episodes: tuple[EpisodeSummary, ...] = ()
+    episodes: tuple[FinishedEpisode, ...] = ()
     """The Episodes that were finished before the fault, from the first on."""
 
 
@@ -64,7 +77,7 @@ class ConfinementError(EvaluationError):
 class EvaluationInterrupted(KeyboardInterrupt):
     """Ctrl-C stopped an evaluation."""
 
-    episodes: tuple[EpisodeSummary, ...] = ()
+    episodes: tuple[FinishedEpisode, ...] = ()
     """The Episodes that were finished by then, from the first on."""
 
 

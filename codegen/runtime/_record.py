@@ -1,11 +1,15 @@
-"""The base of the kernel's records."""
+"""The base of records: classes that are built from Python values, and have a JSON form."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
+from types import UnionType
+from typing import Union, get_args, get_origin
 
 import attrs
+
+from codegen.runtime._model import Unchecked
 
 
 def _field(attribute: attrs.Attribute[object]) -> object:
@@ -40,8 +44,22 @@ class _FromTwin:
 
 
 class Record:
-    """Lets `dataclasses.replace`, `fields` and `asdict` take a record, as attrs' functions do."""
+    """The base of every record, and of the hand-written class that has a record's rules."""
 
     __slots__ = ()
+    # These let `dataclasses.replace`, `fields` and `asdict` take a record, as attrs' functions do.
     __dataclass_fields__ = _FromTwin()
     __dataclass_params__ = _FromTwin()
+
+    def _check(self) -> None:
+        """Raise ValueError for what a schema cannot state. It runs last in the constructor."""
+
+
+def is_record(annotation: object) -> bool:
+    kind = get_origin(annotation) or annotation
+    return isinstance(kind, type) and issubclass(kind, Record)
+
+
+def members(annotation: object) -> tuple[Unchecked, ...]:
+    """The members of a union, or else the type alone."""
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)

@@ -1,30 +1,22 @@
-"""What `schemas/records/` names under `x-python`: converters, members, and rules beyond a schema.
+"""What the wiring of the core records names: converters, members, and rules beyond a schema.
 
-The generated records import this module, so it imports them for annotations only.
+Each class is the base of one generated record, and declares the fields that it reads.
 """
 
 from __future__ import annotations
 
 import sys
+from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Mapping
 from math import fsum, isclose
-from typing import TYPE_CHECKING
+from typing import Final
 
-from codegen.runtime import Model
-from evopolicygym.errors import BenchmarkError
-from evopolicygym.policy import ReadOnlyMapping, copy_policy_value
+from codegen.runtime import FieldError, Json, Model, Record, ValidationError, plain
+from evopolicygym._base.json_values import to_json
+from evopolicygym.policy import PolicyValue, copy_policy_value
 
-if TYPE_CHECKING:
-    from evopolicygym._records._generated.conformance import BenchmarkFixture, ConformanceReport
-    from evopolicygym._records._generated.episode import EpisodeRecord, RewardParts, Step
-    from evopolicygym._records._generated.feedback import Artifact, Feedback
-    from evopolicygym._records._generated.program import ProgramLimits
-    from evopolicygym._records._generated.spec import BenchmarkSpec
-
-
-def read_only_mapping(entries: Mapping[str, object]) -> ReadOnlyMapping:
-    return ReadOnlyMapping(entries)
+ARTIFACT_MAX_BYTES: Final = 16 * 2**20
 
 
 def flag(value: object) -> object:
@@ -55,96 +47,139 @@ def _holds_model(value: object) -> bool:
     return isinstance(value, Model)
 
 
-def environment_digest(spec: BenchmarkSpec) -> str:
-    """The identity of the published parameters. The Benchmark's id takes no part in it."""
-    from evopolicygym._base import hashing
-
-    return hashing.environment_digest(spec.environment_parameters)
+def typed_to_json(value: object) -> Json:
+    return to_json(plain(value))
 
 
-def reward_total(parts: RewardParts) -> float:
-    """task + process - safety - cost."""
-    return parts.task + parts.process - parts.safety - parts.cost
+def to_base64(content: bytes) -> str:
+    return b64encode(content).decode()
 
 
-def done(step: Step[object, object]) -> bool:
-    """Whether this Step is the last of its Episode."""
-    return step.terminated or step.truncated
+def from_base64(text: object) -> bytes:
+    if not isinstance(text, str):
+        raise ValidationError("", "a string in base64", text)
+    return b64decode(text, validate=True)
 
 
-def check_step(step: Step[object, object]) -> None:
-    parts = step.reward_parts
-    if parts is not None and not isclose(reward_total(parts), step.reward, abs_tol=1e-9):
-        raise ValueError(
-            f"reward is {step.reward}, but reward_parts total {reward_total(parts)} "
-            "(task + process - safety - cost)"
-        )
-    if step.ending_reason is not None and not done(step):
-        raise ValueError("ending_reason is given, but the Step is neither terminated nor truncated")
+class BenchmarkSpecRules(Record):
+    __slots__ = ()
+    environment_parameters: Mapping[str, PolicyValue]
+
+    @property
+    def environment_digest(self) -> str:
+        """The identity of the published parameters. The Benchmark's id takes no part in it."""
+        from evopolicygym._base import hashing
+
+        return hashing.environment_digest(self.environment_parameters)
 
 
-def step_count(record: EpisodeRecord) -> int:
-    """How many actions the Environment accepted."""
-    return len(record.transitions)
+class RewardPartsRules(Record):
+    __slots__ = ()
+    task: float
+    process: float
+    safety: float
+    cost: float
+
+    @property
+    def total(self) -> float:
+        """task + process - safety - cost."""
+        return self.task + self.process - self.safety - self.cost
 
 
-def total_reward(record: EpisodeRecord) -> float:
-    """The sum of the rewards so far, the same on every Python version."""
-    rewards = [transition.step.reward for transition in record.transitions]
-    try:
-        return fsum(rewards)  # `sum` rounds this well only from Python 3.12 on
-    except OverflowError:
-        return sum(rewards)  # infinite, which whoever scores it refuses
+class StepRules(Record):
+    __slots__ = ()
+    reward: float
+    terminated: bool
+    truncated: bool
+    reward_parts: RewardPartsRules | None
+    ending_reason: str | None
+
+    @property
+    def done(self) -> bool:
+        """Whether this Step is the last of its Episode."""
+        return self.terminated or self.truncated
+
+    def _check(self) -> None:
+        parts = self.reward_parts
+        if parts is not None and not isclose(parts.total, self.reward, abs_tol=1e-9):
+            raise ValueError(
+                f"reward is {self.reward}, but reward_parts total {parts.total} "
+                "(task + process - safety - cost)"
+            )
+        if self.ending_reason is not None and not self.done:
+            raise ValueError(
+                "ending_reason is given, but the Step is neither terminated nor truncated"
+            )
 
 
-def check_record(record: EpisodeRecord) -> None:
-    for index, transition in enumerate(record.transitions[:-1]):
-        if transition.step.terminated or transition.step.truncated:
-            raise ValueError(f"transitions/{index} is done, so no transition can follow it")
-    if record.policy_failure and record.transitions and done(record.transitions[-1].step):
-        raise ValueError("an Episode whose last Step is done cannot have a policy_failure")
+class TransitionRules(Record):
+    __slots__ = ()
+    step: StepRules
 
 
-def artifact_size(artifact: Artifact) -> int:
-    """The length of the content in bytes."""
-    return len(artifact.content)
+class EpisodeRecordRules(Record):
+    __slots__ = ()
+    transitions: tuple[TransitionRules, ...]
+    policy_failure: str | None
+
+    @property
+    def steps(self) -> int:
+        """How many actions the Environment accepted."""
+        return len(self.transitions)
+
+    @property
+    def total_reward(self) -> float:
+        """The sum of the rewards so far, the same on every Python version."""
+        rewards = [transition.step.reward for transition in self.transitions]
+        try:
+            return fsum(rewards)  # `sum` rounds this well only from Python 3.12 on
+        except OverflowError:
+            return sum(rewards)  # infinite, which whoever scores it refuses
+
+    def _check(self) -> None:
+        for index, transition in enumerate(self.transitions[:-1]):
+            if transition.step.terminated or transition.step.truncated:
+                raise ValueError(f"transitions/{index} is done, so no transition can follow it")
+        if self.policy_failure and self.transitions and self.transitions[-1].step.done:
+            raise ValueError("an Episode whose last Step is done cannot have a policy_failure")
 
 
-def artifact_bytes(artifact: Artifact) -> bytes:
-    """The content."""
-    return artifact.content
+class ArtifactRules(Record):
+    __slots__ = ()
+    name: str
+    content: bytes
+
+    @property
+    def size(self) -> int:
+        """The length of the content in bytes."""
+        return len(self.content)
+
+    def read_bytes(self) -> bytes:
+        """The content."""
+        return self.content
+
+    def _check(self) -> None:
+        if self.size > ARTIFACT_MAX_BYTES:
+            raise FieldError(
+                "Artifact.content", f"at most {ARTIFACT_MAX_BYTES} bytes", self.content
+            )
 
 
-def check_feedback(feedback: Feedback) -> None:
-    for name, count in Counter(artifact.name for artifact in feedback.artifacts).items():
-        if count > 1:
-            raise ValueError(f"artifact names must be unique, but {count} are named {name!r}")
+class FeedbackRules(Record):
+    __slots__ = ()
+    artifacts: tuple[ArtifactRules, ...]
+
+    def _check(self) -> None:
+        for name, count in Counter(artifact.name for artifact in self.artifacts).items():
+            if count > 1:
+                raise ValueError(f"artifact names must be unique, but {count} are named {name!r}")
 
 
-def check_program_limits(limits: ProgramLimits) -> None:
-    if limits.max_file_bytes > limits.max_total_bytes:
-        raise ValueError("max_file_bytes cannot exceed max_total_bytes")
+class ProgramLimitsRules(Record):
+    __slots__ = ()
+    max_total_bytes: int
+    max_file_bytes: int
 
-
-def check_fixture(fixture: BenchmarkFixture) -> None:
-    if fixture.ending not in (None, "running") and not fixture.actions:
-        raise ValueError(f"a fixture with the ending {fixture.ending!r} needs an action")
-    accepted = len(fixture.actions) - (fixture.ending == "invalid_action")
-    if fixture.rewards is not None and len(fixture.rewards) != accepted:
-        raise ValueError(
-            f"rewards needs one entry for each of the {accepted} accepted actions, "
-            f"but has {len(fixture.rewards)}"
-        )
-
-
-def passed(report: ConformanceReport) -> bool:
-    """Whether no issue was found."""
-    return not report.issues
-
-
-def raise_for_errors(report: ConformanceReport) -> None:
-    """Raise BenchmarkError, describing every issue, unless the report passed."""
-    if report.issues:
-        from evopolicygym.authoring._conformance.text import describe_report
-
-        raise BenchmarkError(describe_report(report))
+    def _check(self) -> None:
+        if self.max_file_bytes > self.max_total_bytes:
+            raise ValueError("max_file_bytes cannot exceed max_total_bytes")

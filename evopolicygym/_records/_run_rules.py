@@ -1,77 +1,18 @@
-"""What the records of Runs and agents name under `x-python`: the rules beyond their schemas.
-
-The generated records import this module, so it imports them for annotations only.
-"""
+"""What the wiring of Runs and agents names: converters, members, and rules beyond a schema."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from math import isfinite
 from types import MappingProxyType
-from typing import TYPE_CHECKING
 
+from codegen.runtime import Record
+from evopolicygym._records.programs import Program
 from evopolicygym.policy import PolicyScalar
 from evopolicygym.statistics import Interval, mean_interval
 
-if TYPE_CHECKING:
-    from evopolicygym._records._generated.agent import AgentTask
-    from evopolicygym._records._generated.run_config import RunConfig
-    from evopolicygym._records._generated.run_results import (
-        AssessmentResult,
-        SubmissionResult,
-        ValidationCandidateResult,
-        ValidationResult,
-    )
-
 _MAX_INSTRUCTIONS_BYTES = 256 * 1024
 _MAX_OPTION_BYTES = {"model": 128, "effort": 64, "reasoning_effort": 64}
-
-
-def complete_config(config: RunConfig) -> None:
-    """Fill in the limits that default to the budget, and check that all can hold together."""
-    budget, cap = config.episode_budget, config.max_episodes_per_submission
-    submissions, pool = config.max_submissions or budget, config.episode_pool_size or budget
-    object.__setattr__(config, "max_submissions", submissions)
-    object.__setattr__(config, "episode_pool_size", pool)
-    if cap is not None and cap > min(budget, pool):
-        raise ValueError(
-            f"max_episodes_per_submission ({cap}) cannot exceed episode_budget ({budget}) "
-            f"or episode_pool_size ({pool})"
-        )
-    must_spend_all = config.finish_budget_policy == "require_budget_exhaustion"
-    if must_spend_all and budget > submissions * (cap or pool):
-        raise ValueError(
-            f"episode_budget ({budget}) must be spent, but {submissions} submissions "
-            f"of {cap or pool} Episodes cannot spend it"
-        )
-    if config.validation and config.validation.max_candidates > submissions:
-        raise ValueError(
-            f"max_candidates ({config.validation.max_candidates}) cannot exceed "
-            f"max_submissions ({submissions})"
-        )
-
-
-def program_digest(submission: SubmissionResult) -> str:
-    """The digest of the Program."""
-    return submission.program.digest
-
-
-def interval(result: ValidationCandidateResult | AssessmentResult) -> Interval | None:
-    """Student's 95% interval for the score; None without two `episode_scores`."""
-    return mean_interval(result.episode_scores)
-
-
-def check_failures(result: ValidationCandidateResult | AssessmentResult) -> None:
-    if result.policy_failures > result.episodes:
-        raise ValueError("policy_failures cannot exceed episodes")
-
-
-def check_validation(result: ValidationResult) -> None:
-    ids = {candidate.submission_id for candidate in result.candidates}
-    if len(ids) < len(result.candidates):
-        raise ValueError("a submission can be a candidate only once")
-    if result.selected_submission_id not in ids:
-        raise ValueError("selected_submission_id must be one of the candidates")
 
 
 def event_fields(fields: Mapping[str, PolicyScalar]) -> Mapping[str, PolicyScalar]:
@@ -98,13 +39,98 @@ def frozen_identity(entries: Mapping[str, str]) -> Mapping[str, str]:
     return MappingProxyType(dict(entries))
 
 
-def check_task(task: AgentTask) -> None:
-    _check_size("instructions", task.instructions, _MAX_INSTRUCTIONS_BYTES)
+class ValidationConfigRules(Record):
+    __slots__ = ()
+    max_candidates: int
 
 
-def check_option_sizes(options: object) -> None:
-    for name, most in _MAX_OPTION_BYTES.items():
-        _check_size(name, getattr(options, name, None) or "", most)
+class RunConfigRules(Record):
+    __slots__ = ()
+    episode_budget: int
+    episode_pool_size: int | None
+    max_submissions: int | None
+    max_episodes_per_submission: int | None
+    finish_budget_policy: str
+    validation: ValidationConfigRules | None
+
+    def _check(self) -> None:
+        """Fill in the limits that default to the budget, and check that all can hold together."""
+        budget, cap = self.episode_budget, self.max_episodes_per_submission
+        submissions, pool = self.max_submissions or budget, self.episode_pool_size or budget
+        object.__setattr__(self, "max_submissions", submissions)
+        object.__setattr__(self, "episode_pool_size", pool)
+        if cap is not None and cap > min(budget, pool):
+            raise ValueError(
+                f"max_episodes_per_submission ({cap}) cannot exceed episode_budget ({budget}) "
+                f"or episode_pool_size ({pool})"
+            )
+        must_spend_all = self.finish_budget_policy == "require_budget_exhaustion"
+        if must_spend_all and budget > submissions * (cap or pool):
+            raise ValueError(
+                f"episode_budget ({budget}) must be spent, but {submissions} submissions "
+                f"of {cap or pool} Episodes cannot spend it"
+            )
+        if self.validation and self.validation.max_candidates > submissions:
+            raise ValueError(
+                f"max_candidates ({self.validation.max_candidates}) cannot exceed "
+                f"max_submissions ({submissions})"
+            )
+
+
+class SubmissionResultRules(Record):
+    __slots__ = ()
+    program: Program
+
+    @property
+    def program_digest(self) -> str:
+        """The digest of the Program."""
+        return self.program.digest
+
+
+class TrialRules(Record):
+    __slots__ = ()
+    submission_id: str
+    episodes: int
+    policy_failures: int
+    episode_scores: tuple[float, ...]
+
+    @property
+    def interval(self) -> Interval | None:
+        """Student's 95% interval for the score; None without two `episode_scores`."""
+        return mean_interval(self.episode_scores)
+
+    def _check(self) -> None:
+        if self.policy_failures > self.episodes:
+            raise ValueError("policy_failures cannot exceed episodes")
+
+
+class ValidationResultRules(Record):
+    __slots__ = ()
+    candidates: tuple[TrialRules, ...]
+    selected_submission_id: str
+
+    def _check(self) -> None:
+        ids = {candidate.submission_id for candidate in self.candidates}
+        if len(ids) < len(self.candidates):
+            raise ValueError("a submission can be a candidate only once")
+        if self.selected_submission_id not in ids:
+            raise ValueError("selected_submission_id must be one of the candidates")
+
+
+class AgentTaskRules(Record):
+    __slots__ = ()
+    instructions: str
+
+    def _check(self) -> None:
+        _check_size("instructions", self.instructions, _MAX_INSTRUCTIONS_BYTES)
+
+
+class AgentOptionsRules(Record):
+    __slots__ = ()
+
+    def _check(self) -> None:
+        for name, most in _MAX_OPTION_BYTES.items():
+            _check_size(name, getattr(self, name, None) or "", most)
 
 
 def _check_size(name: str, text: str, most: int) -> None:

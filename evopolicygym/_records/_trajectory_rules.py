@@ -1,12 +1,11 @@
-"""What the schemas of trajectories name under `x-python`: members, and rules beyond a schema."""
+"""What the wiring of trajectories names: members, and rules beyond a schema."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sized
 
-if TYPE_CHECKING:
-    from evopolicygym._records._generated.trajectory import Trajectory
-    from evopolicygym._records._generated.transition import Transition
+from codegen.runtime import Record
+from evopolicygym._records._rules import RewardPartsRules
 
 
 def combine(task: float, process: float, safety: float, cost: float) -> float:
@@ -14,19 +13,34 @@ def combine(task: float, process: float, safety: float, cost: float) -> float:
     return task + process - safety - cost
 
 
-def reward(transition: Transition) -> float | None:
-    """task + process - safety - cost, or None if the action has not been rewarded."""
-    parts = transition.reward_components
-    return combine(parts.task, parts.process, parts.safety, parts.cost) if parts else None
+class TransitionRules(Record):
+    __slots__ = ()
+    reward_components: RewardPartsRules | None
+    token_ids: tuple[int, ...] | None
+    logprobs: tuple[float, ...] | None
+
+    @property
+    def reward(self) -> float | None:
+        """task + process - safety - cost, or None if the action has not been rewarded."""
+        return self.reward_components.total if self.reward_components else None
+
+    def _check(self) -> None:
+        tokens, logprobs = self.token_ids, self.logprobs
+        if tokens is not None and logprobs is not None and len(tokens) != len(logprobs):
+            raise ValueError(f"there are {len(tokens)} token_ids, but {len(logprobs)} logprobs")
 
 
-def check_transition(transition: Transition) -> None:
-    tokens, logprobs = transition.token_ids, transition.logprobs
-    if tokens is not None and logprobs is not None and len(tokens) != len(logprobs):
-        raise ValueError(f"there are {len(tokens)} token_ids, but {len(logprobs)} logprobs")
+class EventRules(Record):
+    __slots__ = ()
+    after_steps: int
 
 
-def check_trajectory(trajectory: Trajectory) -> None:
-    for index, event in enumerate(trajectory.events):
-        if event.after_steps > len(trajectory.transitions):
-            raise ValueError(f"events/{index} comes after more steps than the trajectory has")
+class TrajectoryRules(Record):
+    __slots__ = ()
+    transitions: Sized
+    events: tuple[EventRules, ...]
+
+    def _check(self) -> None:
+        for index, event in enumerate(self.events):
+            if event.after_steps > len(self.transitions):
+                raise ValueError(f"events/{index} comes after more steps than the trajectory has")

@@ -9,14 +9,13 @@ from __future__ import annotations
 import copyreg
 import io
 import pickle
-from collections import deque
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 
+from codegen.runtime.records import unchecked
 from evopolicygym._records._generated.episode import (
     EpisodeRecord,
     EpisodeSpec,
@@ -26,9 +25,9 @@ from evopolicygym._records._generated.episode import (
 )
 from evopolicygym.policy import PolicyValue
 
-_T = TypeVar("_T")
-_KINDS: tuple[type, ...] = (Step, Transition, EpisodeRecord)
-_FIELDS = {kind: list(attrs.fields_dict(kind)) for kind in _KINDS}
+_step: Callable[..., Step] = unchecked(Step)
+_transition = unchecked(Transition)
+_record = unchecked(EpisodeRecord)
 
 
 def assemble(
@@ -39,9 +38,8 @@ def assemble(
     steps: Sequence[Step],
     failure: PolicyFailure | None,
 ) -> EpisodeRecord:
-    transitions = tuple(_from_columns(Transition, [actions, steps]))
-    fields = (episode, policy_seed, initial_observation, transitions, failure)
-    return _from_columns(EpisodeRecord, [[field] for field in fields])[0]
+    transitions = tuple(map(_transition, actions, steps))
+    return _record(episode, policy_seed, initial_observation, transitions, failure)
 
 
 def dumps(value: object) -> bytes:
@@ -53,15 +51,8 @@ def dumps(value: object) -> bytes:
     return buffer.getvalue()
 
 
-def _from_columns(kind: type[_T], columns: Sequence[Sequence[object]]) -> list[_T]:
-    objects = list(map(object.__new__, repeat(kind, len(columns[0]))))
-    for name, column in zip(_FIELDS[kind], columns, strict=True):
-        deque(map(getattr(kind, name).__set__, objects, column), maxlen=0)
-    return objects
-
-
 def _to_columns(kind: type, objects: Sequence[object]) -> list[list[Any]]:
-    return [list(map(attrgetter(name), objects)) for name in _FIELDS[kind]]
+    return [list(map(attrgetter(name), objects)) for name in attrs.fields_dict(kind)]
 
 
 def _reduce(record: EpisodeRecord) -> tuple[Any, tuple[object, ...]]:
@@ -72,7 +63,7 @@ def _reduce(record: EpisodeRecord) -> tuple[Any, tuple[object, ...]]:
 
 def _restore(
     start: tuple[EpisodeSpec, int, PolicyValue, list[PolicyValue]],
-    step_columns: list[list[object]],
+    step_columns: list[list[Any]],
     failure: PolicyFailure | None,
 ) -> EpisodeRecord:
-    return assemble(*start, _from_columns(Step, step_columns), failure)
+    return assemble(*start, list(map(_step, *step_columns)), failure)

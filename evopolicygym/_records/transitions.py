@@ -6,8 +6,7 @@ An object for each step costs more than storing the step, and trainers want colu
 from __future__ import annotations
 
 import struct
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import repeat
 from operator import attrgetter
@@ -16,6 +15,7 @@ from typing import Any, Final, Literal, TypeAlias, overload
 import attrs
 
 from codegen.runtime import FieldError
+from codegen.runtime.records import unchecked
 from evopolicygym._records._generated.transition import RewardComponents, Transition
 from evopolicygym._records._trajectory_rules import combine
 from evopolicygym.policy import PolicyValue
@@ -34,6 +34,7 @@ _USUAL: Final[Mapping[str, object]] = {
     "task": None,
     "action_mask": 1,
 }
+_transition: Final[Callable[..., Transition]] = unchecked(Transition)
 _shared_components: Final = lru_cache(1024)(RewardComponents)
 
 
@@ -89,13 +90,9 @@ class Transitions(Sequence[Transition]):
         return Transitions(len(chosen), {name: each[index] for name, each in self.columns.items()})
 
     def __iter__(self) -> Iterator[Transition]:
-        # The constructor would check and copy every value again.
-        items = list(map(object.__new__, repeat(Transition, self._length)))
         columns: dict[str, Iterable[object]] = {name: self.column(name) for name in _FIELDS}
         columns["reward_components"] = map(_components, *map(self.column, PARTS))
-        for name, column in columns.items():
-            deque(map(getattr(Transition, name).__set__, items, column), maxlen=0)
-        return iter(items)
+        return map(_transition, *(columns[field.name] for field in attrs.fields(Transition)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Transitions):

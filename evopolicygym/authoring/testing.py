@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from evopolicygym._records.conformance import describe_report
 from evopolicygym.authoring import Benchmark, BenchmarkFixture, ConformanceReport, check_benchmark
-from evopolicygym.authoring._conformance.text import describe_report
 
 __all__ = ["assert_conforms"]
 

@@ -9,14 +9,11 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Mismatch,
-    Unchecked,
-)
+from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime.records import JsonForm
 from evopolicygym._records._run_rules import (
-    check_option_sizes,
-    check_task,
+    AgentOptionsRules,
+    AgentTaskRules,
     frozen_identity,
     words,
 )
@@ -31,7 +28,7 @@ _CODEX_OPTIONS_REASONING_EFFORT_NOT_PATTERN = runtime.ecma_pattern("[^A-Za-z0-9_
 
 
 @attrs.frozen(init=False)
-class AgentTask(runtime.Record):
+class AgentTask(AgentTaskRules):
     """What the Host asks of an agent."""
 
     instructions: str
@@ -45,7 +42,11 @@ class AgentTask(runtime.Record):
                 instructions,
             )
         _set(self, "instructions", instructions)
-        check_task(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm({"instructions": str})
 
 
 @attrs.frozen(init=False)
@@ -158,9 +159,24 @@ class AgentInvocation(runtime.Record):
             )
         _set(self, "settings_paths", settings_paths_)
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "command": tuple[str, ...],
+                "recorded_command": tuple[str, ...],
+                "identity": Mapping[str, str],
+                "instructions": str | None,
+                "inherited_environment": tuple[str, ...],
+                "stdout_media_type": str,
+                "readable_paths": tuple[str, ...],
+                "settings_paths": tuple[str, ...],
+            }
+        )
+
 
 @attrs.frozen(init=False, kw_only=True)
-class CodexOptions(runtime.Record):
+class CodexOptions(AgentOptionsRules):
     """The options of OpenAI's Codex CLI."""
 
     model: str
@@ -204,11 +220,22 @@ class CodexOptions(runtime.Record):
         if type(view_image) is not bool:
             raise FieldError("CodexOptions.view_image", "a boolean", view_image)
         _set(self, "view_image", view_image)
-        check_option_sizes(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "model": str,
+                "reasoning_effort": str,
+                "executable": str,
+                "view_image": bool,
+            }
+        )
 
 
 @attrs.frozen(init=False, kw_only=True)
-class ClaudeCodeOptions(runtime.Record):
+class ClaudeCodeOptions(AgentOptionsRules):
     """The options of Anthropic's Claude Code."""
 
     model: str
@@ -236,11 +263,15 @@ class ClaudeCodeOptions(runtime.Record):
                 executable,
             )
         _set(self, "executable", executable)
-        check_option_sizes(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm({"model": str, "effort": str, "executable": str})
 
 
 @attrs.frozen(init=False, kw_only=True)
-class KimiCodeOptions(runtime.Record):
+class KimiCodeOptions(AgentOptionsRules):
     """The options of Moonshot AI's Kimi Code CLI."""
 
     model: str
@@ -261,11 +292,15 @@ class KimiCodeOptions(runtime.Record):
                 executable,
             )
         _set(self, "executable", executable)
-        check_option_sizes(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm({"model": str, "executable": str})
 
 
 @attrs.frozen(init=False, kw_only=True)
-class QoderOptions(runtime.Record):
+class QoderOptions(AgentOptionsRules):
     """The options of Qoder CLI."""
 
     model: str
@@ -301,7 +336,13 @@ class QoderOptions(runtime.Record):
                 executable,
             )
         _set(self, "executable", executable)
-        check_option_sizes(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"model": str, "reasoning_effort": str | None, "executable": str}
+        )
 
 
 def _check_agent_invocation_command_item(value: Unchecked) -> Mismatch | None:

@@ -5,18 +5,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import Annotated, Literal, SupportsFloat, TypeAlias
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec
-from evopolicygym._records._rules import check_fixture, passed, raise_for_errors
+from evopolicygym._records.conformance import (
+    BenchmarkFixtureRules,
+    ConformanceIssueRules,
+    ConformanceReportRules,
+)
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 _set = object.__setattr__
@@ -30,7 +33,7 @@ is refused.
 
 
 @attrs.frozen(init=False)
-class BenchmarkFixture(runtime.Record):
+class BenchmarkFixture(BenchmarkFixtureRules):
     """Actions to replay in one Episode. They need not reach its end."""
 
     episode: EpisodeSpec
@@ -89,11 +92,23 @@ class BenchmarkFixture(runtime.Record):
                 ending,
             )
         _set(self, "ending", ending)
-        check_fixture(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "episode": EpisodeSpec,
+                "actions": tuple[_JsonPolicyValue, ...],
+                "rewards": tuple[float, ...] | None,
+                "ending": FixtureEnding | None,
+            },
+            omitted=("rewards", "ending"),
+        )
 
 
 @attrs.frozen(init=False)
-class ConformanceIssue(runtime.Record):
+class ConformanceIssue(ConformanceIssueRules):
     """One way in which a Benchmark breaks its contract."""
 
     code: str
@@ -148,10 +163,25 @@ class ConformanceIssue(runtime.Record):
                 "ConformanceIssue.fixture", "BenchmarkFixture or null", fixture
             )
         _set(self, "fixture", fixture)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "code": str,
+                "message": str,
+                "step": int | None,
+                "expected": str | None,
+                "found": str | None,
+                "traceback": str | None,
+                "fixture": BenchmarkFixture | None,
+            }
+        )
 
 
 @attrs.frozen(init=False)
-class ConformanceReport(runtime.Record):
+class ConformanceReport(ConformanceReportRules):
     """What the checker found. A pass is local evidence, not a certificate."""
 
     benchmark_id: str
@@ -184,6 +214,18 @@ class ConformanceReport(runtime.Record):
                 "ConformanceReport.unchecked", "items, each a string", unchecked
             )
         _set(self, "unchecked", unchecked_)
+        self._check()
 
-    passed = runtime.computed(passed)
-    raise_for_errors = raise_for_errors
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "benchmark_id": str,
+                "passed": bool,
+                "issues": tuple[ConformanceIssue, ...],
+                "unchecked": tuple[str, ...],
+            }
+        )
+
+
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

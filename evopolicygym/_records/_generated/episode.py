@@ -5,26 +5,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import Generic, Literal, SupportsFloat, TypeAlias
+from typing import Annotated, Generic, Literal, SupportsFloat, TypeAlias
 
 import attrs
 from typing_extensions import TypeVar
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import (
-    check_record,
-    check_step,
-    done,
+    EpisodeRecordRules,
+    RewardPartsRules,
+    StepRules,
+    TransitionRules,
     flag,
-    reward_total,
-    step_count,
-    total_reward,
     typed_or_copied,
+    typed_to_json,
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
@@ -60,9 +58,16 @@ class EpisodeSpec(runtime.Record):
         _set(self, "environment_seed", environment_seed)
         _set(self, "scenario", copy_policy_value(scenario))
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"environment_seed": int, "scenario": _JsonPolicyValue},
+            omitted=("scenario",),
+        )
+
 
 @attrs.frozen(init=False)
-class RewardParts(runtime.Record):
+class RewardParts(RewardPartsRules):
     """The sources of one reward, whose total is task + process - safety - cost."""
 
     task: float = 0.0
@@ -97,12 +102,17 @@ class RewardParts(runtime.Record):
         if not (type(cost_) is float and 0.0 <= cost_ < inf):
             raise FieldError("RewardParts.cost", "a number of at least 0", cost)
         _set(self, "cost", cost_)
+        self._check()
 
-    total = runtime.computed(reward_total)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"task": float, "process": float, "safety": float, "cost": float}
+        )
 
 
 @runtime.generic_record
-class Step(runtime.Record, Generic[ObservationT, MetricsT]):
+class Step(StepRules, Generic[ObservationT, MetricsT]):
     """What an Environment answers to one action."""
 
     observation: ObservationT
@@ -161,13 +171,25 @@ class Step(runtime.Record, Generic[ObservationT, MetricsT]):
                 ending_reason,
             )
         _set(self, "ending_reason", ending_reason)
-        check_step(self)
+        self._check()
 
-    done = runtime.computed(done)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "observation": _JsonPolicyValue1,
+                "reward": float,
+                "terminated": bool,
+                "truncated": bool,
+                "metrics": _JsonPolicyValue1,
+                "reward_parts": RewardParts | None,
+                "ending_reason": str | None,
+            }
+        )
 
 
 @attrs.frozen(init=False)
-class Transition(runtime.Record):
+class Transition(TransitionRules):
     """One action and the Environment's answer."""
 
     action: PolicyValue
@@ -180,10 +202,15 @@ class Transition(runtime.Record):
         if type(step) is not Step:
             raise FieldError("Transition.step", "Step", step)
         _set(self, "step", step)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm({"action": _JsonPolicyValue, "step": Step})
 
 
 @attrs.frozen(init=False)
-class EpisodeRecord(runtime.Record):
+class EpisodeRecord(EpisodeRecordRules):
     """The trusted record of one Episode. It may be unfinished or empty."""
 
     episode: EpisodeSpec
@@ -238,7 +265,20 @@ class EpisodeRecord(runtime.Record):
                 policy_failure,
             )
         _set(self, "policy_failure", policy_failure)
-        check_record(self)
+        self._check()
 
-    steps = runtime.computed(step_count)
-    total_reward = runtime.computed(total_reward)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "episode": EpisodeSpec,
+                "policy_seed": int,
+                "initial_observation": _JsonPolicyValue,
+                "transitions": tuple[Transition, ...],
+                "policy_failure": PolicyFailure | None,
+            }
+        )
+
+
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
+_JsonPolicyValue1: TypeAlias = Annotated[PolicyValue, Codec(typed_to_json, from_json)]

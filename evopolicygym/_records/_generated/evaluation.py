@@ -11,11 +11,8 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Mismatch,
-    Unchecked,
-)
+from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.feedback import Feedback
 
@@ -109,6 +106,19 @@ class EvaluationConfig(runtime.Record):
             )
         _set(self, "environment_timeout_seconds", environment_timeout_seconds_)
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "split": str,
+                "episodes": int,
+                "seed": int,
+                "episode_timeout_seconds": float,
+                "workers": int | None,
+                "environment_timeout_seconds": float | None,
+            }
+        )
+
 
 @attrs.frozen(init=False)
 class EpisodeSummary(runtime.Record):
@@ -179,6 +189,18 @@ class EpisodeSummary(runtime.Record):
                 mismatch.found,
             )
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "status": EpisodeStatus,
+                "reward": float | None,
+                "steps": int,
+                "failure": PolicyFailure | None,
+                "detail": str | None,
+            }
+        )
+
 
 @attrs.frozen(init=False)
 class Confinement(runtime.Record):
@@ -230,6 +252,17 @@ class Confinement(runtime.Record):
                 memory_limit_bytes,
             )
         _set(self, "memory_limit_bytes", memory_limit_bytes)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "confined": bool,
+                "mechanisms": tuple[str, ...],
+                "landlock_abi": int | None,
+                "memory_limit_bytes": int | None,
+            }
+        )
 
 
 @attrs.frozen(init=False)
@@ -319,6 +352,20 @@ class EvaluationResult(runtime.Record):
                 episode_scores,
             )
         _set(self, "episode_scores", episode_scores_)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "benchmark_id": str,
+                "environment_digest": str,
+                "program_digest": str,
+                "feedback": Feedback,
+                "episodes": tuple[EpisodeSummary, ...],
+                "confinement": Confinement | None,
+                "episode_scores": tuple[float, ...],
+            }
+        )
 
 
 def _check_episode_summary(value: Unchecked) -> Mismatch | None:

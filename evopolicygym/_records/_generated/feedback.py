@@ -5,18 +5,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import Annotated, Literal, SupportsFloat, TypeAlias
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Mismatch,
-    Unchecked,
+from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._records._rules import (
+    ArtifactRules,
+    FeedbackRules,
+    from_base64,
+    to_base64,
 )
-from evopolicygym._records._rules import artifact_bytes, artifact_size, check_feedback
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 _set = object.__setattr__
@@ -28,7 +31,7 @@ ArtifactRetention: TypeAlias = Literal["permanent", "bulk"]
 
 
 @attrs.frozen(init=False)
-class Artifact(runtime.Record):
+class Artifact(ArtifactRules):
     """A public file that comes with Feedback."""
 
     name: str
@@ -57,21 +60,30 @@ class Artifact(runtime.Record):
                 "Artifact.media_type", "a string of at least 1 character", media_type
             )
         _set(self, "media_type", media_type)
-        if not (type(content) is bytes and len(content) <= 16777216):
-            raise FieldError("Artifact.content", "at most 16777216 bytes", content)
+        if type(content) is not bytes:
+            raise FieldError("Artifact.content", "bytes", content)
         _set(self, "content", content)
         if not (type(retention) is str and retention in {"permanent", "bulk"}):
             raise FieldError(
                 "Artifact.retention", "one of 'permanent', 'bulk'", retention
             )
         _set(self, "retention", retention)
+        self._check()
 
-    size = runtime.computed(artifact_size)
-    read_bytes = artifact_bytes
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "name": str,
+                "media_type": str,
+                "content": _JsonBytes,
+                "retention": ArtifactRetention,
+            }
+        )
 
 
 @attrs.frozen(init=False)
-class Feedback(runtime.Record):
+class Feedback(FeedbackRules):
     """A score with public evidence. It shows no seed, scenario, Host path or
     credential.
     """
@@ -103,7 +115,21 @@ class Feedback(runtime.Record):
                 "Feedback.artifacts", "at most 1024 items, each Artifact", artifacts
             )
         _set(self, "artifacts", artifacts_)
-        check_feedback(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "score": float,
+                "content": _JsonPolicyValue,
+                "artifacts": tuple[Artifact, ...],
+            }
+        )
+
+
+_JsonBytes: TypeAlias = Annotated[bytes, Codec(to_base64, from_base64)]
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
 
 
 def _check_artifact_name(value: Unchecked) -> Mismatch | None:

@@ -6,17 +6,15 @@ from __future__ import annotations
 import attrs
 
 # isort: split
-from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-)
-from evopolicygym._records._rules import check_program_limits
+from codegen.runtime import FieldError
+from codegen.runtime.records import JsonForm
+from evopolicygym._records._rules import ProgramLimitsRules
 
 _set = object.__setattr__
 
 
 @attrs.frozen(init=False)
-class ProgramLimits(runtime.Record):
+class ProgramLimits(ProgramLimitsRules):
     """How large a Program may be."""
 
     max_files: int = 1000
@@ -51,4 +49,10 @@ class ProgramLimits(runtime.Record):
                 max_file_bytes,
             )
         _set(self, "max_file_bytes", max_file_bytes)
-        check_program_limits(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"max_files": int, "max_total_bytes": int, "max_file_bytes": int}
+        )

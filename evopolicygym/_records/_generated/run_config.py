@@ -10,11 +10,9 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
-from evopolicygym._records._run_rules import complete_config
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import JsonForm
+from evopolicygym._records._run_rules import RunConfigRules, ValidationConfigRules
 
 _set = object.__setattr__
 
@@ -23,7 +21,7 @@ FinishBudgetPolicy: TypeAlias = Literal["allow_early", "require_budget_exhaustio
 
 
 @attrs.frozen(init=False, kw_only=True)
-class ValidationConfig(runtime.Record):
+class ValidationConfig(ValidationConfigRules):
     """How the Host chooses among the agent's candidates, on Episodes that the agent
     never sees.
     """
@@ -61,6 +59,13 @@ class ValidationConfig(runtime.Record):
                 max_candidates,
             )
         _set(self, "max_candidates", max_candidates)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"episodes_per_candidate": int, "split": str, "max_candidates": int}
+        )
 
 
 @attrs.frozen(init=False, kw_only=True)
@@ -86,9 +91,13 @@ class AssessmentConfig(runtime.Record):
             )
         _set(self, "split", split)
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm({"episodes": int, "split": str})
+
 
 @attrs.frozen(init=False, kw_only=True)
-class RunConfig(runtime.Record):
+class RunConfig(RunConfigRules):
     """The budget and the rules of a Run."""
 
     split: str = "train"
@@ -264,4 +273,25 @@ class RunConfig(runtime.Record):
                 environment_timeout_seconds,
             )
         _set(self, "environment_timeout_seconds", environment_timeout_seconds_)
-        complete_config(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "split": str,
+                "max_submissions": int | None,
+                "episode_budget": int,
+                "episode_pool_size": int | None,
+                "max_episodes_per_submission": int | None,
+                "finish_budget_policy": FinishBudgetPolicy,
+                "bulk_feedback_retention_bytes": int,
+                "validation": ValidationConfig | None,
+                "assessment": AssessmentConfig | None,
+                "seed": int | None,
+                "episode_timeout_seconds": float,
+                "agent_timeout_seconds": float,
+                "workers": int | None,
+                "environment_timeout_seconds": float | None,
+            }
+        )

@@ -5,28 +5,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from math import inf
-from typing import Literal, SupportsFloat, TypeAlias
+from typing import Annotated, Literal, SupportsFloat, TypeAlias
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.evaluation import EpisodeSummary
 from evopolicygym._records._generated.feedback import Feedback
 from evopolicygym._records._generated.spec import ScoreDirection
 from evopolicygym._records._run_rules import (
-    check_failures,
-    check_validation,
+    SubmissionResultRules,
+    TrialRules,
+    ValidationResultRules,
     event_fields,
-    interval,
 )
-from evopolicygym._records._run_rules import program_digest as _program_digest
+from evopolicygym._records.programs import Program, program_from_json, program_to_json
 from evopolicygym.policy import PolicyScalar, PolicyValue, copy_policy_value
-from evopolicygym.program import Program
 
 _set = object.__setattr__
 _VALIDATION_CANDIDATE_RESULT_PROGRAM_DIGEST_PATTERN = runtime.ecma_pattern(
@@ -47,7 +45,7 @@ TerminalReason: TypeAlias = Literal[
 
 
 @attrs.frozen(init=False)
-class SubmissionResult(runtime.Record):
+class SubmissionResult(SubmissionResultRules):
     """A Program that the agent submitted, and the Feedback that it got."""
 
     submission_id: str
@@ -118,12 +116,25 @@ class SubmissionResult(runtime.Record):
                 "SubmissionResult.episodes", "items, each EpisodeSummary", episodes
             )
         _set(self, "episodes", episodes_)
+        self._check()
 
-    program_digest = runtime.computed(_program_digest)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "submission_id": str,
+                "program": _JsonProgram,
+                "episode_indices": tuple[int, ...],
+                "episodes_used": int,
+                "episodes_remaining": int,
+                "feedback": Feedback,
+                "episodes": tuple[EpisodeSummary, ...],
+            }
+        )
 
 
 @attrs.frozen(init=False)
-class ValidationCandidateResult(runtime.Record):
+class ValidationCandidateResult(TrialRules):
     """How one candidate did in Validation."""
 
     submission_id: str
@@ -216,13 +227,26 @@ class ValidationCandidateResult(runtime.Record):
                 episode_scores,
             )
         _set(self, "episode_scores", episode_scores_)
-        check_failures(self)
+        self._check()
 
-    interval = runtime.computed(interval)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "submission_id": str,
+                "program_digest": str,
+                "score": float,
+                "episodes": int,
+                "policy_failures": int,
+                "feedback_content": _JsonPolicyValue,
+                "episode_results": tuple[EpisodeSummary, ...],
+                "episode_scores": tuple[float, ...],
+            }
+        )
 
 
 @attrs.frozen(init=False)
-class ValidationResult(runtime.Record):
+class ValidationResult(ValidationResultRules):
     """The Host's choice among the candidates."""
 
     split: str
@@ -297,11 +321,24 @@ class ValidationResult(runtime.Record):
                 selected_submission_id,
             )
         _set(self, "selected_submission_id", selected_submission_id)
-        check_validation(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "split": str,
+                "episodes_per_candidate": int,
+                "primary_metric": str,
+                "score_direction": ScoreDirection,
+                "candidates": tuple[ValidationCandidateResult, ...],
+                "selected_submission_id": str,
+            }
+        )
 
 
 @attrs.frozen(init=False)
-class AssessmentResult(runtime.Record):
+class AssessmentResult(TrialRules):
     """The held-out measurement of the chosen Program."""
 
     submission_id: str
@@ -422,9 +459,25 @@ class AssessmentResult(runtime.Record):
                 episode_scores,
             )
         _set(self, "episode_scores", episode_scores_)
-        check_failures(self)
+        self._check()
 
-    interval = runtime.computed(interval)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "submission_id": str,
+                "program_digest": str,
+                "split": str,
+                "episodes": int,
+                "primary_metric": str,
+                "score_direction": ScoreDirection,
+                "score": float,
+                "policy_failures": int,
+                "feedback_content": _JsonPolicyValue,
+                "episode_results": tuple[EpisodeSummary, ...],
+                "episode_scores": tuple[float, ...],
+            }
+        )
 
 
 @attrs.frozen(init=False)
@@ -509,6 +562,20 @@ class RunResult(runtime.Record):
             )
         _set(self, "assessment", assessment)
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "final_program": _JsonProgram | None,
+                "final_submission_id": str | None,
+                "submissions": tuple[SubmissionResult, ...],
+                "terminal_reason": TerminalReason,
+                "candidate_submission_ids": tuple[str, ...],
+                "validation": ValidationResult | None,
+                "assessment": AssessmentResult | None,
+            }
+        )
+
 
 @attrs.frozen(init=False)
 class RunEvent(runtime.Record):
@@ -546,3 +613,18 @@ class RunEvent(runtime.Record):
             )
         _set(self, "monotonic_ns", monotonic_ns)
         _set(self, "fields", event_fields(fields))
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "name": str,
+                "time_unix_ns": int,
+                "monotonic_ns": int,
+                "fields": Mapping[str, str | float | bool | None],
+            }
+        )
+
+
+_JsonProgram: TypeAlias = Annotated[Program, Codec(program_to_json, program_from_json)]
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

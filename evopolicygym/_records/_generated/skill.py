@@ -7,9 +7,8 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-)
+from codegen.runtime import FieldError
+from codegen.runtime.records import JsonForm
 
 _set = object.__setattr__
 
@@ -60,3 +59,14 @@ class AgentSkillLimits(runtime.Record):
                 max_instructions_bytes,
             )
         _set(self, "max_instructions_bytes", max_instructions_bytes)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "max_files": int,
+                "max_total_bytes": int,
+                "max_file_bytes": int,
+                "max_instructions_bytes": int,
+            }
+        )

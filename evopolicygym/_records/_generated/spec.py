@@ -5,18 +5,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import attrs
 
 # isort: split
-from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
-from evopolicygym._records._rules import environment_digest, read_only_mapping
-from evopolicygym.policy import PolicyValue, copy_policy_value
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._records._rules import BenchmarkSpecRules
+from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
 _set = object.__setattr__
 _DEFAULT_ENVIRONMENT_PARAMETERS = MappingProxyType[str, Unchecked]({})
@@ -25,7 +23,7 @@ ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
 
 
 @attrs.frozen(init=False)
-class BenchmarkSpec(runtime.Record):
+class BenchmarkSpec(BenchmarkSpecRules):
     """What is static and public about a Benchmark. It holds no seed, scenario, path or
     credential.
     """
@@ -81,7 +79,7 @@ class BenchmarkSpec(runtime.Record):
         _set(self, "description", description)
         _set(self, "observation_space", copy_policy_value(observation_space))
         _set(self, "action_space", copy_policy_value(action_space))
-        _set(self, "metadata", read_only_mapping(metadata))
+        _set(self, "metadata", ReadOnlyMapping(metadata))
         if not (type(max_episode_steps) is int and max_episode_steps >= 1):
             raise FieldError(
                 "BenchmarkSpec.max_episode_steps",
@@ -105,6 +103,27 @@ class BenchmarkSpec(runtime.Record):
                 score_direction,
             )
         _set(self, "score_direction", score_direction)
-        _set(self, "environment_parameters", read_only_mapping(environment_parameters))
+        _set(self, "environment_parameters", ReadOnlyMapping(environment_parameters))
+        self._check()
 
-    environment_digest = runtime.computed(environment_digest)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "id": str,
+                "description": str,
+                "observation_space": _JsonPolicyValue,
+                "action_space": _JsonPolicyValue,
+                "metadata": _JsonMapping,
+                "max_episode_steps": int,
+                "primary_metric": str,
+                "score_direction": ScoreDirection,
+                "environment_parameters": _JsonMapping,
+            }
+        )
+
+
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
+_JsonMapping: TypeAlias = Annotated[
+    Mapping[str, PolicyValue], Codec(to_json, from_json)
+]

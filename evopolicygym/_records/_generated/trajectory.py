@@ -5,20 +5,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import SupportsFloat
+from typing import Annotated, SupportsFloat, TypeAlias
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec, PolicyFailure
 from evopolicygym._records._generated.spec import ScoreDirection
 from evopolicygym._records._generated.transition import Transition
-from evopolicygym._records._trajectory_rules import check_trajectory
+from evopolicygym._records._trajectory_rules import EventRules, TrajectoryRules
 from evopolicygym._records.transitions import Transitions, as_transitions
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
@@ -27,7 +26,7 @@ _TRAJECTORY_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
 @attrs.frozen(init=False, kw_only=True)
-class Trajectory(runtime.Record):
+class Trajectory(TrajectoryRules):
     """One sample of a policy on a task, with all that a trainer needs to trust it."""
 
     format_version: int | None = None
@@ -272,7 +271,56 @@ class Trajectory(runtime.Record):
                 digest,
             )
         _set(self, "digest", digest)
-        check_trajectory(self)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "format_version": int | None,
+                "trajectory_id": str,
+                "task_id": str,
+                "environment_version": str,
+                "policy_version": int,
+                "reward_status": str,
+                "lifecycle_state": str,
+                "consumed_by": str | None,
+                "verifier_version": str | None,
+                "tool_contract": ToolContract | None,
+                "initial_state": _JsonPolicyValue,
+                "transitions": tuple[Transition, ...],
+                "events": tuple[Event, ...],
+                "failure": PolicyFailure | None,
+                "failure_detail": str | None,
+                "score": float | None,
+                "benchmark": BenchmarkIdentity | None,
+                "program_digest": str | None,
+                "evaluation_id": str | None,
+                "split": str | None,
+                "episode": EpisodeSpec | None,
+                "policy_seed": int | None,
+                "extra": _JsonPolicyValue,
+                "digest": str | None,
+            },
+            omitted=(
+                "format_version",
+                "verifier_version",
+                "tool_contract",
+                "initial_state",
+                "events",
+                "failure",
+                "failure_detail",
+                "score",
+                "benchmark",
+                "program_digest",
+                "evaluation_id",
+                "split",
+                "episode",
+                "policy_seed",
+                "extra",
+                "digest",
+            ),
+        )
 
 
 @attrs.frozen(init=False)
@@ -295,6 +343,17 @@ class ToolContract(runtime.Record):
         _set(self, "action_space", copy_policy_value(action_space))
         _set(self, "observation_space", copy_policy_value(observation_space))
         _set(self, "tools", copy_policy_value(tools))
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "action_space": _JsonPolicyValue,
+                "observation_space": _JsonPolicyValue,
+                "tools": _JsonPolicyValue,
+            },
+            omitted=("action_space", "observation_space", "tools"),
+        )
 
 
 @attrs.frozen(init=False)
@@ -350,9 +409,21 @@ class BenchmarkIdentity(runtime.Record):
             )
         _set(self, "score_direction", score_direction)
 
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "id": str,
+                "package": str,
+                "parameters": _JsonPolicyValue,
+                "primary_metric": str,
+                "score_direction": ScoreDirection,
+            }
+        )
+
 
 @attrs.frozen(init=False)
-class Event(runtime.Record):
+class Event(EventRules):
     """Evidence that is no model action, such as a retry or a system message. It has no
     mask and earns no return.
     """
@@ -374,3 +445,13 @@ class Event(runtime.Record):
             raise FieldError("Event.source", "a string of at least 1 character", source)
         _set(self, "source", source)
         _set(self, "content", copy_policy_value(content))
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"after_steps": int, "source": str, "content": _JsonPolicyValue}
+        )
+
+
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

@@ -5,24 +5,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import SupportsFloat
+from typing import Annotated, SupportsFloat, TypeAlias
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import (
-    FieldError,
-    Unchecked,
-)
-from evopolicygym._records._trajectory_rules import check_transition, reward
+from codegen.runtime import FieldError, Unchecked
+from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._records._rules import RewardPartsRules
+from evopolicygym._records._trajectory_rules import TransitionRules
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 _set = object.__setattr__
 
 
 @attrs.frozen(init=False)
-class RewardComponents(runtime.Record):
+class RewardComponents(RewardPartsRules):
     """The reward for one action, which is task + process - safety - cost."""
 
     task: float
@@ -59,10 +59,17 @@ class RewardComponents(runtime.Record):
         if not (type(cost_) is float and 0.0 <= cost_ < inf):
             raise FieldError("RewardComponents.cost", "a number of at least 0", cost)
         _set(self, "cost", cost_)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {"task": float, "process": float, "safety": float, "cost": float}
+        )
 
 
 @attrs.frozen(init=False, kw_only=True)
-class Transition(runtime.Record):
+class Transition(TransitionRules):
     """One model action, the Environment's answer, and the reward that it earned."""
 
     state_before: PolicyValue = None
@@ -223,6 +230,39 @@ class Transition(runtime.Record):
         _set(self, "logprobs", logprobs_)
         _set(self, "metrics", copy_policy_value(metrics))
         _set(self, "extra", copy_policy_value(extra))
-        check_transition(self)
+        self._check()
 
-    reward = runtime.computed(reward)
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "state_before": _JsonPolicyValue,
+                "action": _JsonPolicyValue,
+                "observation": _JsonPolicyValue,
+                "state_after": _JsonPolicyValue,
+                "reward_components": RewardComponents | None,
+                "action_mask": int,
+                "terminated": bool,
+                "truncated": bool,
+                "termination_reason": str | None,
+                "tool_error": str | None,
+                "context_token_ids": tuple[int, ...] | None,
+                "context_restarts": bool,
+                "token_ids": tuple[int, ...] | None,
+                "logprobs": tuple[float, ...] | None,
+                "metrics": _JsonPolicyValue,
+                "extra": _JsonPolicyValue,
+            },
+            omitted=(
+                "tool_error",
+                "context_token_ids",
+                "context_restarts",
+                "token_ids",
+                "logprobs",
+                "metrics",
+                "extra",
+            ),
+        )
+
+
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

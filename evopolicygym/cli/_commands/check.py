@@ -7,13 +7,13 @@ planning, Feedback and scoring. Exits with 1 if there is an issue.
 from __future__ import annotations
 
 import argparse
+import json
 from typing import TYPE_CHECKING
 
 from evopolicygym.cli import _options
 
 if TYPE_CHECKING:
-    from evopolicygym.authoring import ConformanceIssue
-    from evopolicygym.policy import PolicyValue
+    pass
 
 EXAMPLES = """\
 evopolicygym check cartpole
@@ -35,8 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from evopolicygym._records.conformance import describe_report
+    from evopolicygym._records.converter import to_json
     from evopolicygym.authoring import check_benchmark
-    from evopolicygym.authoring._conformance.text import describe_report
     from evopolicygym.catalog import read_parameters
 
     with _options.stdout_to_stderr():
@@ -48,28 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
             parameters=read_parameters(arguments.benchmark, arguments.param),
         )
     if arguments.json:
-        _options.print_json(
-            {
-                "benchmark_id": report.benchmark_id,
-                "passed": report.passed,
-                "issues": [_issue(issue) for issue in report.issues],
-                "unchecked": list(report.unchecked),
-            }
-        )
+        print(json.dumps(to_json(report), allow_nan=False))
     else:
         print(describe_report(report))
     return 0 if report.passed else 1
-
-
-def _issue(issue: ConformanceIssue) -> dict[str, PolicyValue]:
-    from evopolicygym.authoring._conformance.text import fixture_entry
-
-    return {
-        "code": issue.code,
-        "message": issue.message,
-        "step": issue.step,
-        "expected": issue.expected,
-        "found": issue.found,
-        "traceback": issue.traceback,
-        "fixture": fixture_entry(issue.fixture) if issue.fixture else None,
-    }

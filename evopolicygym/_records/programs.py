@@ -1,0 +1,85 @@
+"""A Program, which the records of Runs hold, and its JSON form."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+
+from codegen.runtime import Json, ValidationError, pointer
+from evopolicygym._base.file_tree import Errors, File, capture
+from evopolicygym._base.hashing import Hasher
+from evopolicygym._base.snapshot import Snapshot
+from evopolicygym._records._generated.program import ProgramLimits
+from evopolicygym._records._rules import from_base64, to_base64
+from evopolicygym.errors import ProgramChangedError, ProgramLimitError, ProgramSourceError
+from evopolicygym.policy import POLICY_ABI_VERSION
+
+_ENTRYPOINT = "policy.py:make_policy"
+_ERRORS = Errors(ProgramSourceError, ProgramLimitError, ProgramChangedError)
+
+
+class Program(Snapshot):
+    """The files of a Policy, identified by their digest. Made by `Program.from_directory`."""
+
+    __slots__ = ()
+
+    @classmethod
+    def from_directory(
+        cls, path: str | os.PathLike[str], *, limits: ProgramLimits | None = None
+    ) -> Program:
+        """Capture a directory that has `policy.py` at its top.
+
+        `.git`, `__pycache__`, `*.pyc` and file modes are left out. Raises ProgramSourceError for a
+        missing directory, a link, a special file or a bad name; ProgramLimitError over `limits`;
+        and ProgramChangedError if the directory changes meanwhile.
+        """
+        if limits is not None and type(limits) is not ProgramLimits:
+            raise TypeError(f"limits must be ProgramLimits, not {type(limits).__name__}")
+        files = capture(path, limits or ProgramLimits(), _ERRORS)
+        if "policy.py" not in files:
+            raise ProgramSourceError(
+                "a Program needs policy.py, with make_policy(context), at the top of its directory"
+            )
+        return assemble({name: file.content for name, file in files.items()})
+
+    @property
+    def entrypoint(self) -> str:
+        return _ENTRYPOINT
+
+    @property
+    def policy_abi(self) -> str:
+        return POLICY_ABI_VERSION
+
+    def __repr__(self) -> str:
+        return f"Program(digest={self._digest!r}, file_count={self.file_count})"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return assemble, ({name: file.content for name, file in self._files.items()},)
+
+
+def assemble(files: Mapping[str, bytes]) -> Program:
+    hasher = Hasher("program").sized(_ENTRYPOINT).sized(POLICY_ABI_VERSION).number(len(files))
+    for name, content in files.items():
+        hasher.sized(name).sized(content)
+    captured = {name: File(content) for name, content in files.items()}
+    return Program._of(files=captured, digest=hasher.digest())
+
+
+def program_to_json(program: Program) -> Json:
+    files: Json = {name: to_base64(program.read_bytes(name)) for name in program.files}
+    return {"digest": program.digest, "files": files}
+
+
+def program_from_json(document: object) -> Program:
+    match document:
+        case {"digest": digest, "files": {"policy.py": _} as files, **rest} if not rest:
+            for name in files:
+                if {"", ".", ".."} & {*name.split("/")} or "\\" in name or "\0" in name:
+                    raise ValidationError(pointer(["files", name]), "a relative path", name)
+            program = assemble({name: from_base64(files[name]) for name in sorted(files)})
+            if digest != program.digest:
+                raise ValidationError(
+                    "/digest", f"the digest of the files, {program.digest}", digest
+                )
+            return program
+    raise ValidationError("", "an object with a digest and files, policy.py among them", document)
