@@ -4,6 +4,7 @@
 TYPE_CHECKING = False  # importing `typing` for this would triple the cost of this module
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
+    from evopolicygym.episode import Episode
     from evopolicygym.evaluation import EvaluationConfig, EvaluationResult, evaluate
     from evopolicygym.program import Program
     from evopolicygym.results import RunResult
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "Benchmark",
+    "Episode",
     "EvaluationConfig",
     "EvaluationResult",
     "Program",
@@ -21,6 +23,7 @@ __all__ = [
 
 _HOMES = {
     "Benchmark": "benchmark",
+    "Episode": "episode",
     "EvaluationConfig": "evaluation",
     "EvaluationResult": "results",
     "Program": "program",

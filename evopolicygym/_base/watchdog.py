@@ -1,15 +1,21 @@
-"""Notice that a call into the Benchmark does not return, and stop it."""
+"""Notice that a call into the Benchmark does not return, and stop it.
+
+One thread looks after all of a process's Watchdogs, and ends when none is left. It counts its own
+ticks rather than reading a clock, which forgives a Host that was suspended or starved.
+"""
 
 from __future__ import annotations
 
 import ctypes
+import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import NoReturn
+from contextlib import contextmanager
+from weakref import WeakSet
 
-_TICKS = 8  # counting ticks rather than reading a clock forgives a Host that was suspended
+_LONGEST_TICK = 0.1
+_LEAST_TICKS = 8
 _INTERRUPT = signal.SIGVTALRM  # nobody else's, unlike SIGALRM
 _LAST_RESORT_SECONDS = 5.0
 
@@ -19,7 +25,7 @@ class Stuck(BaseException):
 
 
 class Watchdog:
-    """Raises Stuck in the watched thread once `call` has kept one value for `seconds`.
+    """Raises Stuck in `thread` once `call` has kept one value for `seconds`.
 
     Native code that never looks at signals cannot be interrupted. In a process that is
     `expendable`, SIGALRM then ends it all.
@@ -28,51 +34,112 @@ class Watchdog:
     def __init__(self, seconds: float, *, expendable: bool = False) -> None:
         self.call: object = None
         """Set to a new object before each call into the Benchmark, and to None after it."""
-        self._tick = min(seconds / _TICKS, 1e7)
+        self.thread = threading.get_ident()
+        """The thread that makes the call."""
+        self._seconds = seconds
         self._expendable = expendable
+        self._seen: object = None
+        self._waited = 0.0
+
+    def start(self) -> None:
+        _KENNEL.admit(self)
+        self._set_last_resort(armed=True)
+
+    def stop(self) -> None:
+        with _KENNEL.lock:
+            _KENNEL.watchdogs.discard(self)
+            self._set_last_resort(armed=False)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Watch the calling thread."""
-        finished = threading.Event()
-        thread = threading.Thread(
-            target=self._watch, args=(threading.current_thread(), finished), daemon=True
-        )
-        with ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():
-                previous = signal.signal(_INTERRUPT, self._raise_stuck)
-                stack.callback(signal.signal, _INTERRUPT, previous or signal.SIG_DFL)
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(finished.set)
+        self.start()
+        try:
             yield
+        finally:
+            self.stop()
+            dismiss()
 
-    def _watch(self, target: threading.Thread, finished: threading.Event) -> None:
-        seen, ticks = None, 0
-        self._postpone_death()
-        while not finished.wait(self._tick):
-            if self.call is None or self.call is not seen:
-                seen, ticks = self.call, 0
-                self._postpone_death()
-            elif (ticks := ticks + 1) % _TICKS == 0:
-                _interrupt(target)
+    def _tick(self, seconds: float) -> None:
+        call = self.call
+        if call is None or call is not self._seen:
+            self._seen, self._waited = call, 0.0
+            self._set_last_resort(armed=True)
+            return
+        self._waited += seconds
+        if self._waited >= self._seconds:
+            self._waited = 0.0
+            _KENNEL.interrupt(self, call)
+
+    def _set_last_resort(self, *, armed: bool) -> None:
         if self._expendable:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-
-    def _postpone_death(self) -> None:
-        if self._expendable:
-            signal.setitimer(signal.ITIMER_REAL, self._tick * (_TICKS + 1) + _LAST_RESORT_SECONDS)
-
-    @staticmethod
-    def _raise_stuck(number: int, frame: object) -> NoReturn:
-        raise Stuck
+            seconds = min(self._seconds, 1e8) * (1 + 1 / _LEAST_TICKS) + _LAST_RESORT_SECONDS
+            signal.setitimer(signal.ITIMER_REAL, seconds if armed else 0)
 
 
-def _interrupt(thread: threading.Thread) -> None:
-    assert thread.ident is not None
-    if thread is threading.main_thread():  # a signal also ends a sleep or a blocked read
-        signal.pthread_kill(thread.ident, _INTERRUPT)
-    else:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(
-            ctypes.c_ulong(thread.ident), ctypes.py_object(Stuck)
-        )
+class _Kennel:
+    def __init__(self) -> None:
+        self.empty()
+        os.register_at_fork(after_in_child=self.empty)
+
+    def empty(self) -> None:
+        self.lock = threading.RLock()  # a finalizer may close an Episode at any moment
+        self.watchdogs: WeakSet[Watchdog] = WeakSet()
+        self._patrol: tuple[threading.Thread, threading.Event] | None = None
+        self._accused: tuple[Watchdog, object] | None = None
+
+    def admit(self, watchdog: Watchdog) -> None:
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and not callable(signal.getsignal(_INTERRUPT)):
+            signal.signal(_INTERRUPT, self._raise_stuck)
+        with self.lock:
+            self.watchdogs.add(watchdog)
+            if self._patrol is None:
+                dismissed = threading.Event()
+                thread = threading.Thread(None, self._watch, "watchdog", [dismissed], daemon=True)
+                thread.start()
+                self._patrol = thread, dismissed
+
+    def dismiss(self) -> None:
+        """End the thread now if it has nothing to watch, rather than at its next tick."""
+        with self.lock:
+            if self.watchdogs or self._patrol is None:
+                return
+            (thread, dismissed), self._patrol = self._patrol, None
+            dismissed.set()
+        thread.join()
+
+    def interrupt(self, watchdog: Watchdog, call: object) -> None:
+        thread = watchdog.thread
+        is_main = thread == threading.main_thread().ident
+        if is_main and signal.getsignal(_INTERRUPT) == self._raise_stuck:
+            self._accused = watchdog, call
+            signal.pthread_kill(thread, _INTERRUPT)  # a signal also ends a sleep or a blocked read
+        elif watchdog.call is call:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread), ctypes.py_object(Stuck)
+            )
+
+    def _raise_stuck(self, number: int, frame: object) -> None:
+        if self._accused and self._accused[0].call is self._accused[1]:
+            raise Stuck
+
+    def _watch(self, dismissed: threading.Event) -> None:
+        tick = 0.0
+        while tick := self._round(tick, dismissed):
+            dismissed.wait(tick)
+
+    def _round(self, elapsed: float, dismissed: threading.Event) -> float:
+        """The time until the next round, which is 0 if nothing is left to watch."""
+        with self.lock:
+            if dismissed.is_set():
+                return 0.0
+            if not (watchdogs := list(self.watchdogs)):
+                self._patrol = None
+            for watchdog in watchdogs:
+                watchdog._tick(elapsed)
+        shortest = min((watchdog._seconds for watchdog in watchdogs), default=0.0)
+        return min(shortest / _LEAST_TICKS, _LONGEST_TICK)
+
+
+_KENNEL = _Kennel()
+dismiss = _KENNEL.dismiss

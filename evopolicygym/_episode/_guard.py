@@ -7,9 +7,12 @@ from __future__ import annotations
 
 from typing import Final, Generic
 
-from codegen.runtime import Space, Unchecked, ValidationError, draft_of
+from codegen.runtime import Space, ValidationError, draft_of
 from evopolicygym._episode.contract import ActionT, MetricsT, ObservationT
-from evopolicygym._episode.spaces import to_plain
+from evopolicygym._episode.faults import LifecycleError as LifecycleError
+from evopolicygym._episode.faults import SpaceError as SpaceError
+from evopolicygym._episode.faults import StepTypeError as StepTypeError
+from evopolicygym._episode.rules import published
 from evopolicygym._records import Step
 from evopolicygym.benchmark import Environment, InvalidAction
 from evopolicygym.errors import BenchmarkError
@@ -24,27 +27,6 @@ _DONE: Final = "after the Episode's last Step"
 _CLOSED: Final = "after close()"
 
 _draft_step: Final = draft_of(Step)
-
-
-class LifecycleError(BenchmarkError, RuntimeError):
-    """An Environment's methods were called out of order."""
-
-
-class SpaceError(BenchmarkError, ValueError):
-    """A Benchmark gave a value outside its own schema. That is never the Policy's fault."""
-
-    def __init__(self, part: str, cause: ValidationError) -> None:
-        super().__init__(part, cause)
-        self.part = part
-        """The key of the benchmark file whose schema was broken."""
-        self.cause = cause
-
-    def __str__(self) -> str:
-        return f"a value is outside `{self.part}`: {self.cause}"
-
-
-class StepTypeError(BenchmarkError, TypeError):
-    """An Environment's `step` returned something that is no Step."""
 
 
 class GuardedEnvironment(Generic[ObservationT, ActionT, MetricsT]):
@@ -128,11 +110,3 @@ def _require_environment(made: object) -> None:
     if missing := [name for name in ("reset", "step", "close") if not hasattr(made, name)]:
         what = "None" if made is None else f"a {type(made).__name__}"
         raise BenchmarkError(f"create_environment() gave {what}, which has no {missing[0]}()")
-
-
-def published(part: str, space: Space[Unchecked] | None, typed: object) -> PolicyValue:
-    """The plain form of what a Benchmark gave for `part`, or SpaceError."""
-    try:
-        return to_plain(space, typed)
-    except ValidationError as error:
-        raise SpaceError(part, error) from None

@@ -4,23 +4,65 @@ from __future__ import annotations
 
 import pickle
 import traceback
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
+from codegen.runtime import ValidationError
 from evopolicygym._base.watchdog import Stuck
-from evopolicygym.errors import EvaluationError
+from evopolicygym.errors import BenchmarkError, EvaluationError
 
 BENCHMARK_FAULTS = (Exception, SystemExit, Stuck)
 
+Part: TypeAlias = Literal["observation_space", "step_metrics", "scenario", "feedback"]
+Rule: TypeAlias = Literal[
+    Part,
+    "exception",
+    "hang",
+    "environment_type",
+    "step_type",
+    "policy_value",
+    "limit",
+    "horizon",
+    "rewards",
+]
+
+
+class LifecycleError(BenchmarkError, RuntimeError):
+    """An Episode's or an Environment's methods were called out of order."""
+
+
+class SpaceError(BenchmarkError, ValueError):
+    """A Benchmark gave a value outside its own schema. That is never the Policy's fault."""
+
+    def __init__(self, part: Part, cause: ValidationError) -> None:
+        super().__init__(part, cause)
+        self.part = part
+        """The key of the benchmark file whose schema was broken."""
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"a value is outside `{self.part}`: {self.cause}"
+
+
+class StepTypeError(BenchmarkError, TypeError):
+    """An Environment's `step` returned something that is no Step."""
+
+
+def broken(rule: Rule, call: str, cause: BaseException, message: str = "") -> EvaluationError:
+    """The cause's own text may hold a seed or a path, so the message has none of it."""
+    fault = EvaluationError(message or f"the Benchmark failed in {call}")
+    vars(fault).update(rule=rule, call=call)
+    fault.__cause__ = cause
+    return fault
+
 
 def blame_benchmark(call: str, error: BaseException) -> EvaluationError:
-    """The error's own text may hold a seed or a path, so it goes in the cause alone."""
     if isinstance(error, Stuck):
-        fault = EvaluationError(f"the Benchmark hung in {call}; see environment_timeout_seconds")
-        error = TimeoutError("stopped here").with_traceback(error.__traceback__)
-    else:
-        fault = EvaluationError(f"the Benchmark failed in {call}")
-    fault.__cause__ = error
-    return fault
+        cause = TimeoutError("stopped here").with_traceback(error.__traceback__)
+        message = f"the Benchmark hung in {call}; see environment_timeout_seconds"
+        return broken("hang", call, cause, message)
+    if isinstance(error, SpaceError):
+        return broken(error.part, call, error)
+    return broken("step_type" if isinstance(error, StepTypeError) else "exception", call, error)
 
 
 class benchmark_call:

@@ -14,9 +14,11 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
+from evopolicygym._base.packing import decode
 from evopolicygym._base.text import clip
 from evopolicygym._base.tracebacks import authors_traceback
 from evopolicygym._episode._actions import to_policy_value
+from evopolicygym._episode.values import encode
 from evopolicygym._sandbox import wire
 from evopolicygym._sandbox._seeding import Seeding
 from evopolicygym.policy import PolicyContext, PolicyValue
@@ -31,8 +33,8 @@ class PolicySide:
     def __init__(self, program: str, context: bytes, seeding: Seeding) -> None:
         self._seeding = seeding
         self._program = program
-        self._context = PolicyContext(**wire.decode(context), policy_seed=0)
-        self._action_space = wire.decode(context)["action_space"]  # the Policy may edit its copy
+        self._context = PolicyContext(**decode(context), policy_seed=0)
+        self._action_space = decode(context)["action_space"]  # the Policy may edit its copy
         path = os.path.join(program, "policy.py")
         self._loader = SourceFileLoader("policy", path)
         spec = spec_from_file_location("policy", path, loader=self._loader)
@@ -41,10 +43,10 @@ class PolicySide:
 
     def serve(self, inbox: int, outbox: int) -> None:
         """Do the one job that the Host sends."""
-        (job, *arguments), observation = wire.decode(_receive(inbox))
+        (job, *arguments), observation = decode(_receive(inbox))
         os.chdir(self._program)
         if job == wire.COMPILE:
-            _send(outbox, wire.VALUE, wire.encode([self._compile(name) for name in arguments]))
+            _send(outbox, wire.VALUE, encode([self._compile(name) for name in arguments]))
             return
         try:
             self._play(self._load(*arguments), observation, inbox, outbox)
@@ -82,7 +84,7 @@ class PolicySide:
         return policy
 
     def _play(self, policy: Any, observation: PolicyValue, inbox: int, outbox: int) -> None:
-        decode, encode, space = wire.decode, wire.encode, self._action_space
+        space = self._action_space
         while True:
             action = policy.act(observation)
             try:

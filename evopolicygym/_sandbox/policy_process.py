@@ -15,6 +15,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from evopolicygym._episode.values import MAX_BYTES
 from evopolicygym._sandbox import wire
 from evopolicygym._sandbox.children import Child
 from evopolicygym._sandbox.detail import describe_exit
@@ -188,7 +189,7 @@ def _complete_body(received: bytearray) -> bytes | None:
     if len(received) < HEADER.size:
         return None
     kind, size = HEADER.unpack_from(received)
-    if kind not in (wire.VALUE, wire.RAISED, wire.UNSENDABLE) or size > wire.MAX_MESSAGE_BYTES:
+    if kind not in (wire.VALUE, wire.RAISED, wire.UNSENDABLE) or size > MAX_BYTES:
         raise _garbage()
     if len(received) < HEADER.size + size:
         return None

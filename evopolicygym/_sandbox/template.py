@@ -39,6 +39,7 @@ from pathlib import Path
 from time import time
 
 from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._episode.values import encode
 from evopolicygym._records import BenchmarkSpec, Confinement
 from evopolicygym._sandbox import _imports, landlock, linux, wire
 from evopolicygym._sandbox._setup import Setup
@@ -213,7 +214,7 @@ class Template:
         opening = wire.opening(wire.COMPILE, *names)
         with closing(PolicyProcess(self._children.take(), opening, _COMPILE_SECONDS)) as process:
             try:
-                compiled = process.act(wire.encode(None))
+                compiled = process.act(encode(None))
             except PolicyFailed:
                 return  # each Episode will meet the same trouble, and report it
         for name, code in zip(names, compiled if type(compiled) is list else (), strict=False):

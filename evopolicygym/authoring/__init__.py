@@ -9,7 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from evopolicygym._episode.contract import Contract
+from evopolicygym._episode.results import Outcome, mean, summarize
 from evopolicygym._episode.spaces import Schema, narrow
+from evopolicygym._episode.trace import TraceLimits, trace_artifact
 from evopolicygym._records import (
     Artifact,
     ArtifactRetention,
@@ -25,10 +27,8 @@ from evopolicygym._records import (
     Step,
     Transition,
 )
-from evopolicygym.authoring._outcome import Outcome, mean, summarize
 from evopolicygym.authoring._planning import episode_seed
 from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
-from evopolicygym.authoring._trace import TraceLimits, trace_artifact
 from evopolicygym.benchmark import (
     Benchmark,
     BenchmarkSpec,

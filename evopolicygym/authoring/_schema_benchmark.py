@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Generic, NamedTuple
+from typing import Generic
 
 from codegen.runtime import Space, ValidationError, plain, suggestion
-from evopolicygym._episode._guard import GuardedEnvironment, SpaceError, published
 from evopolicygym._episode.contract import (
     ActionT,
     ContentT,
@@ -19,7 +18,12 @@ from evopolicygym._episode.contract import (
     ParametersT,
     ScenarioT,
 )
+from evopolicygym._episode.faults import SpaceError
+from evopolicygym._episode.plain import PlainEnvironment, plain_rules
+from evopolicygym._episode.results import Outcome, Scored, mean, summarize
+from evopolicygym._episode.rules import FileBenchmark, Rules, published
 from evopolicygym._episode.spaces import Schema, restricted, to_typed
+from evopolicygym._episode.trace import DEFAULT_LIMITS, TraceLimits, join_traces, trace_episode
 from evopolicygym._records import (
     BenchmarkFixture,
     EpisodeRecord,
@@ -27,9 +31,7 @@ from evopolicygym._records import (
     Feedback,
     FixtureEnding,
 )
-from evopolicygym.authoring._outcome import Outcome, mean, summarize
 from evopolicygym.authoring._planning import episode_seed
-from evopolicygym.authoring._trace import DEFAULT_LIMITS, TraceLimits, join_traces, trace_episode
 from evopolicygym.benchmark import BenchmarkSpec, Environment
 from evopolicygym.errors import BenchmarkError
 
@@ -39,16 +41,8 @@ _HOOKS = (
 )
 
 
-class Scored(NamedTuple, Generic[MetricsT]):
-    """All that Feedback needs of one Episode."""
-
-    outcome: Outcome[MetricsT]
-    score: float
-    trace: bytes
-
-
 class SchemaBenchmark(
-    ABC, Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
+    FileBenchmark, Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
 ):
     """Gives the spec, seeded splits, checked Environments and Feedback from a Contract.
 
@@ -163,33 +157,40 @@ class SchemaBenchmark(
         """Open the author's Environment behind the checks of the contract."""
         if type(episode) is not EpisodeSpec:
             raise TypeError(f"expected an EpisodeSpec, not {type(episode).__name__}")
+        return PlainEnvironment(self._plain_rules, episode)
+
+    def feedback(self, episodes: Sequence[EpisodeRecord]) -> Feedback:
+        """Score the records. Overriding this makes an evaluation keep all of them in memory."""
+        return self._conclude([self.reduce(record, index) for index, record in enumerate(episodes)])
+
+    # What an Episode asks of a Benchmark that has a file.
+
+    def _inherits(self, method: str) -> bool:
+        return getattr(getattr(self, method), "__func__", None) is getattr(SchemaBenchmark, method)
+
+    def _open(self, episode: EpisodeSpec) -> Environment[ObservationT, ActionT, MetricsT]:
         try:
             if self.contract.scenario is None and episode.scenario is not None:
                 raise ValidationError("", "None, as the file has no such schema", episode.scenario)
             scenario = to_typed(self.contract.scenario, episode.scenario)
         except ValidationError as error:
             raise SpaceError("scenario", error) from None
-        observation, action = self._spaces
-        horizon = self._spec.max_episode_steps
-        environment = self.create_environment(episode.environment_seed, scenario)
-        return GuardedEnvironment(
-            environment, observation, action, self.contract.step_metrics, horizon
-        )
+        return self.create_environment(episode.environment_seed, scenario)
 
-    def feedback(self, episodes: Sequence[EpisodeRecord]) -> Feedback:
-        """Score the records. Overriding this makes an evaluation keep all of them in memory."""
-        return self.conclude([self.reduce(record, index) for index, record in enumerate(episodes)])
-
-    # `feedback` in two halves, so that a record can be dropped where its Episode ran.
+    def _score(self, outcome: Outcome[MetricsT]) -> float:
+        return float(self.failure_return() if outcome.failure else self.episode_score(outcome))
 
     def reduce(self, record: EpisodeRecord, index: int) -> Scored[MetricsT]:
         """Keep what Feedback needs of Episode `index`."""
         outcome = Outcome.of(record, self.contract.step_metrics)
-        score = self.failure_return() if outcome.failure else self.episode_score(outcome)
-        return Scored(outcome, float(score), trace_episode(record, index, self.trace_limits))
+        return Scored(
+            outcome, self._score(outcome), trace_episode(record, index, self.trace_limits)
+        )
 
     def conclude(self, reduced: Sequence[Scored[MetricsT]]) -> Feedback:
-        """Make Feedback from what `reduce` kept of each Episode, in order."""
+        return self._conclude(reduced)
+
+    def _conclude(self, reduced: Sequence[Scored[MetricsT]]) -> Feedback:
         if not reduced:
             raise ValueError("Feedback needs at least one Episode")
         score = mean(each.score for each in reduced)
@@ -230,7 +231,12 @@ class SchemaBenchmark(
 
     def __getstate__(self) -> dict[str, object]:
         # Spaces compiled at run time do not pickle, and are compiled again on first use.
-        return {name: value for name, value in vars(self).items() if name != "_spaces"}
+        caches = ("_spaces", "_plain_rules")
+        return {name: value for name, value in vars(self).items() if name not in caches}
+
+    @cached_property
+    def _plain_rules(self) -> Rules:
+        return plain_rules(self)
 
     @cached_property
     def _spaces(self) -> tuple[Space[ObservationT], Space[ActionT]]:

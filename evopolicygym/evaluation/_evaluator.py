@@ -7,19 +7,17 @@ from contextlib import closing
 from math import isclose
 from typing import Protocol, Self
 
-from evopolicygym._episode.faults import benchmark_call, expect
+from evopolicygym._episode.results import Scored
+from evopolicygym._episode.rules import FileBenchmark, Rules
+from evopolicygym._episode.sinks import Sink
 from evopolicygym._records import (
-    BenchmarkSpec,
     Confinement,
     EpisodeRecord,
     EpisodeSpec,
     EpisodeSummary,
     EvaluationConfig,
     EvaluationResult,
-    Feedback,
 )
-from evopolicygym.authoring._schema_benchmark import SchemaBenchmark, Scored
-from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.evaluation._placement import usable_cores
@@ -37,16 +35,18 @@ def evaluate(
     config: EvaluationConfig | None = None,
     on_record: Callable[[EpisodeRecord], object] | None = None,
     on_summary: Callable[[EpisodeSummary], object] | None = None,
+    sink: Callable[[int], Sink] | None = None,
 ) -> EvaluationResult:
     """Run `program` on the Episodes that `config` names, confined unless `execution` says not.
 
     A Policy's failure ends its Episode and is part of the result. A fault of the Benchmark or the
     Host raises EvaluationError, and Ctrl-C raises EvaluationInterrupted; both have the finished
     `episodes`. `on_record` and then `on_summary` get each Episode, in order, in the calling thread.
+    `sink` makes a Sink from an Episode's index, in the process that plays it, so it must pickle.
     """
     _require(program, Program, "program")
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
-        return evaluator.evaluate(program, on_record=on_record, on_summary=on_summary)
+        return evaluator.evaluate(program, on_record=on_record, on_summary=on_summary, sink=sink)
 
 
 class Evaluator:
@@ -67,17 +67,9 @@ class Evaluator:
         if type(execution) is not RayExecution:
             _require(execution, ProcessExecution, "execution")
         _require(config, EvaluationConfig, "config")
-        with benchmark_call("spec"):  # before Python 3.12, isinstance runs the property
-            is_benchmark = isinstance(benchmark, Benchmark) and not isinstance(benchmark, type)
-            spec = benchmark.spec if is_benchmark else None
-        if not is_benchmark:
-            raise TypeError(f"benchmark must be a Benchmark, not {type(benchmark).__name__}")
-        expect(spec, BenchmarkSpec, "a Benchmark's spec")
-        assert spec is not None
-        self._benchmark = benchmark
-        self._spec = spec
+        self._rules = Rules(benchmark)
         self._config = config
-        self._scheduler = _choose_scheduler(benchmark, spec, execution, config)
+        self._scheduler = _choose_scheduler(benchmark, execution, config)
 
     def evaluate(
         self,
@@ -86,6 +78,7 @@ class Evaluator:
         *,
         on_record: Callable[[EpisodeRecord], object] | None = None,
         on_summary: Callable[[EpisodeSummary], object] | None = None,
+        sink: Callable[[int], Sink] | None = None,
     ) -> EvaluationResult:
         """As the function `evaluate`.
 
@@ -93,10 +86,10 @@ class Evaluator:
         number of Episodes are planned.
         """
         _require(program, Program, "program")
-        batch = Batch(0, self._planned(plan), keep_records=on_record is not None)
+        batch = Batch(0, self._planned(plan), on_record is not None, sink)
         summaries: list[EpisodeSummary] = []
         distinct: dict[EpisodeSummary, EpisodeSummary] = {}  # one traceback often fails them all
-        reduced: list[object] = []
+        evidence: list[object] = []
         try:
             with closing(self._scheduler.run(program, batch)) as episodes:
                 for finished in episodes:
@@ -106,13 +99,11 @@ class Evaluator:
                     if summary.detail:
                         summary = distinct.setdefault(summary, summary)
                     summaries.append(summary)
-                    reduced.append(finished.reduced)
+                    evidence.append(finished.evidence)
                     if on_summary:
                         on_summary(summary)
                     del finished  # or two records would be held while the next is made
-            with benchmark_call("feedback()"):
-                feedback = feedback_reducer(self._benchmark).conclude(reduced)
-            expect(feedback, Feedback, "feedback()")
+            feedback = self._rules.feedback(evidence)
         except BaseException as error:
             self.close()
             if isinstance(error, EvaluationError):
@@ -123,13 +114,13 @@ class Evaluator:
                 raise interrupted.with_traceback(error.__traceback__) from None
             raise
         return EvaluationResult(
-            self._spec.id,
-            self._spec.environment_digest,
+            self._rules.spec.id,
+            self._rules.spec.environment_digest,
             program.digest,
             feedback,
             summaries,
             self._scheduler.confinement,
-            _episode_scores(feedback.score, summaries, reduced),
+            _episode_scores(feedback.score, summaries, evidence),
         )
 
     def close(self) -> None:
@@ -146,7 +137,7 @@ class Evaluator:
         if plan is None:
             config = self._config
             return plan_episodes(
-                self._benchmark, config.split, seed=config.seed, count=config.episodes
+                self._rules.benchmark, config.split, seed=config.seed, count=config.episodes
             )
         planned = [PlannedEpisode(*pair) for pair in plan]
         if not planned:
@@ -168,14 +159,14 @@ class _Scheduler(Protocol):
 
 
 def _choose_scheduler(
-    benchmark: Benchmark, spec: BenchmarkSpec, execution: Execution, config: EvaluationConfig
+    benchmark: Benchmark, execution: Execution, config: EvaluationConfig
 ) -> _Scheduler:
     if isinstance(execution, RayExecution):
         from evopolicygym.evaluation._ray import RayPool
 
-        return RayPool(Settings(benchmark, spec, execution.process, config), execution.address)
-    settings = Settings(benchmark, spec, execution, config)
-    if config.workers == 1 or not (config.workers or isinstance(benchmark, SchemaBenchmark)):
+        return RayPool(Settings(benchmark, execution.process, config), execution.address)
+    settings = Settings(benchmark, execution, config)
+    if config.workers == 1 or not (config.workers or isinstance(benchmark, FileBenchmark)):
         return EpisodeRunner(settings)
     from evopolicygym.evaluation._pool import WorkerPool
 
@@ -183,10 +174,10 @@ def _choose_scheduler(
 
 
 def _episode_scores(
-    score: float, summaries: Sequence[EpisodeSummary], reduced: Sequence[object]
+    score: float, summaries: Sequence[EpisodeSummary], evidence: Sequence[object]
 ) -> list[float]:
     """The terms that `score` is the mean of, where they are known."""
-    terms = [each.score for each in reduced if isinstance(each, Scored)] or [
+    terms = [each.score for each in evidence if isinstance(each, Scored)] or [
         summary.reward for summary in summaries if summary.reward is not None
     ]
     mean = sum(term / len(summaries) for term in terms)

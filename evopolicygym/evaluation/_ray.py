@@ -165,6 +165,6 @@ class RayPool:
 def _singly(batch: Batch) -> list[Batch]:
     """Last first, for popping. If one Episode kills its workers, the others are then not lost."""
     return [
-        Batch(index, [planned], batch.keep_records)
+        batch._replace(first_index=index, plan=[planned])
         for index, planned in enumerate(batch.plan, batch.first_index)
     ][::-1]

@@ -47,7 +47,9 @@ class Schedule:
             _MOST_EPISODES,
         )
         first, self._assigned = self._assigned, self._assigned + max(count, 1)
-        return Batch(first, self._whole.plan[first : self._assigned], self._whole.keep_records)
+        return self._whole._replace(
+            first_index=first, plan=self._whole.plan[first : self._assigned]
+        )
 
     def accept(self, index: int, result: Finished | Fault, size: int) -> None:
         self._waiting[index] = result, size

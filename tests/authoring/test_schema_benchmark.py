@@ -8,6 +8,7 @@ from evopolicygym.authoring import (
     EpisodeRecord,
     EpisodeSpec,
     InvalidAction,
+    Outcome,
     RewardParts,
     SchemaBenchmark,
     Step,
@@ -17,7 +18,6 @@ from evopolicygym.authoring import (
     summarize,
     trace_artifact,
 )
-from evopolicygym.authoring._outcome import Outcome
 from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.errors import BenchmarkError
 from evopolicygym.policy import TensorValue

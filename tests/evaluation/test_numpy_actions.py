@@ -76,7 +76,7 @@ def test_conversion(evaluate, action, expected):
         ("{'tensor': np.array([0, np.nan])}", "finite"),
         ("np.array([1j])", "numpy.ndarray is not a PolicyValue"),
         ("np.datetime64(1, 'ns')", "numpy.datetime64 is not a PolicyValue"),
-        ("np.zeros(10**6)", "too large for a list"),
+        ("np.zeros(10**7)", "too large for a list"),
     ],
 )
 def test_what_cannot_be_converted_is_a_protocol_error(evaluate, action, expected):

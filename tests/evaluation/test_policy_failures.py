@@ -204,9 +204,9 @@ def test_a_large_observation_that_is_never_read_is_a_timeout():
         ("frame(b'\\xdd\\xff\\xff\\xff\\xff')", "malformed"),  # a list of four billion
         ("frame(b'\\xa1\\xff')", "malformed"),
         ("frame(b'\\xcb\\x7f\\xf8' + bytes(6))", "finite"),
-        ("frame(b'\\x91' * 40 + b'\\x00')", "nested more than 32"),
-        ("frame(b'\\x91' * 60_000 + b'\\x00')", "nested more than 32"),
-        ("frame(b'\\xdd\\x01\\0\\0\\0' + b'\\x90' * 2**24)", "more than 65,536 parts"),
+        ("frame(b'\\x91' * 70 + b'\\x00')", "nested more than 64"),
+        ("frame(b'\\x91' * 60_000 + b'\\x00')", "nested more than 64"),
+        ("frame(b'\\xdd\\x01\\0\\0\\0' + b'\\x90' * 2**24)", "more than 2,097,152 parts"),
         ("frame(__import__('pickle').dumps(print))", "malformed"),
     ],
 )
@@ -225,8 +225,8 @@ def test_garbage_on_the_pipe_is_a_protocol_error(data, expected):
         ("{1: 2}", "keys must be str"),
         ("'\\ud800'", "lone surrogate"),
         ("bytes(65 * 2**20)", "the limit is 67,108,864"),
-        ("[0] * 65_536", "more than 65,536 parts"),
-        ("eval('[' * 33 + '0' + ']' * 33)", "nested more than 32"),
+        ("[0] * 2**21", "more than 2,097,152 parts"),
+        ("eval('[' * 65 + '0' + ']' * 65)", "nested more than 64"),
         ("(loop := [], loop.append(loop))[0]", "cannot contain itself"),
     ],
 )

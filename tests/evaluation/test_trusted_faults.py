@@ -75,8 +75,8 @@ def test_a_failing_close_outranks_the_policys_failure():
         ({"step": lambda _: sys.exit(0)}, "step()"),
         ({"step": lambda _: Step(0, 1.0, False)}, "not done after max_episode_steps"),
         ({"reset": lambda _: bytes(65 * 2**20)}, "the limit is 67,108,864"),
-        ({"reset": lambda _: [0] * 65_536}, "more than 65,536 parts"),
-        ({"reset": lambda _: eval("[" * 33 + "0" + "]" * 33)}, "nested more than 32"),
+        ({"reset": lambda _: [0] * 2**21}, "more than 2,097,152 parts"),
+        ({"reset": lambda _: eval("[" * 65 + "0" + "]" * 65)}, "nested more than 64"),
         ({"reset": lambda _: "\ud800"}, "lone surrogate"),
     ],
 )
