@@ -20,10 +20,10 @@ from evopolicygym.trajectory._credit import (
 from evopolicygym.trajectory._export import FORMATS, Exported, export_trajectories
 from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recorded import Recorded, evaluate_into, evaluate_recorded
-from evopolicygym.trajectory._recording import Recorder, environment_version
+from evopolicygym.trajectory._recording import Recorder
 from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_record
 from evopolicygym.trajectory._replay import Difference, Replayer, replay
-from evopolicygym.trajectory._rollout import Sample, attach_rewards, rollout, rollout_actions
+from evopolicygym.trajectory._rollout import attach_rewards, rollout, rollout_actions
 from evopolicygym.trajectory._sources import (
     find_trajectory,
     import_trajectories,
@@ -39,6 +39,7 @@ from evopolicygym.trajectory._stage import (
 from evopolicygym.trajectory._store import Added, Claim, Store
 from evopolicygym.trajectory._store.database import is_store, is_store_content, store_files
 from evopolicygym.trajectory._summary import TrajectorySummary
+from evopolicygym.trajectory._transcript import Sample, Transcript, environment_version
 
 __all__ = [
     "FORMATS",
@@ -64,6 +65,7 @@ __all__ = [
     "ToolContract",
     "Trajectory",
     "TrajectorySummary",
+    "Transcript",
     "Transition",
     "Transitions",
     "assess_agentic_update",

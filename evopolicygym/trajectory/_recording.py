@@ -1,23 +1,16 @@
-"""Episodes become trajectories."""
+"""The Episodes of an evaluation go into a store."""
 
 from __future__ import annotations
 
 import os
-import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Final, Self
+from typing import TYPE_CHECKING, Final, Self
 
-from evopolicygym._base.hashing import Hasher
-from evopolicygym._records import EpisodeRecord, EpisodeSpec, PolicyFailure, Step
-from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
-from evopolicygym._records.transitions import PARTS, Transitions
+from evopolicygym._records import EpisodeRecord
 from evopolicygym.errors import InputError
-from evopolicygym.policy import PolicyValue
-from evopolicygym.trajectory._admission import check_version
-from evopolicygym.trajectory._packing import Packed, seal_new
-from evopolicygym.trajectory._records import FORMAT_VERSION
+from evopolicygym.trajectory._packing import Packed
 from evopolicygym.trajectory._store import Store, add_packed
+from evopolicygym.trajectory._transcript import Origin, new_id
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
@@ -25,94 +18,6 @@ if TYPE_CHECKING:
 
 _COMMIT_STEPS: Final = 50_000
 _COMMIT_SECONDS: Final = 0.5
-
-
-def environment_version(benchmark: Benchmark) -> str:
-    """The Benchmark's id, `@`, and the start of the digest of its parameters."""
-    spec = benchmark.spec
-    return f"{spec.id}@{spec.environment_digest.removeprefix('sha256:')[:12]}"
-
-
-def new_id() -> str:
-    """The time, which keeps a store's index in order, and 80 random bits."""
-    return f"{time.time_ns() // 10**6:012x}{os.urandom(10).hex()}"
-
-
-def step_columns(
-    actions: Iterable[PolicyValue], steps: Sequence[Step]
-) -> dict[str, tuple[Any, ...]]:
-    """The columns of the transitions that an Environment's checked Steps make."""
-    columns: dict[str, tuple[Any, ...]] = {
-        "action": tuple(actions),
-        "observation": tuple([step.observation for step in steps]),
-        "task": tuple([step.reward for step in steps]),
-        "metrics": tuple([step.metrics for step in steps]),
-    }
-    for last in steps[-1:]:  # no other Step can have an ending
-        running = len(steps) - 1
-        columns["terminated"] = (False,) * running + (last.terminated,)
-        columns["truncated"] = (False,) * running + (last.truncated,)
-        columns["termination_reason"] = (None,) * running + (last.ending_reason,)
-    parts = [step.reward_parts for step in steps]
-    if any(parts):
-        plain = {part: (0.0,) * len(steps) for part in PARTS} | {"task": columns["task"]}
-        for part in PARTS:
-            columns[part] = tuple(map(getattr, parts, [part] * len(parts), plain[part]))
-    if any(columns["metrics"]):
-        columns["tool_error"] = tuple(map(_tool_error, columns["metrics"]))
-    return columns
-
-
-def _tool_error(metrics: PolicyValue) -> str | None:
-    error = metrics.get("tool_error") if isinstance(metrics, dict) else None
-    return error if isinstance(error, str) else None
-
-
-class Origin:
-    """What the trajectories of one policy version on one Benchmark have in common."""
-
-    def __init__(self, benchmark: Benchmark, policy_version: int, **fields: str | None) -> None:
-        check_version("policy_version", policy_version)
-        spec = benchmark.spec
-        self.environment_version = environment_version(benchmark)
-        self._task_domain = f"{self.environment_version}/task/v1"
-        self._fields: Mapping[str, Any] = {
-            "format_version": FORMAT_VERSION,
-            "environment_version": self.environment_version,
-            "policy_version": policy_version,
-            "verifier_version": spec.id,
-            "tool_contract": ToolContract(spec.action_space, spec.observation_space),
-            "benchmark": BenchmarkIdentity(
-                spec.id,
-                type(benchmark).__module__.partition(".")[0],
-                dict(spec.environment_parameters),
-                spec.primary_metric,
-                spec.score_direction,
-            ),
-            **fields,
-        }
-
-    def sample(
-        self,
-        episode: EpisodeSpec,
-        transitions: Transitions,
-        failure: PolicyFailure | None,
-        **fields: Any,
-    ) -> Packed:
-        """A sealed trajectory with a new id."""
-        task = Hasher(self._task_domain).number(episode.environment_seed).value(episode.scenario)
-        trajectory = Trajectory(
-            trajectory_id=new_id(),
-            task_id=task.digest().removeprefix("sha256:")[:24],
-            reward_status="policy_failed" if failure else "completed",
-            lifecycle_state="failed" if failure else "rewarded",
-            episode=episode,
-            transitions=transitions,
-            failure=failure,
-            **self._fields,
-            **fields,
-        )
-        return seal_new(trajectory)
 
 
 class Recorder:
@@ -135,8 +40,7 @@ class Recorder:
         evaluation_id: str | None = None,
         resume: bool = False,
     ) -> None:
-        from evopolicygym.authoring import SchemaBenchmark
-        from evopolicygym.authoring._scoring import feedback_reducer
+        from evopolicygym._episode.rules import Rules
 
         self.evaluation_id = evaluation_id or new_id()
         self._origin = Origin(
@@ -147,8 +51,7 @@ class Recorder:
             evaluation_id=self.evaluation_id,
         )
         self.environment_version = self._origin.environment_version
-        reducer = feedback_reducer(benchmark)
-        self._scorer = reducer if isinstance(reducer, SchemaBenchmark) else None
+        self._rules = Rules(benchmark)
         self._owns_store = not isinstance(store, Store)
         self._store = store if isinstance(store, Store) else Store(store, create=True)
         self._record: EpisodeRecord | None = None
@@ -177,7 +80,7 @@ class Recorder:
         """Commit, and keep the Episodes' scores if only the result knows them."""
         self._keep(None)
         self._commit()
-        if self._scorer is None and result.episode_scores:
+        if not self._rules.scores_episodes and result.episode_scores:
             if len(result.episode_scores) != self.count:
                 raise InputError("a Recorder takes all the Episodes of one evaluation, and no more")
             self._store.set_scores(zip(self._ids, result.episode_scores, strict=True))
@@ -200,21 +103,19 @@ class Recorder:
         record, self._record = self._record, None
         if record is None:
             return
-        actions = [transition.action for transition in record.transitions]
-        steps = [transition.step for transition in record.transitions]
-        packed = self._origin.sample(
+        packed = self._origin.pack(
             record.episode,
-            Transitions(len(steps), step_columns(actions, steps)),
-            record.policy_failure,
-            failure_detail=detail and detail.encode(errors="backslashreplace").decode(),
-            initial_state=record.initial_observation,
+            record.initial_observation,
+            [transition.action for transition in record.transitions],
+            [transition.step for transition in record.transitions],
+            failure=record.policy_failure,
+            detail=detail,
+            score=self._rules.score_record(record),
             policy_seed=record.policy_seed,
-            # An index past every trace's limit, as only the score is wanted.
-            score=self._scorer.reduce(record, sys.maxsize).score if self._scorer else None,
         )
         self._ids.append(packed.trajectory.trajectory_id)
         self._waiting.append(packed)
-        self._waiting_steps += len(steps) + 1
+        self._waiting_steps += record.steps + 1
         overdue = time.monotonic() - self._committed_at > _COMMIT_SECONDS
         if overdue or self._waiting_steps >= _COMMIT_STEPS:
             self._commit()

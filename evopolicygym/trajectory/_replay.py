@@ -10,19 +10,19 @@ import attrs
 from codegen.runtime import show
 from evopolicygym import catalog
 from evopolicygym._base.hashing import Hasher
-from evopolicygym._records import EpisodeSpec
+from evopolicygym._records import EpisodeSpec, Step
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS, Transitions
 from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
 from evopolicygym.policy import PolicyValue
-from evopolicygym.trajectory._recording import environment_version, step_columns
 from evopolicygym.trajectory._records import AnyTrajectory, typed
-from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED, exhausted
+from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED
+from evopolicygym.trajectory._transcript import environment_version, step_columns
 
 if TYPE_CHECKING:
-    from evopolicygym._records import Step
+    from evopolicygym._episode.episode import Episode
+    from evopolicygym._episode.rules import Rules
     from evopolicygym.benchmark import Benchmark
-    from evopolicygym.trajectory._playing import Play, Player
 
 _COMPARED: Final = ("observation", *PARTS, "terminated", "truncated", "termination_reason")
 
@@ -43,65 +43,82 @@ class Difference:
         return f"{place}, {self.field} was recorded as {recorded} but replays as {replayed}"
 
 
-def replay(trajectory: AnyTrajectory, benchmark: Benchmark | None = None) -> Difference | None:
+def replay(
+    trajectory: AnyTrajectory,
+    benchmark: Benchmark | None = None,
+    *,
+    environment_timeout_seconds: float | None = 60.0,
+) -> Difference | None:
     """None if a fresh Environment answers each recorded action exactly as recorded.
 
     Without `benchmark`, the installed one of the trajectory's environment version is used, or
-    BenchmarkLookupError is raised. A record that has no seed is played with seed 0.
+    BenchmarkLookupError is raised. A record that has no seed is played with seed 0. A fault of the
+    Benchmark, such as a call that outlasts `environment_timeout_seconds`, raises EvaluationError.
     """
-    return Replayer(benchmark).replay(trajectory)
+    replayer = Replayer(benchmark, environment_timeout_seconds=environment_timeout_seconds)
+    return replayer.replay(trajectory)
 
 
 class Replayer:
     """Replays one trajectory after another, building each Benchmark once."""
 
-    def __init__(self, benchmark: Benchmark | None = None) -> None:
+    def __init__(
+        self,
+        benchmark: Benchmark | None = None,
+        *,
+        environment_timeout_seconds: float | None = 60.0,
+    ) -> None:
         self._given = benchmark
-        self._players: dict[str, Player] = {}
+        self._seconds = environment_timeout_seconds
+        self._rules: dict[str, Rules] = {}
 
     def replay(self, trajectory: AnyTrajectory) -> Difference | None:
         """As the function `replay`."""
-        from evopolicygym.trajectory._playing import Player
+        from evopolicygym._episode.episode import Episode
+        from evopolicygym._episode.rules import Rules
 
         recorded = typed(trajectory)
         version = recorded.environment_version
-        if version not in self._players:
-            self._players[version] = Player(self._given or _installed_benchmark(recorded))
-        with self._players[version].open(recorded.episode or EpisodeSpec(0)) as play:
+        if version not in self._rules:
+            benchmark = self._given or _installed_benchmark(recorded)
+            self._rules[version] = Rules(benchmark, timeout_seconds=self._seconds)
+        episode = recorded.episode or EpisodeSpec(0)
+        with Episode(self._rules[version], episode, keep_record=True) as play:
             return _first_difference(recorded, play)
 
 
-def _first_difference(trajectory: Trajectory, play: Play) -> Difference | None:
-    from evopolicygym.benchmark import InvalidAction
-
+def _first_difference(trajectory: Trajectory, play: Episode) -> Difference | None:
     first = play.reset()
     has_start = trajectory.episode or trajectory.initial_state is not None
     if has_start and not _same(trajectory.initial_state, first):
         return Difference(None, "initial_state", trajectory.initial_state, first)
     recorded = trajectory.transitions
     actions = recorded.column("action")
-    steps: list[Step] = []
-    refused = None
-    for index, action in enumerate(actions):
-        if steps and steps[-1].done:
-            refused = Difference(index, "action", action, "refused: the Episode has ended")
-            break
-        try:
-            steps.append(play.step(action))
-        except InvalidAction as refusal:
-            refused = Difference(index, "action", action, f"refused: {refusal}")
-            break
-    if not refused and steps and not steps[-1].done and _ran_out_of_actions(recorded):
-        steps[-1] = exhausted(steps[-1])
+    refused = _play_actions(play, actions)
+    if play.steps and not play.done and _ran_out_of_actions(recorded):
+        play.cut(ACTION_EXHAUSTED)
+    has_ended, record = play.done, play.finish().record
+    assert record is not None
+    steps = [transition.step for transition in record.transitions]
     replayed = Transitions(len(steps), step_columns(actions[: len(steps)], steps))
     # Another producer may leave tool errors out; a record with its Episode is one of ours.
     names = (*_COMPARED, "tool_error") if trajectory.episode else _COMPARED
     earliest = min(
         _differences(recorded, replayed, names), key=lambda d: d.step_index or 0, default=None
     )
-    if earliest or refused or trajectory.failure or (steps and steps[-1].done):
+    if earliest or refused or trajectory.failure or has_ended:
         return earliest or refused
     return Difference(len(steps), "action", "missing", "awaited: the Episode has not ended")
+
+
+def _play_actions(play: Episode, actions: Iterable[PolicyValue]) -> Difference | None:
+    """The first action that the Episode does not take, if there is one."""
+    for index, action in enumerate(actions):
+        if play.done:
+            return Difference(index, "action", action, "refused: the Episode has ended")
+        if not isinstance(answer := play.step(action), Step):
+            return Difference(index, "action", action, f"refused: {answer.reason}")
+    return None
 
 
 def _ran_out_of_actions(steps: Transitions) -> bool:

@@ -2,41 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from operator import index
-from typing import TYPE_CHECKING, Final, SupportsFloat, SupportsIndex
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Final
 
 import attrs
 
-from evopolicygym._records import EpisodeSpec, PolicyFailure, Step
-from evopolicygym._records.trajectories import Event, RewardComponents, Trajectory, Transition
-from evopolicygym._records.transitions import Transitions, as_transitions
-from evopolicygym.errors import EvaluationError, InputError
-from evopolicygym.policy import PolicyValue, copy_policy_value
+from evopolicygym._records import EpisodeSpec, Step
+from evopolicygym._records.trajectories import RewardComponents, Trajectory
+from evopolicygym.errors import InputError
+from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import is_as_sealed
 from evopolicygym.trajectory._packing import seal
-from evopolicygym.trajectory._recording import Origin, step_columns
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
-from evopolicygym.trajectory._tokens import TokenStream
+from evopolicygym.trajectory._transcript import Sample, Transcript
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
 
 ACTION_EXHAUSTED: Final = "action_exhausted"
-
-
-@attrs.frozen
-class Sample:
-    """A model's action, with its tokens as the inference server gave them."""
-
-    action: object
-    """A PolicyValue, or NumPy values that become one as they do for a Policy."""
-    token_ids: Iterable[SupportsIndex] | None = attrs.field(default=None, kw_only=True)
-    logprobs: Iterable[SupportsFloat] | None = attrs.field(default=None, kw_only=True)
-    prompt_token_ids: Iterable[SupportsIndex] | None = attrs.field(default=None, kw_only=True)
-    """The whole prompt of this turn."""
-    events: Sequence[PolicyValue] = attrs.field(default=(), kw_only=True)
-    """What the system did on the way to this action, such as a retry."""
 
 
 def rollout(
@@ -45,56 +28,37 @@ def rollout(
     act: Callable[[PolicyValue], Sample | None],
     *,
     policy_version: int,
+    environment_timeout_seconds: float | None = 60.0,
 ) -> Trajectory:
     """Play one Episode in this process, unconfined, and give its sealed trajectory.
 
     `act` gets each observation. When it returns None, as at a token budget, the trajectory is
-    truncated with the reason `action_exhausted`. An action that the Environment refuses is a
-    Policy failure. What `act` raises is passed on, and a fault of the Benchmark raises
-    EvaluationError: neither says anything about the policy.
+    truncated with the reason `action_exhausted`. An action that is refused, or is no PolicyValue,
+    is a Policy failure. What `act` raises is passed on, and a fault of the Benchmark raises
+    EvaluationError: neither says anything about the policy. A call into the Benchmark that takes
+    longer than `environment_timeout_seconds` is such a fault.
     """
-    from evopolicygym.benchmark import InvalidAction
-    from evopolicygym.trajectory._playing import Player
+    from evopolicygym._episode.episode import Episode
+    from evopolicygym._episode.rules import Rules
 
-    origin, spec = Origin(benchmark, policy_version), benchmark.spec
-    stream = TokenStream()
-    turns: list[Transition] = []
-    steps: list[Step] = []
-    events: list[Event] = []
-    failure: PolicyFailure | None = None
-    detail = None
-    with Player(benchmark).open(episode) as play:
-        observation = first = play.reset()
-        while not (steps and steps[-1].done):
-            if len(steps) == spec.max_episode_steps:
-                raise EvaluationError("the Environment was not done after max_episode_steps")
-            sample = act(copy_policy_value(observation))
-            if sample is None:
-                if not steps:
+    transcript = Transcript(benchmark, policy_version=policy_version)
+    rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
+    with Episode(rules, episode, sinks=[transcript]) as play:
+        observation = play.reset()
+        while not play.done:
+            match act(observation):
+                case Sample() as sample:
+                    transcript.note(sample)
+                    if isinstance(step := play.step(sample.action), Step):
+                        observation = step.observation
+                case None if play.steps:
+                    play.cut(ACTION_EXHAUSTED)
+                case None:
                     raise InputError("a trajectory needs at least one action")
-                steps[-1] = exhausted(steps[-1])
-                break
-            turn = _turn(sample, stream, spec.action_space)
-            events += (
-                Event(len(steps), "system", content) for content in several(sample.events, "events")
-            )
-            try:
-                steps.append(play.step(turn.action))
-            except InvalidAction as refusal:
-                failure, detail = "invalid_action", str(refusal) or None
-                events.append(Event(len(steps), "system", {"refused_action": turn.action}))
-                break
-            turns.append(turn)
-            observation = steps[-1].observation
-    columns = {**as_transitions(turns).columns, **step_columns((t.action for t in turns), steps)}
-    return origin.sample(
-        episode,
-        Transitions(len(steps), columns),
-        failure,
-        failure_detail=detail,
-        initial_state=first,
-        events=events,
-    ).trajectory
+                case other:
+                    raise TypeError(f"act must return a Sample or None, not {type(other).__name__}")
+        play.finish()
+    return transcript.trajectory
 
 
 def rollout_actions(
@@ -139,42 +103,3 @@ def attach_rewards(
         verifier_version=verifier_version,
     )
     return seal(rewarded)
-
-
-def exhausted(step: Step) -> Step:
-    """The running Step as the last of a trajectory whose sampler had no more actions."""
-    return Step(
-        step.observation,
-        step.reward,
-        terminated=False,
-        truncated=True,
-        metrics=step.metrics,
-        reward_parts=step.reward_parts,
-        ending_reason=ACTION_EXHAUSTED,
-    )
-
-
-def _turn(sample: Sample, stream: TokenStream, action_space: PolicyValue) -> Transition:
-    """The model's half of a transition, checked before the Environment is touched."""
-    from evopolicygym._episode._actions import to_policy_value
-
-    if not isinstance(sample, Sample):
-        raise TypeError(f"act must return a Sample or None, not {type(sample).__name__}")
-    token_ids = _integers(sample.token_ids)
-    context = stream.context_of(_integers(sample.prompt_token_ids), token_ids)
-    return Transition(
-        action=to_policy_value(sample.action, action_space),
-        token_ids=token_ids,
-        logprobs=None if sample.logprobs is None else list(map(float, sample.logprobs)),
-        context_token_ids=context.token_ids,
-        context_restarts=context.restarts,
-        action_mask=1,
-        observation=None,
-        reward_components=None,
-        terminated=False,
-        truncated=False,
-    )
-
-
-def _integers(values: Iterable[SupportsIndex] | None) -> list[int] | None:
-    return None if values is None else list(map(index, values))

@@ -17,7 +17,7 @@ from evopolicygym.authoring import (
 )
 from evopolicygym.authoring.gymnasium import BenchmarkEnv, UnsupportedSpaceError
 from evopolicygym.authoring.sampling import Sampler
-from evopolicygym.errors import BenchmarkError
+from evopolicygym.errors import EvaluationError
 
 # Gymnasium's advice about infinite or unnormalised Boxes, and about a missing registration.
 pytestmark = pytest.mark.filterwarnings("ignore:.*WARN.*(Box|not having a spec)")
@@ -203,16 +203,14 @@ def test_info_has_the_reward_parts_and_the_reason():
     assert env.step(1) == (0, 0.75, True, False, info)
 
 
-def test_the_horizon_truncates_and_closes():
+def test_overrunning_the_horizon_is_the_benchmarks_fault_and_closes():
     benchmark = HandWritten()
     env = BenchmarkEnv(benchmark)
     env.reset(seed=1)
 
-    assert [env.step(0)[2:] for _ in range(3)] == [
-        (False, False, {"termination_reason": None}),
-        (False, False, {"termination_reason": None}),
-        (False, True, {"termination_reason": "timeout"}),
-    ]
+    assert [env.step(0)[2:] for _ in range(2)] == [(False, False, {"termination_reason": None})] * 2
+    with pytest.raises(EvaluationError, match="not done after max_episode_steps"):
+        env.step(0)
     assert benchmark.closed == 1
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)
@@ -257,8 +255,9 @@ def test_an_action_outside_the_space_is_never_rounded_or_clipped(schema, action)
 def test_an_observation_outside_the_space_is_the_benchmarks_fault():
     env = BenchmarkEnv(HandWritten(answer=lambda action: Step(2, 0, False)))
     env.reset(seed=1)
-    with pytest.raises(BenchmarkError, match="observation_space"):
+    with pytest.raises(EvaluationError) as raised:
         env.step(0)
+    assert raised.value.rule == "observation_space"
 
 
 def test_resets_walk_the_plan_and_start_another_when_it_runs_out():

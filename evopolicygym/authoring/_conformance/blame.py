@@ -1,13 +1,15 @@
-"""Which schema of the benchmark file an error is about."""
+"""The checker's code for an error from Benchmark code."""
 
 from __future__ import annotations
 
 from traceback import walk_tb
 
 from codegen.runtime import Model, ValidationError, show
-from evopolicygym._episode._guard import SpaceError
+from evopolicygym._base.watchdog import Stuck
+from evopolicygym._episode.faults import SpaceError
 from evopolicygym.authoring._conformance.findings import Fault
 from evopolicygym.authoring._conformance.subject import Subject
+from evopolicygym.errors import EvaluationError
 
 _CODES = {
     "observation_space": "observation.space",
@@ -15,7 +17,31 @@ _CODES = {
     "scenario": "scenario.space",
     "feedback": "feedback.schema",
 }
+_LEADS: dict[str | None, str] = {
+    "policy_value": "{} gave an observation that is no PolicyValue: ",
+    "limit": "{} gave an observation that no Policy can be sent: ",
+}
 _PART_BY_METHOD = {"episodes": "scenario", "feedback": "feedback"}
+
+
+def episode_fault(subject: Subject, error: EvaluationError) -> Fault:
+    """The fault for a rule of an Episode that the Benchmark broke."""
+    cause, call = cause_of(error), error.call or "the Episode"
+    if error.rule == "horizon":
+        horizon = subject.spec.max_episode_steps
+        message = f"the Episode is not done after max_episode_steps ({horizon}) steps"
+        return Fault("environment.horizon", message, "truncated=True", "running")
+    if error.rule == "exception" or isinstance(cause, SpaceError):
+        return fault_of(subject, cause, "environment.replay", call)
+    return Fault("environment.replay", _LEADS.get(error.rule, "").format(call) + str(cause))
+
+
+def cause_of(error: EvaluationError) -> BaseException:
+    """What is behind an Episode's fault. A hang is raised again, as it ends the whole check."""
+    cause = error.__cause__ or error
+    if error.rule == "hang":
+        raise Stuck().with_traceback(cause.__traceback__)
+    return cause
 
 
 def fault_of(subject: Subject, error: BaseException, code: str, call: str) -> Fault:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 
 from evopolicygym._base.tracebacks import authors_call
@@ -32,6 +32,10 @@ from evopolicygym.errors import InputError
 
 _HUNG_SECONDS = 60.0  # what an evaluation allows one call by default
 _TOO_SLOW_SECONDS = 10.0
+
+
+class _Stopped(Exception):
+    """A call hung, and that has been reported."""
 
 
 def check(
@@ -64,10 +68,12 @@ def check(
         findings,
         Budget(seconds),
     )
-    with OtherProcess(subject) as other_process:
+    with OtherProcess(subject) as other_process, suppress(_Stopped):
         before = monotonic()
-        replayed = check_fixtures(subject)
-        with _stopping_a_hang(subject, monotonic() - before):
+        with _stopping_a_hang(subject, _HUNG_SECONDS):
+            replayed = check_fixtures(subject)
+        patience = _HUNG_SECONDS if subject.action_space else _TOO_SLOW_SECONDS
+        with _stopping_a_hang(subject, patience + 2 * (monotonic() - before)):
             _run_stages(subject, replayed, other_process)
             subject.budget.start(0.1)
             check_parameters(subject, parameters)
@@ -88,11 +94,9 @@ def _file_fixtures(benchmark: Benchmark, findings: Findings) -> tuple[BenchmarkF
 
 
 @contextmanager
-def _stopping_a_hang(subject: Subject, fixture_seconds: float) -> Iterator[None]:
-    """End the check when a call beyond the fixtures does not return."""
-    is_strict = subject.action_space is not None
-    patience = _HUNG_SECONDS if is_strict else _TOO_SLOW_SECONDS
-    patience += subject.budget.seconds + 2 * fixture_seconds
+def _stopping_a_hang(subject: Subject, patience: float) -> Iterator[None]:
+    """End the check when a call does not return."""
+    patience += subject.budget.seconds
     try:
         with subject.budget.watching(patience):
             yield
@@ -101,11 +105,12 @@ def _stopping_a_hang(subject: Subject, fixture_seconds: float) -> Iterator[None]
         call = authors_call(stuck) or "the check"
         message = f"{call} was still running after {patience:.0f} seconds"
         fault = Fault("benchmark.hang", message, cause=cause)
-        if is_strict:
+        if subject.action_space:
             subject.findings.add(fault)
         else:
             subject.findings.doubt(fault, "it may only be slow")
         subject.findings.skip("The remaining stages", "the check was stopped")
+        raise _Stopped from None
 
 
 def _run_stages(

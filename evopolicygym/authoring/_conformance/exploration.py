@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import chain, cycle
 from random import Random
 
@@ -14,7 +13,6 @@ from evopolicygym.authoring._conformance.playthrough import Playthrough, started
 from evopolicygym.authoring._conformance.replay import confirm, shrink
 from evopolicygym.authoring._conformance.subject import Subject
 from evopolicygym.authoring.sampling import Sampler, SamplingError
-from evopolicygym.benchmark import InvalidAction
 from evopolicygym.policy import PolicyValue
 
 _ENOUGH_STEPS = 2_000
@@ -138,12 +136,11 @@ def _play(subject: Subject, episode: EpisodeSpec, actions: _Actions, repeat: flo
                     accepted.append(accepted[-1] if accepted else actions.opening())
                 else:
                     accepted.append(actions.draw())
-                try:
-                    play.step(accepted[-1])
-                    tries = actions.tries
-                except InvalidAction:
+                if play.step(accepted[-1]):
                     accepted.pop()
                     refusals, tries = refusals + 1, tries - 1
+                else:
+                    tries = actions.tries
     except Fault:
         if not refusals:
             raise
@@ -152,8 +149,8 @@ def _play(subject: Subject, episode: EpisodeSpec, actions: _Actions, repeat: flo
             return play
     # An evaluation ends at the first refusal, so what an Environment does after one proves
     # nothing. Only a run without any counts.
-    with started(subject, episode) as play, suppress(InvalidAction):
+    with started(subject, episode) as play:
         for action in accepted:
-            if not play.done:
-                play.step(action)
+            if play.done or play.step(action):
+                break
     return play

@@ -96,7 +96,7 @@ class Budget:
         return self._watchdog.watching()
 
     def start(self, share: float) -> None:
-        self._note_progress()
+        self.note_progress()
         self._deadline = monotonic() + self.seconds * share
 
     def note_opening(self, seconds: float) -> None:
@@ -104,9 +104,9 @@ class Budget:
         self._opening = min(seconds, self._opening or seconds)
 
     def allows(self, *, environments: int = 0, seconds: float = 0.0) -> bool:
-        self._note_progress()
+        self.note_progress()
         return monotonic() + environments * (self._opening or 0.0) + seconds < self._deadline
 
-    def _note_progress(self) -> None:
+    def note_progress(self) -> None:
         if self._watchdog:
             self._watchdog.call = object()

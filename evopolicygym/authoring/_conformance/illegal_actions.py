@@ -12,7 +12,6 @@ from evopolicygym.authoring._conformance.playthrough import Playthrough, started
 from evopolicygym.authoring._conformance.replay import replay, require_refusal
 from evopolicygym.authoring._conformance.subject import Subject
 from evopolicygym.authoring.sampling import Sampler, SamplingError
-from evopolicygym.benchmark import InvalidAction
 from evopolicygym.policy import PolicyValue
 
 _NONSENSE: tuple[PolicyValue, ...] = (b"\xffnonsense", [b"\xff"], {"nonsense": b"\xff"})
@@ -32,7 +31,7 @@ def check_illegal_actions(subject: Subject, examples: Sequence[Playthrough]) -> 
             return
         # Refusals are cheap, so one Environment takes them all. What it does after one proves
         # nothing, so a suspect is tried again as the first action of a new one.
-        with suppress(Fault), started(subject, episode) as play:
+        with suppress(Fault), started(subject, episode, probing=True) as play:
             while probes:
                 require_refusal(play, probes[0])
                 probes.pop(0)
@@ -87,8 +86,8 @@ def _replacements(
     """The legal actions whose very Step the probe gets, in a state where actions matter."""
 
     def answer(action: PolicyValue) -> Step | None:
-        with suppress(Fault, InvalidAction), started(subject, episode) as play:
-            play.step(action)
+        with suppress(Fault), started(subject, episode) as play:
+            play.require_accepted(action)
             return play.transitions[0].step
         return None
 

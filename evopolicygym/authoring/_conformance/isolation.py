@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
-from evopolicygym.authoring._conformance.findings import Fault
+from evopolicygym._records import BenchmarkFixture, EpisodeSpec
+from evopolicygym.authoring._conformance.findings import ERRORS, Fault
 from evopolicygym.authoring._conformance.playthrough import Playthrough, started
 from evopolicygym.authoring._conformance.replay import require_same
 from evopolicygym.authoring._conformance.subject import Subject
-from evopolicygym.benchmark import InvalidAction
 
 _STEPS = 32
 _SHARED = "environment.shared_state"
@@ -23,8 +23,8 @@ def check_cleanup(subject: Subject, examples: Sequence[Playthrough]) -> None:
         subject.findings.skip("Closing early", reason)
         return
     example = examples[0]
-    with suppress(Fault, InvalidAction):  # another stage's to report
-        Playthrough(subject, example.episode).close()
+    _close_unused(subject, example.episode)
+    with suppress(Fault):  # another stage's to report
         for count in (0, 1):
             with started(subject, example.episode) as play:
                 for action in example.actions[:count]:
@@ -49,7 +49,7 @@ def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
             for index in range(_STEPS):
                 for reference, play in zip(references, opened, strict=True):
                     if index < len(reference.transitions):
-                        _step(play, reference)
+                        play.require_accepted(reference.transitions[index].action)
                     require_same(reference, play, _SHARED, _WHERE)
                 if not subject.budget.allows():
                     break
@@ -63,9 +63,14 @@ def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
             subject.findings.add(fault)
 
 
-def _step(play: Playthrough, reference: Playthrough) -> None:
-    action = reference.transitions[len(play.transitions)].action
+def _close_unused(subject: Subject, episode: EpisodeSpec) -> None:
     try:
-        play.step(action)
-    except InvalidAction as error:
-        raise play.place(Fault.raised("environment.replay", "step()", error), action) from None
+        environment = subject.benchmark.make_environment(episode)
+    except ERRORS:  # another stage's to report
+        return
+    try:
+        environment.close()
+    except ERRORS as error:
+        fault = Fault.raised("environment.close", "close(), before reset(),", error)
+        fault.step, fault.fixture = 0, BenchmarkFixture(episode, ())
+        subject.findings.add(fault)

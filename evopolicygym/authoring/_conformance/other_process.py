@@ -18,14 +18,16 @@ from time import monotonic
 from typing import IO, Self
 
 from evopolicygym._base.tracebacks import describe_error
-from evopolicygym._records import EpisodeSpec, Transition
+from evopolicygym._episode.episode import Episode
+from evopolicygym._episode.rules import Rules
+from evopolicygym._records import EpisodeSpec, Step, Transition
 from evopolicygym.authoring._conformance.findings import ERRORS, Fault
 from evopolicygym.authoring._conformance.planning import Plans, plans_differ
 from evopolicygym.authoring._conformance.playthrough import History
 from evopolicygym.authoring._conformance.replay import require_same
 from evopolicygym.authoring._conformance.subject import Subject
 from evopolicygym.benchmark import Benchmark
-from evopolicygym.policy import PolicyValue, copy_policy_value
+from evopolicygym.policy import PolicyValue
 
 _WHAT = "Determinism in another process"
 _NESTED = "EVOPOLICYGYM_CHECKING"  # a module that checks itself on import must not do so forever
@@ -143,12 +145,11 @@ def _load(name: str, source: str) -> None:
 def _replay(
     benchmark: Benchmark, episode: EpisodeSpec, actions: list[PolicyValue]
 ) -> tuple[PolicyValue, list[Transition]]:
-    environment, transitions = benchmark.make_environment(episode), []
-    try:
-        initial = copy_policy_value(environment.reset())
-        with suppress(*ERRORS):  # an Episode that went another way may refuse the later actions
+    transitions = []
+    with Episode(Rules(benchmark, timeout_seconds=None), episode) as play:
+        initial = play.reset()
+        with suppress(*ERRORS):  # an Episode that went another way may not take the later actions
             for action in actions:
-                transitions.append(Transition(action, environment.step(action)))
-    finally:
-        environment.close()
+                if isinstance(step := play.step(action), Step):
+                    transitions.append(Transition(action, step))
     return initial, transitions

@@ -1,4 +1,4 @@
-"""One Environment, driven as an evaluation drives it and checked at every call."""
+"""One Episode as the checker plays it, with each fault placed at the actions that show it."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from time import monotonic
 
 from codegen.runtime import show
-from evopolicygym._episode._guard import GuardedEnvironment
-from evopolicygym._records import BenchmarkFixture, EpisodeSpec, FixtureEnding, Step, Transition
-from evopolicygym.authoring._conformance.blame import fault_of, outside
+from evopolicygym._episode.episode import Episode
+from evopolicygym._episode.plain import PlainEnvironment
+from evopolicygym._episode.results import Refusal
+from evopolicygym._records import BenchmarkFixture, EpisodeSpec, FixtureEnding, Transition
+from evopolicygym.authoring._conformance.blame import cause_of, episode_fault
 from evopolicygym.authoring._conformance.findings import ERRORS, Fault
 from evopolicygym.authoring._conformance.subject import Subject
-from evopolicygym.benchmark import Environment, InvalidAction
-from evopolicygym.policy import PolicyValue, copy_policy_value
+from evopolicygym.errors import EvaluationError
+from evopolicygym.policy import PolicyValue
 
 
 class History:
@@ -32,27 +34,23 @@ class History:
 
 
 class Playthrough(History):
-    """Its methods raise Fault, apart from `close`, whose fault is recorded at once."""
+    """Its methods raise Fault, apart from `close`, whose fault is recorded at once.
 
-    def __init__(self, subject: Subject, episode: EpisodeSpec) -> None:
+    It may go on after a refusal. With `probing`, a hand-written Environment must itself refuse an
+    action outside its space, which an Episode otherwise does for it.
+    """
+
+    def __init__(self, subject: Subject, episode: EpisodeSpec, *, probing: bool = False) -> None:
         super().__init__(episode, None, [])
         self.subject = subject
-        self._returned: PolicyValue = None
-        self._moment = "before reset()"
-        try:
-            self.environment = subject.benchmark.make_environment(episode)
-        except ERRORS as error:
-            raise self.place(
-                fault_of(self.subject, error, "environment.replay", "make_environment()")
-            ) from None
-        if not isinstance(self.environment, Environment):
-            raise self._wrong_type("make_environment()", "an Environment", self.environment)
-        subject.environment_types.add(type(self.authors_environment))
+        rules = subject.probing_rules if probing else subject.rules
+        self._play = Episode(rules, episode, forgiving=True)
+        self._moment = "after reset()"
 
     @property
     def authors_environment(self) -> object:
-        outer = self.environment
-        return outer.unwrapped if isinstance(outer, GuardedEnvironment) else outer
+        made = self._play.environment
+        return made.unwrapped if isinstance(made, PlainEnvironment) else made
 
     @property
     def ending(self) -> FixtureEnding:
@@ -72,74 +70,63 @@ class Playthrough(History):
         return fault
 
     def reset(self) -> None:
-        self._moment = "after reset()"
+        self.subject.budget.note_progress()
         try:
-            self._returned = self.environment.reset()
-        except ERRORS as error:
-            raise self.place(
-                fault_of(self.subject, error, "environment.replay", "reset()")
-            ) from None
-        self.initial = self._observed(self._returned, "reset()")
+            self.initial = self._play.reset()
+        except EvaluationError as error:
+            raise self.place(episode_fault(self.subject, error)) from None
+        self.subject.environment_types.add(type(self.authors_environment))
 
-    def step(self, action: PolicyValue) -> None:
-        """Apply an action. InvalidAction passes through, for the caller to judge."""
+    def step(self, action: PolicyValue) -> Refusal | None:
+        """Apply an action. A refusal is for the caller to judge."""
+        self.subject.budget.note_progress()
         try:
-            step = self.environment.step(copy_policy_value(action))
-        except InvalidAction:
+            step = self._play.step(action)
+        except EvaluationError as error:
+            self._moment = "after step() failed"
+            raise self.place(episode_fault(self.subject, error), action) from None
+        if isinstance(step, Refusal):
             self._moment = "after an InvalidAction"
-            raise
-        except ERRORS as error:
-            self._moment = "after step() raised"
-            raise self.place(
-                fault_of(self.subject, error, "environment.replay", "step()"), action
-            ) from None
-        if type(step) is not Step:
-            raise self._wrong_type("step()", "a Step", step, action)
+            return step
         self.transitions.append(Transition(action, step))
         self._moment = "after the last Step" if step.done else "in the middle of an Episode"
-        self._observed(step.observation, "step()")
         # A Step holds its own copy, so only what reset() returned can change later.
-        if self._returned != self.initial:
+        if not self._play.rules.is_typed and self._play.returned_by_reset != self.initial:
             message = "the observation that reset() returned was changed later; return a copy"
-            raise self.place(
-                Fault("observation.mutated", message, show(self.initial), show(self._returned))
-            )
-        horizon = self.subject.spec.max_episode_steps
-        if len(self.transitions) >= horizon and not step.done:
-            message = f"the Episode is not done after max_episode_steps ({horizon}) steps"
-            raise self.place(Fault("environment.horizon", message, "truncated=True", "running"))
+            now = show(self._play.returned_by_reset)
+            raise self.place(Fault("observation.mutated", message, show(self.initial), now))
+        return None
+
+    def require_accepted(self, action: PolicyValue) -> None:
+        if refusal := self.step(action):
+            message = f"step({show(action)}) raised InvalidAction: {refusal.reason}"
+            raise self.place(Fault("environment.replay", message.removesuffix(": ")), action)
 
     def close(self) -> None:
-        for moment in (self._moment, "called a second time"):
-            try:
-                self.environment.close()
-            except ERRORS as error:
-                fault = Fault.raised("environment.close", f"close(), {moment},", error)
-                self.subject.findings.add(self.place(fault))
-                return
-
-    def _observed(self, observation: object, call: str) -> PolicyValue:
         try:
-            copied = copy_policy_value(observation)
-        except (TypeError, ValueError) as error:
-            message = f"{call} gave an observation that is no PolicyValue: {error}"
-            fault = Fault("environment.replay", message, "a PolicyValue", show(observation))
-            raise self.place(fault) from None
-        space = self.subject.observation_space
-        if space is not None and (mismatch := space.check(copied)):
-            raise self.place(outside("observation_space", mismatch.error(), call))
-        return copied
+            self._play.close()
+        except EvaluationError as error:
+            self._report_close(self._moment, cause_of(error))
+            return
+        if self._play.rules.is_typed or self._play.environment is None:
+            return  # a file's Environment is closed only once, whoever holds it
+        try:
+            self._play.environment.close()
+        except ERRORS as error:
+            self._report_close("called a second time", error)
 
-    def _wrong_type(self, call: str, expected: str, found: object, *more: PolicyValue) -> Fault:
-        message = f"{call} must return {expected}, not {type(found).__name__}"
-        return self.place(Fault("environment.replay", message, expected, show(found)), *more)
+    def _report_close(self, moment: str, error: BaseException) -> None:
+        fault = Fault.raised("environment.close", f"close(), {moment},", error)
+        self.subject.findings.add(self.place(fault))
 
 
 @contextmanager
-def started(subject: Subject, episode: EpisodeSpec) -> Iterator[Playthrough]:
-    """An Environment that has been reset, and is closed on every way out."""
+def started(
+    subject: Subject, episode: EpisodeSpec, *, probing: bool = False
+) -> Iterator[Playthrough]:
+    """An Episode that has been reset, and is closed on every way out."""
     before = monotonic()
-    play = Playthrough(subject, episode)
+    play = Playthrough(subject, episode, probing=probing)
     try:
         play.reset()
         subject.budget.note_opening(monotonic() - before)

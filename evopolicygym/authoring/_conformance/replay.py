@@ -10,7 +10,6 @@ from evopolicygym._records import BenchmarkFixture
 from evopolicygym.authoring._conformance.findings import Fault
 from evopolicygym.authoring._conformance.playthrough import History, Playthrough, started
 from evopolicygym.authoring._conformance.subject import Subject
-from evopolicygym.benchmark import InvalidAction
 from evopolicygym.policy import PolicyValue
 
 _SHRINKING_REPLAYS = 60
@@ -42,14 +41,10 @@ def check_fixtures(subject: Subject) -> list[Playthrough]:
 def replay(subject: Subject, fixture: BenchmarkFixture) -> Playthrough:
     """Play `fixture` in a new Environment. Raises Fault unless it goes as the fixture says."""
     ends_refused = fixture.ending == "invalid_action"
-    with started(subject, fixture.episode) as play:
+    with started(subject, fixture.episode, probing=ends_refused) as play:
         for index, action in enumerate(fixture.actions[:-1] if ends_refused else fixture.actions):
             _require_running(play, action)
-            try:
-                play.step(action)
-            except InvalidAction as error:
-                fault = Fault.raised("environment.replay", f"step({show(action)})", error)
-                raise play.place(fault, action) from None
+            play.require_accepted(action)
             if fixture.rewards is not None:
                 _require_reward(play, fixture.rewards[: index + 1])
         if ends_refused:
@@ -87,9 +82,8 @@ def require_refusal(play: Playthrough, action: PolicyValue) -> None:
     """Raise Fault unless the Environment answers `action` with InvalidAction."""
     fixture = BenchmarkFixture(play.episode, [*play.actions, action], ending="invalid_action")
     try:
-        play.step(action)
-    except InvalidAction:
-        return
+        if play.step(action):
+            return
     except Fault as crash:
         found, cause = crash.message, crash.cause
         code, verb = "action.crash", f"crashed on the illegal action {show(action)}: {found}"

@@ -9,6 +9,7 @@ import attrs
 
 from codegen.runtime import Space, Unchecked
 from evopolicygym._episode.contract import AnyContract
+from evopolicygym._episode.rules import Rules
 from evopolicygym._records import BenchmarkFixture
 from evopolicygym.authoring._conformance.findings import ERRORS, Budget, Findings
 from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
@@ -30,10 +31,17 @@ class Subject:
     budget: Budget
     environment_types: set[type] = attrs.Factory(set)
     """The author's classes that `make_environment` has been seen to build."""
+    rules: Rules = attrs.field(init=False)
+    probing_rules: Rules = attrs.field(init=False)
+    """These leave it to a hand-written Environment to refuse an action outside its space."""
     _first_state: str = attrs.field(init=False)
 
     def __attrs_post_init__(self) -> None:
         self._first_state = self._state()
+        self.rules, self.probing_rules = (  # the Budget has the watchdog, for all stages
+            Rules(self.benchmark, timeout_seconds=None, spaces=(self.observation_space, actions))
+            for actions in (self.action_space, None)
+        )
 
     @property
     def contract(self) -> AnyContract | None:

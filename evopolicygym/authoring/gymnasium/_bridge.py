@@ -8,8 +8,9 @@ from typing import Any, Generic
 import gymnasium
 
 from codegen.runtime import Space, ValidationError, plain
-from evopolicygym._episode._guard import HORIZON_REASON, SpaceError
 from evopolicygym._episode.contract import ActionT, ObservationT
+from evopolicygym._episode.episode import HORIZON_REASON
+from evopolicygym._episode.faults import SpaceError
 from evopolicygym._records import Step
 from evopolicygym.authoring.gymnasium._to_schemas import codec_of
 

@@ -9,12 +9,15 @@ from typing import Any
 import attrs
 import gymnasium
 
-from codegen.runtime import Space, Unchecked, show
-from evopolicygym._episode._guard import HORIZON_REASON, SpaceError
-from evopolicygym._episode.spaces import enforced_space
-from evopolicygym._records import EpisodeRecord, EpisodeSpec
+from codegen.runtime import Space, show
+from evopolicygym._base.packing import decode
+from evopolicygym._episode.episode import Episode
+from evopolicygym._episode.results import Refusal
+from evopolicygym._episode.rules import Rules
+from evopolicygym._episode.values import encode
+from evopolicygym._records import EpisodeSpec
 from evopolicygym.authoring.gymnasium._codec import UnsupportedSpaceError
-from evopolicygym.benchmark import Benchmark, Environment, InvalidAction
+from evopolicygym.benchmark import Benchmark
 from evopolicygym.policy import PolicyValue
 
 _LONGEST_PLAN = 4096
@@ -27,25 +30,33 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
     goes on to its next Episode. `options={"episode": EpisodeSpec(...)}` plays that one instead.
     A step's `info` has `termination_reason` and, if the Step has parts, `reward_components`.
 
+    A fault of the Benchmark raises EvaluationError, as in an evaluation.
     Raises UnsupportedSpaceError for a space that is prose, or that Gymnasium cannot express.
     """
 
-    def __init__(self, benchmark: Benchmark, split: str = "train") -> None:
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        split: str = "train",
+        environment_timeout_seconds: float | None = 60.0,
+    ) -> None:
         from evopolicygym.authoring.gymnasium import _to_spaces
 
         spec = benchmark.spec
         self.benchmark = benchmark
         self.split = split
-        self._horizon = spec.max_episode_steps
+        self._seconds = environment_timeout_seconds
+        self._rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
         self._identity = {"benchmark_id": spec.id, "environment_digest": spec.environment_digest}
-        self._observations = _compiled(spec.observation_space, "observation_space")
-        self._actions = _compiled(spec.action_space, "action_space")
-        self._observation_codec = _to_spaces.observation_codec(self._observations.schema)
+        observations = _required(self._rules.observation_space, "observation_space")
+        self._actions = _required(self._rules.action_space, "action_space")
+        self._observation_codec = _to_spaces.observation_codec(observations.schema)
         self._action_codec = _to_spaces.action_codec(self._actions.schema)
         self.observation_space = self._observation_codec.space
         self.action_space = self._action_codec.space
         self._plan: _Plan | None = None
-        self._play: _Play | None = None
+        self._play: Episode | None = None
+        self._latest: PolicyValue = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -57,9 +68,9 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         if seed is not None:
             self._plan = _Plan(self.benchmark, self.split, seed)
         episode = (options or {}).get("episode") or self._next_episode()
-        play = self._play = _Play(episode, self.benchmark.make_environment(episode))
-        play.first = play.latest = play.environment.reset()
-        return self._observe(play.first), dict(self._identity)
+        self._play = Episode(self._rules, episode)
+        self._latest = self._play.reset()
+        return self._observation_codec.encode(self._latest), dict(self._identity)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Raises ValueError for an action outside `action_space`, which is never clipped.
@@ -68,37 +79,29 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         brings the return to what the Benchmark scores a failure.
         """
         play = self._play
-        if play is None:
+        if play is None or play.done:
             raise gymnasium.error.ResetNeeded("no Episode is running; call reset()")
-        try:
-            step = play.environment.step(self._read_action(action))
-        except InvalidAction as refusal:
-            self.close()
-            record = EpisodeRecord(play.episode, 0, play.first, (), "invalid_action")
-            reward = self.benchmark.feedback((record,)).score - play.reward
-            refused = {"termination_reason": "invalid_action", "detail": str(refusal)}
-            return self._observe(play.latest), reward, True, False, refused
-        play.latest = step.observation
-        play.reward += step.reward
-        play.steps += 1
-        truncated, reason = step.truncated, step.ending_reason
-        if play.steps >= self._horizon and not step.done:
-            truncated, reason = True, HORIZON_REASON
-        info: dict[str, Any] = {"termination_reason": reason}
+        step, shown = play.step(self._read_action(action)), self._observation_codec.encode
+        if isinstance(step, Refusal):
+            earned = play.finish().outcome.reward
+            refused = {"termination_reason": step.failure, "detail": step.reason}
+            return shown(self._latest), play.score() - earned, True, False, refused
+        self._latest = step.observation
+        info: dict[str, Any] = {"termination_reason": step.ending_reason}
         if step.reward_parts is not None:
             info["reward_components"] = attrs.asdict(step.reward_parts)
-        if step.terminated or truncated:
-            self.close()
-        return self._observe(step.observation), step.reward, step.terminated, truncated, info
+        if play.done:
+            play.finish()
+        return shown(step.observation), step.reward, step.terminated, step.truncated, info
 
     def close(self) -> None:
         play, self._play = self._play, None
         if play is not None:
-            play.environment.close()
+            play.close()
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy starts anew, as do those of Gymnasium's own environments that hold a simulator."""
-        return type(self), (self.benchmark, self.split)
+        return type(self), (self.benchmark, self.split, self._seconds)
 
     def encode_action(self, action: PolicyValue) -> Any:
         """What to pass to `step` for an action as a Policy gives it."""
@@ -107,22 +110,16 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
 
     def decode_observation(self, observation: Any) -> PolicyValue:
         """An observation of this environment as a Policy sees it."""
-        value: PolicyValue = self._observation_codec.decode(observation)
+        value: PolicyValue = decode(encode(self._observation_codec.decode(observation)))
         return value
-
-    def _observe(self, observation: PolicyValue) -> Unchecked:
-        if mismatch := self._observations.check(observation):
-            raise SpaceError("observation_space", mismatch.error())
-        return self._observation_codec.encode(observation)
 
     def _read_action(self, action: object) -> PolicyValue:
         try:
             value: PolicyValue = self._action_codec.decode(action)
         except (TypeError, ValueError, LookupError):
             raise ValueError(f"the action {show(action)} is not in {self.action_space}") from None
-        if mismatch := self._actions.check(value):
-            if action in self.action_space:  # as where the branches of a `oneOf` overlap
-                raise InvalidAction(str(mismatch.error()))
+        # Where the branches of a `oneOf` overlap, Gymnasium's space is wider. The Episode refuses.
+        if (mismatch := self._actions.check(value)) and action not in self.action_space:
             raise ValueError(f"the action is not in {self.action_space}: {mismatch.error()}")
         return value
 
@@ -130,16 +127,6 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         while not (self._plan and (episode := self._plan.next())):
             self._plan = _Plan(self.benchmark, self.split, int(self.np_random.integers(2**63)))
         return episode
-
-
-@attrs.define
-class _Play:
-    episode: EpisodeSpec
-    environment: Environment
-    first: PolicyValue = None
-    latest: PolicyValue = None
-    reward: float = 0.0
-    steps: int = 0
 
 
 class _Plan:
@@ -166,8 +153,7 @@ class _Plan:
         return episodes
 
 
-def _compiled(description: PolicyValue, name: str) -> Space[object]:
-    space = enforced_space(description)
+def _required(space: Space[object] | None, name: str) -> Space[object]:
     if space is None:
         raise UnsupportedSpaceError(name, "this is prose; only a schema with `$schema` is a space")
     return space

@@ -1,0 +1,257 @@
+"""The one way from an Episode to a Trajectory.
+
+An Episode gives the Environment's half of each transition, and a Sample the model's half. `Origin`
+joins and seals them, whether the steps came one at a time, to a Transcript, or from a worker, as a
+whole record.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from operator import index
+from typing import TYPE_CHECKING, Any, Final, SupportsFloat, SupportsIndex
+
+import attrs
+
+from evopolicygym._base.hashing import Hasher
+from evopolicygym._episode.sinks import Sink
+from evopolicygym._records import EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records.trajectories import (
+    BenchmarkIdentity,
+    Event,
+    ToolContract,
+    Trajectory,
+    Transition,
+)
+from evopolicygym._records.transitions import PARTS, Transitions, as_transitions
+from evopolicygym.errors import InputError
+from evopolicygym.policy import PolicyValue
+from evopolicygym.trajectory._admission import check_version
+from evopolicygym.trajectory._packing import Packed, seal_new
+from evopolicygym.trajectory._records import FORMAT_VERSION, several
+from evopolicygym.trajectory._store import Store, add_packed
+from evopolicygym.trajectory._tokens import TokenStream
+
+if TYPE_CHECKING:
+    from evopolicygym._episode.results import EpisodeResult, Refusal
+    from evopolicygym.benchmark import Benchmark
+
+
+@attrs.frozen
+class Sample:
+    """A model's action, with its tokens as the inference server gave them."""
+
+    action: object
+    """A PolicyValue, or NumPy values that become one as they do for a Policy."""
+    token_ids: Iterable[SupportsIndex] | None = attrs.field(default=None, kw_only=True)
+    logprobs: Iterable[SupportsFloat] | None = attrs.field(default=None, kw_only=True)
+    prompt_token_ids: Iterable[SupportsIndex] | None = attrs.field(default=None, kw_only=True)
+    """The whole prompt of this turn."""
+    events: Sequence[PolicyValue] = attrs.field(default=(), kw_only=True)
+    """What the system did on the way to this action, such as a retry."""
+
+
+_NO_TOKENS: Final = Sample(None)
+
+
+class Transcript(Sink):
+    """A sink that makes the trajectory of one Episode, and adds it to `store` if one is given.
+
+    Where a model plays, call `note` with its Sample before each step.
+    """
+
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        *,
+        policy_version: int,
+        split: str | None = None,
+        store: Store | None = None,
+    ) -> None:
+        self._origin = Origin(benchmark, policy_version, split=split)
+        self._store = store
+        self._start: tuple[EpisodeSpec, PolicyValue] | None = None
+        self._actions: list[PolicyValue] = []
+        self._steps: list[Step] = []
+        self._turns: list[Transition] = []
+        self._events: list[Event] = []
+        self._stream = TokenStream()
+        self._sample = _NO_TOKENS
+        self._trajectory: Trajectory | None = None
+
+    @property
+    def trajectory(self) -> Trajectory:
+        """The sealed trajectory. Raises InputError until the Episode has been finished."""
+        if self._trajectory is None:
+            raise InputError("a Transcript has no trajectory until its Episode's finish()")
+        return self._trajectory
+
+    def note(self, sample: Sample) -> None:
+        """Keep the tokens and the events of the action that comes next."""
+        self._sample = sample
+        for content in several(sample.events, "events"):
+            self._event(content)
+
+    def begin(self, episode: EpisodeSpec, policy_seed: int, observation: PolicyValue) -> None:
+        if self._start:
+            raise InputError("a Transcript takes one Episode; make a new one for the next")
+        self._start = episode, observation
+
+    def step(self, action: PolicyValue, step: Step) -> None:
+        sample, self._sample = self._sample, _NO_TOKENS
+        self._turns.append(_turn(sample, self._stream))
+        self._actions.append(action)
+        self._steps.append(step)
+
+    def refusal(self, refusal: Refusal) -> None:
+        self._sample = _NO_TOKENS
+        self._event({"refused_action": refusal.action})
+
+    def end(self, result: EpisodeResult) -> None:
+        assert self._start
+        if result.cut and self._steps:
+            self._steps[-1] = attrs.evolve(
+                self._steps[-1], truncated=True, ending_reason=result.cut
+            )
+        packed = self._origin.pack(
+            *self._start,
+            self._actions,
+            self._steps,
+            turns=self._turns,
+            failure=result.outcome.failure,
+            detail=result.detail,
+            score=result.score,
+            events=self._events,
+        )
+        self._trajectory = packed.trajectory
+        if self._store is not None:
+            add_packed(self._store, [packed])
+
+    def _event(self, content: PolicyValue) -> None:
+        self._events.append(Event(len(self._steps), "system", content))
+
+
+class Origin:
+    """What the trajectories of one policy version on one Benchmark have in common."""
+
+    def __init__(self, benchmark: Benchmark, policy_version: int, **fields: str | None) -> None:
+        check_version("policy_version", policy_version)
+        spec = benchmark.spec
+        self.environment_version = environment_version(benchmark)
+        self._task_domain = f"{self.environment_version}/task/v1"
+        self._fields: Mapping[str, Any] = {
+            "format_version": FORMAT_VERSION,
+            "environment_version": self.environment_version,
+            "policy_version": policy_version,
+            "verifier_version": spec.id,
+            "tool_contract": ToolContract(spec.action_space, spec.observation_space),
+            "benchmark": BenchmarkIdentity(
+                spec.id,
+                type(benchmark).__module__.partition(".")[0],
+                dict(spec.environment_parameters),
+                spec.primary_metric,
+                spec.score_direction,
+            ),
+            **fields,
+        }
+
+    def pack(
+        self,
+        episode: EpisodeSpec,
+        initial_state: PolicyValue,
+        actions: Sequence[PolicyValue],
+        steps: Sequence[Step],
+        *,
+        failure: PolicyFailure | None,
+        detail: str | None,
+        score: float | None,
+        policy_seed: int | None = None,
+        turns: Sequence[Transition] = (),
+        events: Sequence[Event] = (),
+    ) -> Packed:
+        """A sealed trajectory with a new id. `turns` has the model's half of each step."""
+        columns = step_columns(actions, steps)
+        if turns:
+            columns = {**as_transitions(turns).columns, **columns}
+        task = Hasher(self._task_domain).number(episode.environment_seed).value(episode.scenario)
+        trajectory = Trajectory(
+            trajectory_id=new_id(),
+            task_id=task.digest().removeprefix("sha256:")[:24],
+            reward_status="policy_failed" if failure else "completed",
+            lifecycle_state="failed" if failure else "rewarded",
+            episode=episode,
+            policy_seed=policy_seed,
+            initial_state=initial_state,
+            transitions=Transitions(len(steps), columns),
+            events=events,
+            failure=failure,
+            failure_detail=detail and detail.encode(errors="backslashreplace").decode(),
+            score=score,
+            **self._fields,
+        )
+        return seal_new(trajectory)
+
+
+def environment_version(benchmark: Benchmark) -> str:
+    """The Benchmark's id, `@`, and the start of the digest of its parameters."""
+    spec = benchmark.spec
+    return f"{spec.id}@{spec.environment_digest.removeprefix('sha256:')[:12]}"
+
+
+def new_id() -> str:
+    """The time, which keeps a store's index in order, and 80 random bits."""
+    return f"{time.time_ns() // 10**6:012x}{os.urandom(10).hex()}"
+
+
+def step_columns(
+    actions: Iterable[PolicyValue], steps: Sequence[Step]
+) -> dict[str, tuple[Any, ...]]:
+    """The columns of the transitions that an Environment's checked Steps make."""
+    columns: dict[str, tuple[Any, ...]] = {
+        "action": tuple(actions),
+        "observation": tuple([step.observation for step in steps]),
+        "task": tuple([step.reward for step in steps]),
+        "metrics": tuple([step.metrics for step in steps]),
+    }
+    for last in steps[-1:]:  # no other Step can have an ending
+        running = len(steps) - 1
+        columns["terminated"] = (False,) * running + (last.terminated,)
+        columns["truncated"] = (False,) * running + (last.truncated,)
+        columns["termination_reason"] = (None,) * running + (last.ending_reason,)
+    parts = [step.reward_parts for step in steps]
+    if any(parts):
+        plain = {part: (0.0,) * len(steps) for part in PARTS} | {"task": columns["task"]}
+        for part in PARTS:
+            columns[part] = tuple(map(getattr, parts, [part] * len(parts), plain[part]))
+    if any(columns["metrics"]):
+        columns["tool_error"] = tuple(map(_tool_error, columns["metrics"]))
+    return columns
+
+
+def _tool_error(metrics: PolicyValue) -> str | None:
+    error = metrics.get("tool_error") if isinstance(metrics, dict) else None
+    return error if isinstance(error, str) else None
+
+
+def _turn(sample: Sample, stream: TokenStream) -> Transition:
+    """The model's half of a transition."""
+    token_ids = _integers(sample.token_ids)
+    context = stream.context_of(_integers(sample.prompt_token_ids), token_ids)
+    return Transition(
+        action=None,
+        token_ids=token_ids,
+        logprobs=None if sample.logprobs is None else list(map(float, sample.logprobs)),
+        context_token_ids=context.token_ids,
+        context_restarts=context.restarts,
+        action_mask=1,
+        observation=None,
+        reward_components=None,
+        terminated=False,
+        truncated=False,
+    )
+
+
+def _integers(values: Iterable[SupportsIndex] | None) -> list[int] | None:
+    return None if values is None else list(map(index, values))
