@@ -76,7 +76,7 @@ def resolve_space(space: object, pointer: str = "") -> Resolved:
 
     With a JSON Pointer, give the subschema that is written there.
     """
-    from codegen._targets.resolved import resolve_space
+    from codegen._targets.space import resolve_space
 
     return resolve_space(space, pointer)
 
@@ -85,7 +85,7 @@ def resolve_schema(
     schema: object, *, draft: str | None = None, resources: Mapping[str, object] | None = None
 ) -> Resolved:
     """Read a plain JSON Schema as `generate` does, or raise SchemaError."""
-    from codegen._targets.resolved import resolve_schema
+    from codegen._targets.space import resolve_schema
 
     return resolve_schema(schema, draft, resources)
 

@@ -26,7 +26,7 @@ from typing import Final, Self, TypeVar
 from codegen.runtime import Model, Unchecked, ValidationError, draft_of, show
 from evopolicygym._base.packing import decode
 from evopolicygym._base.watchdog import Watchdog
-from evopolicygym._episode._actions import to_policy_value
+from evopolicygym._episode.actions import to_policy_value
 from evopolicygym._episode.faults import (
     BENCHMARK_FAULTS,
     LifecycleError,

@@ -9,6 +9,7 @@ from typing import Any
 from codegen.runtime import Space, Unchecked, ValidationError
 from evopolicygym._episode.contract import AnyContract
 from evopolicygym._episode.faults import Part, SpaceError, benchmark_call, expect
+from evopolicygym._episode.guides import action_guide
 from evopolicygym._episode.results import Outcome, Scored
 from evopolicygym._episode.spaces import enforced_space, to_plain
 from evopolicygym._episode.trace import Trace, TraceLimits
@@ -70,8 +71,6 @@ class Rules:
         self.benchmark = benchmark
         self.timeout_seconds = timeout_seconds
         self.spec = spec = spec_of(benchmark)
-        self.action_guide = spec.action_space
-        """What NumPy values in an action are converted by."""
         file = benchmark if isinstance(benchmark, FileBenchmark) else None
         self.public_module = file.contract.public_module if file else None
         self.step_metrics = file.contract.step_metrics if file else None
@@ -92,6 +91,8 @@ class Rules:
             else:
                 self.observation_space = enforced_space(spec.observation_space)
                 self.action_space = enforced_space(spec.action_space)
+        self.action_guide = action_guide(self.action_space, spec.action_space)
+        """What NumPy values in an action are converted by."""
 
     def open_typed(self, file: FileBenchmark) -> None:
         """Go straight to the author's Environment, so that no value is checked twice."""

@@ -17,7 +17,7 @@ from typing import Any
 from evopolicygym._base.packing import decode
 from evopolicygym._base.text import clip
 from evopolicygym._base.tracebacks import authors_traceback
-from evopolicygym._episode._actions import to_policy_value
+from evopolicygym._episode.actions import to_policy_value
 from evopolicygym._episode.values import encode
 from evopolicygym._sandbox import wire
 from evopolicygym._sandbox._seeding import Seeding
@@ -33,8 +33,9 @@ class PolicySide:
     def __init__(self, program: str, context: bytes, seeding: Seeding) -> None:
         self._seeding = seeding
         self._program = program
-        self._context = PolicyContext(**decode(context), policy_seed=0)
-        self._action_space = decode(context)["action_space"]  # the Policy may edit its copy
+        fields = decode(context)
+        self._action_guide = fields.pop("action_guide")
+        self._context = PolicyContext(**fields, policy_seed=0)
         path = os.path.join(program, "policy.py")
         self._loader = SourceFileLoader("policy", path)
         spec = spec_from_file_location("policy", path, loader=self._loader)
@@ -84,12 +85,12 @@ class PolicySide:
         return policy
 
     def _play(self, policy: Any, observation: PolicyValue, inbox: int, outbox: int) -> None:
-        space = self._action_space
+        guide = self._action_guide
         while True:
             action = policy.act(observation)
             try:
                 if type(action) is not int or not 0 <= action < 2**63:
-                    action = to_policy_value(action, space)
+                    action = to_policy_value(action, guide)
                 body = encode(action)
             except (TypeError, ValueError) as error:
                 _report(outbox, wire.UNSENDABLE, str(error))

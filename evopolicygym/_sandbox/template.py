@@ -38,9 +38,11 @@ from importlib.util import MAGIC_NUMBER, find_spec
 from pathlib import Path
 from time import time
 
+from codegen.runtime import Unchecked
 from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
-from evopolicygym._records import BenchmarkSpec, Confinement
+from evopolicygym._records import Confinement
 from evopolicygym._sandbox import _imports, landlock, linux, wire
 from evopolicygym._sandbox._setup import Setup
 from evopolicygym._sandbox.children import Children
@@ -94,13 +96,11 @@ def plan_confinement(execution: ProcessExecution) -> Confinement:
 class Template:
     """Runs one Policy process at a time. Stays warm from one Program to the next."""
 
-    def __init__(
-        self, execution: ProcessExecution, spec: BenchmarkSpec, public_module: str | None
-    ) -> None:
+    def __init__(self, execution: ProcessExecution, rules: Rules) -> None:
         self.confinement = plan_confinement(execution)
         self._execution = execution
-        self._public_module = public_module
-        self._context = _encode_context(spec)
+        self._public_module = rules.public_module
+        self._context = _encode_context(rules)
         self._resources = ExitStack()
         self._program: Program | None = None
         self._policy_code: bytes | None = None
@@ -242,11 +242,14 @@ def _stop(process: subprocess.Popen[bytes], orders: socket.socket) -> None:
         process.wait()
 
 
-def _encode_context(spec: BenchmarkSpec) -> bytes:
+def _encode_context(rules: Rules) -> bytes:
+    spec = rules.spec
+    guide: Unchecked = rules.action_guide
     return wire.encode_unbounded(
         {
             "observation_space": spec.observation_space,
             "action_space": spec.action_space,
+            "action_guide": guide,
             "metadata": dict(spec.metadata),
             "environment_parameters": dict(spec.environment_parameters),
         }

@@ -13,7 +13,6 @@ from evopolicygym._base.packing import SCALARS, decode, encode_sorted, extended
 from evopolicygym._episode.values import MAX_DEPTH, MAX_PARTS, TOO_DEEP, TOO_MANY, measure
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-MAX_NODES = MAX_PARTS
 USUAL_FRAME_BYTES = 448  # the first read of a frame; a larger buffer is slower to allocate
 HEADER = struct.Struct("<4sI")  # the kind of frame, long enough to tell from noise; the body's size
 VALUE = b"\xe9VAL"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Generic
 
+from codegen import publish_space
 from codegen.runtime import Space, ValidationError, plain, suggestion
 from evopolicygym._episode.contract import (
     ActionT,
@@ -252,8 +253,8 @@ class SchemaBenchmark(
         return BenchmarkSpec(
             id=self.benchmark_id(),
             description=contract.description,
-            observation_space=observation.schema,
-            action_space=action.schema,
+            observation_space=publish_space(observation.schema),
+            action_space=publish_space(action.schema),
             metadata=contract.metadata,
             max_episode_steps=self.horizon(),
             primary_metric=contract.primary_metric,

@@ -62,7 +62,7 @@ class EpisodeRunner:
     def __init__(self, settings: Settings, *, expendable: bool = False) -> None:
         self._rules = Rules(settings.benchmark, timeout_seconds=settings.environment_seconds)
         self._rules.expendable = expendable
-        self._template = Template(settings.execution, self._rules.spec, self._rules.public_module)
+        self._template = Template(settings.execution, self._rules)
         self._policy_seconds = settings.config.episode_timeout_seconds
         self.placement = Placement()
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from inspect import Parameter, signature
 
+from codegen import publish_space
 from codegen.runtime import Unchecked, show
 from evopolicygym._episode.spaces import enforced_space
 from evopolicygym.authoring._conformance.findings import ERRORS, Fault, Findings
@@ -50,7 +51,7 @@ def read_space(
     description = getattr(spec, f"{name}_space")
     if isinstance(benchmark, SchemaBenchmark):
         compiled: AnySpace = getattr(benchmark.contract, name)
-        if compiled.schema == description:
+        if publish_space(compiled.schema) == description:
             return compiled
     try:
         space = enforced_space(description)

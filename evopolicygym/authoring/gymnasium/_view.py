@@ -17,6 +17,7 @@ from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
 from evopolicygym._records import EpisodeSpec
 from evopolicygym.authoring.gymnasium._codec import UnsupportedSpaceError
+from evopolicygym.authoring.gymnasium._to_spaces import action_codec, observation_codec
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.policy import PolicyValue
 
@@ -40,8 +41,6 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         split: str = "train",
         environment_timeout_seconds: float | None = 60.0,
     ) -> None:
-        from evopolicygym.authoring.gymnasium import _to_spaces
-
         spec = benchmark.spec
         self.benchmark = benchmark
         self.split = split
@@ -50,8 +49,8 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         self._identity = {"benchmark_id": spec.id, "environment_digest": spec.environment_digest}
         observations = _required(self._rules.observation_space, "observation_space")
         self._actions = _required(self._rules.action_space, "action_space")
-        self._observation_codec = _to_spaces.observation_codec(observations.schema)
-        self._action_codec = _to_spaces.action_codec(self._actions.schema)
+        self._observation_codec = observation_codec(observations)
+        self._action_codec = action_codec(self._actions)
         self.observation_space = self._observation_codec.space
         self.action_space = self._action_codec.space
         self._plan: _Plan | None = None

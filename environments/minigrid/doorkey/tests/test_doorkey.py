@@ -1,8 +1,10 @@
 import gymnasium
+import jsonschema
 import numpy
 import pytest
 from doorkey import DoorKeyBenchmark, baseline_program
 
+from codegen.runtime import to_tagged
 from evopolicygym import EvaluationConfig, evaluate
 from evopolicygym.authoring import EpisodeSpec
 from evopolicygym.authoring.testing import assert_conforms
@@ -10,6 +12,17 @@ from evopolicygym.authoring.testing import assert_conforms
 
 def test_conforms():
     assert assert_conforms(DoorKeyBenchmark()).unchecked == ()
+
+
+def test_any_validator_can_check_an_observation_in_json():
+    benchmark = DoorKeyBenchmark()
+    validator = jsonschema.Draft202012Validator(benchmark.spec.observation_space)
+    seen = to_tagged(benchmark.make_environment(EpisodeSpec(7)).reset())
+
+    assert validator.is_valid(seen)
+    assert not validator.is_valid(seen | {"image": "banana"})
+    for change in ({"dtype": "int8"}, {"shape": [7, 3, 7]}, {"base64": "AAAA"}):
+        assert not validator.is_valid(seen | {"image": seen["image"] | change})
 
 
 @pytest.mark.parametrize("size", [5, 6, 8, 16])
