@@ -2,6 +2,5 @@
 
 from evopolicygym._records import ProgramLimits
 from evopolicygym._records.programs import Program
-from evopolicygym._records.programs import assemble as _assemble
 
-__all__ = ["Program", "ProgramLimits", "_assemble"]
+__all__ = ["Program", "ProgramLimits"]

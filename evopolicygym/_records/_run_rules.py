@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 from math import isfinite
 from types import MappingProxyType
 
-from codegen.runtime import Record
+from codegen.runtime import FieldError, Json, Record, to_tuple
+from evopolicygym._records._generated.evaluation import EpisodeSummary
+from evopolicygym._records.converter import converter, to_json
 from evopolicygym._records.programs import Program
 from evopolicygym.policy import PolicyScalar
 from evopolicygym.statistics import Interval, mean_interval
@@ -23,7 +25,7 @@ def event_fields(fields: Mapping[str, PolicyScalar]) -> Mapping[str, PolicyScala
     return MappingProxyType(dict(fields))
 
 
-def words(items: Iterable[str]) -> tuple[str, ...]:
+def as_words(items: Iterable[str]) -> tuple[str, ...]:
     if isinstance(items, str):  # it would be taken letter by letter
         raise ValueError(f"expected a sequence of words, not the one str {items!r}")
     return tuple(items)
@@ -37,6 +39,24 @@ def frozen_identity(entries: Mapping[str, str]) -> Mapping[str, str]:
     ):
         raise ValueError("identity must map text to text, and have the key 'provider'")
     return MappingProxyType(dict(entries))
+
+
+def summaries(episodes: Iterable[EpisodeSummary]) -> tuple[EpisodeSummary, ...]:
+    items = to_tuple("episode_results", episodes)
+    if any(type(item) is not EpisodeSummary for item in items):
+        raise FieldError("episode_results", "items, each EpisodeSummary", episodes)
+    return items
+
+
+def numbered(episodes: Iterable[EpisodeSummary]) -> list[Json]:
+    return [{"episode_index": index, **to_json(each)} for index, each in enumerate(episodes)]
+
+
+def unnumbered(entries: object) -> tuple[EpisodeSummary, ...]:
+    """The inverse of `numbered`: an index says no more than its place does."""
+    if isinstance(entries, list) and all(isinstance(each, dict) for each in entries):
+        entries = [{k: v for k, v in each.items() if k != "episode_index"} for each in entries]
+    return converter().structure(entries, tuple[EpisodeSummary, ...])
 
 
 class ValidationConfigRules(Record):

@@ -11,11 +11,13 @@ from evopolicygym._records._generated.agent import (
 from evopolicygym._records._generated.run_config import (
     AssessmentConfig,
     FinishBudgetPolicy,
+    Recipe,
     RunConfig,
     ValidationConfig,
 )
 from evopolicygym._records._generated.run_results import (
     AssessmentResult,
+    EpisodeEntry,
     RunEvent,
     RunResult,
     SubmissionResult,
@@ -23,6 +25,7 @@ from evopolicygym._records._generated.run_results import (
     ValidationCandidateResult,
     ValidationResult,
 )
+from evopolicygym._records._run_rules import as_words
 
 __all__ = [
     "AgentInvocation",
@@ -31,9 +34,11 @@ __all__ = [
     "AssessmentResult",
     "ClaudeCodeOptions",
     "CodexOptions",
+    "EpisodeEntry",
     "FinishBudgetPolicy",
     "KimiCodeOptions",
     "QoderOptions",
+    "Recipe",
     "RunConfig",
     "RunEvent",
     "RunResult",
@@ -42,4 +47,5 @@ __all__ = [
     "ValidationCandidateResult",
     "ValidationConfig",
     "ValidationResult",
+    "as_words",
 ]

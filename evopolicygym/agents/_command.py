@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from evopolicygym._records import _run_rules
-from evopolicygym._records.runs import AgentInvocation, AgentTask
+from evopolicygym._records.runs import AgentInvocation, AgentTask, as_words
 from evopolicygym.agents._invocation import (
     COMMON_VARIABLES,
     RECORDED_INSTRUCTIONS,
@@ -25,7 +24,7 @@ class Command:
     the locale, proxy and certificate variables, and no others unless they are named.
     """
 
-    words: Sequence[str] = attrs.field(converter=_run_rules.words)
+    words: Sequence[str] = attrs.field(converter=as_words)
     inherited_environment: Sequence[str] = attrs.field(default=(), kw_only=True)
     readable_paths: Sequence[str] = attrs.field(default=(), kw_only=True)
     settings_paths: Sequence[str] = attrs.field(default=(), kw_only=True)
@@ -40,7 +39,7 @@ class Command:
             instructions=task.instructions,
             inherited_environment=(
                 *COMMON_VARIABLES,
-                *_run_rules.words(self.inherited_environment),
+                *as_words(self.inherited_environment),
             ),
             readable_paths=self.readable_paths,
             settings_paths=self.settings_paths,

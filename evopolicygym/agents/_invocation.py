@@ -7,8 +7,7 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
-from evopolicygym._records import _run_rules
-from evopolicygym._records.runs import AgentInvocation, AgentTask
+from evopolicygym._records.runs import AgentInvocation, AgentTask, as_words
 from evopolicygym.errors import RunSetupError
 
 RECORDED_INSTRUCTIONS = "@agent/instructions.md"
@@ -37,7 +36,7 @@ def command_invocation(
     settings_paths: Iterable[str] = (),
 ) -> AgentInvocation:
     """An AgentInvocation that by default is recorded as it is, with the provider `command`."""
-    words = _run_rules.words(command)
+    words = as_words(command)
     return AgentInvocation(
         words,
         words if recorded_command is None else recorded_command,

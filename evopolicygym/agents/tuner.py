@@ -11,7 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evopolicygym._records._generated.session import Failure, Finished, Standing, Submitted, Success
+from evopolicygym._records.converter import from_json
+from evopolicygym._records.session import Failure, Standing, Submitted
 from evopolicygym.agents._command import Command
 
 __all__ = ["TUNER"]
@@ -62,8 +63,7 @@ def _climb(perfect_score: float) -> None:
             standing.max_episodes_per_submission,
         )
         Path("program/policy.py").write_text(_POLICY.format(weights=weights))
-        trial = _session("submit", "program", "--episodes", f"0:{count}")
-        assert isinstance(trial, Submitted)
+        trial = from_json(Submitted, _session("submit", "program", "--episodes", f"0:{count}"))
         print(f"{trial.submission_id}: {weights} scored {trial.score:g}")
         if trial.score > best_score:
             best, best_score = weights, trial.score
@@ -71,16 +71,14 @@ def _climb(perfect_score: float) -> None:
 
 
 def _status() -> Standing:
-    standing = _session("status")
-    assert isinstance(standing, Standing)
-    return standing
+    return from_json(Standing, _session("status"))
 
 
-def _session(*words: str) -> Submitted | Finished | Standing:
+def _session(*words: str) -> object:
     process = subprocess.run(["evopolicygym-session", *words], capture_output=True)
     if process.returncode:
-        sys.exit(Failure.from_plain(json.loads(process.stderr)).error.message)
-    return Success.from_plain(json.loads(process.stdout)).result
+        sys.exit(from_json(Failure, json.loads(process.stderr)).error.message)
+    return json.loads(process.stdout)["result"]
 
 
 if __name__ == "__main__":

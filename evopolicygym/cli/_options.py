@@ -8,17 +8,17 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
 
 from evopolicygym.errors import InputError, ProgramError
 
 if TYPE_CHECKING:
+    from codegen.runtime import Record
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.evaluation import EvaluationConfig
     from evopolicygym.execution import Execution, ProcessExecution
-    from evopolicygym.policy import PolicyValue
     from evopolicygym.program import Program
 
 
@@ -174,9 +174,16 @@ def execution(arguments: argparse.Namespace) -> Execution:
     return RayExecution(arguments.ray, process) if arguments.ray else process
 
 
-def print_json(value: PolicyValue | Mapping[str, PolicyValue]) -> None:
-    """One line. Tuples, bytes and tensors take their `$type` form."""
-    from evopolicygym._base.json_values import to_json
+def print_as(kind: type[Record], /, *sources: object, **given: object) -> None:
+    """Print a record of this kind. A field is `given`, or else an attribute of a source."""
+    from evopolicygym._records.recasting import recast
+
+    print_json(recast(kind, *sources, **given))
+
+
+def print_json(value: object) -> None:
+    """Print a record, or a list of them, as one line."""
+    from evopolicygym._records.converter import to_json
 
     print(json.dumps(to_json(value), allow_nan=False))
 

@@ -1,4 +1,4 @@
-"""An evaluation's result as text and as JSON."""
+"""An evaluation's result as text."""
 
 from __future__ import annotations
 
@@ -6,44 +6,12 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-import attrs
-
 from evopolicygym.benchmark import BenchmarkSpec
-from evopolicygym.errors import EvaluationError, EvaluationInterrupted
-from evopolicygym.policy import PolicyValue
-from evopolicygym.results import Confinement, EpisodeSummary, EvaluationResult
-from evopolicygym.statistics import Interval, finite_ends, mean_interval
+from evopolicygym.errors import FinishedEpisode
+from evopolicygym.results import Confinement, EvaluationResult
+from evopolicygym.statistics import mean_interval
 
 _MOST_DETAILS = 3
-
-
-def interval_json(interval: Interval | None) -> list[PolicyValue] | None:
-    return [*ends] if (ends := finite_ends(interval)) else None
-
-
-def result_json(result: EvaluationResult) -> dict[str, PolicyValue]:
-    confinement = result.confinement
-    return {
-        "benchmark_id": result.benchmark_id,
-        "environment_digest": result.environment_digest,
-        "program_digest": result.program_digest,
-        "score": result.feedback.score,
-        "content": result.feedback.content,
-        "episodes": [attrs.asdict(episode) for episode in result.episodes],
-        "interval": interval_json(mean_interval(result.episode_scores)),
-        "confinement": (
-            None
-            if confinement is None
-            else attrs.asdict(confinement) | {"mechanisms": [*confinement.mechanisms]}
-        ),
-    }
-
-
-def unfinished_json(error: EvaluationError | EvaluationInterrupted) -> dict[str, PolicyValue]:
-    return {
-        "error": str(error) if isinstance(error, EvaluationError) else "interrupted",
-        "episodes": [attrs.asdict(episode) for episode in error.episodes],
-    }
 
 
 def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed: int) -> str:
@@ -60,7 +28,7 @@ def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed:
     return "\n".join(lines + _failures(result.episodes))
 
 
-def unfinished_text(episodes: Sequence[EpisodeSummary], planned: int) -> str:
+def unfinished_text(episodes: Sequence[FinishedEpisode], planned: int) -> str:
     lines = [f"Stopped after {len(episodes)} of {planned} Episodes: {_counts(episodes)}."]
     if rewards := [episode.reward for episode in episodes if episode.reward is not None]:
         mean = sum(rewards) / len(rewards)
@@ -68,7 +36,7 @@ def unfinished_text(episodes: Sequence[EpisodeSummary], planned: int) -> str:
     return "\n".join(lines + _failures(episodes))
 
 
-def _counts(episodes: Sequence[EpisodeSummary]) -> str:
+def _counts(episodes: Sequence[FinishedEpisode]) -> str:
     failed = sum(episode.failure is not None for episode in episodes)
     steps = sum(episode.steps for episode in episodes)
     return f"{len(episodes) - failed} completed, {failed} failed, {steps:,} steps"
@@ -89,7 +57,7 @@ def _confinement(confinement: Confinement | None) -> str:
     return f"yes (Landlock ABI {confinement.landlock_abi}, seccomp, {memory:.3g} GiB of memory)"
 
 
-def _failures(episodes: Sequence[EpisodeSummary]) -> list[str]:
+def _failures(episodes: Sequence[FinishedEpisode]) -> list[str]:
     """The count of each kind of failure, then the first of each in full."""
     counts = Counter(episode.failure for episode in episodes if episode.failure)
     if not counts:

@@ -40,6 +40,10 @@ class Entry:
     """For its score by itself. Two of these may overlap while their difference is clear."""
 
     @property
+    def program_digest(self) -> str:
+        return self.result.program_digest
+
+    @property
     def score(self) -> float:
         return self.result.feedback.score
 

@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from evopolicygym._base.json_values import to_json
-from evopolicygym._records._generated import run_files as files
+from evopolicygym._records import run_files as files
 from evopolicygym._records.runs import AssessmentConfig, RunConfig, RunResult, ValidationConfig
 from evopolicygym.agents import CodingAgent
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import AgentRunError, RunSetupError
 from evopolicygym.execution import Execution
-from evopolicygym.policy import PolicyValue, ReadOnlyMapping
+from evopolicygym.policy import PolicyValue
 from evopolicygym.program import Program
-from evopolicygym.run import _access, _forms, _preflight
+from evopolicygym.run import _access, _preflight
 from evopolicygym.run._events import RunObserver
 from evopolicygym.run._host import Host
 from evopolicygym.run._layout import Layout
@@ -110,14 +109,14 @@ def start(
         kind = type(benchmark)
         beginning = files.RunStart(
             run_id=secrets.token_hex(8),
-            benchmark=_forms.store_spec(benchmark.spec),
+            benchmark=benchmark.spec,
             benchmark_class=f"{kind.__module__}:{kind.__qualname__}",
             plan_digest=plan.pool_digest(),
-            config=_forms.store_config(config),
+            config=config,
             initial_program_digest=initial_program.digest,
             skills=[files.SkillEntry(skill.name, skill.digest) for skill in skills],
-            trajectories=str(store_path) if store_path else None,
-            notes=to_json(ReadOnlyMapping(notes or {})),
+            trajectories=store_path,
+            notes=notes or {},
         )
         create_record(layout.root, beginning, initial_program, skills)
         record = stack.enter_context(open_record(layout, observer))

@@ -10,9 +10,8 @@ from evopolicygym._base.file_tree import File
 from evopolicygym._base.text import clip
 from evopolicygym._records import BenchmarkSpec
 from evopolicygym._records.runs import RunConfig
-from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
+from evopolicygym.authoring import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
-from evopolicygym.run import _forms
 from evopolicygym.run._files import as_text
 from evopolicygym.run._rules import Budget
 from evopolicygym.run._workspace import Workspace
@@ -127,7 +126,7 @@ def furnish(
     instructions: str,
 ) -> None:
     workspace.put_file("INSTRUCTIONS.md", instructions)
-    contract = {"spec.json": File(as_text(_forms.store_spec(spec))), **_sources(types_module)}
+    contract = {"spec.json": File(as_text(spec)), **_sources(types_module)}
     workspace.put_reference("benchmark", contract)
     workspace.put_reference(
         "skills",

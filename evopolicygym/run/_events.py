@@ -8,7 +8,6 @@ from time import monotonic_ns, time_ns
 from typing import Protocol, runtime_checkable
 
 from evopolicygym._records import EpisodeSummary
-from evopolicygym._records._generated.run_files import EventLine
 from evopolicygym._records.runs import RunEvent
 from evopolicygym.run._files import Log
 
@@ -26,11 +25,11 @@ class Events:
         self._observer = observer
 
     def emit(self, name: str, /, **fields: str | float | bool | None) -> None:
-        clocks = time_ns(), monotonic_ns()
-        self._log.append(EventLine(name, *clocks, fields))
+        event = RunEvent(name, time_ns(), monotonic_ns(), fields)
+        self._log.append(event)
         if self._observer is not None:
             try:
-                self._observer.on_event(RunEvent(name, *clocks, fields))
+                self._observer.on_event(event)
             except Exception as error:
                 self._observer = None
                 self.emit("observer_dropped", message=f"{type(error).__name__}: {error}")

@@ -4,43 +4,45 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from types import UnionType
 from typing import TypeVar
 
 from codegen.files import replace_files
-from codegen.runtime import Model
+from codegen.runtime import Record
+from evopolicygym._records.converter import from_json, to_json
 from evopolicygym.errors import RunSetupError
 
 _T = TypeVar("_T")
 
 
-def as_line(document: Model) -> bytes:
-    return json.dumps(document.to_plain(), separators=(",", ":"), allow_nan=False).encode() + b"\n"
+def as_line(record: Record) -> bytes:
+    return json.dumps(to_json(record), separators=(",", ":"), allow_nan=False).encode() + b"\n"
 
 
-def as_text(document: Model) -> bytes:
-    return json.dumps(document.to_plain(), indent=2, allow_nan=False).encode() + b"\n"
+def as_text(record: Record) -> bytes:
+    return json.dumps(to_json(record), indent=2, allow_nan=False).encode() + b"\n"
 
 
-def save(path: Path, document: Model) -> None:
+def save(path: Path, record: Record) -> None:
     """Create or replace a file, durably."""
-    replace_files({path: as_text(document)})
+    replace_files({path: as_text(record)})
 
 
-def load(path: Path, structure: Callable[[object], _T]) -> _T:
-    return _parse(_read(path), structure, str(path))
+def load(path: Path, kind: type[_T]) -> _T:
+    return _parse(_read(path), kind, str(path))
 
 
-def load_if_present(path: Path, structure: Callable[[object], _T]) -> _T | None:
-    return load(path, structure) if path.exists() else None
+def load_if_present(path: Path, kind: type[_T]) -> _T | None:
+    return load(path, kind) if path.exists() else None
 
 
-def load_lines(path: Path, structure: Callable[[object], _T]) -> Iterator[_T]:
+def load_lines(path: Path, kind: type[_T] | UnionType) -> Iterator[_T]:
     """The entries of a Log. A last line without its end is one that a crash cut short."""
     for number, line in enumerate(_read(path).split(b"\n")[:-1], 1):
         if line.strip():
-            yield _parse(line, structure, f"{path}, line {number}")
+            yield _parse(line, kind, f"{path}, line {number}")
 
 
 def _read(path: Path) -> bytes:
@@ -50,9 +52,10 @@ def _read(path: Path) -> bytes:
         raise RunSetupError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _parse(text: bytes, structure: Callable[[object], _T], place: str) -> _T:
+def _parse(text: bytes, kind: type[_T] | UnionType, place: str) -> _T:
     try:
-        return structure(json.loads(text))
+        record: _T = from_json(kind, json.loads(text))
+        return record
     except (ValueError, RecursionError) as error:
         raise RunSetupError(f"{place} is damaged or of another version: {error}") from None
 
@@ -65,8 +68,8 @@ class Log:
         self._end = self._file.read().rfind(b"\n") + 1
         self._file.truncate(self._end)
 
-    def append(self, document: Model, *, durably: bool = False) -> None:
-        line = as_line(document)
+    def append(self, record: Record, *, durably: bool = False) -> None:
+        line = as_line(record)
         written = 0
         while written < len(line):  # at `_end`, over whatever a failed write has left
             written += os.pwrite(self._file.fileno(), line[written:], self._end + written)

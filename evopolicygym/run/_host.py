@@ -11,14 +11,20 @@ from typing import TYPE_CHECKING
 import attrs
 
 from evopolicygym._records import EvaluationResult
-from evopolicygym._records._generated import run_files as files
-from evopolicygym._records.runs import AgentInvocation, RunConfig, TerminalReason
+from evopolicygym._records import run_files as files
+from evopolicygym._records.recasting import recast
+from evopolicygym._records.runs import (
+    AgentInvocation,
+    RunConfig,
+    TerminalReason,
+    ValidationCandidateResult,
+)
 from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation import Evaluator, PlannedEpisode
 from evopolicygym.program import Program
-from evopolicygym.run import _access, _agent, _briefing, _forms
+from evopolicygym.run import _access, _agent, _briefing
 from evopolicygym.run._files import load_if_present, save
 from evopolicygym.run._plan import Plan
 from evopolicygym.run._publisher import Publisher
@@ -75,15 +81,11 @@ class Host:
             return
 
         layout.instructions.write_text(instructions, encoding="utf-8")
+        always = confined and (stored.agent is None or stored.agent.confined)
+        command = invocation.recorded_command
         save(
             layout.invocation,
-            files.InvocationFile(
-                command=[*invocation.recorded_command],
-                identity=dict(invocation.identity),
-                inherited_environment=[*invocation.inherited_environment],
-                stdout_media_type=invocation.stdout_media_type,
-                confined=confined and (stored.agent is None or stored.agent.confined),
-            ),
+            recast(files.InvocationFile, invocation, command=command, confined=always),
         )
         secrets = _access.host_secrets(self.benchmark, layout.root, stored.trajectories)
         session.start_clock()
@@ -117,9 +119,10 @@ class Host:
         record, ending = self.record, self.record.ending
         assert ending is not None
         reason: TerminalReason
+        candidates: Sequence[str]
         final = detail = None
         if isinstance(ending, files.SessionEnded):
-            reason, detail, candidates = ending.reason, ending.detail, []
+            reason, detail, candidates = ending.reason, ending.detail, ()
         else:
             reason, candidates = "finished", ending.submission_ids
             try:
@@ -152,7 +155,7 @@ class Host:
     def validate(self, candidates: Sequence[str]) -> str:
         """The chosen submission. A choice that is in the record stands."""
         path, spec = self.record.layout.validation, self.record.start.benchmark
-        if report := load_if_present(path, files.ValidationReport.from_plain):
+        if report := load_if_present(path, files.ValidationReport):
             return report.selected_submission_id
         if self.config.validation is None:
             return candidates[0]
@@ -179,11 +182,21 @@ class Host:
         save(path, files.AssessmentReport(self.config.assessment.split, *metric, trial))
         events.emit("assessment_completed", submission_id=submission_id, score=trial.score)
 
-    def _try(self, phase: str, name: str, episodes: Sequence[PlannedEpisode]) -> files.Trial:
+    def _try(
+        self, phase: str, name: str, episodes: Sequence[PlannedEpisode]
+    ) -> ValidationCandidateResult:
         program = self.record.submission(name).program()
         count = self.record.events.episode_counter(phase, name, len(episodes))
-        return _forms.store_trial(
-            name, self.evaluator.evaluate(program, episodes, on_summary=count)
+        result = self.evaluator.evaluate(program, episodes, on_summary=count)
+        return ValidationCandidateResult(
+            submission_id=name,
+            program_digest=result.program_digest,
+            score=result.feedback.score,
+            episodes=len(result.episodes),
+            policy_failures=sum(each.failure is not None for each in result.episodes),
+            feedback_content=result.feedback.content,
+            episode_results=result.episodes,
+            episode_scores=result.episode_scores,
         )
 
     def _play(self, charge: files.Charged, program: Program, resume: bool) -> EvaluationResult:

@@ -6,7 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from evopolicygym._records._generated.run_files import RunStart
+from evopolicygym._records.programs import assemble
+from evopolicygym._records.run_files import RunStart
 from evopolicygym._records.runs import AgentInvocation, RunConfig
 from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.agents import CodingAgent
@@ -15,7 +16,7 @@ from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, RunSetupError
 from evopolicygym.evaluation import EvaluationConfig, Evaluator
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
-from evopolicygym.program import Program, _assemble
+from evopolicygym.program import Program
 from evopolicygym.run import _access, _agent
 from evopolicygym.run._briefing import write_instructions
 from evopolicygym.run._events import RunObserver
@@ -149,7 +150,9 @@ def same_plan(benchmark: Benchmark, config: RunConfig, start: RunStart) -> Plan:
     if spec.id != recorded.id:
         raise RunSetupError(f"this Run is of the Benchmark {recorded.id}, not {spec.id}")
     if spec.environment_digest != recorded.environment_digest:
-        raise RunSetupError(f"this Run had other parameters: {recorded.environment_parameters}")
+        raise RunSetupError(
+            f"this Run had other parameters: {dict(recorded.environment_parameters)}"
+        )
     plan = plan_run(benchmark, config)
     if plan.pool_digest() != start.plan_digest:
         raise RunSetupError("the Benchmark now plans other Episodes than when this Run began")
@@ -165,4 +168,4 @@ def rehearse(evaluator: Evaluator, benchmark: Benchmark, program: Program, plan:
     if isinstance(benchmark, SchemaBenchmark):
         files = {name: program.read_bytes(name) for name in program.files}
         files["policy.py"] = b"raise SystemExit\n" + files["policy.py"]
-        evaluator.evaluate(_assemble(files), plan.pool[:1])
+        evaluator.evaluate(assemble(files), plan.pool[:1])

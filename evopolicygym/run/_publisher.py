@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 
-from evopolicygym._records._generated.run_files import (
-    ArtifactEntry,
+from evopolicygym._records.recasting import recast
+from evopolicygym._records.run_files import (
     FeedbackFile,
     LatestFile,
     RetentionFile,
 )
-from evopolicygym._records._generated.session import SubmissionEntry
+from evopolicygym._records.session import SubmissionEntry
 from evopolicygym.run._record import Record
-from evopolicygym.run._stored import StoredSubmission
 from evopolicygym.run._workspace import Workspace
 
 _COPIES = 2  # the record's and the workspace's
@@ -31,31 +30,24 @@ class Publisher:
         self._retained_bytes = 0
         self._evicted_through: str | None = None
 
-    def restore(self, submissions: Iterable[StoredSubmission]) -> None:
+    def restore(self, submissions: Iterable[FeedbackFile]) -> None:
         """Show what earlier Hosts published."""
         self._workspace.make_folder("feedback/submissions")
         for submission in submissions:
-            self._add(submission, submission.artifacts)
+            self._add(submission)
         self._put_indexes()
 
     def show(self, feedback: FeedbackFile) -> SubmissionEntry:
         """Show a submission that the record has just got."""
-        self._add(feedback, feedback.artifacts)
+        self._add(feedback)
         self._put_indexes()
         return self.published[feedback.submission_id]
 
-    def _add(
-        self, submission: FeedbackFile | StoredSubmission, artifacts: Iterable[ArtifactEntry]
-    ) -> None:
+    def _add(self, submission: FeedbackFile) -> None:
         name = submission.submission_id
-        self.published[name] = SubmissionEntry(
-            name,
-            submission.program_digest,
-            submission.score,
-            submission.episodes_used,
-            f"feedback/submissions/{name}/feedback.json",
-        )
-        size = _COPIES * sum(each.size for each in artifacts if each.retention == "bulk")
+        path = f"feedback/submissions/{name}/feedback.json"
+        self.published[name] = recast(SubmissionEntry, submission, feedback=path)
+        size = _COPIES * sum(each.size for each in submission.artifacts if each.retention == "bulk")
         self._retained_bytes += size
         while self._retained and self._retained_bytes > self._limit_bytes:
             self._evict_oldest()
@@ -75,5 +67,5 @@ class Publisher:
         self._workspace.put_file("feedback/retention.json", retention)
         if last := next(reversed(self.published.values()), None):
             path = last.feedback.removeprefix("feedback/")
-            latest = LatestFile(last.submission_id, last.program_digest, last.score, path)
+            latest = recast(LatestFile, last, feedback=path)
             self._workspace.put_file("feedback/latest.json", latest)

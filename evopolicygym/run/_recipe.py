@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Sequence
-from typing import Any
 
 import attrs
 
 from evopolicygym import agents, catalog
+from evopolicygym._records.converter import from_json, to_json
+from evopolicygym._records.runs import Recipe
 from evopolicygym.agents.tuner import TUNER
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import InputError
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
-from evopolicygym.policy import PolicyValue
+from evopolicygym.policy import PolicyValue, copy_policy_value
 from evopolicygym.run._stored import StoredRun
 
 _PROVIDERS = {
@@ -32,36 +32,17 @@ _QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|\w+://\S+""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>]+|^\s*\w+=")
 
 
-@attrs.frozen
-class Recipe:
-    """Each field takes what the option of that name does in `evopolicygym run`."""
-
-    benchmark: str | None = None
-    agent: str | None = None
-    param: Sequence[str] = ()
-    memory: int | None = None
-    model: str | None = None
-    effort: str | None = None
-    executable: str | None = None
-    agent_env: Sequence[str] | None = None
-    agent_read: Sequence[str] | None = None
-    agent_settings: Sequence[str] | None = None
-
-
 def as_notes(recipe: Recipe) -> dict[str, PolicyValue]:
-    options = {n: [*v] if isinstance(v, tuple) else v for n, v in attrs.asdict(recipe).items()}
-    return {"folder": os.getcwd(), "options": options}
+    return {"folder": os.getcwd(), "options": copy_policy_value(to_json(recipe))}
 
 
 def recall(given: Recipe, stored: StoredRun) -> Recipe:
     """Fill in what the Run was started with. Another agent gets none of the first one's options."""
-    earlier, folder = stored.notes.get("options"), stored.notes.get("folder")
+    options, folder = stored.notes.get("options"), stored.notes.get("folder")
+    earlier = from_json(Recipe, options) if isinstance(options, dict) else Recipe()
     names = _OF_THE_BENCHMARK if given.agent else attrs.fields_dict(Recipe)
-    recalled = {"benchmark": stored.benchmark_class} | (earlier if type(earlier) is dict else {})
-    fields: dict[str, Any] = {
-        name: recalled.get(name) for name in names if not getattr(given, name)
-    }
-    recipe = Recipe(**attrs.asdict(given) | fields)
+    recipe = attrs.evolve(given, **{n: getattr(given, n) or getattr(earlier, n) for n in names})
+    recipe = attrs.evolve(recipe, benchmark=recipe.benchmark or stored.benchmark_class)
     if not given.benchmark and str(recipe.benchmark).startswith("__main__:"):
         raise InputError("this Run's Benchmark was defined in a script; give BENCHMARK")
     if isinstance(folder, str) and ":" in str(recipe.benchmark):
@@ -76,14 +57,14 @@ def anchor(recipe: Recipe) -> Recipe:
         recipe,
         agent=_command(agent) if agent and agent not in (*_PROVIDERS, "tuner") else agent,
         executable=_absolute(executable) if executable and os.sep in executable else executable,
-        agent_read=recipe.agent_read and [*map(_absolute, recipe.agent_read)],
-        agent_settings=recipe.agent_settings and [*map(_absolute, recipe.agent_settings)],
+        agent_read=recipe.agent_read and tuple(map(_absolute, recipe.agent_read)),
+        agent_settings=recipe.agent_settings and tuple(map(_absolute, recipe.agent_settings)),
     )
 
 
 def build_benchmark(recipe: Recipe) -> Benchmark:
     assert recipe.benchmark
-    return catalog.load_named(recipe.benchmark, recipe.param or ())
+    return catalog.load_named(recipe.benchmark, recipe.param)
 
 
 def build_execution(recipe: Recipe, execution: Execution | None) -> Execution | None:

@@ -21,7 +21,7 @@ from time import monotonic, sleep
 from codegen.files import replacing, sync, sync_tree
 from evopolicygym._base.file_tree import File, write_files
 from evopolicygym._records import Artifact
-from evopolicygym._records._generated import run_files as files
+from evopolicygym._records import run_files as files
 from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym.errors import RunSetupError
 from evopolicygym.program import Program
@@ -89,7 +89,7 @@ class Record:
         self.layout = layout
         self.lock = lock
         self.events = events
-        self.start = load(layout.start, files.RunStart.from_plain)
+        self.start = load(layout.start, files.RunStart)
         self.charges, self.ending = read_ledger(layout)
         self._ledger = ledger
 

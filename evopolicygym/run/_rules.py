@@ -10,8 +10,8 @@ import attrs
 
 from evopolicygym._base.session_client import MOST_INDICES
 from evopolicygym._records import ScoreDirection
-from evopolicygym._records._generated.session import ErrorCode
 from evopolicygym._records.runs import RunConfig, TerminalReason
+from evopolicygym._records.session import ErrorCode
 
 
 class Refusal(Exception):

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from hashlib import sha256
 from time import monotonic
 
 from evopolicygym._base.session_client import PROTOCOL
 from evopolicygym._base.text import clip
 from evopolicygym._records import EvaluationResult
-from evopolicygym._records._generated import session as messages
-from evopolicygym._records._generated.run_files import Charged, FinishAccepted, SessionEnded
+from evopolicygym._records import session as messages
+from evopolicygym._records.converter import from_json
+from evopolicygym._records.recasting import recast
+from evopolicygym._records.run_files import (
+    ArtifactEntry,
+    Charged,
+    FeedbackFile,
+    FinishAccepted,
+    SessionEnded,
+)
+from evopolicygym._records.runs import EpisodeEntry
 from evopolicygym.errors import ProgramError
 from evopolicygym.program import Program
-from evopolicygym.run import _forms
 from evopolicygym.run._files import as_line
 from evopolicygym.run._publisher import Publisher
 from evopolicygym.run._record import Record
@@ -74,7 +83,7 @@ class Session:
         except Exception as error:
             raise self._fail("evaluation_failed", f"evaluating {name}", error) from None
         try:
-            feedback = _forms.store_feedback(charge, result, self.budget.episodes_remaining)
+            feedback = _feedback(charge, result, self.budget.episodes_remaining)
             self._record.publish(feedback, result.feedback.artifacts)
             entry = self._publisher.show(feedback)
         except (OSError, ValueError) as error:
@@ -104,7 +113,7 @@ class Session:
         except OSError as error:
             raise self._fail("session_failed", f"recording `{request.command}`", error) from None
 
-    def _submit(self, indices: list[int]) -> messages.Submitted:
+    def _submit(self, indices: Sequence[int]) -> messages.Submitted:
         self.budget.check_submission(indices)
         folder = self._record.layout.workspace / "program"
         try:
@@ -116,32 +125,20 @@ class Session:
         self._record.charge(charge, program)
         self.budget = self.budget.after(len(indices))
         entry = self.evaluate(charge, program)
-        return messages.Submitted(
-            submission_id=name,
-            program_digest=program.digest,
-            score=entry.score,
-            episode_indices=indices,
-            episodes_used=len(indices),
-            episodes_remaining=self.budget.episodes_remaining,
-            feedback=entry.feedback,
-        )
+        return recast(messages.Submitted, entry, charge, self.budget)
 
-    def _finish(self, ids: list[str]) -> messages.Finished:
+    def _finish(self, ids: Sequence[str]) -> messages.Finished:
         self.budget.check_finish(ids, self._publisher.published)
         self._record.end_session(FinishAccepted(ids))
         self._record.events.emit("finish_accepted", submission_ids=", ".join(ids))
         return messages.Finished(ids)
 
     def _status(self) -> messages.Standing:
-        budget = self.budget
-        return messages.Standing(
-            episode_budget=budget.config.episode_budget,
-            episodes_remaining=budget.episodes_remaining,
-            episode_pool_size=budget.pool_size,
-            submissions_remaining=budget.submissions_remaining,
-            max_episodes_per_submission=budget.largest_submission,
-            max_candidates=budget.max_candidates,
-            finish_budget_policy=budget.config.finish_budget_policy,
+        return recast(
+            messages.Standing,
+            self.budget,
+            self.budget.config,
+            max_episodes_per_submission=self.budget.largest_submission,
             seconds_remaining=int(self.seconds_remaining),
             submissions=list(self._publisher.published.values()),
         )
@@ -153,11 +150,35 @@ class Session:
         return Refusal(code, f"the Host failed in {phase}, which ends the Run")
 
 
+def _feedback(charge: Charged, result: EvaluationResult, episodes_remaining: int) -> FeedbackFile:
+    return recast(
+        FeedbackFile,
+        charge,
+        result.feedback,
+        episodes_used=len(charge.episode_indices),
+        episodes_remaining=episodes_remaining,
+        indexed_episodes=[
+            recast(EpisodeEntry, episode, episode_index=index)
+            for index, episode in zip(charge.episode_indices, result.episodes, strict=True)
+        ],
+        artifacts=[
+            recast(
+                ArtifactEntry,
+                each,
+                path=f"artifacts/{each.name}",
+                sha256=sha256(each.content).hexdigest(),
+            )
+            for each in result.feedback.artifacts
+        ],
+    )
+
+
 def _parse(line: bytes) -> messages.Request:
     try:
         document = json.loads(line)
         if isinstance(document, dict) and document.get("protocol") != PROTOCOL:
             raise Refusal("protocol_mismatch", f"this Host speaks {PROTOCOL}")
-        return messages.structure(document)
+        request: messages.Request = from_json(messages.Request, document)
+        return request
     except (ValueError, RecursionError) as error:
         raise Refusal("invalid_request", f"the request is malformed: {error}") from None

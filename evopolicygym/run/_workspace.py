@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from codegen.runtime import Model
+from codegen.runtime import Record
 from evopolicygym._base.file_tree import File, write_files
 from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym.run._files import as_text
@@ -27,7 +27,7 @@ class Workspace:
         self._layout = layout
         self._staging_paths = (layout.staging / str(number) for number in count())
 
-    def put_file(self, path: str, content: Model | str) -> None:
+    def put_file(self, path: str, content: Record | str) -> None:
         staged = next(self._staging_paths)
         staged.write_bytes(content.encode() if isinstance(content, str) else as_text(content))
         self._move_in(staged, path)

@@ -11,14 +11,13 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from evopolicygym._records.runs import AssessmentConfig, RunConfig, ValidationConfig
+from evopolicygym._records.runs import AssessmentConfig, Recipe, RunConfig, ValidationConfig
 from evopolicygym.catalog import baseline_program
 from evopolicygym.errors import InputError
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
 from evopolicygym.run import _api, _recipe
 from evopolicygym.run._events import RunObserver
-from evopolicygym.run._recipe import Recipe
 from evopolicygym.run._stored import StoredRun, read_run
 from evopolicygym.skills import AgentSkill
 

@@ -14,8 +14,8 @@ from codegen.runtime.records import JsonForm
 from evopolicygym._records._run_rules import (
     AgentOptionsRules,
     AgentTaskRules,
+    as_words,
     frozen_identity,
-    words,
 )
 
 _set = object.__setattr__
@@ -83,7 +83,7 @@ class AgentInvocation(runtime.Record):
         readable_paths: Iterable[str] = (),
         settings_paths: Iterable[str] = (),
     ) -> None:
-        command_: Unchecked = words(command)
+        command_: Unchecked = as_words(command)
         if not (
             len(command_) >= 1
             and all(
@@ -96,7 +96,7 @@ class AgentInvocation(runtime.Record):
                 command,
             )
         _set(self, "command", command_)
-        recorded_command_: Unchecked = words(recorded_command)
+        recorded_command_: Unchecked = as_words(recorded_command)
         if not (
             len(recorded_command_) >= 1
             and all(type(item) is str and len(item) >= 1 for item in recorded_command_)
@@ -118,7 +118,7 @@ class AgentInvocation(runtime.Record):
                 instructions,
             )
         _set(self, "instructions", instructions)
-        inherited_environment_: Unchecked = words(inherited_environment)
+        inherited_environment_: Unchecked = as_words(inherited_environment)
         if not all(
             _check_agent_invocation_inherited_environment_item(item) is None
             for item in inherited_environment_
@@ -136,7 +136,7 @@ class AgentInvocation(runtime.Record):
                 stdout_media_type,
             )
         _set(self, "stdout_media_type", stdout_media_type)
-        readable_paths_: Unchecked = words(readable_paths)
+        readable_paths_: Unchecked = as_words(readable_paths)
         if not all(
             _check_agent_invocation_readable_paths_item(item) is None
             for item in readable_paths_
@@ -147,7 +147,7 @@ class AgentInvocation(runtime.Record):
                 readable_paths,
             )
         _set(self, "readable_paths", readable_paths_)
-        settings_paths_: Unchecked = words(settings_paths)
+        settings_paths_: Unchecked = as_words(settings_paths)
         if not all(
             _check_agent_invocation_settings_paths_item(item) is None
             for item in settings_paths_

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import inf
 from typing import Literal, SupportsFloat, TypeAlias
 
@@ -294,4 +295,131 @@ class RunConfig(RunConfigRules):
                 "workers": int | None,
                 "environment_timeout_seconds": float | None,
             }
+        )
+
+
+@attrs.frozen(init=False)
+class Recipe(runtime.Record):
+    """A Run's Benchmark and agent in words. Each field takes what the option of that
+    name does in `evopolicygym run`.
+    """
+
+    benchmark: str | None = None
+    """An installed name, or `module:Class`."""
+    agent: str | None = None
+    """The name of an agent, or a command."""
+    param: tuple[str, ...] = ()
+    """The Benchmark's parameters, each as `K=V`."""
+    memory: int | None = None
+    """A Policy's memory, in bytes."""
+    model: str | None = None
+    """The agent's model."""
+    effort: str | None = None
+    """How hard the model thinks."""
+    executable: str | None = None
+    """Where the agent's program is."""
+    agent_env: tuple[str, ...] | None = None
+    """Further variables that the agent inherits."""
+    agent_read: tuple[str, ...] | None = None
+    """Further files and folders that it may read."""
+    agent_settings: tuple[str, ...] | None = None
+    """Files and folders of its own that it may write."""
+
+    def __init__(
+        self,
+        benchmark: str | None = None,
+        agent: str | None = None,
+        param: Iterable[str] = (),
+        memory: int | None = None,
+        model: str | None = None,
+        effort: str | None = None,
+        executable: str | None = None,
+        agent_env: Iterable[str] | None = None,
+        agent_read: Iterable[str] | None = None,
+        agent_settings: Iterable[str] | None = None,
+    ) -> None:
+        if not ((type(benchmark) is str and len(benchmark) >= 1) or benchmark is None):
+            raise FieldError(
+                "Recipe.benchmark",
+                "a string of at least 1 character or null",
+                benchmark,
+            )
+        _set(self, "benchmark", benchmark)
+        if not ((type(agent) is str and len(agent) >= 1) or agent is None):
+            raise FieldError(
+                "Recipe.agent", "a string of at least 1 character or null", agent
+            )
+        _set(self, "agent", agent)
+        param_: Unchecked = runtime.to_tuple("Recipe.param", param)
+        if not all(type(item) is str for item in param_):
+            raise FieldError("Recipe.param", "items, each a string", param)
+        _set(self, "param", param_)
+        if not ((type(memory) is int and memory >= 1) or memory is None):
+            raise FieldError(
+                "Recipe.memory", "an integer of at least 1 or null", memory
+            )
+        _set(self, "memory", memory)
+        if not ((type(model) is str and len(model) >= 1) or model is None):
+            raise FieldError(
+                "Recipe.model", "a string of at least 1 character or null", model
+            )
+        _set(self, "model", model)
+        if not ((type(effort) is str and len(effort) >= 1) or effort is None):
+            raise FieldError(
+                "Recipe.effort", "a string of at least 1 character or null", effort
+            )
+        _set(self, "effort", effort)
+        if not (type(executable) is str or executable is None):
+            raise FieldError("Recipe.executable", "a string or null", executable)
+        _set(self, "executable", executable)
+        agent_env_: Unchecked = (
+            None
+            if agent_env is None
+            else runtime.to_tuple("Recipe.agent_env", agent_env)
+        )
+        if not (agent_env_ is None or all(type(item) is str for item in agent_env_)):
+            raise FieldError(
+                "Recipe.agent_env", "items, each a string or null", agent_env
+            )
+        _set(self, "agent_env", agent_env_)
+        agent_read_: Unchecked = (
+            None
+            if agent_read is None
+            else runtime.to_tuple("Recipe.agent_read", agent_read)
+        )
+        if not (agent_read_ is None or all(type(item) is str for item in agent_read_)):
+            raise FieldError(
+                "Recipe.agent_read", "items, each a string or null", agent_read
+            )
+        _set(self, "agent_read", agent_read_)
+        agent_settings_: Unchecked = (
+            None
+            if agent_settings is None
+            else runtime.to_tuple("Recipe.agent_settings", agent_settings)
+        )
+        if not (
+            agent_settings_ is None
+            or all(type(item) is str for item in agent_settings_)
+        ):
+            raise FieldError(
+                "Recipe.agent_settings", "items, each a string or null", agent_settings
+            )
+        _set(self, "agent_settings", agent_settings_)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "benchmark": str | None,
+                "agent": str | None,
+                "param": tuple[str, ...],
+                "memory": int | None,
+                "model": str | None,
+                "effort": str | None,
+                "executable": str | None,
+                "agent_env": tuple[str, ...] | None,
+                "agent_read": tuple[str, ...] | None,
+                "agent_settings": tuple[str, ...] | None,
+            },
+            is_open=True,
         )

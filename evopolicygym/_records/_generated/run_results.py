@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from math import inf
-from typing import Annotated, Literal, SupportsFloat, TypeAlias
+from typing import Annotated, ClassVar, Literal, SupportsFloat, TypeAlias
 
 import attrs
 
@@ -14,7 +14,9 @@ from codegen import runtime
 from codegen.runtime import FieldError, Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
-from evopolicygym._records._generated.evaluation import EpisodeSummary
+from evopolicygym._records._common_rules import ends
+from evopolicygym._records._generated.episode import PolicyFailure
+from evopolicygym._records._generated.evaluation import EpisodeStatus, EpisodeSummary
 from evopolicygym._records._generated.feedback import Feedback
 from evopolicygym._records._generated.spec import ScoreDirection
 from evopolicygym._records._run_rules import (
@@ -22,14 +24,16 @@ from evopolicygym._records._run_rules import (
     TrialRules,
     ValidationResultRules,
     event_fields,
+    numbered,
+    summaries,
+    unnumbered,
 )
 from evopolicygym._records.programs import Program, program_from_json, program_to_json
 from evopolicygym.policy import PolicyScalar, PolicyValue, copy_policy_value
+from evopolicygym.statistics import finite_ends
 
 _set = object.__setattr__
-_VALIDATION_CANDIDATE_RESULT_PROGRAM_DIGEST_PATTERN = runtime.ecma_pattern(
-    "^sha256:[0-9a-f]{64}$"
-)
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 _TERMINAL_REASON_VALUES = frozenset(
     {
         "evaluation_failed", "validation_failed", "assessment_failed", "finished",
@@ -140,7 +144,7 @@ class ValidationCandidateResult(TrialRules):
     submission_id: str
     """The submission's id, from `submission-000001` upward."""
     program_digest: str
-    """The digest of its Program."""
+    """A SHA-256 hash."""
     score: float
     """Its score on the Validation Episodes."""
     episodes: int
@@ -173,10 +177,7 @@ class ValidationCandidateResult(TrialRules):
                 submission_id,
             )
         _set(self, "submission_id", submission_id)
-        if not (
-            type(program_digest) is str
-            and _VALIDATION_CANDIDATE_RESULT_PROGRAM_DIGEST_PATTERN(program_digest)
-        ):
+        if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "ValidationCandidateResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
@@ -202,16 +203,7 @@ class ValidationCandidateResult(TrialRules):
             )
         _set(self, "policy_failures", policy_failures)
         _set(self, "feedback_content", copy_policy_value(feedback_content))
-        episode_results_: Unchecked = runtime.to_tuple(
-            "ValidationCandidateResult.episode_results", episode_results
-        )
-        if not all(type(item) is EpisodeSummary for item in episode_results_):
-            raise FieldError(
-                "ValidationCandidateResult.episode_results",
-                "items, each EpisodeSummary",
-                episode_results,
-            )
-        _set(self, "episode_results", episode_results_)
+        _set(self, "episode_results", summaries(episode_results))
         episode_scores_: Unchecked = tuple(
             runtime.to_real(item)
             for item in runtime.to_tuple(
@@ -239,8 +231,9 @@ class ValidationCandidateResult(TrialRules):
                 "episodes": int,
                 "policy_failures": int,
                 "feedback_content": _JsonPolicyValue,
-                "episode_results": tuple[EpisodeSummary, ...],
+                "episode_results": _JsonTuple,
                 "episode_scores": tuple[float, ...],
+                "interval": _JsonTuple3,
             }
         )
 
@@ -344,7 +337,7 @@ class AssessmentResult(TrialRules):
     submission_id: str
     """The submission's id, from `submission-000001` upward."""
     program_digest: str
-    """The digest of its Program."""
+    """A SHA-256 hash."""
     split: str
     """The split of the Episodes."""
     episodes: int
@@ -386,10 +379,7 @@ class AssessmentResult(TrialRules):
                 submission_id,
             )
         _set(self, "submission_id", submission_id)
-        if not (
-            type(program_digest) is str
-            and _VALIDATION_CANDIDATE_RESULT_PROGRAM_DIGEST_PATTERN(program_digest)
-        ):
+        if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "AssessmentResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
@@ -434,16 +424,7 @@ class AssessmentResult(TrialRules):
             )
         _set(self, "policy_failures", policy_failures)
         _set(self, "feedback_content", copy_policy_value(feedback_content))
-        episode_results_: Unchecked = runtime.to_tuple(
-            "AssessmentResult.episode_results", episode_results
-        )
-        if not all(type(item) is EpisodeSummary for item in episode_results_):
-            raise FieldError(
-                "AssessmentResult.episode_results",
-                "items, each EpisodeSummary",
-                episode_results,
-            )
-        _set(self, "episode_results", episode_results_)
+        _set(self, "episode_results", summaries(episode_results))
         episode_scores_: Unchecked = tuple(
             runtime.to_real(item)
             for item in runtime.to_tuple(
@@ -474,8 +455,9 @@ class AssessmentResult(TrialRules):
                 "score": float,
                 "policy_failures": int,
                 "feedback_content": _JsonPolicyValue,
-                "episode_results": tuple[EpisodeSummary, ...],
+                "episode_results": _JsonTuple,
                 "episode_scores": tuple[float, ...],
+                "interval": _JsonTuple3,
             }
         )
 
@@ -583,6 +565,7 @@ class RunEvent(runtime.Record):
     scores.
     """
 
+    schema: ClassVar[Literal["evopolicygym/run-event/v1"]] = "evopolicygym/run-event/v1"
     name: str
     """What happened."""
     time_unix_ns: int
@@ -618,13 +601,92 @@ class RunEvent(runtime.Record):
     def _json_form() -> JsonForm:
         return JsonForm(
             {
-                "name": str,
+                "schema": Literal["evopolicygym/run-event/v1"],
+                "event": str,
                 "time_unix_ns": int,
                 "monotonic_ns": int,
                 "fields": Mapping[str, str | float | bool | None],
+            },
+            names={"event": "name"},
+            tags=("schema",),
+        )
+
+
+@attrs.frozen(init=False)
+class EpisodeEntry(runtime.Record):
+    """The outcome of one Episode."""
+
+    episode_index: int
+    """Its position in the training pool, or among the held-out Episodes."""
+    status: EpisodeStatus
+    """Whether an Episode reached its end."""
+    reward: float | None
+    steps: int
+    failure: PolicyFailure | None
+    detail: str | None
+    """A failure's traceback, stuck line or broken constraint."""
+
+    def __init__(
+        self,
+        episode_index: int,
+        status: EpisodeStatus,
+        reward: SupportsFloat | None,
+        steps: int,
+        failure: PolicyFailure | None,
+        detail: str | None,
+    ) -> None:
+        if not (type(episode_index) is int and episode_index >= 0):
+            raise FieldError(
+                "EpisodeEntry.episode_index", "an integer of at least 0", episode_index
+            )
+        _set(self, "episode_index", episode_index)
+        if not (type(status) is str and status in {"completed", "policy_failed"}):
+            raise FieldError(
+                "EpisodeEntry.status", "one of 'completed', 'policy_failed'", status
+            )
+        _set(self, "status", status)
+        reward_: Unchecked = runtime.to_real(reward)
+        if not ((type(reward_) is float and -inf < reward_ < inf) or reward_ is None):
+            raise FieldError("EpisodeEntry.reward", "a number or null", reward)
+        _set(self, "reward", reward_)
+        if not (type(steps) is int and steps >= 0):
+            raise FieldError("EpisodeEntry.steps", "an integer of at least 0", steps)
+        _set(self, "steps", steps)
+        if not (
+            failure is None
+            or (
+                type(failure) is str
+                and failure
+                in {"exception", "timeout", "invalid_action", "protocol_error"}
+            )
+        ):
+            raise FieldError(
+                "EpisodeEntry.failure",
+                "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
+                failure,
+            )
+        _set(self, "failure", failure)
+        if not (type(detail) is str or detail is None):
+            raise FieldError("EpisodeEntry.detail", "a string or null", detail)
+        _set(self, "detail", detail)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "episode_index": int,
+                "status": EpisodeStatus,
+                "reward": float | None,
+                "steps": int,
+                "failure": PolicyFailure | None,
+                "detail": str | None,
             }
         )
 
 
 _JsonProgram: TypeAlias = Annotated[Program, Codec(program_to_json, program_from_json)]
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
+_JsonTuple: TypeAlias = Annotated[
+    tuple[EpisodeSummary, ...], Codec(numbered, unnumbered)
+]
+_JsonTuple3: TypeAlias = Annotated[tuple[float, ...] | None, Codec(finite_ends, ends)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import attrs
 
@@ -28,6 +28,9 @@ class BenchmarkSpec(BenchmarkSpecRules):
     credential.
     """
 
+    schema: ClassVar[Literal["evopolicygym/benchmark-spec/v1"]] = (
+        "evopolicygym/benchmark-spec/v1"
+    )
     id: str
     """The Benchmark's stable identity. A change that makes scores incomparable needs a
     new one.
@@ -110,6 +113,7 @@ class BenchmarkSpec(BenchmarkSpecRules):
     def _json_form() -> JsonForm:
         return JsonForm(
             {
+                "schema": Literal["evopolicygym/benchmark-spec/v1"],
                 "id": str,
                 "description": str,
                 "observation_space": _JsonPolicyValue,
@@ -119,7 +123,9 @@ class BenchmarkSpec(BenchmarkSpecRules):
                 "primary_metric": str,
                 "score_direction": ScoreDirection,
                 "environment_parameters": _JsonMapping,
-            }
+                "environment_digest": str,
+            },
+            tags=("schema",),
         )
 
 

@@ -1,58 +1,13 @@
-"""A comparison as text and as JSON."""
+"""A comparison as text."""
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from evopolicygym.cli._summary import interval_json
-from evopolicygym.comparison import Comparison, Difference, Entry
-from evopolicygym.policy import PolicyValue
+from evopolicygym.comparison import Comparison, Entry
 from evopolicygym.statistics import Interval
-
-
-def as_json(comparison: Comparison) -> dict[str, PolicyValue]:
-    spec = comparison.benchmark
-    return {
-        "benchmark_id": spec.id,
-        "environment_digest": spec.environment_digest,
-        "primary_metric": spec.primary_metric,
-        "score_direction": spec.score_direction,
-        "split": comparison.config.split,
-        "episodes": comparison.config.episodes,
-        "confidence": comparison.confidence,
-        "method": comparison.method,
-        "programs": [
-            {
-                "name": entry.name,
-                "program_digest": entry.result.program_digest,
-                "score": entry.score,
-                "interval": interval_json(entry.interval),
-                "failures": entry.failures,
-            }
-            for entry in comparison.entries
-        ],
-        "differences": [difference_json(each) for each in comparison.differences],
-        "best": comparison.best,
-        "contenders": [*comparison.contenders],
-        "verdict": _conclusion(comparison),
-    }
-
-
-def difference_json(pair: Difference) -> dict[str, PolicyValue]:
-    return {
-        "program": pair.program,
-        "reference": pair.reference,
-        "difference": pair.difference if math.isfinite(pair.difference) else None,
-        "interval": interval_json(pair.interval),
-        "verdict": pair.verdict,
-        "wins": pair.wins,
-        "losses": pair.losses,
-        "ties": pair.ties,
-        "episodes_needed": pair.episodes_needed,
-    }
 
 
 def as_text(comparison: Comparison) -> str:
@@ -75,7 +30,7 @@ def as_text(comparison: Comparison) -> str:
         for pair in pairs
     ]
     heading = ("Pair", "Difference", f"{level} interval", "Won/lost/tied", "Verdict")
-    notes = [_conclusion(comparison)]
+    notes = [conclusion(comparison)]
     if len(pairs) > 1:
         notes.append(f"The {len(pairs)} intervals are widened so that all hold at {level}.")
     if comparison.method == "paired_bootstrap":
@@ -91,7 +46,7 @@ def as_text(comparison: Comparison) -> str:
     return "\n\n".join(blocks)
 
 
-def _conclusion(comparison: Comparison) -> str:
+def conclusion(comparison: Comparison) -> str:
     names = [entry.name for entry in comparison.entries]
     if best := comparison.best:
         return f"{best} is better than {_listing([name for name in names if name != best])}."

@@ -7,7 +7,6 @@ planning, Feedback and scoring. Exits with 1 if there is an issue.
 from __future__ import annotations
 
 import argparse
-import json
 from typing import TYPE_CHECKING
 
 from evopolicygym.cli import _options
@@ -36,7 +35,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from evopolicygym._records.conformance import describe_report
-    from evopolicygym._records.converter import to_json
     from evopolicygym.authoring import check_benchmark
     from evopolicygym.catalog import read_parameters
 
@@ -49,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
             parameters=read_parameters(arguments.benchmark, arguments.param),
         )
     if arguments.json:
-        print(json.dumps(to_json(report), allow_nan=False))
+        _options.print_json(report)
     else:
         print(describe_report(report))
     return 0 if report.passed else 1

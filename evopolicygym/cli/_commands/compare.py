@@ -63,7 +63,11 @@ def run(arguments: argparse.Namespace) -> int:
             on_summary=advance,
         )
     if arguments.json:
-        _options.print_json(summary.as_json(comparison))
+        from evopolicygym._records.commands.compare import Compared
+
+        spec, verdict = comparison.benchmark, summary.conclusion(comparison)
+        sources = comparison, spec, comparison.config
+        _options.print_as(Compared, *sources, benchmark_id=spec.id, verdict=verdict)
     else:
         print(summary.as_text(comparison))
     return 0

@@ -56,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from evopolicygym.catalog import baseline_program
     from evopolicygym.cli import _summary
+    from evopolicygym.statistics import mean_interval
 
     if arguments.policy_version is not None and not arguments.record:
         raise InputError("--policy-version has no effect without --record STORE")
@@ -68,15 +69,18 @@ def run(arguments: argparse.Namespace) -> int:
             spec = benchmark.spec
     except (EvaluationError, EvaluationInterrupted) as error:
         if arguments.json and not isinstance(error, InputError):
-            _options.print_json(_summary.unfinished_json(error))
+            from evopolicygym._records.commands.evaluate import Unfinished
+
+            cause = str(error) if isinstance(error, EvaluationError) else "interrupted"
+            _options.print_as(Unfinished, error, error=cause)
         elif error.episodes:
             print(_summary.unfinished_text(error.episodes, arguments.episodes), flush=True)
         raise
     if arguments.json:
-        document = _summary.result_json(result)
-        if recorded:
-            document["environment_version"] = recorded.environment_version
-        _options.print_json(document)
+        from evopolicygym._records.commands.evaluate import Evaluated
+
+        interval = mean_interval(result.episode_scores)
+        _options.print_as(Evaluated, result, result.feedback, recorded, interval=interval)
     else:
         print(_summary.result_text(result, spec, arguments.split, arguments.seed))
         if recorded:

@@ -24,7 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     installed = installed_benchmarks()
     if arguments.json:
-        _options.print_json([entry._asdict() for entry in installed])
+        from evopolicygym._records.commands.list import Listed
+
+        _options.print_json([Listed(*entry) for entry in installed])
     elif installed:
         width = max(len(entry.name) for entry in installed)
         for entry in installed:

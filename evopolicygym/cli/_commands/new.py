@@ -51,15 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
             toolkit=arguments.toolkit,
         )
     if arguments.json:
-        _options.print_json(
-            {
-                "directory": str(made.directory),
-                "name": made.name,
-                "target": made.target,
-                "files": list(made.files),
-                "notes": list(made.notes),
-            }
-        )
+        from evopolicygym._records.commands.new import Made
+
+        _options.print_as(Made, made)
         return 0
     print(f"Wrote the benchmark {made.name} ({made.target}). Next:\n")
     print(f"  cd {shlex.quote(str(made.directory))}")

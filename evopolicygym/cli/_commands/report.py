@@ -8,13 +8,8 @@ changed in each Program. It needs no network, and shows no seed or scenario.
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
 
 from evopolicygym.cli import _options
-
-if TYPE_CHECKING:
-    from evopolicygym.policy import PolicyValue
-    from evopolicygym.report import Group, Section
 
 EXAMPLES = """
 evopolicygym report rollouts.sqlite -o report.html
@@ -56,48 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
         episode=arguments.episode,
     )
     if arguments.json:
-        _options.print_json(
-            {
-                "output": arguments.output,
-                "kind": "run" if report.run else "trajectories",
-                "episodes": report.episodes,
-                "sections": [_section_json(section) for section in report.sections],
-            }
-        )
+        from evopolicygym._records.commands.report import Reported
+
+        kind = "run" if report.run else "trajectories"
+        _options.print_as(Reported, report, output=arguments.output, kind=kind)
     else:
         groups = sum(len(section.groups) for section in report.sections)
         apart = f", in {groups:,} groups that are scored apart" if groups > 1 else ""
         noun = "Episode" if report.episodes == 1 else "Episodes"
         print(f"Wrote {arguments.output}: {report.episodes:,} {noun}{apart}.")
     return 0
-
-
-def _section_json(section: Section) -> dict[str, PolicyValue]:
-    return {
-        "benchmark_id": section.benchmark_id,
-        "environment_version": section.environment_version,
-        "primary_metric": section.primary_metric,
-        "score_direction": section.score_direction,
-        "groups": [_group_json(group) for group in section.groups],
-        "failures": [
-            {"failure": c.failure, "message": c.message, "count": c.count, "example": c.example}
-            for c in section.causes
-        ],
-    }
-
-
-def _group_json(group: Group) -> dict[str, PolicyValue]:
-    from evopolicygym.cli._summary import interval_json
-
-    return {
-        "label": group.label,
-        "program_digest": group.program_digest,
-        "policy_version": group.policy_version,
-        "split": group.split,
-        "episodes": group.episodes,
-        "tasks": group.tasks,
-        "failed": group.failed,
-        "score": group.score,
-        "interval": interval_json(group.interval),
-        "mean_return": group.mean_return,
-    }

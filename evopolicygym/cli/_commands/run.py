@@ -104,7 +104,10 @@ def run(arguments: argparse.Namespace) -> int:
     with _options.stdout_to_stderr():
         stored = _run_jobs.perform(arguments)
     if arguments.json:
-        _options.print_json(_run_summary.as_json(stored))
+        from evopolicygym._records.commands.run import Ran
+
+        candidates = stored.validation and stored.validation.candidates
+        _options.print_as(Ran, stored, benchmark_id=stored.benchmark.id, validation=candidates)
     else:
         print(_run_summary.as_text(stored))
     return int(not arguments.assess and str(stored.terminal_reason).endswith("_failed"))
