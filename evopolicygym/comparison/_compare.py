@@ -15,10 +15,10 @@ from evopolicygym._records import (
     EvaluationConfig,
     EvaluationResult,
 )
-from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison import _rescoring
 from evopolicygym.comparison._paired import Difference, Judge, paired_differences
+from evopolicygym.episode import Rules
 from evopolicygym.errors import InputError
 from evopolicygym.evaluation import Evaluator, plan_episodes
 from evopolicygym.execution import Execution
@@ -101,7 +101,7 @@ def compare(
     records: dict[str, list[EpisodeRecord]] = {name: [] for name in programs}
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
         plan = plan_episodes(benchmark, config.split, seed=config.seed, count=config.episodes)
-        has_own_feedback = id(feedback_reducer(benchmark)) != id(benchmark)
+        has_own_feedback = Rules(benchmark).needs_records
         results = {
             name: evaluator.evaluate(
                 program,

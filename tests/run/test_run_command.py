@@ -97,7 +97,7 @@ def test_a_failed_agent_exits_1_with_its_last_words(tmp_path):
     done = evopolicygym(tmp_path, "cartpole", "--agent", agent, "--record-to", "run", "--quiet")
     assert (done.returncode, done.stderr) == (1, "")
     assert "exited with status 4" in done.stdout
-    assert "not logged in?[2J" in done.stdout
+    assert r"not logged in\x1b[2J" in done.stdout
 
 
 @pytest.mark.parametrize(
