@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from evopolicygym._records import Artifact, ArtifactRetention
+from evopolicygym._records import ARTIFACT_MAX_BYTES, Artifact, ArtifactRetention
 
 __all__ = [
     "ARTIFACT_MAX_BYTES",
@@ -12,7 +12,5 @@ __all__ = [
     "ArtifactRetention",
 ]
 
-# The schema enforces the first two, and the third follows from them.
-ARTIFACT_MAX_BYTES: Final = 16 * 2**20
-FEEDBACK_MAX_ARTIFACTS: Final = 1024
+FEEDBACK_MAX_ARTIFACTS: Final = 1024  # as the schema of Feedback has it
 FEEDBACK_MAX_ARTIFACT_BYTES: Final = FEEDBACK_MAX_ARTIFACTS * ARTIFACT_MAX_BYTES

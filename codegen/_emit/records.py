@@ -8,10 +8,13 @@ from codegen._emit.carriers import NULL, Carrier, Carriers, either
 from codegen._emit.checks import Checks
 from codegen._emit.classes import description
 from codegen._emit.text import ALWAYS, Lines, block, docstring, literal, unless
-from codegen._naming import snake_case
+from codegen._naming import Namespace, snake_case
 from codegen._nodes import Kind, Node
 from codegen._views import View
 from codegen.runtime import Unchecked
+
+# A parameter with one of these names would hide it from the constructor.
+_RESERVED = "all bool bytes float inf int item len map mismatch runtime self str tuple type"
 
 
 class _Member(NamedTuple):
@@ -66,7 +69,7 @@ class Records:
     def _member(self, record: str, owner: View, key: str, shared: dict[str, Unchecked]) -> _Member:
         nodes, view = owner.property_nodes[key], owner.properties[key]
         options = self._carriers.wiring.of(*nodes)
-        name = options.get("name") or snake_case(key)
+        name = Namespace(_RESERVED.split()).claim(options.get("name") or snake_case(key))
         carrier = self._carriers.of(view, nodes, f"{record}.{name}")
         texts, defaults = _annotations(nodes, "description"), _annotations(nodes, "default")
         member = _Member(key, name, carrier, docstring(next(iter(texts), None)))

@@ -15,6 +15,7 @@ import attrs
 import cattrs
 from cattrs.cols import homogenous_tuple_structure_factory, list_structure_factory
 from cattrs.errors import AttributeValidationNote, BaseValidationError, IterableValidationNote
+from cattrs.fns import identity
 from cattrs.gen import (
     make_dict_structure_fn_from_attrs,
     make_dict_unstructure_fn_from_attrs,
@@ -49,26 +50,25 @@ class RuleError(ValidationError):
 def record_converter() -> cattrs.Converter:
     """A new converter for records, and for tuples, lists, mappings and unions of them."""
     converter = cattrs.Converter(unstruct_collection_overrides={tuple: list})
-    reading: list[tuple[Callable[[Unchecked], bool], Callable[..., _Hook]]] = [
+    for applies, reader in [
         (lambda kind: len(members(kind)) > 1, _union_reader),
-        (_is_leaf, lambda kind, _: _whole if int in members(kind) else _same),
         (_is_container, _container_reader),
-        (_has_codec, lambda kind, _: lambda value, _: _codec(kind).from_json(value)),
         (is_record, _record_reader),
-    ]
-    for applies, factory in reading:
-        converter.register_structure_hook_factory(applies, partial(_hook_for, factory))
-    converter.register_unstructure_hook_func(_is_leaf, cattrs.fns.identity)
+    ]:
+        converter.register_structure_hook_factory(applies, partial(_placing, reader))
+    converter.register_structure_hook_factory(_has_codec, _codec_reader)
+    converter.register_structure_hook_factory(_is_leaf, _leaf_reader)
+    for kind in (str, bool, int, float):  # cattrs looks a class up before it asks any factory
+        converter.register_structure_hook(kind, _leaf_reader(kind))
+    converter.register_unstructure_hook_func(_is_leaf, identity)
     converter.register_unstructure_hook_factory(_has_codec, lambda kind: _codec(kind).to_json)
     converter.register_unstructure_hook_factory(is_record, _record_writer)
     return converter
 
 
-def _hook_for(factory: Callable[..., _Hook], kind: object, converter: cattrs.Converter) -> _Hook:
-    """The factory's hook, with whatever it raises turned into one error that has a place."""
-    hook = factory(kind, converter)
-    if hook in (_same, _whole):
-        return hook
+def _placing(reader: Callable[..., _Hook], kind: object, converter: cattrs.Converter) -> _Hook:
+    """The reader's hook, with whatever it raises turned into one error that has a place."""
+    hook = reader(kind, converter)
 
     def placed(value: object, _: object) -> object:
         try:
@@ -123,6 +123,15 @@ def _has_codec(kind: object) -> bool:
 def _codec(kind: object) -> Codec:
     codec: Codec = get_args(kind)[-1]
     return codec
+
+
+def _codec_reader(kind: object) -> _Hook:
+    from_json = _codec(kind).from_json
+    return lambda value, _: from_json(value)
+
+
+def _leaf_reader(kind: object) -> _Hook:
+    return _whole if int in members(kind) else _same
 
 
 def _same(value: object, _: object) -> object:
@@ -204,7 +213,9 @@ def _attributes(kind: type, form: JsonForm) -> dict[str, attrs.Attribute[object]
     for key, annotation in form.types.items():
         name = form.names.get(key, key)
         field = fields.get(name) or attrs.fields(attrs.make_class("Derived", [name]))[0]
-        attributes[key] = field.evolve(type=annotation)
+        # cattrs spends no call on reading an attribute that claims to have a converter.
+        is_plain = _is_leaf(annotation) and _leaf_reader(annotation) is _same
+        attributes[key] = field.evolve(type=annotation, converter=identity if is_plain else None)
     return attributes
 
 
@@ -238,7 +249,12 @@ def _record_reader(annotation: Unchecked, converter: cattrs.Converter) -> _Hook:
     # cattrs wants every type variable bound, though the form has the types of those fields.
     bound = {variable.__name__: object for variable in getattr(kind, "__parameters__", ())}
     hook = make_dict_structure_fn_from_attrs(
-        [*fields.values()], kind, converter, bound, **overrides
+        [*fields.values()],
+        kind,
+        converter,
+        bound,
+        _cattrs_prefer_attrib_converters=True,
+        **overrides,
     )
     known = frozenset(form.types)
     required = {key: None for key, each in fields.items() if each.default is attrs.NOTHING}

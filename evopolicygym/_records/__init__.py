@@ -28,8 +28,10 @@ from evopolicygym._records._generated.feedback import Artifact, ArtifactRetentio
 from evopolicygym._records._generated.program import ProgramLimits
 from evopolicygym._records._generated.skill import AgentSkillLimits
 from evopolicygym._records._generated.spec import BenchmarkSpec, ScoreDirection
+from evopolicygym._records._rules import ARTIFACT_MAX_BYTES
 
 __all__ = [
+    "ARTIFACT_MAX_BYTES",
     "AgentSkillLimits",
     "Artifact",
     "ArtifactRetention",

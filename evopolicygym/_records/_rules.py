@@ -13,7 +13,7 @@ from math import fsum, isclose
 from typing import Final
 
 from codegen.runtime import FieldError, Json, Model, Record, ValidationError, plain
-from evopolicygym._base.json_values import to_json
+from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 ARTIFACT_MAX_BYTES: Final = 16 * 2**20
@@ -49,6 +49,12 @@ def _holds_model(value: object) -> bool:
 
 def typed_to_json(value: object) -> Json:
     return to_json(plain(value))
+
+
+def mapping_from_json(document: object) -> PolicyValue:
+    if not isinstance(entries := from_json(document), dict):
+        raise ValidationError("", "an object", document)
+    return entries
 
 
 def to_base64(content: bytes) -> str:

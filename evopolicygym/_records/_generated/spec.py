@@ -13,7 +13,7 @@ import attrs
 from codegen.runtime import FieldError, Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
-from evopolicygym._records._rules import BenchmarkSpecRules
+from evopolicygym._records._rules import BenchmarkSpecRules, mapping_from_json
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
 _set = object.__setattr__
@@ -131,5 +131,5 @@ class BenchmarkSpec(BenchmarkSpecRules):
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
 _JsonMapping: TypeAlias = Annotated[
-    Mapping[str, PolicyValue], Codec(to_json, from_json)
+    Mapping[str, PolicyValue], Codec(to_json, mapping_from_json)
 ]
