@@ -12,11 +12,22 @@ from codegen._emit.checks import Checks
 from codegen._emit.dispatch import by_tag, table_by_tag
 from codegen._emit.fields import Attribute, Fields, constant_run
 from codegen._emit.objects import has
-from codegen._emit.scope import stem
-from codegen._emit.text import ALWAYS, NEVER, Lines, Test, block, reachable, when
+from codegen._emit.scope import element_of, stem
+from codegen._emit.text import ALWAYS, NEVER, Lines, Test, block, literal, reachable, when
 from codegen._nodes import Kind
-from codegen._shapes import Entries, Items, Leaf, Struct, Union, scalar_members, shape_of
+from codegen._shapes import (
+    Entries,
+    Items,
+    Leaf,
+    Struct,
+    Union,
+    changes_form,
+    parts_of,
+    scalar_members,
+    shape_of,
+)
 from codegen._views import View
+from codegen.runtime import Unchecked
 
 _DEEPEST_INLINE_LIST = 2
 _CONTAINERS = Kind.ARRAY | Kind.OBJECT | Kind.TUPLE
@@ -29,7 +40,7 @@ class Builders:
         self._annotations = annotations
         self._in_space = checks.scope.dialect is not Dialect.JSON
         self._drafts: dict[View, str] = {}
-        self.fields = Fields(annotations, self.function)
+        self.fields = Fields(annotations, self._default)
 
     def function(self, view: View) -> str:
         def write(name: str) -> Lines:
@@ -46,7 +57,7 @@ class Builders:
             case Items():
                 return self._items(shape)
             case Entries():
-                return self._entries(view, shape, "value")
+                return self._entries(view, shape)
         return [f"return {self._typed(view, 'value')}"]
 
     def _typed(self, view: View, value: str, depth: int = 0) -> str:
@@ -57,11 +68,23 @@ class Builders:
         if isinstance(shape, Items) and depth < _DEEPEST_INLINE_LIST:
             if not (shape.prefix or shape.is_tuple):
                 return self._each(shape.rest, value, depth)
+        elif isinstance(shape, Entries) and not any(map(self._changes, parts_of(shape))):
+            return f"dict({value})"
         elif isinstance(shape, Union) and value.isidentifier() and len(shape.arms) == 1:
             arm = shape.arms[0]
             if table := table_by_tag(self._scope, "build", view, arm, self.function):
                 return f"{table}[{value}[{arm.tag!r}]]({value})"
         return f"{self.function(view)}({value})"
+
+    def _default(self, view: View, value: Unchecked) -> str:
+        """An expression for a fresh list or object of the view's type."""
+        is_ready = not changes_form(view) and all(type(each) is str for each in value)
+        if is_ready and (isinstance(value, list) or not value):
+            return literal(value)
+        return f"{self.function(view)}({literal(value)})"
+
+    def _changes(self, view: View) -> bool:
+        return self._simple(view, "value") != "value"
 
     def _simple(self, view: View, value: str) -> str | None:
         """The typed form where there is nothing to build. It leaves None and ABSENT as they are.
@@ -90,7 +113,7 @@ class Builders:
         return value
 
     def _each(self, child: View, items: str, depth: int = 0) -> str:
-        item = f"item_{depth + 1}" if depth else "item"
+        item = element_of(items)
         typed = self._typed(child, item, depth + 1) if child.kinds else item
         return f"list({items})" if typed == item else f"[{typed} for {item} in {items}]"
 
@@ -127,6 +150,9 @@ class Builders:
         lines: Lines = []
         for each in tested:
             is_kind = self._checks.conditions.is_kind(kinds_by_body[each], "value")
+            is_short = tested == [each] and len(each) == 1 and " if " not in each[0]
+            if is_short and otherwise == ("return value",):
+                return [f"{each[0]} if {is_kind.yes} else value"]
             lines += block(f"if {is_kind.yes}", list(each))
         return [*lines, *otherwise]
 
@@ -151,13 +177,14 @@ class Builders:
         for source, child in reversed(shape.by_pattern):
             if child.kinds and (own := self._typed(child, "item", 1)) != typed:
                 matches = self._checks.conditions.pattern(source, stem(view), "key")
-                typed = f"({own}) if {matches.yes} else {typed}" if typed else own
+                operand = f"({own})" if " if " in own else own
+                typed = f"{operand} if {matches.yes} else {typed}" if typed else own
         return typed or "item"
 
-    def _entries(self, view: View, shape: Entries, source: str) -> Lines:
+    def _entries(self, view: View, shape: Entries) -> Lines:
         if (typed := self._entry(view, shape)) == "item":
-            return [f"return dict({source})"]
-        return [f"return {{key: {typed} for key, item in {source}.items()}}"]
+            return ["return dict(value)"]
+        return [f"return {{key: {typed} for key, item in value.items()}}"]
 
     def draft(self, view: View) -> str:
         """Bind a class to its functions, and name the writable twin that its builder fills."""
@@ -174,7 +201,9 @@ class Builders:
             keys = self._checks.objects.key_set(view, [each.key for each in attributes])
             extra = f"runtime.others(value, {keys})"
             if (typed := self._entry(view, shape.extra)) != "item":
-                extra = f"{{key: {typed} for key, item in value.items() if key not in {keys}}}"
+                extra = f"{{key: {typed} for key, item in {extra}.items()}}"
+            if all(each.field.required for each in attributes):
+                extra += f" if len(value) > {len(attributes)} else {{}}"
             lines.append(f"draft.extra = {extra}")
         if constants := constant_run(view, attributes):
             lines.append(f"runtime.fill(draft, {self._checks.objects.constant_table(view)})")

@@ -15,13 +15,14 @@ from codegen._emit.text import (
     Test,
     any_of,
     block,
+    ending_in_none,
     mismatch,
     reachable,
     unless,
     when,
 )
 from codegen._nodes import Kind, is_one_group
-from codegen._shapes import Arm, Union, is_scalar, shape_of
+from codegen._shapes import Arm, Entries, Items, Union, is_scalar, shape_of
 from codegen._views import View
 
 
@@ -38,16 +39,16 @@ class Checks(Inliner):
 
         return self.scope.function_of("check", view, write)
 
-    def _body(self, view: View) -> Lines:
+    def _body(self, view: View, known: Kind = Kind.ALL) -> Lines:
         shape = shape_of(view)
         if isinstance(shape, Union):
             return self._union(view, shape)
-        lines = self._own_limits(view, "value")
+        lines = self._own_limits(view, "value", known=known)
         if view.kinds is Kind.OBJECT:
             lines += self.objects.statements(view)
         elif view.kinds in (Kind.ARRAY, Kind.TUPLE):
             lines += self._array(view)
-        return reachable([*lines, *self._logic.statements(view), "return None"])
+        return ending_in_none(lines + self._logic.statements(view))
 
     def _union(self, view: View, shape: Union) -> Lines:
         def candidates(members: list[View], known: Kind) -> Lines:
@@ -56,6 +57,8 @@ class Checks(Inliner):
                 test = any_of(self.conditions.holds(member, "value", known) for member in members)
                 expected = ", or ".join(dict.fromkeys(map(wording.describe, members)))
                 return reachable([*unless(test, mismatch(expected, "value")), "return None"])
+            if len(members) == 1 and _is_anonymous_container(members[0], known):
+                return self._body(members[0], known)
             functions = [self.function(member) for member in members]
             if len(functions) == 1:
                 return [f"return {functions[0]}(value)"]
@@ -117,3 +120,10 @@ class Checks(Inliner):
                 what = wording.describe(wanted) if is_scalar(wanted) else "what `contains` asks for"
                 lines += unless(test, mismatch(f"a list with {amount} being {what}", "value"))
         return lines
+
+
+def _is_anonymous_container(view: View, known: Kind) -> bool:
+    """Such a member of a union is checked in place, since nothing else refers to it."""
+    is_container = isinstance(shape_of(view), Items | Entries) and view.kinds is known
+    is_named = view.is_whole and view.site and view.site.is_named
+    return is_container and not (is_named or view.has_logic)

@@ -38,7 +38,7 @@ class Classes:
             *self._to_plain(view, shape, attributes),
         ]
         body = [line for section in sections if section for line in ("", *section)][1:]
-        return ["@attrs.frozen", *block(f"class {name}(runtime.Model)", body)]
+        return ["@attrs.frozen", *block(f"class {name}(runtime.{self._base(view)})", body)]
 
     def _declarations(self, shape: Struct, attributes: list[Attribute]) -> Lines:
         lines: Lines = []
@@ -74,14 +74,18 @@ class Classes:
         outline = self._outline(view, shape, attributes, instances)
         if not instances:
             return [block(header, outline)]
+        outlined = block("def __outline__(self) -> dict[str, Unchecked]", outline)
+        if self._base(view) == "JsonModel":
+            return [outlined]
         lines = ["plain = self.__outline__()"]
         for attribute in attributes:
             if attribute.key in instances:
                 lines += _store(attribute, self._plain(attribute))
-        return [
-            block(header, [*lines, "return plain"]),
-            block("def __outline__(self) -> dict[str, Unchecked]", outline),
-        ]
+        return [block(header, [*lines, "return plain"]), outlined]
+
+    def _base(self, view: View) -> str:
+        """A space's classes spell out all of `to_plain`, since it runs at every step."""
+        return "JsonModel" if view.views.dialect is Dialect.JSON and parts(view) else "Model"
 
     def _outline(
         self, view: View, shape: Struct, attributes: list[Attribute], instances: list[str]
@@ -101,11 +105,12 @@ class Classes:
         mapping = "{" + ", ".join(always) + "}"
         if constants and len(always) == 1:
             mapping = always[0].removeprefix("**")
-        if shape.extra:
-            lines += block("if self.extra", [f"plain = {self.copy}(self.extra) | plain"])
-        if not lines:
+        if not (lines or shape.extra):
             return [f"return {mapping}"]
-        return [f"plain: dict[str, Unchecked] = {mapping}", *lines, "return plain"]
+        result = (
+            f"{self.copy}(self.extra) | plain if self.extra else plain" if shape.extra else "plain"
+        )
+        return [f"plain: dict[str, Unchecked] = {mapping}", *lines, f"return {result}"]
 
     def _plain(self, attribute: Attribute) -> str:
         slot, view = f"self.{attribute.slot}", attribute.field.view

@@ -75,9 +75,9 @@ def constant_run(view: View, attributes: list[Attribute]) -> list[Attribute]:
 
 
 class Fields:
-    def __init__(self, annotations: Annotations, builder: Callable[[View], str]) -> None:
+    def __init__(self, annotations: Annotations, fresh: Callable[[View, object], str]) -> None:
         self._annotations = annotations
-        self._builder = builder
+        self._fresh = fresh
         self._attributes: dict[View, list[Attribute]] = {}
 
     def of(self, view: View) -> list[Attribute]:
@@ -111,7 +111,7 @@ class Fields:
             return attribute
         value = defaults[0]
         if isinstance(value, list | dict):
-            default = f"{self._builder(view)}({literal(value)})"
+            default = self._fresh(view, value)
             return attribute._replace(default=default, is_mutable_default=True)
         if type(value) in (int, float):
             is_float = any(term.head == "float" for term in self._annotations.leaf(view).terms)

@@ -34,17 +34,19 @@ def format_module(sections: Iterable[Lines]) -> str:
     ]
     imports = ["--fix-only", "--select=F401,I,RUF022", "--config=src=[]"]
     data = f"{GENERATED_HEADER}\n{source}\n".encode()
-    for command in (["check", *imports], ["format"]):
+    for command in (["check", *imports], ["format", f"--line-length={LINE_WIDTH}"]):
         arguments = [find_ruff_bin(), *command, *common]
         data = subprocess.run(arguments, input=data, stdout=subprocess.PIPE, check=True).stdout
-    return _LONG_LIST.sub(_pack, data.decode())
+    # Whatever a project's formatter prefers, it must leave the text that `--check` expects.
+    return _LONG_LIST.sub(_pack, data.decode()).replace("\n", "\n# fmt: off\n", 1)
 
 
 def _pack(match: re.Match[str]) -> str:
     """Fill the lines of a long list of names, where ruff gives each name its own."""
+    start, end = ("".join(map(str.strip, match[part].split("\n"))) for part in ("start", "end"))
     lines = [""]
     for item in match["items"].split("\n")[:-1]:
         if lines[-1] and len(lines[-1]) + len(item.strip()) >= LINE_WIDTH:
             lines.append("")
-        lines[-1] += f" {item.strip()}" if lines[-1] else item
-    return "\n".join([match["start"], *lines, f"{match['end']}  # fmt: skip"])
+        lines[-1] += f" {item.strip()}" if lines[-1] else f"    {item.strip()}"
+    return "\n".join([start, *lines, end])

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 
 from codegen._emit import wording
 from codegen._emit.conditions import Conditions
-from codegen._emit.scope import Scope
+from codegen._emit.scope import Scope, element_of
 from codegen._emit.text import (
     ALWAYS,
     Lines,
@@ -71,7 +71,8 @@ class Inliner(ABC):
             test = any_of(self.conditions.holds(member, value) for member in members)
             return unless(test, mismatch(", or ".join(map(wording.describe, members)), value, path))
         inline_list = depth < _DEEPEST_INLINE_LIST and is_simple_list(view)
-        if not (inline_list or is_scalar(view)):
+        is_any_object = self._is_small_object(view) and not view.properties
+        if not (inline_list or is_any_object or is_scalar(view)):
             return when(descend, pass_on(f"{self.function(view)}({value})", path))
         lines = self._own_limits(view, value, path)
         if inline_list:
@@ -87,8 +88,10 @@ class Inliner(ABC):
             and all(map(is_scalar, view.properties.values()))
         )
 
-    def _own_limits(self, view: View, value: str, path: tuple[str, ...] = ()) -> Lines:
-        test = self.conditions.holds(view, value)
+    def _own_limits(
+        self, view: View, value: str, path: tuple[str, ...] = (), known: Kind = Kind.ALL
+    ) -> Lines:
+        test = self.conditions.holds(view, value, known)
         return [] if test == ALWAYS else unless(test, mismatch(wording.describe(view), value, path))
 
     def _each_item(
@@ -102,7 +105,7 @@ class Inliner(ABC):
     ) -> Lines:
         if child.is_anything or not child.kinds:
             return []
-        item = "item" if depth == 1 and value != "item" else f"item_{depth + 1}"
+        item = element_of(value)
         index = f"runtime.index_of({value}, {item}{f', {start}' if start else ''})"
         body = self.statements(child, item, (*path, index), depth, descend)
         return block(f"for {item} in {value}{f'[{start}:]' if start else ''}", body) if body else []

@@ -77,7 +77,7 @@ class Logic:
             expected = f"anything but {wording.describe(view)}"
         elif view.required and all(child.is_anything for child in view.properties.values()):
             together = " together with ".join(map(repr, view.required))
-            expected = f"an object that does not have {together}"
+            expected = f"an object without {together}"
         else:
             expected = "a value that the schema under `not` refuses"
         return unless(self._test(parent, node).negated(), mismatch(expected, "value"))

@@ -89,8 +89,10 @@ class Module:
         sections = [
             docstring(summary),
             [*lines, SPLIT, *siblings] if siblings else lines,
-            [f"runtime.require_version({VERSION})"],
-            [f"__all__ = {sorted({*annotations.names.values(), *exported})}"],
+            [
+                f"runtime.require_version({VERSION})",
+                f"__all__ = {sorted({*annotations.names.values(), *exported})}",
+            ],
             *classes,
             *aliases,
             *public,

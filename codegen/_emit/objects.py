@@ -30,6 +30,7 @@ _MOST_OPTIONAL_PROBES = 10
 """Beyond this it is quicker to visit the properties that are present than to probe for each.
 That is so for settings and messages, which are sparse; a space's values seldom are."""
 _FEWEST_TABLED_CONSTANTS = 5
+_MOST_COUNTED = 2
 
 
 def has(key: str) -> Test:
@@ -37,11 +38,12 @@ def has(key: str) -> Test:
 
 
 def constants(view: View) -> dict[str, object]:
-    """The properties that have one possible value, if they are enough to make a table."""
+    """The optional properties that have one possible value, if they are enough to make a table."""
     found = {
         key: child.enum[0]
         for key, child in view.properties.items()
-        if is_scalar(child)
+        if key not in view.required
+        and is_scalar(child)
         and [list(atom.limits) for atom in child.atoms] == [["enum"]]
         and child.enum
         and len(child.enum) == 1
@@ -70,10 +72,13 @@ def parts(view: View) -> list[str]:
     shape = shape_of(view)
     if not isinstance(shape, Struct) or shape.is_row or not view.has_only_simple_keywords:
         return []
+    is_sparse = _is_sparse(view)
     return [
         key
         for key, child, *_ in shape.fields
         if is_instance(child.items if is_simple_list(child) else child)
+        # A table of checks can pass over a list, but not over its items alone.
+        and not (is_sparse and is_simple_list(child) and child.length_range != (0, None))
     ]
 
 
@@ -101,8 +106,10 @@ class ObjectChecks:
 
     def _has_only_allowed_keys(self, view: View) -> Test:
         """For a closed object whose required properties are known to be present."""
-        if set(_allowed_keys(view)) == set(view.required):
-            return Test.comparing("len(value)", "==", str(len(view.required)))
+        optional = [key for key in _allowed_keys(view) if key not in view.required]
+        if not optional or (view.required and len(optional) <= _MOST_COUNTED):
+            count = [str(len(view.required)), *(f"({has(key).yes})" for key in optional)]
+            return Test.comparing("len(value)", "==", " + ".join(count))
         return Test.of(f"{self.key_set(view, _allowed_keys(view))}.issuperset(value)")
 
     def _declared(self, view: View) -> Lines:
@@ -112,8 +119,10 @@ class ObjectChecks:
             for key, child in view.properties.items()
             if not (child.is_anything or key in table or (child.is_impossible and view.is_closed))
         ]
-        optional = [key for key in checked if key not in view.required and key not in instances]
-        is_sparse = len(optional) > _MOST_OPTIONAL_PROBES and self._scope.dialect is Dialect.JSON
+        optional = [key for key in checked if key not in view.required]
+        is_sparse = _is_sparse(view)
+        # A table of every allowed key tells the unexpected ones too.
+        is_all_tabled = is_sparse and view.is_closed and optional == _allowed_keys(view)
         required = [key for key in checked if key in view.required]
         fetched: dict[str, str] = {}
         tests: Lines = []
@@ -129,7 +138,8 @@ class ObjectChecks:
                 body = self._read(view, key, descend)
             tests += when(ALWAYS if key in view.required else has(key), body)
 
-        allowed = f", {self.key_set(view, _allowed_keys(view))}" if view.is_closed else ""
+        is_closed = view.is_closed and not is_all_tabled
+        allowed = f", {self.key_set(view, _allowed_keys(view))}" if is_closed else ""
         lines: Lines = []
         if fetched:  # A subscript is quicker than a test followed by one.
             lines += block("try", [f"{name} = value[{key!r}]" for key, name in fetched.items()])
@@ -138,32 +148,40 @@ class ObjectChecks:
         for key in view.required:
             if key not in fetched:
                 lines += unless(has(key), f"return runtime.missing(value, {key!r}{allowed})")
-        if view.is_closed:
+        if is_closed:
             unexpected = f"return runtime.unexpected(value{allowed})"
             lines += unless(self._has_only_allowed_keys(view), unexpected)
         if table:
             lines += pass_on(f"runtime.wrong_constant(value, {self.constant_table(view)})")
-        return lines + tests + (self._by_table(view, optional) if is_sparse else [])
+        return lines + tests + (self._by_table(view, optional, is_all_tabled) if is_sparse else [])
 
     def _statements(self, view: View, key: str, value: str, descend: Test) -> Lines:
         return self._checks.statements(view.properties[key], value, (repr(key),), 0, descend)
 
     def _read(self, view: View, key: str, descend: Test) -> Lines:
         """Check a property that is present. It gets a variable if the test names it twice."""
-        body = self._statements(view, key, "item", descend)
-        if len(body) == 2 and len(re.findall(r"\bitem\b", body[0])) <= 1:
+        item = "items" if is_simple_list(view.properties[key]) else "item"
+        body = self._statements(view, key, item, descend)
+        if len(body) == 2 and len(re.findall(rf"\b{item}\b", body[0])) <= 1:
             return self._statements(view, key, f"value[{key!r}]", descend)
-        return body and [f"item = value[{key!r}]", *body]
+        return body and [f"{item} = value[{key!r}]", *body]
 
-    def _by_table(self, view: View, keys: list[str]) -> Lines:
+    def _by_table(self, view: View, keys: list[str], is_closed: bool) -> Lines:
         entries = (f"{key!r}: {self._checks.function(view.properties[key])}" for key in keys)
         table = self._scope.table(
             f"{stem(view)}_checks".upper(),
             "dict[str, runtime.Check]",
             "{" + ", ".join(entries) + "}",
         )
-        failed = f"if key in {table} and (mismatch := {table}[key](value[key]))"
-        return block("for key in value", block(failed, ["return mismatch.under(key)"]))
+        known = Test.comparing("key", "in", table)
+        lines = pass_on(f"{table}[key](item)", ("key",))
+        if not set(parts(view)).isdisjoint(keys):
+            lines = when(
+                any_of([Test.of("deep"), Test.of("runtime.is_built(item)").negated()]), lines
+            )
+        if is_closed:
+            lines = unless(known, f"return runtime.unexpected(value, {table})") + lines
+        return block("for key, item in value.items()", lines if is_closed else when(known, lines))
 
     def _undeclared(self, view: View) -> Lines:
         views = view.views
@@ -202,6 +220,12 @@ class ObjectChecks:
                     expected = f"an object with the property {other!r}, which {key!r} needs"
                     lines += when(has(key), unless(has(other), mismatch(expected, "value")))
         return lines
+
+
+def _is_sparse(view: View) -> bool:
+    optional = [key for key in view.properties if key not in view.required]
+    count = sum(not view.properties[key].is_anything for key in optional)
+    return count > _MOST_OPTIONAL_PROBES and view.views.dialect is Dialect.JSON
 
 
 def _allowed_keys(view: View) -> list[str]:

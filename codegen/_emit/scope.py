@@ -8,19 +8,27 @@ from collections.abc import Callable, Hashable
 from codegen._drafts import Dialect
 from codegen._emit.text import Lines
 from codegen._naming import Namespace, snake_case
+from codegen._nodes import Kind
 from codegen._views import View
 
 _BUILTINS = (
     "all any bool bytes classmethod dict enumerate float frozenset int isinstance len list object property "
     "range set str sum tuple type"
 )
-_OWN_VARIABLES = "attrs check deep error evaluated index inf item item_2 item_3 item_4 key mismatch runtime tag value"
-_RESERVED_VARIABLES = (*_BUILTINS.split(), *_OWN_VARIABLES.split())
+_OWN_VARIABLES = "attrs check deep error evaluated index inf key mismatch runtime tag value"
+_KIND_WORDS = {Kind.OBJECT: "object", Kind.ARRAY: "list", Kind.STRING: "string"}
+_ELEMENTS = ("item", "element", "member", "leaf")
+_RESERVED_VARIABLES = (*_BUILTINS.split(), *_OWN_VARIABLES.split(), *_ELEMENTS, "items")
 
 
 def variables() -> Namespace:
     """The free names inside one generated function."""
     return Namespace(_RESERVED_VARIABLES)
+
+
+def element_of(container: str) -> str:
+    """The variable of a loop over `container`, which may be that of an outer loop."""
+    return _ELEMENTS[_ELEMENTS.index(container) + 1 if container in _ELEMENTS else 0]
 
 
 class Scope:
@@ -37,6 +45,8 @@ class Scope:
         self.imported_class: Callable[[View], str | None] = lambda view: None
         """The name of a view's class, if another module defines it and so has its functions."""
         self._names = Namespace()
+        self._stems: dict[View, str] = {}
+        self._stem_names = Namespace()
         self._known: dict[Hashable, str] = {}
         self._queue: deque[tuple[str, Callable[[str], Lines]]] = deque()
 
@@ -54,12 +64,14 @@ class Scope:
 
     def function_of(self, verb: str, view: View, write: Callable[[str], Lines]) -> str:
         """The name of a view's `check` or `build` function."""
-        if (verb, view) not in self._known and (cls := self.imported_class(view)):
-            for each in ("check", "build"):
-                self._known[each, view] = self._names.claim(f"_{each}_{stem(view)}")
-            names = f"{self._known['check', view]}, {self._known['build', view]}"
-            self.constants.append(f"{names} = runtime.functions_of({cls})")
-        return self.function((verb, view), lambda: f"{verb}_{stem(view)}", write)
+        if view not in self._stems:
+            kind = _KIND_WORDS.get(view.kinds)
+            others = [f"{stem(view)}_{kind}"] if kind else []
+            name = self._stems[view] = self._stem_names.claim(stem(view), *others)
+            if cls := self.imported_class(view):
+                self._known |= {(each, view): f"_{each}_{name}" for each in ("check", "build")}
+                self.constants.append(f"_check_{name}, _build_{name} = runtime.functions_of({cls})")
+        return self.function((verb, view), lambda: f"{verb}_{self._stems[view]}", write)
 
     def function(
         self, key: Hashable, hint: Callable[[], str], write: Callable[[str], Lines]

@@ -11,9 +11,10 @@ from typing import NamedTuple, TypeAlias
 
 Lines: TypeAlias = list[str]
 
-_DOCSTRING_WIDTH = 80
-_LITERAL_WIDTH = 64
-LINE_WIDTH = 88
+_DOCSTRING_WIDTH = 90
+_LITERAL_WIDTH = 78
+LINE_WIDTH = 100
+_PASSED_ON = r"if \(mismatch := (.*)\):"
 
 
 def indent(lines: Iterable[str]) -> Lines:
@@ -42,9 +43,9 @@ def literal(value: object, *, wrap: bool = False) -> str:
 
 def json_text(value: object) -> str:
     """A string literal that holds `value` as JSON, laid out to be read."""
-    text = "\n".join(indent(_json_lines(value, "", LINE_WIDTH - 5)))
+    text = "\n       ".join(_json_lines(value, "", LINE_WIDTH - 10))
     # JSON escapes each quote inside a string, so three never meet.
-    return f'{"r" if chr(92) in text else ""}"""{text.lstrip()}"""'
+    return f'{"r" if chr(92) in text else ""}"""{text}"""'
 
 
 def _json_lines(value: object, label: str, width: int) -> Lines:
@@ -57,14 +58,18 @@ def _json_lines(value: object, label: str, width: int) -> Lines:
         members = [_json_lines(item, "", width - 2) for item in value]
     else:
         members = [_json_lines(item, f"{json.dumps(k)}: ", width - 2) for k, item in value.items()]
-    lines: Lines = []
-    for previous, member in zip([[], *members], members, strict=False):
-        if len(previous) == len(member) == 1 and len(lines[-1] + member[0]) <= width - 4:
-            lines[-1] += f" {member[0]},"
+    lines = [line[: len(label) + 1]]
+    # Without a label, the first member can follow the bracket.
+    has_room = not label
+    for member in members:
+        joined = f"{lines[-1]}{' ' * lines[-1].endswith(',')}{member[0]},"
+        if has_room and len(member) == 1 and len(joined) <= width:
+            lines[-1] = joined
         else:
-            lines += [*member[:-1], f"{member[-1]},"]
+            lines += [" " * (2 if label else 1) + each for each in (*member[:-1], f"{member[-1]},")]
+        has_room = len(member) == 1
     lines[-1] = lines[-1].removesuffix(",") + line[-1]
-    return [line[: len(label) + 1], *(f"  {each}" for each in lines)]
+    return lines
 
 
 def docstring(text: object) -> Lines:
@@ -195,3 +200,9 @@ def reachable(lines: Lines) -> Lines:
         if line.startswith(("return ", "raise ")):
             return lines[: index + 1]
     return lines
+
+
+def ending_in_none(lines: Lines) -> Lines:
+    """The body of a check. One that ends by passing on a call's Mismatch returns that call."""
+    passed = lines[-1:] == ["    return mismatch"] and re.fullmatch(_PASSED_ON, lines[-2])
+    return reachable([*lines[:-2], f"return {passed[1]}"] if passed else [*lines, "return None"])

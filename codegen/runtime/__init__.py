@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from codegen.runtime import _versions
-from codegen.runtime._classes import bind, fill, functions_of, others, values_of
+from codegen.runtime._classes import bind, fill, functions_of, is_built, others, values_of
 from codegen.runtime._errors import (
     Check,
     FieldError,
@@ -28,6 +28,7 @@ from codegen.runtime._model import (
     Absent,
     Build,
     Json,
+    JsonModel,
     Model,
     NonObject,
     Unchecked,
@@ -71,6 +72,7 @@ __all__ = [
     "Check",
     "FieldError",
     "Json",
+    "JsonModel",
     "Mismatch",
     "Model",
     "NonObject",
@@ -95,6 +97,7 @@ __all__ = [
     "identity",
     "index_of",
     "is_among",
+    "is_built",
     "is_int64",
     "is_multiple",
     "is_whole",

@@ -80,6 +80,20 @@ class Model:
         raise NotImplementedError
 
 
+class JsonModel(Model):
+    """A class of a plain schema that holds instances."""
+
+    __slots__ = ()
+
+    def __outline__(self) -> dict[str, Unchecked]:
+        """The plain form, except that the instances in it are left as they are."""
+        raise NotImplementedError
+
+    def to_plain(self) -> dict[str, Json]:
+        entries = self.__outline__().items()
+        return {key: item if type(item) in _SCALARS else to_json(item) for key, item in entries}
+
+
 def structure(check: Check, build: Build, value: object) -> Unchecked:
     """The typed form of `value`, or ValidationError."""
     try:
