@@ -83,7 +83,7 @@ class Replayer:
             benchmark = self._given or _installed_benchmark(recorded)
             self._rules[version] = Rules(benchmark, timeout_seconds=self._seconds)
         episode = recorded.episode or EpisodeSpec(0)
-        with Episode(self._rules[version], episode, keep_record=True) as play:
+        with Episode(self._rules[version], episode) as play:
             return _first_difference(recorded, play)
 
 
@@ -94,31 +94,31 @@ def _first_difference(trajectory: Trajectory, play: Episode) -> Difference | Non
         return Difference(None, "initial_state", trajectory.initial_state, first)
     recorded = trajectory.transitions
     actions = recorded.column("action")
-    refused = _play_actions(play, actions)
-    if play.steps and not play.done and _ran_out_of_actions(recorded):
-        play.cut(ACTION_EXHAUSTED)
-    has_ended, record = play.done, play.finish().record
-    assert record is not None
-    steps = [transition.step for transition in record.transitions]
-    replayed = Transitions(len(steps), step_columns(actions[: len(steps)], steps))
+    steps, refused = _play_actions(play, actions)
+    cut = ACTION_EXHAUSTED if steps and not play.done and _ran_out_of_actions(recorded) else None
+    replayed = Transitions(len(steps), step_columns(actions[: len(steps)], steps, cut))
     # Another producer may leave tool errors out; a record with its Episode is one of ours.
     names = (*_COMPARED, "tool_error") if trajectory.episode else _COMPARED
     earliest = min(
         _differences(recorded, replayed, names), key=lambda d: d.step_index or 0, default=None
     )
-    if earliest or refused or trajectory.failure or has_ended:
+    if earliest or refused or trajectory.failure or play.done or cut:
         return earliest or refused
     return Difference(len(steps), "action", "missing", "awaited: the Episode has not ended")
 
 
-def _play_actions(play: Episode, actions: Iterable[PolicyValue]) -> Difference | None:
-    """The first action that the Episode does not take, if there is one."""
+def _play_actions(
+    play: Episode, actions: Iterable[PolicyValue]
+) -> tuple[list[Step], Difference | None]:
+    """The Steps, and the first action that the Episode does not take, if there is one."""
+    steps: list[Step] = []
     for index, action in enumerate(actions):
         if play.done:
-            return Difference(index, "action", action, "refused: the Episode has ended")
+            return steps, Difference(index, "action", action, "refused: the Episode has ended")
         if not isinstance(answer := play.step(action), Step):
-            return Difference(index, "action", action, f"refused: {answer.reason}")
-    return None
+            return steps, Difference(index, "action", action, f"refused: {answer.reason}")
+        steps.append(answer)
+    return steps, None
 
 
 def _ran_out_of_actions(steps: Transitions) -> bool:

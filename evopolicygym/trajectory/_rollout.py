@@ -51,10 +51,8 @@ def rollout(
                     transcript.note(sample)
                     if isinstance(step := play.step(sample.action), Step):
                         observation = step.observation
-                case None if play.steps:
-                    play.cut(ACTION_EXHAUSTED)
                 case None:
-                    raise InputError("a trajectory needs at least one action")
+                    play.cut(ACTION_EXHAUSTED)
                 case other:
                     raise TypeError(f"act must return a Sample or None, not {type(other).__name__}")
         play.finish()

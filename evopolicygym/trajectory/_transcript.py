@@ -111,14 +111,13 @@ class Transcript(Sink):
 
     def end(self, result: EpisodeResult) -> None:
         assert self._start
-        if result.cut and self._steps:
-            self._steps[-1] = attrs.evolve(
-                self._steps[-1], truncated=True, ending_reason=result.cut
-            )
+        if result.cut and not self._steps:
+            raise InputError("a trajectory needs at least one action")
         packed = self._origin.pack(
             *self._start,
             self._actions,
             self._steps,
+            cut=result.cut,
             turns=self._turns,
             failure=result.outcome.failure,
             detail=result.detail,
@@ -168,11 +167,12 @@ class Origin:
         detail: str | None,
         score: float | None,
         policy_seed: int | None = None,
+        cut: str | None = None,
         turns: Sequence[Transition] = (),
         events: Sequence[Event] = (),
     ) -> Packed:
         """A sealed trajectory with a new id. `turns` has the model's half of each step."""
-        columns = step_columns(actions, steps)
+        columns = step_columns(actions, steps, cut)
         if turns:
             columns = {**as_transitions(turns).columns, **columns}
         task = Hasher(self._task_domain).number(episode.environment_seed).value(episode.scenario)
@@ -206,9 +206,12 @@ def new_id() -> str:
 
 
 def step_columns(
-    actions: Iterable[PolicyValue], steps: Sequence[Step]
+    actions: Iterable[PolicyValue], steps: Sequence[Step], cut: str | None
 ) -> dict[str, tuple[Any, ...]]:
-    """The columns of the transitions that an Environment's checked Steps make."""
+    """The columns of the transitions that an Environment's checked Steps make.
+
+    `cut` is the reason for which a driver ended the Episode after the last of them, if it did.
+    """
     columns: dict[str, tuple[Any, ...]] = {
         "action": tuple(actions),
         "observation": tuple([step.observation for step in steps]),
@@ -218,8 +221,8 @@ def step_columns(
     for last in steps[-1:]:  # no other Step can have an ending
         running = len(steps) - 1
         columns["terminated"] = (False,) * running + (last.terminated,)
-        columns["truncated"] = (False,) * running + (last.truncated,)
-        columns["termination_reason"] = (None,) * running + (last.ending_reason,)
+        columns["truncated"] = (False,) * running + (last.truncated or bool(cut),)
+        columns["termination_reason"] = (None,) * running + (cut or last.ending_reason,)
     parts = [step.reward_parts for step in steps]
     if any(parts):
         plain = {part: (0.0,) * len(steps) for part in PARTS} | {"task": columns["task"]}

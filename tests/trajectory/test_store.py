@@ -49,7 +49,7 @@ def test_everything_comes_back_as_it_went_in(store):
         Showcase(*CARRIERS).sample((1, b"x")),
         with_tokens(),
         played([7]),
-        from_record(plain()),
+        from_record(plain() | {"initial_state": {"b": 1, "a": 2}}),
     ]
     store.add(given)
 
@@ -57,7 +57,8 @@ def test_everything_comes_back_as_it_went_in(store):
     assert [from_record(json.loads(json.dumps(to_record(each)))) for each in store] == given
     first = store[given[0].trajectory_id]
     assert repr(first.transitions.column("observation")[2:]) == repr(tuple(CARRIERS[3:]))
-    assert list(first.transitions[0].observation) == ["b", "a", "$type"]
+    assert list(first.transitions[0].observation) == ["$type", "a", "b"]  # as the Policy saw it
+    assert list(store[given[3].trajectory_id].initial_state) == ["b", "a"]
     resorted = json.loads(json.dumps(to_record(first), sort_keys=True))
     assert assess_agentic_update(resorted, first.environment_version, 0)["eligible"]
 
