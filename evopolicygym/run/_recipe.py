@@ -13,9 +13,10 @@ from evopolicygym._records.converter import from_json, to_json
 from evopolicygym._records.runs import Recipe
 from evopolicygym.agents.tuner import TUNER
 from evopolicygym.benchmark import Benchmark
-from evopolicygym.errors import InputError
+from evopolicygym.errors import InputError, RunSetupError
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
 from evopolicygym.policy import PolicyValue, copy_policy_value
+from evopolicygym.run._layout import Layout
 from evopolicygym.run._stored import StoredRun
 
 _PROVIDERS = {
@@ -39,7 +40,11 @@ def as_notes(recipe: Recipe) -> dict[str, PolicyValue]:
 def recall(given: Recipe, stored: StoredRun) -> Recipe:
     """Fill in what the Run was started with. Another agent gets none of the first one's options."""
     options, folder = stored.notes.get("options"), stored.notes.get("folder")
-    earlier = from_json(Recipe, options) if isinstance(options, dict) else Recipe()
+    try:
+        earlier = from_json(Recipe, options if isinstance(options, dict) else {})
+    except InputError as error:
+        start = Layout(stored.path).start
+        raise RunSetupError(f"{start} has no Recipe at /notes/options: {error}") from None
     names = _OF_THE_BENCHMARK if given.agent else attrs.fields_dict(Recipe)
     recipe = attrs.evolve(given, **{n: getattr(given, n) or getattr(earlier, n) for n in names})
     recipe = attrs.evolve(recipe, benchmark=recipe.benchmark or stored.benchmark_class)

@@ -119,6 +119,7 @@ def test_a_failed_agent_exits_1_with_its_last_words(tmp_path):
         ("--agent tuner --agent-env NOT_SET_ANYWHERE", "which is not set"),
         ("--agent tuner --agent-settings nowhere", "end it with /"),
         ("--agent tuner --trajectories episodes.jsonl", "such as episodes.db"),
+        ("--agent tuner --memory 0", "64 MiB or more"),
         ("--agent ~", "--agent is no command"),
         ("", "needs BENCHMARK and --agent"),
     ],

@@ -8,7 +8,7 @@ import pytest
 from evopolicygym.errors import InputError
 from evopolicygym.run import RunConfig, named
 from tests.evaluation.support import with_tests_importable
-from tests.run.support import program, script
+from tests.run.support import play, program, script
 
 ECHO = "tests.run.support:Echo"
 
@@ -52,3 +52,9 @@ def test_a_host_script_hides_a_seed_on_its_command_line(tmp_path, argument, is_h
     command = [sys.executable, host, argument]
     line = subprocess.check_output(command, cwd=tmp_path, env=with_tests_importable(), text=True)
     assert (argument not in line) == is_hidden
+
+
+def test_notes_that_are_no_recipe_are_named(tmp_path):
+    play(tmp_path, "submit(1)", options={"notes": {"options": {"agent": 5}}})
+    with pytest.raises(InputError, match=r"start\.json has no Recipe at /notes/options: /agent"):
+        named.assess(tmp_path / "run")

@@ -34,9 +34,10 @@ _AGENT = ("agent", "model", "effort", "executable", "agent_env", "agent_read", "
 
 def perform(arguments: argparse.Namespace) -> StoredRun:
     folder = arguments.record_to or arguments.resume or arguments.assess
-    recipe = named.Recipe(**{n: getattr(arguments, n) for n in attrs.fields_dict(named.Recipe)})
-    held_out = named.HeldOut(**{name: getattr(arguments, name) for name in _HELD_OUT})
     execution = _options.execution(arguments)
+    words = {name: getattr(arguments, name) for name in attrs.fields_dict(named.Recipe)}
+    recipe = named.Recipe(**{name: value for name, value in words.items() if value})
+    held_out = named.HeldOut(**{name: getattr(arguments, name) for name in _HELD_OUT})
     observer = None if arguments.quiet else ConsoleProgress()
     if arguments.assess:
         _refuse(arguments, "--assess", *_FIXED_AT_START, *_AGENT)
