@@ -31,6 +31,10 @@ def as_words(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(items)
 
 
+def as_words_or_none(items: Iterable[str] | None) -> tuple[str, ...] | None:
+    return None if items is None else as_words(items)
+
+
 def frozen_identity(entries: Mapping[str, str]) -> Mapping[str, str]:
     if not (
         isinstance(entries, Mapping)

@@ -58,3 +58,9 @@ def test_notes_that_are_no_recipe_are_named(tmp_path):
     play(tmp_path, "submit(1)", options={"notes": {"options": {"agent": 5}}})
     with pytest.raises(InputError, match=r"start\.json has no Recipe at /notes/options: /agent"):
         named.assess(tmp_path / "run")
+
+
+@pytest.mark.parametrize("field", ["param", "agent_env", "agent_read", "agent_settings"])
+def test_one_word_is_not_taken_letter_by_letter(field):
+    with pytest.raises(ValueError, match="not the one str"):
+        named.Recipe("cartpole", **{field: "word"})
