@@ -1,7 +1,7 @@
 """What is legal now. Refusals and `legal_actions` both come from `_verdicts`, so they agree."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Final, NamedTuple, TypeAlias, assert_never
 
 from balatro_types import Action, ActionKind, Alter, Create, LegalAction, Phase
@@ -131,12 +131,17 @@ def _verdicts(game: Game, kind: ActionKind) -> _Verdict | list[_Verdict]:
         case "sell_consumable":
             return [_ALLOWED] * len(game.consumables)
         case "swap_joker_left" | "swap_hand_left" | "swap_joker_right" | "swap_hand_right":
-            row: list[_Verdict] = [_ALLOWED] * len(game.jokers if "joker" in kind else game.hand)
-            if row:
-                row[0 if kind.endswith("left") else -1] = "it is already at that end"
-            return row
+            return _swapping(len(game.jokers if "joker" in kind else game.hand), "left" in kind)
         case _:
             assert_never(kind)
+
+
+@cache
+def _swapping(count: int, leftwards: bool) -> list[_Verdict]:
+    row: list[_Verdict] = [_ALLOWED] * count
+    if row:
+        row[0 if leftwards else -1] = "it is already at that end"
+    return row
 
 
 def _paying(game: Game, price: int) -> _Verdict:

@@ -94,15 +94,19 @@ class _Tally:
         self.chips, self.mult = float(chips), float(mult)
         self._game = game
         self._conditions = conditions
+        self._effects = [effect for joker in game.active_jokers() for effect in joker.effects]
 
     def cards(self, place: Place, cards: Sequence[Card]) -> None:
-        effects = [effect for joker in self._game.active_jokers() for effect in joker.effects]
+        effects = self._effects
         reactions = [e for e in effects if isinstance(e, CardBonus) and e.place == place]
         retriggers = [
             e for e in effects if isinstance(e, Retrigger) and e.place == place and self._holds(e)
         ]
         for card in cards:
             if self._game.is_disabled(card):
+                continue
+            if not (reactions or retriggers or card.enhancement or card.edition):
+                self.chips += card.chips if place == "scored" else 0
                 continue
             traits = card.traits | {"first"} if card is cards[0] else card.traits
             gains: list[Gain | CardBonus] = []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Final, Literal, assert_never
 
 import attrs
@@ -20,8 +21,11 @@ from balatro_types import (
     Penalty,
     PenaltyRule,
     Phase,
+    Rank,
     Setting,
     Stage,
+    Suit,
+    Trait,
 )
 
 from balatro._generated import BlindType, BoosterType, TagType, VoucherType
@@ -171,6 +175,10 @@ class Game:
         self.money -= dollars
         self.money_spent += dollars
 
+    def disabled_trait(self) -> Trait | None:
+        effect = self.round and self.round.effect
+        return effect.cards if type(effect) is DisableCards else None
+
     def is_disabled(self, card: Card) -> bool:
         effect = self.round and self.round.effect
         return type(effect) is DisableCards and effect.cards in card.traits
@@ -228,16 +236,23 @@ class Game:
         self.sort_hand(self.sort_by)
 
     def sort_hand(self, by: Literal["rank", "suit"]) -> None:
-        def suit(card: Card) -> int:
-            return len(SUITS) if card.is_stone else SUITS.index(card.suit)
-
+        order = _hand_order(by)
         self.sort_by = by
-        self.hand.sort(
-            key=lambda card: (suit(card) if by == "suit" else 0, -card.height, suit(card))
-        )
+        self.hand.sort(key=lambda card: order[None if card.is_stone else (card.rank, card.suit)])
 
     def gather_cards(self) -> None:
         self.hand, self.draw_pile = [], list(self.deck)
+
+
+@cache
+def _hand_order(by: Literal["rank", "suit"]) -> dict[tuple[Rank, Suit] | None, int]:
+    """The place of each card in a sorted hand. Stone cards, under None, come last."""
+    ranks = RANKS[::-1]
+    if by == "rank":
+        cards = [(rank, suit) for rank in ranks for suit in SUITS]
+    else:
+        cards = [(rank, suit) for suit in SUITS for rank in ranks]
+    return {card: place for place, card in enumerate([*cards, None])}
 
 
 def discounted(list_price: int, percent: int) -> int:

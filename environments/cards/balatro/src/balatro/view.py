@@ -1,11 +1,13 @@
 """The observation of a game. Of the draw pile it gives only counts, and of chance nothing."""
 
+from functools import lru_cache
 from typing import Final
 
 from balatro_types import (
     Blind,
     ConsumableCard,
     Deck,
+    HandName,
     JokerCard,
     Observation,
     Pack,
@@ -16,12 +18,15 @@ from balatro_types import (
 )
 
 from balatro import faces
+from balatro._generated import BlindType
 from balatro.cards import RANKS, SUITS, Card, Joker, Ware
 from balatro.legality import legal_actions
 from balatro.shop import free_rerolls, reroll_cost
 from balatro.state import DOLLARS_PER_INTEREST, LAST_ANTE, Game
 
 _CLOSED_SHOP: Final = Shop(cards=[], vouchers=[], boosters=[])
+_NO_SUITS: Final = dict.fromkeys(SUITS, 0)
+_NO_RANKS: Final = dict.fromkeys(RANKS, 0)
 _NO_PACK: Final = Pack(type=None, choices_remaining=0, cards=[])
 
 
@@ -29,6 +34,7 @@ def observe(game: Game, steps: int) -> Observation:
     settings, round = game.settings(), game.round
     discount = settings["discount_percent"]
     disabled_joker = round and round.disabled_joker
+    barred = game.disabled_trait()
     played_this_round = round.played if round else {}
     return Observation(
         phase=game.phase,
@@ -51,17 +57,20 @@ def observe(game: Game, steps: int) -> Observation:
             joker_slots=settings["joker_slots"],
             consumable_slots=settings["consumable_slots"],
         ),
-        rules=Rules(
-            dollars_per_interest=DOLLARS_PER_INTEREST,
-            interest_cap=settings["interest_cap"],
-            discount_percent=discount,
-            favourite_hand=game.favourite_hand,
-            ante_boss=faces.blind(game.boss, game.target(game.boss)),
+        rules=_rules(
+            settings["interest_cap"],
+            discount,
+            game.favourite_hand,
+            game.boss,
+            game.target(game.boss),
         ),
         blind=_blind(game),
         last_hand=game.last_hand,
         round_earnings=round.earnings if round else None,
-        hand=[faces.playing_card(i, c, game.is_disabled(c)) for i, c in enumerate(game.hand)],
+        hand=[
+            faces.playing_card(i, card, bool(barred) and barred in card.traits)
+            for i, card in enumerate(game.hand)
+        ],
         jokers=[
             faces.joker(i, j, discount, j is disabled_joker) for i, j in enumerate(game.jokers)
         ],
@@ -78,6 +87,19 @@ def observe(game: Game, steps: int) -> Observation:
         vouchers=[faces.voucher(i, voucher, discount) for i, voucher in enumerate(game.vouchers)],
         tags=[faces.tag(tag) for tag in game.tags],
         legal_actions=legal_actions(game),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _rules(
+    interest_cap: int, discount: int, favourite: HandName, boss: BlindType, target: int
+) -> Rules:
+    return Rules(
+        dollars_per_interest=DOLLARS_PER_INTEREST,
+        interest_cap=interest_cap,
+        discount_percent=discount,
+        favourite_hand=favourite,
+        ante_boss=faces.blind(boss, target),
     )
 
 
@@ -117,7 +139,7 @@ def _ware(index: int, ware: Ware, discount: int) -> JokerCard | ConsumableCard:
 
 def _deck(game: Game) -> Deck:
     # The keys are laid out first: in the order met, they would betray the order of the pile.
-    suits, ranks = dict.fromkeys(SUITS, 0), dict.fromkeys(RANKS, 0)
+    suits, ranks = _NO_SUITS.copy(), _NO_RANKS.copy()
     for card in game.draw_pile:
         if card.enhancement != "stone":
             suits[card.suit] += 1
