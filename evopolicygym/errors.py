@@ -64,6 +64,10 @@ class EvaluationError(EvoPolicyGymError):
 
     episodes: tuple[FinishedEpisode, ...] = ()
     """The Episodes that were finished before the fault, from the first on."""
+    call: str | None = None
+    """The call into the Benchmark that failed, such as `step()`, if one did."""
+    rule: str | None = None
+    """The rule that the call broke, such as `horizon`. The page on Episodes lists them."""
 
 
 class PlanningError(EvaluationError, InputError):

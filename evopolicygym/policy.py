@@ -176,9 +176,10 @@ def _copy(value: Any) -> Any:
                 raise _Refusal(TypeError, f"dict keys must be str, not {_type_name(key)}")
             kind = type(item)
             if not (
-                kind in _ALWAYS_VALID
+                kind is str
                 or (kind is int and _INT_MIN <= item <= _INT_MAX)
                 or (kind is float and isfinite(item))
+                or kind in _ALWAYS_VALID
             ):
                 try:
                     entries[key] = _copy(item)
@@ -187,18 +188,21 @@ def _copy(value: Any) -> Any:
                     raise
         return entries
     if kind is list or kind is tuple:
+        for item in value:
+            inner = type(item)
+            if not (
+                (inner is float and isfinite(item))
+                or inner is str
+                or (inner is int and _INT_MIN <= item <= _INT_MAX)
+                or inner in _ALWAYS_VALID
+            ):
+                break
+        else:
+            return value[:]
         items = []
         try:
             for item in value:
-                inner = type(item)
-                if (
-                    (inner is float and isfinite(item))
-                    or (inner is int and _INT_MIN <= item <= _INT_MAX)
-                    or inner in _ALWAYS_VALID
-                ):
-                    items.append(item)
-                else:
-                    items.append(_copy(item))
+                items.append(_copy(item))
         except _Refusal as refusal:
             refusal.path.append(len(items))
             raise

@@ -50,8 +50,7 @@ class StepTypeError(BenchmarkError, TypeError):
 def broken(rule: Rule, call: str, cause: BaseException, message: str = "") -> EvaluationError:
     """The cause's own text may hold a seed or a path, so the message has none of it."""
     fault = EvaluationError(message or f"the Benchmark failed in {call}")
-    vars(fault).update(rule=rule, call=call)
-    fault.__cause__ = cause
+    fault.rule, fault.call, fault.__cause__ = rule, call, cause
     return fault
 
 
