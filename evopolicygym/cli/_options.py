@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from codegen.runtime import Record
     from evopolicygym.benchmark import Benchmark
     from evopolicygym.evaluation import EvaluationConfig
-    from evopolicygym.execution import Execution, ProcessExecution
+    from evopolicygym.execution import Execution
     from evopolicygym.program import Program
 
 
@@ -152,25 +152,16 @@ def evaluation_config(arguments: argparse.Namespace) -> EvaluationConfig:
     )
 
 
-def process_execution(arguments: argparse.Namespace) -> ProcessExecution:
-    """What --memory and --allow-unsafe-process say."""
-    from evopolicygym.execution import ProcessExecution
+def execution(arguments: argparse.Namespace) -> Execution:
+    """What --memory, --allow-unsafe-process and --ray say."""
+    from evopolicygym.execution import ProcessExecution, RayExecution
 
-    if arguments.allow_unsafe_process:
-        return ProcessExecution.unsafe()
-    if arguments.memory is None:
-        return ProcessExecution.confined()
+    limit = {} if arguments.memory is None else {"memory_limit_bytes": arguments.memory}
     try:
-        return ProcessExecution.confined(memory_limit_bytes=arguments.memory)
+        confined = ProcessExecution.confined(**limit)
     except ValueError as error:
         raise InputError(f"--memory: {error}") from None
-
-
-def execution(arguments: argparse.Namespace) -> Execution:
-    """What those and --ray say."""
-    from evopolicygym.execution import RayExecution
-
-    process = process_execution(arguments)
+    process = ProcessExecution.unsafe() if arguments.allow_unsafe_process else confined
     return RayExecution(arguments.ray, process) if arguments.ray else process
 
 

@@ -14,7 +14,12 @@ import attrs
 from codegen import runtime
 from codegen.runtime import FieldError, Unchecked
 from codegen.runtime.records import JsonForm
-from evopolicygym._records._run_rules import RunConfigRules, ValidationConfigRules
+from evopolicygym._records._run_rules import (
+    RunConfigRules,
+    ValidationConfigRules,
+    as_words,
+    as_words_or_none,
+)
 
 _set = object.__setattr__
 
@@ -290,7 +295,7 @@ class Recipe(runtime.Record):
         if not ((type(agent) is str and len(agent) >= 1) or agent is None):
             raise FieldError("Recipe.agent", "a string of at least 1 character or null", agent)
         _set(self, "agent", agent)
-        param_: Unchecked = runtime.to_tuple("Recipe.param", param)
+        param_: Unchecked = as_words(param)
         if not all(type(item) is str for item in param_):
             raise FieldError("Recipe.param", "items, each a string", param)
         _set(self, "param", param_)
@@ -306,23 +311,15 @@ class Recipe(runtime.Record):
         if not (type(executable) is str or executable is None):
             raise FieldError("Recipe.executable", "a string or null", executable)
         _set(self, "executable", executable)
-        agent_env_: Unchecked = (
-            None if agent_env is None else runtime.to_tuple("Recipe.agent_env", agent_env)
-        )
+        agent_env_: Unchecked = as_words_or_none(agent_env)
         if not (agent_env_ is None or all(type(item) is str for item in agent_env_)):
             raise FieldError("Recipe.agent_env", "items, each a string or null", agent_env)
         _set(self, "agent_env", agent_env_)
-        agent_read_: Unchecked = (
-            None if agent_read is None else runtime.to_tuple("Recipe.agent_read", agent_read)
-        )
+        agent_read_: Unchecked = as_words_or_none(agent_read)
         if not (agent_read_ is None or all(type(item) is str for item in agent_read_)):
             raise FieldError("Recipe.agent_read", "items, each a string or null", agent_read)
         _set(self, "agent_read", agent_read_)
-        agent_settings_: Unchecked = (
-            None
-            if agent_settings is None
-            else runtime.to_tuple("Recipe.agent_settings", agent_settings)
-        )
+        agent_settings_: Unchecked = as_words_or_none(agent_settings)
         if not (agent_settings_ is None or all(type(item) is str for item in agent_settings_)):
             raise FieldError(
                 "Recipe.agent_settings", "items, each a string or null", agent_settings
