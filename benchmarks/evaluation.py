@@ -1,6 +1,6 @@
 """Confined evaluation against its floors, in one run: python benchmarks/evaluation.py [CASE...]
 
-The cases are long, short, command, payloads and memory; the default is all. Ours is always the
+The cases are long, short, command, payloads, nested and memory; the default is all. Ours is the
 whole command, start-up included, with every value validated, default Feedback and a Policy that
 imports NumPy. Needs the CartPole distribution.
 """
@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import gymnasium
 import numpy
+from msgspec import msgpack
 
 ROUNDS = 3
 BALANCE = "int(0.1 * o[0] + 0.5 * o[1] + 10 * o[2] + 2 * o[3] > 0)"
@@ -161,6 +162,34 @@ def payloads() -> None:
     )
 
 
+def round_trip_rate(value: object, count: int = 5_000) -> float:
+    start = time.perf_counter()
+    for _ in range(count):
+        msgpack.decode(msgpack.encode(value))
+    return count / (time.perf_counter() - start)
+
+
+def marginal_step_rate(benchmark: str, few: int, many: int) -> float:
+    """Steps a second without start-up, from the difference between two evaluations."""
+    first, second = (evaluate(benchmark, "0", count, "--workers", 1) for count in (few, many))
+    return (second.steps - first.steps) / (second.seconds - first.seconds)
+
+
+def nested() -> None:
+    from workloads import Nested
+
+    observation = Nested().create_environment(0, None).reset()
+    compare(
+        "10 KB nested observations",
+        {
+            "A whole step, without start-up": partial(
+                marginal_step_rate, "workloads:Nested", 8, 48
+            ),
+            "Its MessagePack round trip": partial(round_trip_rate, observation),
+        },
+    )
+
+
 def memory() -> None:
     print("\n| Peak memory of the largest process | MB | Ten times the Episodes | Ratio |")
     print("|---|---|---|---|")
@@ -176,6 +205,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (long, short, command, payloads, memory)}
+    cases = {case.__name__: case for case in (long, short, command, payloads, nested, memory)}
     for chosen in sys.argv[1:] or cases:
         cases[chosen]()

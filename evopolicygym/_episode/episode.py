@@ -4,7 +4,7 @@ Invariants, whoever the driver is:
 
 1. Calls come in the order of `_LIFECYCLE`. Any other raises LifecycleError and changes nothing.
 2. Every value that passes is a PolicyValue, inside its space and within the limits of `values`.
-   The driver, the Sinks and the Environment each get their own copy, with its keys sorted.
+   The driver, the Sinks and the Environment each get a copy of their own, with its keys sorted.
 3. What the Policy does wrong is a value: a Refusal, or a failure in the result. What the Benchmark
    does wrong is an EvaluationError that names the `call` and the `rule`, and leaves no result.
 4. No Episode outlasts its horizon. A file's Environment is truncated there; a hand-written one
@@ -18,12 +18,12 @@ Invariants, whoever the driver is:
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from math import fsum, inf, isfinite
+from contextlib import nullcontext, suppress
+from math import inf, isfinite
 from threading import get_ident
 from typing import Final, Self, TypeVar
 
-from codegen.runtime import Model, Unchecked, ValidationError, draft_of, show
+from codegen.runtime import Unchecked, ValidationError, show
 from evopolicygym._base.packing import decode
 from evopolicygym._base.watchdog import Watchdog
 from evopolicygym._episode.actions import to_policy_value
@@ -38,6 +38,7 @@ from evopolicygym._episode.faults import (
 from evopolicygym._episode.results import EpisodeResult, Refusal, outcome_of
 from evopolicygym._episode.rules import AnyEnvironment, Rules, published
 from evopolicygym._episode.sinks import Recording, Sink
+from evopolicygym._episode.steps import condensed, plain, restated, total, truncated
 from evopolicygym._episode.values import IMMUTABLE, encode
 from evopolicygym._records import EpisodeRecord, EpisodeSpec, EpisodeSummary, PolicyFailure, Step
 from evopolicygym.benchmark import Benchmark, InvalidAction
@@ -119,6 +120,7 @@ class Episode:
         self._failure: PolicyFailure | None = None
         self._refusal: Refusal | None = None
         self._cut: str | None = None
+        self._result: EpisodeResult | None = None
 
     @property
     def done(self) -> bool:
@@ -142,7 +144,7 @@ class Episode:
         if isinstance(step, Refusal):
             return step
         metrics = None if step.metrics is None else copy_policy_value(step.metrics)
-        return _restate(step, self._copy(step.observation), metrics)
+        return restated(step, self._copy(step.observation), metrics)
 
     def refuse(self, evidence: PolicyValue, reason: str) -> Refusal:
         """Report an action that the driver could not even read, such as a model's broken JSON."""
@@ -162,13 +164,13 @@ class Episode:
         self._move("cut")
         self._cut = reason
         if self._last:
-            self._last = _truncated(self._last, reason)
+            self._last = truncated(self._last, reason)
             for recording in filter(None, (self._recording, self._own_recording)):
-                recording.steps[-1] = _truncated(recording.steps[-1], reason)
+                recording.steps[-1] = truncated(recording.steps[-1], reason)
 
     def finish(self) -> EpisodeResult:
         """Close the Environment and give the verdict. If it was not done, the Policy has failed."""
-        if self._state is _FINISHED:
+        if self._result:
             return self._result
         if self._state is _RUNNING:
             self.fail("protocol_error", _ABANDONED)
@@ -177,13 +179,13 @@ class Episode:
         try:
             self._watched("close()", self.environment.close)
             reward = self._total_reward()
-            self._result = self._watched("scoring an Episode", self._judge, reward)
+            self._result = result = self._watched("scoring an Episode", self._judge, reward)
         finally:
             self._watchdog.stop()
         self._state = _FINISHED
         for sink in self._sinks:
-            sink.end(self._result)
-        return self._result
+            sink.end(result)
+        return result
 
     def score(self) -> float:
         """Finish, and give what the Episode counts for, even if that takes a call of `feedback`."""
@@ -206,7 +208,7 @@ class Episode:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, frames: object) -> None:
-        with suppress(EvaluationError if error else ()):  # the first fault matters
+        with suppress(EvaluationError) if error else nullcontext():  # the first fault matters
             self.close()
 
     # For a driver that only passes `encoded` on, `reset` and `step` without their copies. What
@@ -283,7 +285,7 @@ class Episode:
                     "write `return Step(observation, reward, terminated)`"
                 )
             if rules.is_typed:
-                step = self._plain(step)
+                step = plain(step, rules.observation_space, rules.step_metrics)
             elif rules.observation_space:
                 self._in_space(step.observation)
         except InvalidAction as error:
@@ -304,11 +306,11 @@ class Episode:
         self._last, self.last_action = step, action
         self._rewards.append(step.reward)
         if not self.steps % _MOST_TERMS:
-            self._rewards = _condensed(self._rewards)
+            self._rewards = condensed(self._rewards)
         if self._own_recording:
             self._own_recording.step(action, step)
         if self._sinks:
-            seen = _restate(step, self._copy(step.observation), step.metrics)
+            seen = restated(step, self._copy(step.observation), step.metrics)
             for sink in self._sinks:
                 sink.step(action, seen)
         return step
@@ -349,18 +351,6 @@ class Episode:
             raise SpaceError("observation_space", error) from None
         return observation
 
-    def _plain(self, step: Step) -> Step:
-        observation, metrics = step.observation, step.metrics
-        space = self.rules.observation_space
-        # A Step has copied an observation that was plain already.
-        if isinstance(observation, Model) or not (space and space.is_valid(observation)):
-            observation = published("observation_space", space, observation)
-        elif metrics is None:
-            return step
-        if metrics is not None:
-            metrics = published("step_metrics", self.rules.step_metrics, metrics)
-        return _restate(step, observation, metrics)
-
     def _at_horizon(self, step: Step) -> Step:
         if not self.rules.is_typed:
             message = (
@@ -369,7 +359,7 @@ class Episode:
             )
             raise self._fault(broken("horizon", "step()", BenchmarkError(message), message))
         self._state = _DONE
-        return _truncated(step, HORIZON_REASON)
+        return truncated(step, HORIZON_REASON)
 
     def _refused(self, refusal: Refusal) -> Refusal:
         """What a refused action costs."""
@@ -381,14 +371,10 @@ class Episode:
         return refusal
 
     def _total_reward(self) -> float:
-        try:
-            total = fsum(self._rewards)
-        except (OverflowError, ValueError):
-            total = sum(self._rewards)
-        if not (isfinite(total) or self._failure):
+        if not (isfinite(reward := total(self._rewards)) or self._failure):
             message = "the Benchmark's rewards add up to more than a float can hold"
             raise broken("rewards", "step()", OverflowError(message), message)
-        return total
+        return reward
 
     def _judge(self, reward: float) -> EpisodeResult:
         failure = self._failure
@@ -407,35 +393,3 @@ def _lack(made: object) -> str | None:
         what = "None" if made is None else f"a {type(made).__name__}"
         return f"{what}, which has no {missing[0]}()"
     return None
-
-
-def _condensed(terms: list[float]) -> list[float]:
-    """A few numbers with exactly the sum of `terms`, so that a return is rounded only once."""
-    parts: list[float] = []
-    try:
-        while isfinite(rest := fsum([*terms, *(-part for part in parts)])) and rest:
-            parts.append(rest)
-    except OverflowError:
-        rest = inf
-    return [rest] if rest else parts
-
-
-_draft_step: Final = draft_of(Step)
-
-
-def _restate(step: Step, observation: PolicyValue, metrics: PolicyValue) -> Step:
-    draft = _draft_step()
-    draft.observation = observation
-    draft.metrics = metrics
-    draft.reward = step.reward
-    draft.reward_parts = step.reward_parts
-    draft.terminated = step.terminated
-    draft.truncated = step.truncated
-    draft.ending_reason = step.ending_reason
-    draft.__class__ = Step
-    result: Step = draft
-    return result
-
-
-def _truncated(step: Step, reason: str) -> Step:
-    return Step(step.observation, step.reward, False, True, step.metrics, step.reward_parts, reason)

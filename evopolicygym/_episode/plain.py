@@ -21,7 +21,11 @@ def plain_rules(benchmark: Benchmark) -> Rules:
 
 
 class PlainEnvironment:
-    """Raises the Benchmark's own exceptions, as an Environment does, and outlives a refusal."""
+    """Is to its caller what a hand-written Environment is.
+
+    It raises the Benchmark's own exceptions, outlives a refusal, takes no NumPy values, and keeps
+    the author's order of keys.
+    """
 
     def __init__(self, rules: Rules, episode: EpisodeSpec) -> None:
         self._episode = Episode(rules, episode, forgiving=True)
@@ -33,13 +37,13 @@ class PlainEnvironment:
 
     def reset(self) -> PolicyValue:
         try:
-            return self._episode.reset()
+            return self._episode.start()
         except EvaluationError as fault:
             raise _cause(fault) from _cause(fault).__cause__
 
     def step(self, action: PolicyValue) -> Step:
         try:
-            step = self._episode.step(action)
+            step = self._episode.advance(action)
         except EvaluationError as fault:
             raise _cause(fault) from _cause(fault).__cause__
         if isinstance(step, Refusal):

@@ -162,7 +162,9 @@ class SchemaBenchmark(
 
     def feedback(self, episodes: Sequence[EpisodeRecord]) -> Feedback:
         """Score the records. Overriding this makes an evaluation keep all of them in memory."""
-        return self._conclude([self.reduce(record, index) for index, record in enumerate(episodes)])
+        return self._conclude(
+            [self._reduce(record, index) for index, record in enumerate(episodes)]
+        )
 
     # What an Episode asks of a Benchmark that has a file.
 
@@ -181,15 +183,11 @@ class SchemaBenchmark(
     def _score(self, outcome: Outcome[MetricsT]) -> float:
         return float(self.failure_return() if outcome.failure else self.episode_score(outcome))
 
-    def reduce(self, record: EpisodeRecord, index: int) -> Scored[MetricsT]:
-        """Keep what Feedback needs of Episode `index`."""
+    def _reduce(self, record: EpisodeRecord, index: int) -> Scored[MetricsT]:
         outcome = Outcome.of(record, self.contract.step_metrics)
         return Scored(
             outcome, self._score(outcome), trace_episode(record, index, self.trace_limits)
         )
-
-    def conclude(self, reduced: Sequence[Scored[MetricsT]]) -> Feedback:
-        return self._conclude(reduced)
 
     def _conclude(self, reduced: Sequence[Scored[MetricsT]]) -> Feedback:
         if not reduced:

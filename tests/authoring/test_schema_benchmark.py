@@ -18,10 +18,8 @@ from evopolicygym.authoring import (
     summarize,
     trace_artifact,
 )
-from evopolicygym.authoring._scoring import feedback_reducer
 from evopolicygym.errors import BenchmarkError
 from evopolicygym.policy import TensorValue
-from tests.authoring.corridor import Corridor
 
 EPISODE = EpisodeSpec(987654321987, {"code": 4})
 OPEN = {"kind": "open"}
@@ -169,19 +167,6 @@ def test_feedback_replaces_a_failed_episodes_return_and_traces_what_the_policy_s
     assert (trace[3]["ending_reason"], trace[4]["failure"]) == ("success", "timeout")
     for private in (b"987654321987", b"code", b"distance"):
         assert private not in feedback.artifacts[0].content
-
-
-def test_reduced_episodes_are_small_and_give_the_same_feedback(vault):
-    class Own(vault.VaultBenchmark):
-        def feedback(self, episodes):
-            return super().feedback(episodes[:1])
-
-    records = [play(vault.VaultBenchmark(), [turn(n % 8 + 1), OPEN]) for n in range(20)]
-    for benchmark in (Own(), Corridor(), vault.VaultBenchmark()):
-        reducer = feedback_reducer(benchmark)
-        kept = [pickle.dumps(reducer.reduce(record, i)) for i, record in enumerate(records)]
-        assert reducer.conclude(list(map(pickle.loads, kept))) == benchmark.feedback(records)
-    assert len(kept[-1]) < 500
 
 
 def test_a_long_trace_keeps_its_start_and_end_within_the_limit():
