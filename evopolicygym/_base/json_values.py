@@ -11,6 +11,8 @@ __all__ = ["Json", "from_json", "to_json"]
 
 def from_json(document: object) -> PolicyValue:
     """The inverse of `to_json`. Raises ValueError for what is not the form of a PolicyValue."""
+    if document is None or type(document) is str:
+        return document
     try:
         return copy_policy_value(from_tagged(document, TensorValue))
     except TypeError as error:

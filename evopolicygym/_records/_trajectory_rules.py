@@ -8,11 +8,6 @@ from codegen.runtime import Record
 from evopolicygym._records._rules import RewardPartsRules
 
 
-def combine(task: float, process: float, safety: float, cost: float) -> float:
-    """The reward that four components make."""
-    return task + process - safety - cost
-
-
 class TransitionRules(Record):
     __slots__ = ()
     reward_components: RewardPartsRules | None

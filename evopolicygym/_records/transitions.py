@@ -17,25 +17,32 @@ import attrs
 from codegen.runtime import FieldError
 from codegen.runtime.records import unchecked
 from evopolicygym._records._generated.transition import RewardComponents, Transition
-from evopolicygym._records._trajectory_rules import combine
 from evopolicygym.policy import PolicyValue
 
 Columns: TypeAlias = Mapping[str, tuple[Any, ...]]
 
 PARTS: Final = tuple(attrs.fields_dict(RewardComponents))
-_FIELDS: Final = tuple(
-    name for name in attrs.fields_dict(Transition) if name != "reward_components"
-)
+_FIELDS: Final = {
+    each.name: each for each in attrs.fields(Transition) if each.name != "reward_components"
+}
 # A column that holds nothing but this value is left out. A `task` of None means no reward yet.
 _USUAL: Final[Mapping[str, object]] = {
-    **dict.fromkeys(_FIELDS),
-    **dict.fromkeys(("terminated", "truncated", "context_restarts"), False),
+    **{
+        name: None if each.default is attrs.NOTHING else each.default
+        for name, each in _FIELDS.items()
+    },
+    **dict.fromkeys(("terminated", "truncated"), False),
     **dict.fromkeys(PARTS, 0.0),
     "task": None,
     "action_mask": 1,
 }
 _transition: Final[Callable[..., Transition]] = unchecked(Transition)
 _shared_components: Final = lru_cache(1024)(RewardComponents)
+
+
+def combine(task: float, process: float, safety: float, cost: float) -> float:
+    """The reward that four components make."""
+    return task + process - safety - cost
 
 
 class Transitions(Sequence[Transition]):

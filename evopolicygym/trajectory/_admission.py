@@ -12,8 +12,8 @@ from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 import attrs
 
-from evopolicygym._records._trajectory_rules import combine
 from evopolicygym._records.trajectories import RewardComponents, Trajectory
+from evopolicygym._records.transitions import combine
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._evidence import column, field, has_action_evidence
 from evopolicygym.trajectory._packing import pack

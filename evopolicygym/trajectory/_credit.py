@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any, Final, SupportsFloat, TypedDict
 
 import attrs
 
-from evopolicygym._records._trajectory_rules import combine
 from evopolicygym._records.trajectories import Trajectory
-from evopolicygym._records.transitions import PARTS
+from evopolicygym._records.transitions import PARTS, combine
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._evidence import column, field, has_action_evidence
 from evopolicygym.trajectory._records import AnyTrajectory, several

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
 import attrs
 
+from codegen.runtime.records import unchecked
 from evopolicygym._base import packing
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import InputError
@@ -26,6 +28,10 @@ _R = TypeVar("_R")
 # What many trajectories share, or what changes later, is kept apart from a trajectory's body.
 _APART: Final = ("benchmark", "tool_contract", "consumed_by", "score")
 _UNSEALED: Final = ("digest", *PRIVATE_FIELDS)
+_NAMES: Final = tuple(attrs.fields_dict(Trajectory))
+_DIGEST: Final = _NAMES.index("digest")
+_values_of: Final = attrgetter(*_NAMES)
+_build: Final[Callable[..., Trajectory]] = unchecked(Trajectory)
 
 
 def encode(value: object, encoder: Callable[[object], bytes] = packing.encode) -> bytes:
@@ -102,13 +108,12 @@ def pack(trajectory: Trajectory) -> Packed:
 
 
 def seal_new(trajectory: Trajectory) -> Packed:
-    """`pack(seal(trajectory))` in half the time, for a trajectory that nobody else holds yet."""
-    body = body_of(trajectory)
-    body["digest"] = evidence_digest(trajectory, body)
-    object.__setattr__(trajectory, "digest", body["digest"])
-    return Packed(trajectory, body, is_intact=True)
+    """`pack(seal(trajectory))`, in half the time."""
+    body, values = body_of(trajectory), list(_values_of(trajectory))
+    values[_DIGEST] = body["digest"] = evidence_digest(trajectory, body)
+    return Packed(_build(*values), body, is_intact=True)
 
 
 def seal(trajectory: Trajectory) -> Trajectory:
     """The trajectory with the digest of what it holds now. Admission refuses any later edit."""
-    return attrs.evolve(trajectory, digest=evidence_digest(trajectory))
+    return seal_new(trajectory).trajectory

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import isfinite, nan
 from typing import Any, Final, NamedTuple
 
 from evopolicygym._records import PolicyFailure
@@ -18,7 +19,7 @@ class TrajectorySummary(NamedTuple):
     reward_status: str
     steps: int
     total_reward: float | None
-    """The undiscounted return. None if the Policy failed or an action has no reward."""
+    """The undiscounted return. None if the Policy failed, an action has no reward, or it overflows."""
     terminated: bool
     truncated: bool
     termination_reason: str | None
@@ -48,6 +49,7 @@ def from_stored(stored: list[Any], *apart: Any) -> TrajectorySummary:
 
 def summarize(trajectory: Trajectory) -> TrajectorySummary:
     steps = trajectory.transitions
+    total = sum(steps.rewards) if steps.rewards and not trajectory.failure else nan
     return TrajectorySummary(
         trajectory.trajectory_id,
         trajectory.task_id,
@@ -55,7 +57,7 @@ def summarize(trajectory: Trajectory) -> TrajectorySummary:
         trajectory.policy_version,
         trajectory.reward_status,
         len(steps),
-        sum(steps.rewards) if steps.rewards and not trajectory.failure else None,
+        total if isfinite(total) else None,
         any(steps.column("terminated")[-1:]),
         any(steps.column("truncated")[-1:]),
         steps.column("termination_reason")[-1] if steps else None,

@@ -4,24 +4,41 @@ import json
 import math
 import subprocess
 import sys
-from pathlib import Path
+from typing import get_args
 
-import jsonschema
+import attrs
 import minari
 import pytest
-import referencing
 
-from evopolicygym.trajectory import read_summaries, read_trajectories, to_record
+from evopolicygym._records.commands import trajectories as printed
+from evopolicygym.trajectory import (
+    Reason,
+    TrajectorySummary,
+    read_summaries,
+    read_trajectories,
+    to_record,
+)
+from tests.schema_validation import validate
 from tests.trajectory.samples import (
     VERSION,
     command,
     plain,
     played,
     read_lines,
-    with_tokens,
     write_lines,
 )
 
+COMMANDS = "commands/trajectories.schema.json"
+SCHEMAS = {
+    "list": f"{COMMANDS}#/$defs/TrajectorySummary",
+    "import": f"{COMMANDS}#/$defs/Added",
+    "export": f"{COMMANDS}#/$defs/Exported",
+    "returns": f"{COMMANDS}#/$defs/Returns",
+    "admit": f"{COMMANDS}#/$defs/Admission",
+    "claim": "records/trajectory.schema.json",
+    "replay": f"{COMMANDS}#/$defs/Replayed",
+    "stage": f"{COMMANDS}#/$defs/Stage",
+}
 FLAKY = """\
 class Policy:
     def __init__(self, seed):
@@ -39,8 +56,14 @@ def trajectories(*words, **options):
     return command("trajectories", *words, **options)
 
 
-def lines(*words, **options):
-    return list(map(json.loads, trajectories(*words, "--json", **options).stdout.splitlines()))
+def lines(name, *words, **options):
+    """What a command prints with --json, checked against its schema."""
+    output = trajectories(name, *words, "--json", **options).stdout
+    documents = list(map(json.loads, output.splitlines()))
+    for document in documents:
+        validate(document, SCHEMAS[name])
+        validate(document, COMMANDS)
+    return documents
 
 
 def window(version="env-v1", policy=3):
@@ -66,15 +89,21 @@ def test_an_evaluation_is_recorded_claimed_and_replayed(tmp_path):
     assert [each["trajectory_id"] for each in lines("returns", store) if each["returns"]] == good
     assert [each["matches"] for each in lines("replay", store)] == [True] * 8
 
-    claim = ("claim", store, "--update-id", "u", "--limit", 8, *window(VERSION, 0), "--json")
-    first, again = trajectories(*claim), trajectories(*claim)
-    assert [json.loads(line)["trajectory_id"] for line in first.stdout.splitlines()] == good
-    assert again.stdout == first.stdout
+    claim = ("claim", store, "--update-id", "u", "--limit", 8, *window(VERSION, 0))
+    first, again = trajectories(*claim, "--json"), lines(*claim)
+    assert [each["trajectory_id"] for each in again] == good
+    assert list(map(json.loads, first.stdout.splitlines())) == again
     assert f"({8 - len(good)} reward_not_ready)" in first.stderr
     assert {each["reason"] for each in lines("admit", store, *window(VERSION, 0))} == {
         "already_consumed",
         "reward_not_ready",
     }
+
+    out = tmp_path / "out.jsonl"
+    assert lines("export", store, out) == [{"format": "jsonl", "written": 8, "skipped": {}}]
+    for record in read_lines(out):
+        validate(record, SCHEMAS["claim"])
+    assert lines("import", out, store) == [{"added": 0, "updated": 0, "duplicates": 8}]
 
 
 def test_a_plain_reward_counts_as_task_and_minari_reads_the_episodes(tmp_path):
@@ -134,6 +163,13 @@ def test_replay_exits_1_and_names_the_step(tmp_path):
     output = trajectories("replay", source, "--benchmark", "lookup_submit", status=1).stdout
 
     assert "t  at step 1, reward_components/task was recorded as 9.0 but replays as 1.0" in output
+    (line,) = lines("replay", source, "--benchmark", "lookup_submit", status=1)
+    assert line["difference"] == {
+        "step_index": 1,
+        "field": "reward_components/task",
+        "recorded": 9,
+        "replayed": 1,
+    }
 
 
 def test_stage_takes_figures_or_measures_them(tmp_path):
@@ -166,15 +202,14 @@ def test_bad_input_exits_2(tmp_path, words, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
 
 
-def test_the_schema_describes_the_json():
-    folder = Path(__file__).parents[2] / "schemas"
-    registry = referencing.Registry().with_resources(
-        (path.as_uri(), referencing.Resource.from_contents(json.loads(path.read_text())))
-        for path in folder.rglob("*.schema.json")
-    )
-    root = {"$ref": (folder / "records" / "trajectory.schema.json").as_uri()}
-    validator = jsonschema.Draft202012Validator(root, registry=registry)
+def test_a_return_that_overflows_is_listed_as_null(tmp_path):
+    record = plain()
+    for transition in record["transitions"]:
+        transition["reward_components"]["task"] = 1e308
+    (summary,) = lines("list", write_lines(tmp_path / "in.jsonl", [record]))
+    assert summary["total_reward"] is None
 
-    for record in (plain(), to_record(with_tokens()), to_record(played([7]))):
-        validator.validate(record)
-    assert not validator.is_valid(plain(transitions=[{"action": 1}]))
+
+def test_the_schema_keeps_up_with_the_library():
+    assert tuple(attrs.fields_dict(printed.TrajectorySummary)) == TrajectorySummary._fields
+    assert get_args(printed.Reason) == get_args(Reason)

@@ -391,7 +391,7 @@ class Event(EventRules):
     """
 
     after_steps: int
-    """How many transitions came before it."""
+    """How many transitions came before it, which is at most all of them."""
     source: str
     """Where it came from, such as `system` or `user`."""
     content: PolicyValue

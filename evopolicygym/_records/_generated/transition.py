@@ -103,7 +103,9 @@ class Transition(TransitionRules):
     token_ids: tuple[int, ...] | None = None
     """The tokens of the action, as they were sampled."""
     logprobs: tuple[float, ...] | None = None
-    """The behaviour policy's log-probability of each token or, without tokens, of the action."""
+    """The behaviour policy's log-probability of each token or, without tokens, of the action.
+    With `token_ids`, it has the same length.
+    """
     metrics: PolicyValue = None
     """The Environment's private evidence. Formats for training leave it out."""
     extra: PolicyValue = None

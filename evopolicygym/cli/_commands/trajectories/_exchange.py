@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from collections import Counter, defaultdict
+from contextlib import redirect_stdout
 
 from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
@@ -14,7 +14,6 @@ from evopolicygym.cli._commands.trajectories._shared import (
     add_source,
     amount,
     by_reason,
-    print_line,
     source,
 )
 
@@ -26,17 +25,13 @@ def _list(arguments: argparse.Namespace) -> int:
 
     With --json, print a summary of each trajectory.
     """
-    import attrs
-
+    from evopolicygym._records.commands.trajectories import TrajectorySummary
     from evopolicygym.trajectory import read_summaries
 
     groups: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     for summary in read_summaries(arguments.source):
         if arguments.json:
-            benchmark = (
-                attrs.asdict(summary.benchmark, recurse=False) if summary.benchmark else None
-            )
-            _options.print_json({**summary._asdict(), "benchmark": benchmark})
+            _options.print_as(TrajectorySummary, summary)
         state = "consumed" if summary.consumed_by else summary.reward_status
         groups[summary.environment_version, summary.policy_version][printable(state)] += 1
     if not arguments.json:
@@ -58,11 +53,12 @@ def _import(arguments: argparse.Namespace) -> int:
 
     A trajectory that is in the store already is kept once.
     """
+    from evopolicygym._records.commands.trajectories import Added
     from evopolicygym.trajectory import import_trajectories
 
     result = import_trajectories(arguments.file, arguments.store)
     if arguments.json:
-        print_line(result._asdict())
+        _options.print_as(Added, result)
     else:
         updated = f"; updated {result.updated:,}" if result.updated else ""
         repeated = f"; {result.duplicates:,} already there" if result.duplicates else ""
@@ -93,18 +89,19 @@ def _export(arguments: argparse.Namespace) -> int:
     verl     .verl.jsonl  token rows for verl
     sft      .sft.jsonl   messages and tools for TRL's SFT
     """
+    from evopolicygym._records.commands.trajectories import Exported
     from evopolicygym.trajectory import export_trajectories
 
     out = _STDOUT if arguments.out == "-" else arguments.out
     result = export_trajectories(
         arguments.source, out, arguments.format, environment_version=arguments.environment_version
     )
-    skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""
-    report = f"Wrote {amount(result.written)} to {out} as {result.format}{skipped}."
-    print(
-        json.dumps(result._asdict()) if arguments.json else report,
-        file=sys.stderr if out == _STDOUT else sys.stdout,
-    )
+    with redirect_stdout(sys.stderr if out == _STDOUT else sys.stdout):
+        if arguments.json:
+            _options.print_as(Exported, result)
+        else:
+            skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""
+            print(f"Wrote {amount(result.written)} to {out} as {result.format}{skipped}.")
     return 0
 
 

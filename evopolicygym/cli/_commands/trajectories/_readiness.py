@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.cli._commands.trajectories import _shared
-from evopolicygym.cli._commands.trajectories._shared import Command, amount, print_line
+from evopolicygym.cli._commands.trajectories._shared import Command, amount
 from evopolicygym.errors import InputError
 
 if TYPE_CHECKING:
-    from evopolicygym.policy import PolicyValue
+    from evopolicygym._records.commands.trajectories import Replayed
     from evopolicygym.trajectory import Difference
 
 _FIGURES = (
@@ -43,7 +43,7 @@ def _replay(arguments: argparse.Namespace) -> int:
         results = list(read_replays(arguments.source, benchmark))
     for name, difference in results:
         if arguments.json:
-            _options.print_json(_replay_json(name, difference))
+            _options.print_json(_replayed(name, difference))
         elif difference:
             print(f"{printable(name)}  {difference}")
     same = sum(difference is None for _, difference in results)
@@ -52,11 +52,13 @@ def _replay(arguments: argparse.Namespace) -> int:
     return 0 if same == len(results) else 1
 
 
-def _replay_json(trajectory_id: str, difference: Difference | None) -> dict[str, PolicyValue]:
-    import attrs
+def _replayed(trajectory_id: str, difference: Difference | None) -> Replayed:
+    from evopolicygym._records.commands.trajectories import Replayed
+    from evopolicygym._records.recasting import recast
 
-    found = attrs.asdict(difference, recurse=False) if difference else None
-    return {"trajectory_id": trajectory_id, "matches": not difference, "difference": found}
+    return recast(
+        Replayed, trajectory_id=trajectory_id, matches=not difference, difference=difference
+    )
 
 
 def _flag(word: str) -> bool:
@@ -102,6 +104,7 @@ def _stage(arguments: argparse.Namespace) -> int:
     Measured figures come with 95% intervals, every trajectory is replayed, and a gain that is
     within noise does not pass. Whatever the decision, the exit status is 0.
     """
+    from evopolicygym._records.commands.trajectories import Stage
     from evopolicygym.trajectory import recommend_agentic_stage
 
     figures, thresholds = (
@@ -116,7 +119,7 @@ def _stage(arguments: argparse.Namespace) -> int:
             raise InputError(f"--novel-success-gain is a share, such as 0.05 for 5%, not {gain:g}")
         verdict = recommend_agentic_stage(**figures, **thresholds)
         if arguments.json:
-            print_line(verdict)
+            _options.print_as(Stage, **verdict)
         else:
             print(f"{verdict['decision']}: {verdict['reason']}")
     else:
@@ -127,6 +130,7 @@ def _stage(arguments: argparse.Namespace) -> int:
 
 
 def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> None:
+    from evopolicygym._records.commands.trajectories import Stage
     from evopolicygym.statistics import Interval
     from evopolicygym.trajectory import measure_stage
 
@@ -146,21 +150,14 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
             f"measure. --success-reason chooses among the endings, which are: {endings}.",
             file=sys.stderr,
         )
-    figures = {name: getattr(evidence, name) for name in _FIGURES}
     if arguments.json:
-        _options.print_json(
-            {
-                "decision": verdict["decision"],
-                "reason": verdict["reason"],
-                "tasks": evidence.tasks,
-                **{k: v._asdict() if isinstance(v, Interval) else v for k, v in figures.items()},
-                "differences": [_replay_json(*each) for each in evidence.differences],
-            }
-        )
+        differences = [_replayed(*each) for each in evidence.differences]
+        _options.print_as(Stage, evidence, **verdict, differences=differences)
         return
     print(f"{verdict['decision']}: {verdict['reason']}")
     print(f"  {'tasks':<29}{evidence.tasks:,}")
-    for name, figure in figures.items():
+    for name in _FIGURES:
+        figure = getattr(evidence, name)
         is_interval = isinstance(figure, Interval)
         text = "{:.3f} (95%: {:.3f} to {:.3f})".format(*figure) if is_interval else figure
         print(f"  {name:<29}{str(text).lower()}")

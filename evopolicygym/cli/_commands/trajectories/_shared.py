@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -53,11 +52,6 @@ def benchmark(arguments: argparse.Namespace) -> Benchmark | None:
     if arguments.benchmark is None and arguments.param:
         raise InputError("--param needs --benchmark")
     return None if arguments.benchmark is None else _options.benchmark(arguments)
-
-
-def print_line(value: object) -> None:
-    """One line of what is JSON already."""
-    print(json.dumps(value, allow_nan=False))
 
 
 def amount(count: int) -> str:

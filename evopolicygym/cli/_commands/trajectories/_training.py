@@ -13,7 +13,6 @@ from evopolicygym.cli._commands.trajectories._shared import (
     add_source,
     amount,
     by_reason,
-    print_line,
 )
 
 
@@ -36,11 +35,13 @@ def _returns(arguments: argparse.Namespace) -> int:
 
     A trajectory whose Policy failed, or that has no rewards yet, has an empty list.
     """
+    from evopolicygym._records.commands.trajectories import ActionReturn, Returns
     from evopolicygym.trajectory import read_returns
 
     for trajectory_id, rows in read_returns(arguments.source, arguments.gamma, arguments.bootstrap):
         if arguments.json:
-            print_line({"trajectory_id": trajectory_id, "returns": rows})
+            items = [ActionReturn(row["step_index"], row["reward"], row["return"]) for row in rows]
+            _options.print_json(Returns(trajectory_id, items))
         else:
             figures = [f"{row['return']:g}" for row in rows[:8]]
             if len(rows) > len(figures):
@@ -80,6 +81,7 @@ def _add_admit(parser: argparse.ArgumentParser) -> None:
 
 def _admit(arguments: argparse.Namespace) -> int:
     """Say which trajectories an update may use, and why not. Nothing is consumed."""
+    from evopolicygym._records.commands.trajectories import Admission
     from evopolicygym.trajectory import read_assessments
 
     reasons: Counter[str] = Counter()
@@ -92,7 +94,7 @@ def _admit(arguments: argparse.Namespace) -> int:
         eligible, reason = verdict["eligible"], verdict["reason"]
         reasons[reason] += 1
         if arguments.json:
-            print_line({"trajectory_id": trajectory_id, "eligible": eligible, "reason": reason})
+            _options.print_json(Admission(trajectory_id, eligible, reason))
         else:
             print(f"{printable(trajectory_id)}  {reason}")
     if not arguments.json:
@@ -117,7 +119,7 @@ def _claim(arguments: argparse.Namespace) -> int:
     The same update id gets the same batch again, so a trainer that crashed can resume.
     With --json, each record is a line, and what was passed over goes to standard error.
     """
-    from evopolicygym.trajectory import Store, to_record
+    from evopolicygym.trajectory import Store
 
     with Store(arguments.store) as store:
         claim = store.claim(
@@ -129,7 +131,7 @@ def _claim(arguments: argparse.Namespace) -> int:
         )
     for trajectory in claim.trajectories:
         if arguments.json:
-            print_line(to_record(trajectory))
+            _options.print_json(trajectory)
         else:
             print(printable(trajectory.trajectory_id))
     passed = sum(claim.passed_over.values())
