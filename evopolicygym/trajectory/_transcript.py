@@ -17,7 +17,7 @@ import attrs
 
 from evopolicygym._base.hashing import Hasher
 from evopolicygym._episode.sinks import Sink
-from evopolicygym._records import EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records import BenchmarkSpec, EpisodeSpec, PolicyFailure, Step
 from evopolicygym._records.trajectories import (
     BenchmarkIdentity,
     Event,
@@ -29,7 +29,7 @@ from evopolicygym._records.transitions import PARTS, Transitions, as_transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
-from evopolicygym.trajectory._packing import Packed, seal_new
+from evopolicygym.trajectory._packing import LastResult, Packed, seal_new
 from evopolicygym.trajectory._records import FORMAT_VERSION, several
 from evopolicygym.trajectory._store import Store, add_packed
 from evopolicygym.trajectory._tokens import TokenStream
@@ -138,14 +138,14 @@ class Origin:
     def __init__(self, benchmark: Benchmark, policy_version: int, **fields: str | None) -> None:
         check_version("policy_version", policy_version)
         spec = benchmark.spec
-        self.environment_version = environment_version(benchmark)
+        self.environment_version, tool_contract = _described(spec)
         self._task_domain = f"{self.environment_version}/task/v1"
         self._fields: Mapping[str, Any] = {
             "format_version": FORMAT_VERSION,
             "environment_version": self.environment_version,
             "policy_version": policy_version,
             "verifier_version": spec.id,
-            "tool_contract": ToolContract(spec.action_space, spec.observation_space),
+            "tool_contract": tool_contract,
             "benchmark": BenchmarkIdentity(
                 spec.id,
                 type(benchmark).__module__.partition(".")[0],
@@ -196,8 +196,13 @@ class Origin:
 
 def environment_version(benchmark: Benchmark) -> str:
     """The Benchmark's id, `@`, and the start of the digest of its parameters."""
-    spec = benchmark.spec
-    return f"{spec.id}@{spec.environment_digest.removeprefix('sha256:')[:12]}"
+    return _described(benchmark.spec)[0]
+
+
+@LastResult  # a trainer rolls out one Benchmark many times, and its schemas may be large
+def _described(spec: BenchmarkSpec) -> tuple[str, ToolContract]:
+    version = f"{spec.id}@{spec.environment_digest.removeprefix('sha256:')[:12]}"
+    return version, ToolContract(spec.action_space, spec.observation_space)
 
 
 def new_id() -> str:
