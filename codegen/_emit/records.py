@@ -107,7 +107,7 @@ class Records:
         self, record: str, view: View, fields: list[_Member], options: dict[str, Unchecked]
     ) -> Lines:
         parameters = ["self", "*"] if options.get("keyword_only") and fields else ["self"]
-        body: Lines = []
+        body = ["_set = _bind_setattr(self)"] if fields else []
         for _, name, carrier, _, _, default, _ in fields:
             parameters.append(f"{name}: {carrier.accepts}" + (f" = {default}" if default else ""))
             value = carrier.convert(name)
@@ -115,7 +115,7 @@ class Records:
                 body.append(f"{name}_: Unchecked = {value}")
                 value = f"{name}_"
             refusal = f"raise FieldError({f'{record}.{name}'!r}, {carrier.expected!r}, {name})"
-            body += [*unless(carrier.test(value), refusal), f"_set(self, {name!r}, {value})"]
+            body += [*unless(carrier.test(value), refusal), f"_set({name!r}, {value})"]
         body += self._conditions(record, view, fields)
         if "rules" in options:
             body.append("self._check()")

@@ -58,7 +58,11 @@ def generate_records(module_names: Mapping[Path, str]) -> dict[Path, str]:
     homes = {
         view: f"{module_names[path]}.{name}" for path in types for name, view in types[path].items()
     }
-    return {path: _render(path, module_names[path], types[path], homes, wiring) for path in types}
+    return {
+        path: _render(path, module_names[path], types[path], homes, wiring)
+        for path in types
+        if types[path]
+    }
 
 
 def _named_sites(compilation: Compilation, path: Path) -> dict[str, Site]:
@@ -99,7 +103,7 @@ def _render(
         [
             docstring(f"The records of {path.name}."),
             standard + others,
-            [*records.type_variables.values(), "_set = object.__setattr__", *scope.constants],
+            [*records.type_variables.values(), "_bind_setattr = object.__setattr__.__get__", *scope.constants],
             *(lines for view, lines in aliases.items() if view.enum),
             *classes,
             *(lines for view, lines in aliases.items() if not view.enum),

@@ -34,6 +34,8 @@ def record_classes():
     for entry in settings["records"]:
         for path in sorted(ROOT.glob(entry["source"])):
             output = Path(entry["output"].format(name=path.name.partition(".")[0]))
+            if not (ROOT / output).exists():  # the schema has no class of its own
+                continue
             module = importlib.import_module(".".join(output.with_suffix("").parts))
             file = path.relative_to(SCHEMAS).as_posix()
             for name, kind in vars(module).items():

@@ -19,7 +19,7 @@ from evopolicygym._records._run_rules import (
     frozen_identity,
 )
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _AGENT_INVOCATION_COMMAND_ITEM_NOT_PATTERN = runtime.ecma_pattern("\\x00")
 _AGENT_INVOCATION_INHERITED_ENVIRONMENT_ITEM_NOT_PATTERN = runtime.ecma_pattern("[=\\x00]")
 _CODEX_OPTIONS_MODEL_NOT_PATTERN = runtime.ecma_pattern("[\\s\\x00]")
@@ -34,11 +34,12 @@ class AgentTask(AgentTaskRules):
     """Markdown, 256 KiB at most."""
 
     def __init__(self, instructions: str) -> None:
+        _set = _bind_setattr(self)
         if not (type(instructions) is str and len(instructions) >= 1):
             raise FieldError(
                 "AgentTask.instructions", "a string of at least 1 character", instructions
             )
-        _set(self, "instructions", instructions)
+        _set("instructions", instructions)
         self._check()
 
     @staticmethod
@@ -80,6 +81,7 @@ class AgentInvocation(runtime.Record):
         readable_paths: Iterable[str] = (),
         settings_paths: Iterable[str] = (),
     ) -> None:
+        _set = _bind_setattr(self)
         command_: Unchecked = as_words(command)
         if not (
             len(command_) >= 1
@@ -90,7 +92,7 @@ class AgentInvocation(runtime.Record):
                 "at least 1 item, each a string of at least 1 character",
                 command,
             )
-        _set(self, "command", command_)
+        _set("command", command_)
         recorded_command_: Unchecked = as_words(recorded_command)
         if not (
             len(recorded_command_) >= 1
@@ -101,15 +103,15 @@ class AgentInvocation(runtime.Record):
                 "at least 1 item, each a string of at least 1 character",
                 recorded_command,
             )
-        _set(self, "recorded_command", recorded_command_)
-        _set(self, "identity", frozen_identity(identity))
+        _set("recorded_command", recorded_command_)
+        _set("identity", frozen_identity(identity))
         if not ((type(instructions) is str and len(instructions) >= 1) or instructions is None):
             raise FieldError(
                 "AgentInvocation.instructions",
                 "a string of at least 1 character or null",
                 instructions,
             )
-        _set(self, "instructions", instructions)
+        _set("instructions", instructions)
         inherited_environment_: Unchecked = as_words(inherited_environment)
         if not all(
             _check_agent_invocation_inherited_environment_item(item) is None
@@ -120,14 +122,14 @@ class AgentInvocation(runtime.Record):
                 "items, each a string of at least 1 character",
                 inherited_environment,
             )
-        _set(self, "inherited_environment", inherited_environment_)
+        _set("inherited_environment", inherited_environment_)
         if not (type(stdout_media_type) is str and len(stdout_media_type) >= 1):
             raise FieldError(
                 "AgentInvocation.stdout_media_type",
                 "a string of at least 1 character",
                 stdout_media_type,
             )
-        _set(self, "stdout_media_type", stdout_media_type)
+        _set("stdout_media_type", stdout_media_type)
         readable_paths_: Unchecked = as_words(readable_paths)
         if not all(
             _check_agent_invocation_readable_paths_item(item) is None for item in readable_paths_
@@ -137,7 +139,7 @@ class AgentInvocation(runtime.Record):
                 "items, each a string of at least 1 character",
                 readable_paths,
             )
-        _set(self, "readable_paths", readable_paths_)
+        _set("readable_paths", readable_paths_)
         settings_paths_: Unchecked = as_words(settings_paths)
         if not all(
             _check_agent_invocation_settings_paths_item(item) is None for item in settings_paths_
@@ -147,7 +149,7 @@ class AgentInvocation(runtime.Record):
                 "items, each a string of at least 1 character",
                 settings_paths,
             )
-        _set(self, "settings_paths", settings_paths_)
+        _set("settings_paths", settings_paths_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -188,24 +190,25 @@ class CodexOptions(AgentOptionsRules):
         executable: str = "codex",
         view_image: bool = False,
     ) -> None:
+        _set = _bind_setattr(self)
         if _check_codex_options_model(model) is not None:
             raise FieldError("CodexOptions.model", "a string of at least 1 character", model)
-        _set(self, "model", model)
+        _set("model", model)
         if _check_codex_options_reasoning_effort(reasoning_effort) is not None:
             raise FieldError(
                 "CodexOptions.reasoning_effort",
                 "a string of at least 1 character",
                 reasoning_effort,
             )
-        _set(self, "reasoning_effort", reasoning_effort)
+        _set("reasoning_effort", reasoning_effort)
         if _check_codex_options_executable(executable) is not None:
             raise FieldError(
                 "CodexOptions.executable", "a string of at least 1 character", executable
             )
-        _set(self, "executable", executable)
+        _set("executable", executable)
         if type(view_image) is not bool:
             raise FieldError("CodexOptions.view_image", "a boolean", view_image)
-        _set(self, "view_image", view_image)
+        _set("view_image", view_image)
         self._check()
 
     @staticmethod
@@ -227,17 +230,18 @@ class ClaudeCodeOptions(AgentOptionsRules):
     """A name on PATH, or a path."""
 
     def __init__(self, *, model: str, effort: str, executable: str = "claude") -> None:
+        _set = _bind_setattr(self)
         if _check_claude_code_options_model(model) is not None:
             raise FieldError("ClaudeCodeOptions.model", "a string of at least 1 character", model)
-        _set(self, "model", model)
+        _set("model", model)
         if _check_claude_code_options_effort(effort) is not None:
             raise FieldError("ClaudeCodeOptions.effort", "a string of at least 1 character", effort)
-        _set(self, "effort", effort)
+        _set("effort", effort)
         if _check_claude_code_options_executable(executable) is not None:
             raise FieldError(
                 "ClaudeCodeOptions.executable", "a string of at least 1 character", executable
             )
-        _set(self, "executable", executable)
+        _set("executable", executable)
         self._check()
 
     @staticmethod
@@ -255,14 +259,15 @@ class KimiCodeOptions(AgentOptionsRules):
     """A name on PATH, or a path."""
 
     def __init__(self, *, model: str, executable: str = "kimi") -> None:
+        _set = _bind_setattr(self)
         if _check_kimi_code_options_model(model) is not None:
             raise FieldError("KimiCodeOptions.model", "a string of at least 1 character", model)
-        _set(self, "model", model)
+        _set("model", model)
         if _check_kimi_code_options_executable(executable) is not None:
             raise FieldError(
                 "KimiCodeOptions.executable", "a string of at least 1 character", executable
             )
-        _set(self, "executable", executable)
+        _set("executable", executable)
         self._check()
 
     @staticmethod
@@ -284,21 +289,22 @@ class QoderOptions(AgentOptionsRules):
     def __init__(
         self, *, model: str, reasoning_effort: str | None = None, executable: str = "qodercli"
     ) -> None:
+        _set = _bind_setattr(self)
         if _check_qoder_options_model(model) is not None:
             raise FieldError("QoderOptions.model", "a string of at least 1 character", model)
-        _set(self, "model", model)
+        _set("model", model)
         if _check_qoder_options_reasoning_effort(reasoning_effort) is not None:
             raise FieldError(
                 "QoderOptions.reasoning_effort",
                 "a string of at least 1 character or null",
                 reasoning_effort,
             )
-        _set(self, "reasoning_effort", reasoning_effort)
+        _set("reasoning_effort", reasoning_effort)
         if _check_qoder_options_executable(executable) is not None:
             raise FieldError(
                 "QoderOptions.executable", "a string of at least 1 character", executable
             )
-        _set(self, "executable", executable)
+        _set("executable", executable)
         self._check()
 
     @staticmethod

@@ -23,7 +23,7 @@ from evopolicygym._records.conformance import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 
 FixtureEnding: TypeAlias = Literal["running", "terminated", "truncated", "invalid_action"]
 """The state after a fixture's last action. `invalid_action` means that the action is
@@ -51,11 +51,11 @@ class BenchmarkFixture(BenchmarkFixtureRules):
         rewards: Iterable[SupportsFloat] | None = None,
         ending: FixtureEnding | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if type(episode) is not EpisodeSpec:
             raise FieldError("BenchmarkFixture.episode", "EpisodeSpec", episode)
-        _set(self, "episode", episode)
+        _set("episode", episode)
         _set(
-            self,
             "actions",
             tuple(
                 copy_policy_value(item)
@@ -74,7 +74,7 @@ class BenchmarkFixture(BenchmarkFixtureRules):
             rewards_ is None or all(type(item) is float and -inf < item < inf for item in rewards_)
         ):
             raise FieldError("BenchmarkFixture.rewards", "items, each a number or null", rewards)
-        _set(self, "rewards", rewards_)
+        _set("rewards", rewards_)
         if not (
             ending is None
             or (
@@ -87,7 +87,7 @@ class BenchmarkFixture(BenchmarkFixtureRules):
                 "one of 'running', 'terminated', 'truncated', 'invalid_action' or null",
                 ending,
             )
-        _set(self, "ending", ending)
+        _set("ending", ending)
         self._check()
 
     @staticmethod
@@ -132,27 +132,28 @@ class ConformanceIssue(ConformanceIssueRules):
         traceback: str | None = None,
         fixture: BenchmarkFixture | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if type(code) is not str:
             raise FieldError("ConformanceIssue.code", "a string", code)
-        _set(self, "code", code)
+        _set("code", code)
         if type(message) is not str:
             raise FieldError("ConformanceIssue.message", "a string", message)
-        _set(self, "message", message)
+        _set("message", message)
         if not ((type(step) is int and step >= 0) or step is None):
             raise FieldError("ConformanceIssue.step", "an integer of at least 0 or null", step)
-        _set(self, "step", step)
+        _set("step", step)
         if not (type(expected) is str or expected is None):
             raise FieldError("ConformanceIssue.expected", "a string or null", expected)
-        _set(self, "expected", expected)
+        _set("expected", expected)
         if not (type(found) is str or found is None):
             raise FieldError("ConformanceIssue.found", "a string or null", found)
-        _set(self, "found", found)
+        _set("found", found)
         if not (type(traceback) is str or traceback is None):
             raise FieldError("ConformanceIssue.traceback", "a string or null", traceback)
-        _set(self, "traceback", traceback)
+        _set("traceback", traceback)
         if not (fixture is None or type(fixture) is BenchmarkFixture):
             raise FieldError("ConformanceIssue.fixture", "BenchmarkFixture or null", fixture)
-        _set(self, "fixture", fixture)
+        _set("fixture", fixture)
         self._check()
 
     @staticmethod
@@ -184,17 +185,18 @@ class ConformanceReport(ConformanceReportRules):
     def __init__(
         self, benchmark_id: str, issues: Iterable[ConformanceIssue], unchecked: Iterable[str] = ()
     ) -> None:
+        _set = _bind_setattr(self)
         if type(benchmark_id) is not str:
             raise FieldError("ConformanceReport.benchmark_id", "a string", benchmark_id)
-        _set(self, "benchmark_id", benchmark_id)
+        _set("benchmark_id", benchmark_id)
         issues_: Unchecked = runtime.to_tuple("ConformanceReport.issues", issues)
         if not all(type(item) is ConformanceIssue for item in issues_):
             raise FieldError("ConformanceReport.issues", "items, each ConformanceIssue", issues)
-        _set(self, "issues", issues_)
+        _set("issues", issues_)
         unchecked_: Unchecked = runtime.to_tuple("ConformanceReport.unchecked", unchecked)
         if not all(type(item) is str for item in unchecked_):
             raise FieldError("ConformanceReport.unchecked", "items, each a string", unchecked)
-        _set(self, "unchecked", unchecked_)
+        _set("unchecked", unchecked_)
         self._check()
 
     @staticmethod

@@ -29,7 +29,7 @@ from evopolicygym.policy import PolicyValue, copy_policy_value
 
 ObservationT = TypeVar("ObservationT", covariant=True, default=PolicyValue)
 MetricsT = TypeVar("MetricsT", covariant=True, default=PolicyValue)
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 
 PolicyFailure: TypeAlias = Literal["exception", "timeout", "invalid_action", "protocol_error"]
 """How a Policy ended an Episode by its own fault."""
@@ -45,14 +45,15 @@ class EpisodeSpec(runtime.Record):
     """Private facts of this Episode, such as a hidden goal."""
 
     def __init__(self, environment_seed: int, scenario: PolicyValue = None) -> None:
+        _set = _bind_setattr(self)
         if not (type(environment_seed) is int and 0 <= environment_seed <= 18446744073709551615):
             raise FieldError(
                 "EpisodeSpec.environment_seed",
                 "an integer from 0 to 18446744073709551615",
                 environment_seed,
             )
-        _set(self, "environment_seed", environment_seed)
-        _set(self, "scenario", copy_policy_value(scenario))
+        _set("environment_seed", environment_seed)
+        _set("scenario", copy_policy_value(scenario))
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -81,22 +82,23 @@ class RewardParts(RewardPartsRules):
         safety: SupportsFloat = 0.0,
         cost: SupportsFloat = 0.0,
     ) -> None:
+        _set = _bind_setattr(self)
         task_: Unchecked = runtime.to_real(task)
         if not (type(task_) is float and -inf < task_ < inf):
             raise FieldError("RewardParts.task", "a number", task)
-        _set(self, "task", task_)
+        _set("task", task_)
         process_: Unchecked = runtime.to_real(process)
         if not (type(process_) is float and -inf < process_ < inf):
             raise FieldError("RewardParts.process", "a number", process)
-        _set(self, "process", process_)
+        _set("process", process_)
         safety_: Unchecked = runtime.to_real(safety)
         if not (type(safety_) is float and 0.0 <= safety_ < inf):
             raise FieldError("RewardParts.safety", "a number of at least 0", safety)
-        _set(self, "safety", safety_)
+        _set("safety", safety_)
         cost_: Unchecked = runtime.to_real(cost)
         if not (type(cost_) is float and 0.0 <= cost_ < inf):
             raise FieldError("RewardParts.cost", "a number of at least 0", cost)
-        _set(self, "cost", cost_)
+        _set("cost", cost_)
         self._check()
 
     @staticmethod
@@ -133,28 +135,29 @@ class Step(StepRules, Generic[ObservationT, MetricsT]):
         reward_parts: RewardParts | None = None,
         ending_reason: str | None = None,
     ) -> None:
-        _set(self, "observation", typed_or_copied(observation))
+        _set = _bind_setattr(self)
+        _set("observation", typed_or_copied(observation))
         reward_: Unchecked = runtime.to_real(reward)
         if not (type(reward_) is float and -inf < reward_ < inf):
             raise FieldError("Step.reward", "a number", reward)
-        _set(self, "reward", reward_)
+        _set("reward", reward_)
         terminated_: Unchecked = flag(terminated)
         if type(terminated_) is not bool:
             raise FieldError("Step.terminated", "a boolean", terminated)
-        _set(self, "terminated", terminated_)
+        _set("terminated", terminated_)
         truncated_: Unchecked = flag(truncated)
         if type(truncated_) is not bool:
             raise FieldError("Step.truncated", "a boolean", truncated)
-        _set(self, "truncated", truncated_)
-        _set(self, "metrics", typed_or_copied(metrics))
+        _set("truncated", truncated_)
+        _set("metrics", typed_or_copied(metrics))
         if not (reward_parts is None or type(reward_parts) is RewardParts):
             raise FieldError("Step.reward_parts", "RewardParts or null", reward_parts)
-        _set(self, "reward_parts", reward_parts)
+        _set("reward_parts", reward_parts)
         if not ((type(ending_reason) is str and len(ending_reason) >= 1) or ending_reason is None):
             raise FieldError(
                 "Step.ending_reason", "a string of at least 1 character or null", ending_reason
             )
-        _set(self, "ending_reason", ending_reason)
+        _set("ending_reason", ending_reason)
         self._check()
 
     @staticmethod
@@ -182,10 +185,11 @@ class Transition(TransitionRules):
     """The Environment's answer."""
 
     def __init__(self, action: PolicyValue, step: Step) -> None:
-        _set(self, "action", copy_policy_value(action))
+        _set = _bind_setattr(self)
+        _set("action", copy_policy_value(action))
         if type(step) is not Step:
             raise FieldError("Transition.step", "Step", step)
-        _set(self, "step", step)
+        _set("step", step)
         self._check()
 
     @staticmethod
@@ -216,21 +220,22 @@ class EpisodeRecord(EpisodeRecordRules):
         transitions: Iterable[Transition],
         policy_failure: PolicyFailure | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if type(episode) is not EpisodeSpec:
             raise FieldError("EpisodeRecord.episode", "EpisodeSpec", episode)
-        _set(self, "episode", episode)
+        _set("episode", episode)
         if not (type(policy_seed) is int and 0 <= policy_seed <= 18446744073709551615):
             raise FieldError(
                 "EpisodeRecord.policy_seed",
                 "an integer from 0 to 18446744073709551615",
                 policy_seed,
             )
-        _set(self, "policy_seed", policy_seed)
-        _set(self, "initial_observation", copy_policy_value(initial_observation))
+        _set("policy_seed", policy_seed)
+        _set("initial_observation", copy_policy_value(initial_observation))
         transitions_: Unchecked = runtime.to_tuple("EpisodeRecord.transitions", transitions)
         if not all(type(item) is Transition for item in transitions_):
             raise FieldError("EpisodeRecord.transitions", "items, each Transition", transitions)
-        _set(self, "transitions", transitions_)
+        _set("transitions", transitions_)
         if not (
             policy_failure is None
             or (
@@ -243,7 +248,7 @@ class EpisodeRecord(EpisodeRecordRules):
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 policy_failure,
             )
-        _set(self, "policy_failure", policy_failure)
+        _set("policy_failure", policy_failure)
         self._check()
 
     @staticmethod

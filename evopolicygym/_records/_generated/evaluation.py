@@ -17,7 +17,7 @@ from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.feedback import Feedback
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 EpisodeStatus: TypeAlias = Literal["completed", "policy_failed"]
@@ -55,17 +55,18 @@ class EvaluationConfig(runtime.Record):
         workers: int | None = None,
         environment_timeout_seconds: SupportsFloat | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
             raise FieldError("EvaluationConfig.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+        _set("split", split)
         if not (type(episodes) is int and episodes >= 1):
             raise FieldError("EvaluationConfig.episodes", "an integer of at least 1", episodes)
-        _set(self, "episodes", episodes)
+        _set("episodes", episodes)
         if not (type(seed) is int and 0 <= seed <= 18446744073709551615):
             raise FieldError(
                 "EvaluationConfig.seed", "an integer from 0 to 18446744073709551615", seed
             )
-        _set(self, "seed", seed)
+        _set("seed", seed)
         episode_timeout_seconds_: Unchecked = runtime.to_real(episode_timeout_seconds)
         if not (type(episode_timeout_seconds_) is float and 0.0 < episode_timeout_seconds_ < inf):
             raise FieldError(
@@ -73,12 +74,12 @@ class EvaluationConfig(runtime.Record):
                 "a number above 0",
                 episode_timeout_seconds,
             )
-        _set(self, "episode_timeout_seconds", episode_timeout_seconds_)
+        _set("episode_timeout_seconds", episode_timeout_seconds_)
         if not ((type(workers) is int and workers >= 1) or workers is None):
             raise FieldError(
                 "EvaluationConfig.workers", "an integer of at least 1 or null", workers
             )
-        _set(self, "workers", workers)
+        _set("workers", workers)
         environment_timeout_seconds_: Unchecked = runtime.to_real(environment_timeout_seconds)
         if not (
             (
@@ -92,7 +93,7 @@ class EvaluationConfig(runtime.Record):
                 "a number above 0 or null",
                 environment_timeout_seconds,
             )
-        _set(self, "environment_timeout_seconds", environment_timeout_seconds_)
+        _set("environment_timeout_seconds", environment_timeout_seconds_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -133,16 +134,17 @@ class EpisodeSummary(runtime.Record):
         failure: PolicyFailure | None = None,
         detail: str | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(status) is str and status in {"completed", "policy_failed"}):
             raise FieldError("EpisodeSummary.status", "one of 'completed', 'policy_failed'", status)
-        _set(self, "status", status)
+        _set("status", status)
         reward_: Unchecked = runtime.to_real(reward)
         if not ((type(reward_) is float and -inf < reward_ < inf) or reward_ is None):
             raise FieldError("EpisodeSummary.reward", "a number or null", reward)
-        _set(self, "reward", reward_)
+        _set("reward", reward_)
         if not (type(steps) is int and steps >= 0):
             raise FieldError("EpisodeSummary.steps", "an integer of at least 0", steps)
-        _set(self, "steps", steps)
+        _set("steps", steps)
         if not (
             failure is None
             or (
@@ -155,10 +157,10 @@ class EpisodeSummary(runtime.Record):
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 failure,
             )
-        _set(self, "failure", failure)
+        _set("failure", failure)
         if not (type(detail) is str or detail is None):
             raise FieldError("EpisodeSummary.detail", "a string or null", detail)
-        _set(self, "detail", detail)
+        _set("detail", detail)
         if mismatch := _check_episode_summary(
             {
                 "status": self.status,
@@ -207,20 +209,21 @@ class Confinement(runtime.Record):
         landlock_abi: int | None = None,
         memory_limit_bytes: int | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if type(confined) is not bool:
             raise FieldError("Confinement.confined", "a boolean", confined)
-        _set(self, "confined", confined)
+        _set("confined", confined)
         mechanisms_: Unchecked = runtime.to_tuple("Confinement.mechanisms", mechanisms)
         if not all(type(item) is str and len(item) >= 1 for item in mechanisms_):
             raise FieldError(
                 "Confinement.mechanisms", "items, each a string of at least 1 character", mechanisms
             )
-        _set(self, "mechanisms", mechanisms_)
+        _set("mechanisms", mechanisms_)
         if not ((type(landlock_abi) is int and landlock_abi >= 1) or landlock_abi is None):
             raise FieldError(
                 "Confinement.landlock_abi", "an integer of at least 1 or null", landlock_abi
             )
-        _set(self, "landlock_abi", landlock_abi)
+        _set("landlock_abi", landlock_abi)
         if not (
             (type(memory_limit_bytes) is int and memory_limit_bytes >= 1)
             or memory_limit_bytes is None
@@ -230,7 +233,7 @@ class Confinement(runtime.Record):
                 "an integer of at least 1 or null",
                 memory_limit_bytes,
             )
-        _set(self, "memory_limit_bytes", memory_limit_bytes)
+        _set("memory_limit_bytes", memory_limit_bytes)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -275,11 +278,12 @@ class EvaluationResult(runtime.Record):
         confinement: Confinement | None = None,
         episode_scores: Iterable[SupportsFloat] = (),
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
             raise FieldError(
                 "EvaluationResult.benchmark_id", "a string of at least 1 character", benchmark_id
             )
-        _set(self, "benchmark_id", benchmark_id)
+        _set("benchmark_id", benchmark_id)
         if not (
             type(environment_digest) is str
             and _EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN(environment_digest)
@@ -289,7 +293,7 @@ class EvaluationResult(runtime.Record):
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
-        _set(self, "environment_digest", environment_digest)
+        _set("environment_digest", environment_digest)
         if not (
             type(program_digest) is str
             and _EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN(program_digest)
@@ -299,17 +303,17 @@ class EvaluationResult(runtime.Record):
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         if type(feedback) is not Feedback:
             raise FieldError("EvaluationResult.feedback", "Feedback", feedback)
-        _set(self, "feedback", feedback)
+        _set("feedback", feedback)
         episodes_: Unchecked = runtime.to_tuple("EvaluationResult.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
             raise FieldError("EvaluationResult.episodes", "items, each EpisodeSummary", episodes)
-        _set(self, "episodes", episodes_)
+        _set("episodes", episodes_)
         if not (confinement is None or type(confinement) is Confinement):
             raise FieldError("EvaluationResult.confinement", "Confinement or null", confinement)
-        _set(self, "confinement", confinement)
+        _set("confinement", confinement)
         episode_scores_: Unchecked = tuple(
             runtime.to_real(item)
             for item in runtime.to_tuple("EvaluationResult.episode_scores", episode_scores)
@@ -318,7 +322,7 @@ class EvaluationResult(runtime.Record):
             raise FieldError(
                 "EvaluationResult.episode_scores", "items, each a number", episode_scores
             )
-        _set(self, "episode_scores", episode_scores_)
+        _set("episode_scores", episode_scores_)
 
     @staticmethod
     def _json_form() -> JsonForm:

@@ -23,7 +23,7 @@ from evopolicygym._records._rules import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _ARTIFACT_NAME_NOT_PATTERN = runtime.ecma_pattern("(^|/)\\.{0,2}(/|$)|[\\\\\\x00]")
 _ARTIFACT_MEDIA_TYPE_NOT_PATTERN = runtime.ecma_pattern("[\\r\\n]")
 
@@ -49,18 +49,19 @@ class Artifact(ArtifactRules):
     def __init__(
         self, name: str, media_type: str, content: bytes, retention: ArtifactRetention = "permanent"
     ) -> None:
+        _set = _bind_setattr(self)
         if _check_artifact_name(name) is not None:
             raise FieldError("Artifact.name", "a string", name)
-        _set(self, "name", name)
+        _set("name", name)
         if _check_artifact_media_type(media_type) is not None:
             raise FieldError("Artifact.media_type", "a string of at least 1 character", media_type)
-        _set(self, "media_type", media_type)
+        _set("media_type", media_type)
         if type(content) is not bytes:
             raise FieldError("Artifact.content", "bytes", content)
-        _set(self, "content", content)
+        _set("content", content)
         if not (type(retention) is str and retention in {"permanent", "bulk"}):
             raise FieldError("Artifact.retention", "one of 'permanent', 'bulk'", retention)
-        _set(self, "retention", retention)
+        _set("retention", retention)
         self._check()
 
     @staticmethod
@@ -84,15 +85,16 @@ class Feedback(FeedbackRules):
     def __init__(
         self, score: SupportsFloat, content: PolicyValue = None, artifacts: Iterable[Artifact] = ()
     ) -> None:
+        _set = _bind_setattr(self)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("Feedback.score", "a number", score)
-        _set(self, "score", score_)
-        _set(self, "content", copy_policy_value(content))
+        _set("score", score_)
+        _set("content", copy_policy_value(content))
         artifacts_: Unchecked = runtime.to_tuple("Feedback.artifacts", artifacts)
         if not (len(artifacts_) <= 1024 and all(type(item) is Artifact for item in artifacts_)):
             raise FieldError("Feedback.artifacts", "at most 1024 items, each Artifact", artifacts)
-        _set(self, "artifacts", artifacts_)
+        _set("artifacts", artifacts_)
         self._check()
 
     @staticmethod

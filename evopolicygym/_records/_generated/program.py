@@ -11,7 +11,7 @@ from codegen.runtime import FieldError
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._rules import ProgramLimitsRules
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -28,19 +28,20 @@ class ProgramLimits(ProgramLimitsRules):
     def __init__(
         self, max_files: int = 1000, max_total_bytes: int = 67108864, max_file_bytes: int = 16777216
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(max_files) is int and max_files >= 1):
             raise FieldError("ProgramLimits.max_files", "an integer of at least 1", max_files)
-        _set(self, "max_files", max_files)
+        _set("max_files", max_files)
         if not (type(max_total_bytes) is int and max_total_bytes >= 1):
             raise FieldError(
                 "ProgramLimits.max_total_bytes", "an integer of at least 1", max_total_bytes
             )
-        _set(self, "max_total_bytes", max_total_bytes)
+        _set("max_total_bytes", max_total_bytes)
         if not (type(max_file_bytes) is int and max_file_bytes >= 1):
             raise FieldError(
                 "ProgramLimits.max_file_bytes", "an integer of at least 1", max_file_bytes
             )
-        _set(self, "max_file_bytes", max_file_bytes)
+        _set("max_file_bytes", max_file_bytes)
         self._check()
 
     @staticmethod

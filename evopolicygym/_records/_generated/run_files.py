@@ -28,7 +28,7 @@ from evopolicygym._records._generated.spec import BenchmarkSpec, ScoreDirection
 from evopolicygym._records._run_rules import ValidationResultRules
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
 _DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 _TERMINAL_REASON_VALUES = frozenset({
@@ -62,16 +62,17 @@ class Charged(runtime.Record):
         episode_indices: Iterable[int],
         agent_seconds: SupportsFloat,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
             raise FieldError(
                 "Charged.submission_id", "a string matching ^submission-[0-9]{6,}$", submission_id
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "Charged.program_digest", "a string matching ^sha256:[0-9a-f]{64}$", program_digest
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         episode_indices_: Unchecked = runtime.to_tuple("Charged.episode_indices", episode_indices)
         if not (
             len(episode_indices_) >= 1
@@ -82,11 +83,11 @@ class Charged(runtime.Record):
                 "at least 1 item, each an integer of at least 0",
                 episode_indices,
             )
-        _set(self, "episode_indices", episode_indices_)
+        _set("episode_indices", episode_indices_)
         agent_seconds_: Unchecked = runtime.to_real(agent_seconds)
         if not (type(agent_seconds_) is float and 0.0 <= agent_seconds_ < inf):
             raise FieldError("Charged.agent_seconds", "a number of at least 0", agent_seconds)
-        _set(self, "agent_seconds", agent_seconds_)
+        _set("agent_seconds", agent_seconds_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -113,6 +114,7 @@ class FinishAccepted(runtime.Record):
     """As named."""
 
     def __init__(self, submission_ids: Iterable[str]) -> None:
+        _set = _bind_setattr(self)
         submission_ids_: Unchecked = runtime.to_tuple(
             "FinishAccepted.submission_ids", submission_ids
         )
@@ -125,7 +127,7 @@ class FinishAccepted(runtime.Record):
                 "at least 1 item, each a string matching ^submission-[0-9]{6,}$",
                 submission_ids,
             )
-        _set(self, "submission_ids", submission_ids_)
+        _set("submission_ids", submission_ids_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -151,16 +153,17 @@ class SessionEnded(runtime.Record):
     """What happened, for the Host."""
 
     def __init__(self, reason: TerminalReason, detail: str) -> None:
+        _set = _bind_setattr(self)
         if not (type(reason) is str and reason in _TERMINAL_REASON_VALUES):
             raise FieldError(
                 "SessionEnded.reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 reason,
             )
-        _set(self, "reason", reason)
+        _set("reason", reason)
         if not (type(detail) is str and len(detail) >= 1):
             raise FieldError("SessionEnded.detail", "a string of at least 1 character", detail)
-        _set(self, "detail", detail)
+        _set("detail", detail)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -185,12 +188,13 @@ class SkillEntry(runtime.Record):
     """A SHA-256 hash."""
 
     def __init__(self, name: str, digest: str) -> None:
+        _set = _bind_setattr(self)
         if not (type(name) is str and _SKILL_ENTRY_NAME_PATTERN(name)):
             raise FieldError("SkillEntry.name", "a string matching ^[a-z0-9-]+$", name)
-        _set(self, "name", name)
+        _set("name", name)
         if not (type(digest) is str and _DIGEST_PATTERN(digest)):
             raise FieldError("SkillEntry.digest", "a string matching ^sha256:[0-9a-f]{64}$", digest)
-        _set(self, "digest", digest)
+        _set("digest", digest)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -234,38 +238,39 @@ class RunStart(runtime.Record):
         trajectories: Path | None,
         notes: Mapping[str, PolicyValue],
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(run_id) is str and len(run_id) >= 1):
             raise FieldError("RunStart.run_id", "a string of at least 1 character", run_id)
-        _set(self, "run_id", run_id)
+        _set("run_id", run_id)
         if type(benchmark) is not BenchmarkSpec:
             raise FieldError("RunStart.benchmark", "BenchmarkSpec", benchmark)
-        _set(self, "benchmark", benchmark)
+        _set("benchmark", benchmark)
         if not (type(benchmark_class) is str and len(benchmark_class) >= 1):
             raise FieldError(
                 "RunStart.benchmark_class", "a string of at least 1 character", benchmark_class
             )
-        _set(self, "benchmark_class", benchmark_class)
+        _set("benchmark_class", benchmark_class)
         if not (type(plan_digest) is str and _DIGEST_PATTERN(plan_digest)):
             raise FieldError(
                 "RunStart.plan_digest", "a string matching ^sha256:[0-9a-f]{64}$", plan_digest
             )
-        _set(self, "plan_digest", plan_digest)
+        _set("plan_digest", plan_digest)
         if type(config) is not RunConfig:
             raise FieldError("RunStart.config", "RunConfig", config)
-        _set(self, "config", config)
+        _set("config", config)
         if not (type(initial_program_digest) is str and _DIGEST_PATTERN(initial_program_digest)):
             raise FieldError(
                 "RunStart.initial_program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 initial_program_digest,
             )
-        _set(self, "initial_program_digest", initial_program_digest)
+        _set("initial_program_digest", initial_program_digest)
         skills_: Unchecked = runtime.to_tuple("RunStart.skills", skills)
         if not all(type(item) is SkillEntry for item in skills_):
             raise FieldError("RunStart.skills", "items, each SkillEntry", skills)
-        _set(self, "skills", skills_)
-        _set(self, "trajectories", None if trajectories is None else Path(trajectories))
-        _set(self, "notes", ReadOnlyMapping(notes))
+        _set("skills", skills_)
+        _set("trajectories", None if trajectories is None else Path(trajectories))
+        _set("notes", ReadOnlyMapping(notes))
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -310,12 +315,13 @@ class InvocationFile(runtime.Record):
         stdout_media_type: str,
         confined: bool,
     ) -> None:
+        _set = _bind_setattr(self)
         command_: Unchecked = runtime.to_tuple("InvocationFile.command", command)
         if not all(type(item) is str and len(item) >= 1 for item in command_):
             raise FieldError(
                 "InvocationFile.command", "items, each a string of at least 1 character", command
             )
-        _set(self, "command", command_)
+        _set("command", command_)
         identity_: Unchecked = to_dict("InvocationFile.identity", identity)
         if not all(type(item) is str and len(item) >= 1 for item in identity_.values()):
             raise FieldError(
@@ -323,7 +329,7 @@ class InvocationFile(runtime.Record):
                 "an object whose values are each a string of at least 1 character",
                 identity,
             )
-        _set(self, "identity", identity_)
+        _set("identity", identity_)
         inherited_environment_: Unchecked = runtime.to_tuple(
             "InvocationFile.inherited_environment", inherited_environment
         )
@@ -333,17 +339,17 @@ class InvocationFile(runtime.Record):
                 "items, each a string of at least 1 character",
                 inherited_environment,
             )
-        _set(self, "inherited_environment", inherited_environment_)
+        _set("inherited_environment", inherited_environment_)
         if not (type(stdout_media_type) is str and len(stdout_media_type) >= 1):
             raise FieldError(
                 "InvocationFile.stdout_media_type",
                 "a string of at least 1 character",
                 stdout_media_type,
             )
-        _set(self, "stdout_media_type", stdout_media_type)
+        _set("stdout_media_type", stdout_media_type)
         if type(confined) is not bool:
             raise FieldError("InvocationFile.confined", "a boolean", confined)
-        _set(self, "confined", confined)
+        _set("confined", confined)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -385,26 +391,27 @@ class ArtifactEntry(runtime.Record):
         sha256: str,
         retention: ArtifactRetention,
     ) -> None:
+        _set = _bind_setattr(self)
         if _check_artifact_name(name) is not None:
             raise FieldError("ArtifactEntry.name", "a string", name)
-        _set(self, "name", name)
+        _set("name", name)
         if not (type(media_type) is str and len(media_type) >= 1):
             raise FieldError(
                 "ArtifactEntry.media_type", "a string of at least 1 character", media_type
             )
-        _set(self, "media_type", media_type)
+        _set("media_type", media_type)
         if not (type(path) is str and len(path) >= 1):
             raise FieldError("ArtifactEntry.path", "a string of at least 1 character", path)
-        _set(self, "path", path)
+        _set("path", path)
         if not (type(size) is int and size >= 0):
             raise FieldError("ArtifactEntry.size", "an integer of at least 0", size)
-        _set(self, "size", size)
+        _set("size", size)
         if not (type(sha256) is str and _ARTIFACT_ENTRY_SHA256_PATTERN(sha256)):
             raise FieldError("ArtifactEntry.sha256", "a string matching ^[0-9a-f]{64}$", sha256)
-        _set(self, "sha256", sha256)
+        _set("sha256", sha256)
         if not (type(retention) is str and retention in {"permanent", "bulk"}):
             raise FieldError("ArtifactEntry.retention", "one of 'permanent', 'bulk'", retention)
-        _set(self, "retention", retention)
+        _set("retention", retention)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -453,20 +460,21 @@ class FeedbackFile(runtime.Record):
         indexed_episodes: Iterable[EpisodeEntry],
         artifacts: Iterable[ArtifactEntry],
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
             raise FieldError(
                 "FeedbackFile.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "FeedbackFile.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         episode_indices_: Unchecked = runtime.to_tuple(
             "FeedbackFile.episode_indices", episode_indices
         )
@@ -476,22 +484,22 @@ class FeedbackFile(runtime.Record):
                 "items, each an integer of at least 0",
                 episode_indices,
             )
-        _set(self, "episode_indices", episode_indices_)
+        _set("episode_indices", episode_indices_)
         if not (type(episodes_used) is int and episodes_used >= 1):
             raise FieldError(
                 "FeedbackFile.episodes_used", "an integer of at least 1", episodes_used
             )
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
             raise FieldError(
                 "FeedbackFile.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
-        _set(self, "episodes_remaining", episodes_remaining)
+        _set("episodes_remaining", episodes_remaining)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("FeedbackFile.score", "a number", score)
-        _set(self, "score", score_)
-        _set(self, "content", copy_policy_value(content))
+        _set("score", score_)
+        _set("content", copy_policy_value(content))
         indexed_episodes_: Unchecked = runtime.to_tuple(
             "FeedbackFile.indexed_episodes", indexed_episodes
         )
@@ -499,11 +507,11 @@ class FeedbackFile(runtime.Record):
             raise FieldError(
                 "FeedbackFile.indexed_episodes", "items, each EpisodeEntry", indexed_episodes
             )
-        _set(self, "indexed_episodes", indexed_episodes_)
+        _set("indexed_episodes", indexed_episodes_)
         artifacts_: Unchecked = runtime.to_tuple("FeedbackFile.artifacts", artifacts)
         if not all(type(item) is ArtifactEntry for item in artifacts_):
             raise FieldError("FeedbackFile.artifacts", "items, each ArtifactEntry", artifacts)
-        _set(self, "artifacts", artifacts_)
+        _set("artifacts", artifacts_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -542,13 +550,14 @@ class AvailabilityFile(runtime.Record):
     def __init__(
         self, submission_id: str, available: Iterable[str], evicted: Iterable[str]
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
             raise FieldError(
                 "AvailabilityFile.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         available_: Unchecked = runtime.to_tuple("AvailabilityFile.available", available)
         if not all(type(item) is str and len(item) >= 1 for item in available_):
             raise FieldError(
@@ -556,13 +565,13 @@ class AvailabilityFile(runtime.Record):
                 "items, each a string of at least 1 character",
                 available,
             )
-        _set(self, "available", available_)
+        _set("available", available_)
         evicted_: Unchecked = runtime.to_tuple("AvailabilityFile.evicted", evicted)
         if not all(type(item) is str and len(item) >= 1 for item in evicted_):
             raise FieldError(
                 "AvailabilityFile.evicted", "items, each a string of at least 1 character", evicted
             )
-        _set(self, "evicted", evicted_)
+        _set("evicted", evicted_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -594,27 +603,28 @@ class LatestFile(runtime.Record):
     def __init__(
         self, submission_id: str, program_digest: str, score: SupportsFloat, feedback: str
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
             raise FieldError(
                 "LatestFile.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "LatestFile.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("LatestFile.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         if not (type(feedback) is str and len(feedback) >= 1):
             raise FieldError("LatestFile.feedback", "a string of at least 1 character", feedback)
-        _set(self, "feedback", feedback)
+        _set("feedback", feedback)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -644,14 +654,15 @@ class RetentionFile(runtime.Record):
     """The newest submission that has lost its bulk Artifacts, as all before it have."""
 
     def __init__(self, limit_bytes: int, retained_bytes: int, evicted_through: str | None) -> None:
+        _set = _bind_setattr(self)
         if not (type(limit_bytes) is int and limit_bytes >= 1):
             raise FieldError("RetentionFile.limit_bytes", "an integer of at least 1", limit_bytes)
-        _set(self, "limit_bytes", limit_bytes)
+        _set("limit_bytes", limit_bytes)
         if not (type(retained_bytes) is int and retained_bytes >= 0):
             raise FieldError(
                 "RetentionFile.retained_bytes", "an integer of at least 0", retained_bytes
             )
-        _set(self, "retained_bytes", retained_bytes)
+        _set("retained_bytes", retained_bytes)
         if not (
             (type(evicted_through) is str and len(evicted_through) >= 1) or evicted_through is None
         ):
@@ -660,7 +671,7 @@ class RetentionFile(runtime.Record):
                 "a string of at least 1 character or null",
                 evicted_through,
             )
-        _set(self, "evicted_through", evicted_through)
+        _set("evicted_through", evicted_through)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -698,21 +709,22 @@ class ValidationReport(ValidationResultRules):
         candidates: Iterable[ValidationCandidateResult],
         selected_submission_id: str,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
             raise FieldError("ValidationReport.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+        _set("split", split)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
             raise FieldError(
                 "ValidationReport.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
             raise FieldError(
                 "ValidationReport.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
-        _set(self, "score_direction", score_direction)
+        _set("score_direction", score_direction)
         candidates_: Unchecked = runtime.to_tuple("ValidationReport.candidates", candidates)
         if not (
             len(candidates_) >= 1
@@ -723,7 +735,7 @@ class ValidationReport(ValidationResultRules):
                 "at least 1 item, each ValidationCandidateResult",
                 candidates,
             )
-        _set(self, "candidates", candidates_)
+        _set("candidates", candidates_)
         if not (
             type(selected_submission_id) is str and _SUBMISSION_ID_PATTERN(selected_submission_id)
         ):
@@ -732,7 +744,7 @@ class ValidationReport(ValidationResultRules):
                 "a string matching ^submission-[0-9]{6,}$",
                 selected_submission_id,
             )
-        _set(self, "selected_submission_id", selected_submission_id)
+        _set("selected_submission_id", selected_submission_id)
         self._check()
 
     @staticmethod
@@ -771,24 +783,25 @@ class AssessmentReport(runtime.Record):
         score_direction: ScoreDirection,
         result: ValidationCandidateResult,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
             raise FieldError("AssessmentReport.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+        _set("split", split)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
             raise FieldError(
                 "AssessmentReport.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
             raise FieldError(
                 "AssessmentReport.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
-        _set(self, "score_direction", score_direction)
+        _set("score_direction", score_direction)
         if type(result) is not ValidationCandidateResult:
             raise FieldError("AssessmentReport.result", "ValidationCandidateResult", result)
-        _set(self, "result", result)
+        _set("result", result)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -840,38 +853,39 @@ class RunSummary(runtime.Record):
         final_submission_id: str | None,
         final_program_digest: str | None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
             raise FieldError(
                 "RunSummary.benchmark_id", "a string of at least 1 character", benchmark_id
             )
-        _set(self, "benchmark_id", benchmark_id)
+        _set("benchmark_id", benchmark_id)
         if not (type(environment_digest) is str and _DIGEST_PATTERN(environment_digest)):
             raise FieldError(
                 "RunSummary.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
-        _set(self, "environment_digest", environment_digest)
+        _set("environment_digest", environment_digest)
         if not (type(terminal_reason) is str and terminal_reason in _TERMINAL_REASON_VALUES):
             raise FieldError(
                 "RunSummary.terminal_reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 terminal_reason,
             )
-        _set(self, "terminal_reason", terminal_reason)
+        _set("terminal_reason", terminal_reason)
         if not ((type(detail) is str and len(detail) >= 1) or detail is None):
             raise FieldError(
                 "RunSummary.detail", "a string of at least 1 character or null", detail
             )
-        _set(self, "detail", detail)
+        _set("detail", detail)
         if not (type(episodes_used) is int and episodes_used >= 0):
             raise FieldError("RunSummary.episodes_used", "an integer of at least 0", episodes_used)
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
             raise FieldError(
                 "RunSummary.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
-        _set(self, "episodes_remaining", episodes_remaining)
+        _set("episodes_remaining", episodes_remaining)
         submission_ids_: Unchecked = runtime.to_tuple("RunSummary.submission_ids", submission_ids)
         if not all(type(item) is str and len(item) >= 1 for item in submission_ids_):
             raise FieldError(
@@ -879,7 +893,7 @@ class RunSummary(runtime.Record):
                 "items, each a string of at least 1 character",
                 submission_ids,
             )
-        _set(self, "submission_ids", submission_ids_)
+        _set("submission_ids", submission_ids_)
         candidate_submission_ids_: Unchecked = runtime.to_tuple(
             "RunSummary.candidate_submission_ids", candidate_submission_ids
         )
@@ -889,7 +903,7 @@ class RunSummary(runtime.Record):
                 "items, each a string of at least 1 character",
                 candidate_submission_ids,
             )
-        _set(self, "candidate_submission_ids", candidate_submission_ids_)
+        _set("candidate_submission_ids", candidate_submission_ids_)
         if not (
             (type(final_submission_id) is str and len(final_submission_id) >= 1)
             or final_submission_id is None
@@ -899,7 +913,7 @@ class RunSummary(runtime.Record):
                 "a string of at least 1 character or null",
                 final_submission_id,
             )
-        _set(self, "final_submission_id", final_submission_id)
+        _set("final_submission_id", final_submission_id)
         if not (
             final_program_digest is None
             or (type(final_program_digest) is str and _DIGEST_PATTERN(final_program_digest))
@@ -909,7 +923,7 @@ class RunSummary(runtime.Record):
                 "a string matching ^sha256:[0-9a-f]{64}$ or null",
                 final_program_digest,
             )
-        _set(self, "final_program_digest", final_program_digest)
+        _set("final_program_digest", final_program_digest)
 
     @staticmethod
     def _json_form() -> JsonForm:

@@ -33,7 +33,7 @@ from evopolicygym._records.programs import Program, program_from_json, program_t
 from evopolicygym.policy import PolicyScalar, PolicyValue, copy_policy_value
 from evopolicygym.statistics import finite_ends
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 _TERMINAL_REASON_VALUES = frozenset({
     "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
@@ -76,14 +76,15 @@ class SubmissionResult(SubmissionResultRules):
         feedback: Feedback,
         episodes: Iterable[EpisodeSummary] = (),
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
             raise FieldError(
                 "SubmissionResult.submission_id", "a string of at least 1 character", submission_id
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if type(program) is not Program:
             raise FieldError("SubmissionResult.program", "Program", program)
-        _set(self, "program", program)
+        _set("program", program)
         episode_indices_: Unchecked = runtime.to_tuple(
             "SubmissionResult.episode_indices", episode_indices
         )
@@ -93,26 +94,26 @@ class SubmissionResult(SubmissionResultRules):
                 "items, each an integer of at least 0",
                 episode_indices,
             )
-        _set(self, "episode_indices", episode_indices_)
+        _set("episode_indices", episode_indices_)
         if not (type(episodes_used) is int and episodes_used >= 1):
             raise FieldError(
                 "SubmissionResult.episodes_used", "an integer of at least 1", episodes_used
             )
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
             raise FieldError(
                 "SubmissionResult.episodes_remaining",
                 "an integer of at least 0",
                 episodes_remaining,
             )
-        _set(self, "episodes_remaining", episodes_remaining)
+        _set("episodes_remaining", episodes_remaining)
         if type(feedback) is not Feedback:
             raise FieldError("SubmissionResult.feedback", "Feedback", feedback)
-        _set(self, "feedback", feedback)
+        _set("feedback", feedback)
         episodes_: Unchecked = runtime.to_tuple("SubmissionResult.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
             raise FieldError("SubmissionResult.episodes", "items, each EpisodeSummary", episodes)
-        _set(self, "episodes", episodes_)
+        _set("episodes", episodes_)
         self._check()
 
     @staticmethod
@@ -162,38 +163,39 @@ class ValidationCandidateResult(TrialRules):
         episode_results: Iterable[EpisodeSummary] = (),
         episode_scores: Iterable[SupportsFloat] = (),
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
             raise FieldError(
                 "ValidationCandidateResult.submission_id",
                 "a string of at least 1 character",
                 submission_id,
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "ValidationCandidateResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("ValidationCandidateResult.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         if not (type(episodes) is int and episodes >= 1):
             raise FieldError(
                 "ValidationCandidateResult.episodes", "an integer of at least 1", episodes
             )
-        _set(self, "episodes", episodes)
+        _set("episodes", episodes)
         if not (type(policy_failures) is int and policy_failures >= 0):
             raise FieldError(
                 "ValidationCandidateResult.policy_failures",
                 "an integer of at least 0",
                 policy_failures,
             )
-        _set(self, "policy_failures", policy_failures)
-        _set(self, "feedback_content", copy_policy_value(feedback_content))
-        _set(self, "episode_results", summaries(episode_results))
+        _set("policy_failures", policy_failures)
+        _set("feedback_content", copy_policy_value(feedback_content))
+        _set("episode_results", summaries(episode_results))
         episode_scores_: Unchecked = tuple(
             runtime.to_real(item)
             for item in runtime.to_tuple("ValidationCandidateResult.episode_scores", episode_scores)
@@ -202,7 +204,7 @@ class ValidationCandidateResult(TrialRules):
             raise FieldError(
                 "ValidationCandidateResult.episode_scores", "items, each a number", episode_scores
             )
-        _set(self, "episode_scores", episode_scores_)
+        _set("episode_scores", episode_scores_)
         self._check()
 
     @staticmethod
@@ -248,28 +250,29 @@ class ValidationResult(ValidationResultRules):
         candidates: Iterable[ValidationCandidateResult],
         selected_submission_id: str,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
             raise FieldError("ValidationResult.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+        _set("split", split)
         if not (type(episodes_per_candidate) is int and episodes_per_candidate >= 1):
             raise FieldError(
                 "ValidationResult.episodes_per_candidate",
                 "an integer of at least 1",
                 episodes_per_candidate,
             )
-        _set(self, "episodes_per_candidate", episodes_per_candidate)
+        _set("episodes_per_candidate", episodes_per_candidate)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
             raise FieldError(
                 "ValidationResult.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
             raise FieldError(
                 "ValidationResult.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
-        _set(self, "score_direction", score_direction)
+        _set("score_direction", score_direction)
         candidates_: Unchecked = runtime.to_tuple("ValidationResult.candidates", candidates)
         if not (
             len(candidates_) >= 1
@@ -280,14 +283,14 @@ class ValidationResult(ValidationResultRules):
                 "at least 1 item, each ValidationCandidateResult",
                 candidates,
             )
-        _set(self, "candidates", candidates_)
+        _set("candidates", candidates_)
         if not (type(selected_submission_id) is str and len(selected_submission_id) >= 1):
             raise FieldError(
                 "ValidationResult.selected_submission_id",
                 "a string of at least 1 character",
                 selected_submission_id,
             )
-        _set(self, "selected_submission_id", selected_submission_id)
+        _set("selected_submission_id", selected_submission_id)
         self._check()
 
     @staticmethod
@@ -345,47 +348,48 @@ class AssessmentResult(TrialRules):
         episode_results: Iterable[EpisodeSummary] = (),
         episode_scores: Iterable[SupportsFloat] = (),
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
             raise FieldError(
                 "AssessmentResult.submission_id", "a string of at least 1 character", submission_id
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "AssessmentResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         if not (type(split) is str and len(split) >= 1):
             raise FieldError("AssessmentResult.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+        _set("split", split)
         if not (type(episodes) is int and episodes >= 1):
             raise FieldError("AssessmentResult.episodes", "an integer of at least 1", episodes)
-        _set(self, "episodes", episodes)
+        _set("episodes", episodes)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
             raise FieldError(
                 "AssessmentResult.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
             raise FieldError(
                 "AssessmentResult.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
-        _set(self, "score_direction", score_direction)
+        _set("score_direction", score_direction)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("AssessmentResult.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         if not (type(policy_failures) is int and policy_failures >= 0):
             raise FieldError(
                 "AssessmentResult.policy_failures", "an integer of at least 0", policy_failures
             )
-        _set(self, "policy_failures", policy_failures)
-        _set(self, "feedback_content", copy_policy_value(feedback_content))
-        _set(self, "episode_results", summaries(episode_results))
+        _set("policy_failures", policy_failures)
+        _set("feedback_content", copy_policy_value(feedback_content))
+        _set("episode_results", summaries(episode_results))
         episode_scores_: Unchecked = tuple(
             runtime.to_real(item)
             for item in runtime.to_tuple("AssessmentResult.episode_scores", episode_scores)
@@ -394,7 +398,7 @@ class AssessmentResult(TrialRules):
             raise FieldError(
                 "AssessmentResult.episode_scores", "items, each a number", episode_scores
             )
-        _set(self, "episode_scores", episode_scores_)
+        _set("episode_scores", episode_scores_)
         self._check()
 
     @staticmethod
@@ -446,9 +450,10 @@ class RunResult(runtime.Record):
         validation: ValidationResult | None = None,
         assessment: AssessmentResult | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (final_program is None or type(final_program) is Program):
             raise FieldError("RunResult.final_program", "Program or null", final_program)
-        _set(self, "final_program", final_program)
+        _set("final_program", final_program)
         if not (
             (type(final_submission_id) is str and len(final_submission_id) >= 1)
             or final_submission_id is None
@@ -458,18 +463,18 @@ class RunResult(runtime.Record):
                 "a string of at least 1 character or null",
                 final_submission_id,
             )
-        _set(self, "final_submission_id", final_submission_id)
+        _set("final_submission_id", final_submission_id)
         submissions_: Unchecked = runtime.to_tuple("RunResult.submissions", submissions)
         if not all(type(item) is SubmissionResult for item in submissions_):
             raise FieldError("RunResult.submissions", "items, each SubmissionResult", submissions)
-        _set(self, "submissions", submissions_)
+        _set("submissions", submissions_)
         if not (type(terminal_reason) is str and terminal_reason in _TERMINAL_REASON_VALUES):
             raise FieldError(
                 "RunResult.terminal_reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 terminal_reason,
             )
-        _set(self, "terminal_reason", terminal_reason)
+        _set("terminal_reason", terminal_reason)
         candidate_submission_ids_: Unchecked = runtime.to_tuple(
             "RunResult.candidate_submission_ids", candidate_submission_ids
         )
@@ -479,13 +484,13 @@ class RunResult(runtime.Record):
                 "items, each a string of at least 1 character",
                 candidate_submission_ids,
             )
-        _set(self, "candidate_submission_ids", candidate_submission_ids_)
+        _set("candidate_submission_ids", candidate_submission_ids_)
         if not (validation is None or type(validation) is ValidationResult):
             raise FieldError("RunResult.validation", "ValidationResult or null", validation)
-        _set(self, "validation", validation)
+        _set("validation", validation)
         if not (assessment is None or type(assessment) is AssessmentResult):
             raise FieldError("RunResult.assessment", "AssessmentResult or null", assessment)
-        _set(self, "assessment", assessment)
+        _set("assessment", assessment)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -519,16 +524,17 @@ class RunEvent(runtime.Record):
     def __init__(
         self, name: str, time_unix_ns: int, monotonic_ns: int, fields: Mapping[str, PolicyScalar]
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(name) is str and len(name) >= 1):
             raise FieldError("RunEvent.name", "a string of at least 1 character", name)
-        _set(self, "name", name)
+        _set("name", name)
         if not (type(time_unix_ns) is int and time_unix_ns >= 0):
             raise FieldError("RunEvent.time_unix_ns", "an integer of at least 0", time_unix_ns)
-        _set(self, "time_unix_ns", time_unix_ns)
+        _set("time_unix_ns", time_unix_ns)
         if not (type(monotonic_ns) is int and monotonic_ns >= 0):
             raise FieldError("RunEvent.monotonic_ns", "an integer of at least 0", monotonic_ns)
-        _set(self, "monotonic_ns", monotonic_ns)
-        _set(self, "fields", event_fields(fields))
+        _set("monotonic_ns", monotonic_ns)
+        _set("fields", event_fields(fields))
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -568,21 +574,22 @@ class EpisodeEntry(runtime.Record):
         failure: PolicyFailure | None,
         detail: str | None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(episode_index) is int and episode_index >= 0):
             raise FieldError(
                 "EpisodeEntry.episode_index", "an integer of at least 0", episode_index
             )
-        _set(self, "episode_index", episode_index)
+        _set("episode_index", episode_index)
         if not (type(status) is str and status in {"completed", "policy_failed"}):
             raise FieldError("EpisodeEntry.status", "one of 'completed', 'policy_failed'", status)
-        _set(self, "status", status)
+        _set("status", status)
         reward_: Unchecked = runtime.to_real(reward)
         if not ((type(reward_) is float and -inf < reward_ < inf) or reward_ is None):
             raise FieldError("EpisodeEntry.reward", "a number or null", reward)
-        _set(self, "reward", reward_)
+        _set("reward", reward_)
         if not (type(steps) is int and steps >= 0):
             raise FieldError("EpisodeEntry.steps", "an integer of at least 0", steps)
-        _set(self, "steps", steps)
+        _set("steps", steps)
         if not (
             failure is None
             or (
@@ -595,10 +602,10 @@ class EpisodeEntry(runtime.Record):
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 failure,
             )
-        _set(self, "failure", failure)
+        _set("failure", failure)
         if not (type(detail) is str or detail is None):
             raise FieldError("EpisodeEntry.detail", "a string or null", detail)
-        _set(self, "detail", detail)
+        _set("detail", detail)
 
     @staticmethod
     def _json_form() -> JsonForm:

@@ -16,7 +16,7 @@ from codegen.runtime import FieldError, Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.run_config import FinishBudgetPolicy
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 _ERROR_CODE_VALUES = frozenset({
     "session_closed", "protocol_mismatch", "invalid_request", "session_failed", "submission_limit",
@@ -45,6 +45,7 @@ class Submit(runtime.Record):
     """Positions in the training pool, strictly increasing."""
 
     def __init__(self, episode_indices: Iterable[int]) -> None:
+        _set = _bind_setattr(self)
         episode_indices_: Unchecked = runtime.to_tuple("Submit.episode_indices", episode_indices)
         if not (
             1 <= len(episode_indices_) <= 2048
@@ -55,7 +56,7 @@ class Submit(runtime.Record):
                 "1 to 2048 items, each an integer of at least 0",
                 episode_indices,
             )
-        _set(self, "episode_indices", episode_indices_)
+        _set("episode_indices", episode_indices_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -80,6 +81,7 @@ class Finish(runtime.Record):
     """Published submissions, the preferred one first."""
 
     def __init__(self, submission_ids: Iterable[str]) -> None:
+        _set = _bind_setattr(self)
         submission_ids_: Unchecked = runtime.to_tuple("Finish.submission_ids", submission_ids)
         if not (
             len(submission_ids_) >= 1
@@ -90,7 +92,7 @@ class Finish(runtime.Record):
                 "at least 1 item, each a string of 1 to 128 characters",
                 submission_ids,
             )
-        _set(self, "submission_ids", submission_ids_)
+        _set("submission_ids", submission_ids_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -152,22 +154,23 @@ class Submitted(runtime.Record):
         episodes_remaining: int,
         feedback: str,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
             raise FieldError(
                 "Submitted.submission_id", "a string of at least 1 character", submission_id
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "Submitted.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("Submitted.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         episode_indices_: Unchecked = runtime.to_tuple("Submitted.episode_indices", episode_indices)
         if not (
             1 <= len(episode_indices_) <= 2048
@@ -178,18 +181,18 @@ class Submitted(runtime.Record):
                 "1 to 2048 items, each an integer of at least 0",
                 episode_indices,
             )
-        _set(self, "episode_indices", episode_indices_)
+        _set("episode_indices", episode_indices_)
         if not (type(episodes_used) is int and episodes_used >= 1):
             raise FieldError("Submitted.episodes_used", "an integer of at least 1", episodes_used)
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
             raise FieldError(
                 "Submitted.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
-        _set(self, "episodes_remaining", episodes_remaining)
+        _set("episodes_remaining", episodes_remaining)
         if not (type(feedback) is str and len(feedback) >= 1):
             raise FieldError("Submitted.feedback", "a string of at least 1 character", feedback)
-        _set(self, "feedback", feedback)
+        _set("feedback", feedback)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -215,6 +218,7 @@ class Finished(runtime.Record):
     """The candidates, as named."""
 
     def __init__(self, candidate_submission_ids: Iterable[str]) -> None:
+        _set = _bind_setattr(self)
         candidate_submission_ids_: Unchecked = runtime.to_tuple(
             "Finished.candidate_submission_ids", candidate_submission_ids
         )
@@ -224,7 +228,7 @@ class Finished(runtime.Record):
                 "items, each a string of at least 1 character",
                 candidate_submission_ids,
             )
-        _set(self, "candidate_submission_ids", candidate_submission_ids_)
+        _set("candidate_submission_ids", candidate_submission_ids_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -257,32 +261,33 @@ class SubmissionEntry(runtime.Record):
         episodes_used: int,
         feedback: str,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
             raise FieldError(
                 "SubmissionEntry.submission_id", "a string of at least 1 character", submission_id
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "SubmissionEntry.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("SubmissionEntry.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         if not (type(episodes_used) is int and episodes_used >= 1):
             raise FieldError(
                 "SubmissionEntry.episodes_used", "an integer of at least 1", episodes_used
             )
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
         if not (type(feedback) is str and len(feedback) >= 1):
             raise FieldError(
                 "SubmissionEntry.feedback", "a string of at least 1 character", feedback
             )
-        _set(self, "feedback", feedback)
+        _set("feedback", feedback)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -332,34 +337,35 @@ class Standing(runtime.Record):
         seconds_remaining: int,
         submissions: Iterable[SubmissionEntry],
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(episode_budget) is int and episode_budget >= 1):
             raise FieldError("Standing.episode_budget", "an integer of at least 1", episode_budget)
-        _set(self, "episode_budget", episode_budget)
+        _set("episode_budget", episode_budget)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
             raise FieldError(
                 "Standing.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
-        _set(self, "episodes_remaining", episodes_remaining)
+        _set("episodes_remaining", episodes_remaining)
         if not (type(episode_pool_size) is int and episode_pool_size >= 1):
             raise FieldError(
                 "Standing.episode_pool_size", "an integer of at least 1", episode_pool_size
             )
-        _set(self, "episode_pool_size", episode_pool_size)
+        _set("episode_pool_size", episode_pool_size)
         if not (type(submissions_remaining) is int and submissions_remaining >= 0):
             raise FieldError(
                 "Standing.submissions_remaining", "an integer of at least 0", submissions_remaining
             )
-        _set(self, "submissions_remaining", submissions_remaining)
+        _set("submissions_remaining", submissions_remaining)
         if not (type(max_episodes_per_submission) is int and max_episodes_per_submission >= 1):
             raise FieldError(
                 "Standing.max_episodes_per_submission",
                 "an integer of at least 1",
                 max_episodes_per_submission,
             )
-        _set(self, "max_episodes_per_submission", max_episodes_per_submission)
+        _set("max_episodes_per_submission", max_episodes_per_submission)
         if not (type(max_candidates) is int and max_candidates >= 1):
             raise FieldError("Standing.max_candidates", "an integer of at least 1", max_candidates)
-        _set(self, "max_candidates", max_candidates)
+        _set("max_candidates", max_candidates)
         if not (
             type(finish_budget_policy) is str
             and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
@@ -369,16 +375,16 @@ class Standing(runtime.Record):
                 "one of 'allow_early', 'require_budget_exhaustion'",
                 finish_budget_policy,
             )
-        _set(self, "finish_budget_policy", finish_budget_policy)
+        _set("finish_budget_policy", finish_budget_policy)
         if not (type(seconds_remaining) is int and seconds_remaining >= 0):
             raise FieldError(
                 "Standing.seconds_remaining", "an integer of at least 0", seconds_remaining
             )
-        _set(self, "seconds_remaining", seconds_remaining)
+        _set("seconds_remaining", seconds_remaining)
         submissions_: Unchecked = runtime.to_tuple("Standing.submissions", submissions)
         if not all(type(item) is SubmissionEntry for item in submissions_):
             raise FieldError("Standing.submissions", "items, each SubmissionEntry", submissions)
-        _set(self, "submissions", submissions_)
+        _set("submissions", submissions_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -407,16 +413,17 @@ class Problem(runtime.Record):
     """The cause, with nothing private in it."""
 
     def __init__(self, code: ErrorCode, message: str) -> None:
+        _set = _bind_setattr(self)
         if not (type(code) is str and code in _ERROR_CODE_VALUES):
             raise FieldError(
                 "Problem.code",
                 "one of 'session_closed', 'protocol_mismatch', 'invalid_request', 'session_failed', 'submission_limit', 'episode_limit', 'budget_exhausted', 'budget_allocation', 'program_invalid', 'evaluation_failed', 'publication_failed', 'candidate_limit' and 4 more",
                 code,
             )
-        _set(self, "code", code)
+        _set("code", code)
         if not (type(message) is str and len(message) >= 1):
             raise FieldError("Problem.message", "a string of at least 1 character", message)
-        _set(self, "message", message)
+        _set("message", message)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -433,9 +440,10 @@ class Success(runtime.Record):
     result: Submitted | Finished | Standing
 
     def __init__(self, result: Submitted | Finished | Standing) -> None:
+        _set = _bind_setattr(self)
         if not (type(result) is Submitted or type(result) is Finished or type(result) is Standing):
             raise FieldError("Success.result", "Submitted or Finished or Standing", result)
-        _set(self, "result", result)
+        _set("result", result)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -460,9 +468,10 @@ class Failure(runtime.Record):
     """A refusal or a fault."""
 
     def __init__(self, error: Problem) -> None:
+        _set = _bind_setattr(self)
         if type(error) is not Problem:
             raise FieldError("Failure.error", "Problem", error)
-        _set(self, "error", error)
+        _set("error", error)
 
     @staticmethod
     def _json_form() -> JsonForm:

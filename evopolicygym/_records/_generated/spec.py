@@ -17,7 +17,7 @@ from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import BenchmarkSpecRules, mapping_from_json
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _DEFAULT_ENVIRONMENT_PARAMETERS = MappingProxyType[str, Unchecked]({})
 
 ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
@@ -62,33 +62,34 @@ class BenchmarkSpec(BenchmarkSpecRules):
         score_direction: ScoreDirection,
         environment_parameters: Mapping[str, PolicyValue] = _DEFAULT_ENVIRONMENT_PARAMETERS,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(id) is str and len(id) >= 1):
             raise FieldError("BenchmarkSpec.id", "a string of at least 1 character", id)
-        _set(self, "id", id)
+        _set("id", id)
         if not (type(description) is str and len(description) >= 1):
             raise FieldError(
                 "BenchmarkSpec.description", "a string of at least 1 character", description
             )
-        _set(self, "description", description)
-        _set(self, "observation_space", copy_policy_value(observation_space))
-        _set(self, "action_space", copy_policy_value(action_space))
-        _set(self, "metadata", ReadOnlyMapping(metadata))
+        _set("description", description)
+        _set("observation_space", copy_policy_value(observation_space))
+        _set("action_space", copy_policy_value(action_space))
+        _set("metadata", ReadOnlyMapping(metadata))
         if not (type(max_episode_steps) is int and max_episode_steps >= 1):
             raise FieldError(
                 "BenchmarkSpec.max_episode_steps", "an integer of at least 1", max_episode_steps
             )
-        _set(self, "max_episode_steps", max_episode_steps)
+        _set("max_episode_steps", max_episode_steps)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
             raise FieldError(
                 "BenchmarkSpec.primary_metric", "a string of at least 1 character", primary_metric
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
             raise FieldError(
                 "BenchmarkSpec.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
-        _set(self, "score_direction", score_direction)
-        _set(self, "environment_parameters", ReadOnlyMapping(environment_parameters))
+        _set("score_direction", score_direction)
+        _set("environment_parameters", ReadOnlyMapping(environment_parameters))
         self._check()
 
     @staticmethod

@@ -17,7 +17,7 @@ from codegen.runtime.records import JsonForm
 from evopolicygym._records._common_rules import ends, finite_or_none
 from evopolicygym._records._generated.spec import ScoreDirection
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
@@ -63,45 +63,46 @@ class Compared(runtime.Record):
         contenders: Iterable[str],
         verdict: str,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
             raise FieldError(
                 "Compared.benchmark_id", "a string of at least 1 character", benchmark_id
             )
-        _set(self, "benchmark_id", benchmark_id)
+        _set("benchmark_id", benchmark_id)
         if not (type(environment_digest) is str and _DIGEST_PATTERN(environment_digest)):
             raise FieldError(
                 "Compared.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
-        _set(self, "environment_digest", environment_digest)
+        _set("environment_digest", environment_digest)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
             raise FieldError(
                 "Compared.primary_metric", "a string of at least 1 character", primary_metric
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
             raise FieldError(
                 "Compared.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
-        _set(self, "score_direction", score_direction)
+        _set("score_direction", score_direction)
         if not (type(split) is str and len(split) >= 1):
             raise FieldError("Compared.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+        _set("split", split)
         if not (type(episodes) is int and episodes >= 1):
             raise FieldError("Compared.episodes", "an integer of at least 1", episodes)
-        _set(self, "episodes", episodes)
+        _set("episodes", episodes)
         confidence_: Unchecked = runtime.to_real(confidence)
         if not (type(confidence_) is float and 0.0 < confidence_ < 1.0):
             raise FieldError("Compared.confidence", "a number above 0 and below 1", confidence)
-        _set(self, "confidence", confidence_)
+        _set("confidence", confidence_)
         if not (type(method) is str and method in {"paired_t", "paired_bootstrap"}):
             raise FieldError("Compared.method", "one of 'paired_t', 'paired_bootstrap'", method)
-        _set(self, "method", method)
+        _set("method", method)
         entries_: Unchecked = runtime.to_tuple("Compared.entries", entries)
         if not (len(entries_) >= 2 and all(type(item) is ComparedProgram for item in entries_)):
             raise FieldError("Compared.entries", "at least 2 items, each ComparedProgram", entries)
-        _set(self, "entries", entries_)
+        _set("entries", entries_)
         differences_: Unchecked = runtime.to_tuple("Compared.differences", differences)
         if not (
             len(differences_) >= 1 and all(type(item) is ComparedPair for item in differences_)
@@ -109,17 +110,17 @@ class Compared(runtime.Record):
             raise FieldError(
                 "Compared.differences", "at least 1 item, each ComparedPair", differences
             )
-        _set(self, "differences", differences_)
+        _set("differences", differences_)
         if not (type(best) is str or best is None):
             raise FieldError("Compared.best", "a string or null", best)
-        _set(self, "best", best)
+        _set("best", best)
         contenders_: Unchecked = runtime.to_tuple("Compared.contenders", contenders)
         if not all(type(item) is str for item in contenders_):
             raise FieldError("Compared.contenders", "items, each a string", contenders)
-        _set(self, "contenders", contenders_)
+        _set("contenders", contenders_)
         if not (type(verdict) is str and len(verdict) >= 1):
             raise FieldError("Compared.verdict", "a string of at least 1 character", verdict)
-        _set(self, "verdict", verdict)
+        _set("verdict", verdict)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -164,20 +165,21 @@ class ComparedProgram(runtime.Record):
         interval: Sequence[float] | None,
         failures: int,
     ) -> None:
+        _set = _bind_setattr(self)
         if type(name) is not str:
             raise FieldError("ComparedProgram.name", "a string", name)
-        _set(self, "name", name)
+        _set("name", name)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "ComparedProgram.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("ComparedProgram.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         interval_: Unchecked = ends(interval)
         if not (
             interval_ is None
@@ -187,10 +189,10 @@ class ComparedProgram(runtime.Record):
             )
         ):
             raise FieldError("ComparedProgram.interval", "2 items, each a number or null", interval)
-        _set(self, "interval", interval_)
+        _set("interval", interval_)
         if not (type(failures) is int and failures >= 0):
             raise FieldError("ComparedProgram.failures", "an integer of at least 0", failures)
-        _set(self, "failures", failures)
+        _set("failures", failures)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -235,16 +237,17 @@ class ComparedPair(runtime.Record):
         ties: int,
         episodes_needed: int | None,
     ) -> None:
+        _set = _bind_setattr(self)
         if type(program) is not str:
             raise FieldError("ComparedPair.program", "a string", program)
-        _set(self, "program", program)
+        _set("program", program)
         if type(reference) is not str:
             raise FieldError("ComparedPair.reference", "a string", reference)
-        _set(self, "reference", reference)
+        _set("reference", reference)
         difference_: Unchecked = finite_or_none(difference)
         if not ((type(difference_) is float and -inf < difference_ < inf) or difference_ is None):
             raise FieldError("ComparedPair.difference", "a number or null", difference)
-        _set(self, "difference", difference_)
+        _set("difference", difference_)
         interval_: Unchecked = ends(interval)
         if not (
             interval_ is None
@@ -254,26 +257,26 @@ class ComparedPair(runtime.Record):
             )
         ):
             raise FieldError("ComparedPair.interval", "2 items, each a number or null", interval)
-        _set(self, "interval", interval_)
+        _set("interval", interval_)
         if not (type(verdict) is str and verdict in {"better", "worse", "cannot_tell"}):
             raise FieldError(
                 "ComparedPair.verdict", "one of 'better', 'worse', 'cannot_tell'", verdict
             )
-        _set(self, "verdict", verdict)
+        _set("verdict", verdict)
         if not (type(wins) is int and wins >= 0):
             raise FieldError("ComparedPair.wins", "an integer of at least 0", wins)
-        _set(self, "wins", wins)
+        _set("wins", wins)
         if not (type(losses) is int and losses >= 0):
             raise FieldError("ComparedPair.losses", "an integer of at least 0", losses)
-        _set(self, "losses", losses)
+        _set("losses", losses)
         if not (type(ties) is int and ties >= 0):
             raise FieldError("ComparedPair.ties", "an integer of at least 0", ties)
-        _set(self, "ties", ties)
+        _set("ties", ties)
         if not ((type(episodes_needed) is int and episodes_needed >= 1) or episodes_needed is None):
             raise FieldError(
                 "ComparedPair.episodes_needed", "an integer of at least 1 or null", episodes_needed
             )
-        _set(self, "episodes_needed", episodes_needed)
+        _set("episodes_needed", episodes_needed)
 
     @staticmethod
     def _json_form() -> JsonForm:

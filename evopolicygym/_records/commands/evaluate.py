@@ -19,7 +19,7 @@ from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.evaluation import Confinement, EpisodeSummary
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
@@ -56,34 +56,35 @@ class Evaluated(runtime.Record):
         confinement: Confinement | None,
         environment_version: str | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
             raise FieldError(
                 "Evaluated.benchmark_id", "a string of at least 1 character", benchmark_id
             )
-        _set(self, "benchmark_id", benchmark_id)
+        _set("benchmark_id", benchmark_id)
         if not (type(environment_digest) is str and _DIGEST_PATTERN(environment_digest)):
             raise FieldError(
                 "Evaluated.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
-        _set(self, "environment_digest", environment_digest)
+        _set("environment_digest", environment_digest)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "Evaluated.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("Evaluated.score", "a number", score)
-        _set(self, "score", score_)
-        _set(self, "content", copy_policy_value(content))
+        _set("score", score_)
+        _set("content", copy_policy_value(content))
         episodes_: Unchecked = runtime.to_tuple("Evaluated.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
             raise FieldError("Evaluated.episodes", "items, each EpisodeSummary", episodes)
-        _set(self, "episodes", episodes_)
+        _set("episodes", episodes_)
         interval_: Unchecked = ends(interval)
         if not (
             interval_ is None
@@ -93,10 +94,10 @@ class Evaluated(runtime.Record):
             )
         ):
             raise FieldError("Evaluated.interval", "2 items, each a number or null", interval)
-        _set(self, "interval", interval_)
+        _set("interval", interval_)
         if not (confinement is None or type(confinement) is Confinement):
             raise FieldError("Evaluated.confinement", "Confinement or null", confinement)
-        _set(self, "confinement", confinement)
+        _set("confinement", confinement)
         if not (
             environment_version is None
             or (type(environment_version) is str and len(environment_version) >= 1)
@@ -106,7 +107,7 @@ class Evaluated(runtime.Record):
                 "a string of at least 1 character or null",
                 environment_version,
             )
-        _set(self, "environment_version", environment_version)
+        _set("environment_version", environment_version)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -135,13 +136,14 @@ class Unfinished(runtime.Record):
     episodes: tuple[EpisodeSummary, ...]
 
     def __init__(self, error: str, episodes: Iterable[EpisodeSummary]) -> None:
+        _set = _bind_setattr(self)
         if type(error) is not str:
             raise FieldError("Unfinished.error", "a string", error)
-        _set(self, "error", error)
+        _set("error", error)
         episodes_: Unchecked = runtime.to_tuple("Unfinished.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
             raise FieldError("Unfinished.episodes", "items, each EpisodeSummary", episodes)
-        _set(self, "episodes", episodes_)
+        _set("episodes", episodes_)
 
     @staticmethod
     def _json_form() -> JsonForm:

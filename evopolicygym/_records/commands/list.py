@@ -11,7 +11,7 @@ from codegen import runtime
 from codegen.runtime import FieldError
 from codegen.runtime.records import JsonForm
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -29,21 +29,22 @@ class Listed(runtime.Record):
     def __init__(
         self, name: str, target: str, distribution: str, version: str, summary: str
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(name) is str and len(name) >= 1):
             raise FieldError("Listed.name", "a string of at least 1 character", name)
-        _set(self, "name", name)
+        _set("name", name)
         if not (type(target) is str and len(target) >= 1):
             raise FieldError("Listed.target", "a string of at least 1 character", target)
-        _set(self, "target", target)
+        _set("target", target)
         if type(distribution) is not str:
             raise FieldError("Listed.distribution", "a string", distribution)
-        _set(self, "distribution", distribution)
+        _set("distribution", distribution)
         if type(version) is not str:
             raise FieldError("Listed.version", "a string", version)
-        _set(self, "version", version)
+        _set("version", version)
         if type(summary) is not str:
             raise FieldError("Listed.summary", "a string", summary)
-        _set(self, "summary", summary)
+        _set("summary", summary)
 
     @staticmethod
     def _json_form() -> JsonForm:

@@ -16,7 +16,7 @@ from codegen import runtime
 from codegen.runtime import FieldError, Unchecked
 from codegen.runtime.records import Codec, JsonForm
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -37,21 +37,22 @@ class Made(runtime.Record):
     def __init__(
         self, directory: Path, name: str, target: str, files: Iterable[str], notes: Iterable[str]
     ) -> None:
-        _set(self, "directory", Path(directory))
+        _set = _bind_setattr(self)
+        _set("directory", Path(directory))
         if not (type(name) is str and len(name) >= 1):
             raise FieldError("Made.name", "a string of at least 1 character", name)
-        _set(self, "name", name)
+        _set("name", name)
         if not (type(target) is str and len(target) >= 1):
             raise FieldError("Made.target", "a string of at least 1 character", target)
-        _set(self, "target", target)
+        _set("target", target)
         files_: Unchecked = runtime.to_tuple("Made.files", files)
         if not all(type(item) is str and len(item) >= 1 for item in files_):
             raise FieldError("Made.files", "items, each a string of at least 1 character", files)
-        _set(self, "files", files_)
+        _set("files", files_)
         notes_: Unchecked = runtime.to_tuple("Made.notes", notes)
         if not all(type(item) is str and len(item) >= 1 for item in notes_):
             raise FieldError("Made.notes", "items, each a string of at least 1 character", notes)
-        _set(self, "notes", notes_)
+        _set("notes", notes_)
 
     @staticmethod
     def _json_form() -> JsonForm:

@@ -19,7 +19,7 @@ from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.run_results import TerminalReason
 
-_set = object.__setattr__
+_bind_setattr = object.__setattr__.__get__
 _TERMINAL_REASON_VALUES = frozenset({
     "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
     "budget_exhausted", "agent_exited",
@@ -70,32 +70,33 @@ class Ran(runtime.Record):
         validation: Iterable[HeldOutScore] | None,
         assessment: HeldOutScore | None,
     ) -> None:
-        _set(self, "path", Path(path))
+        _set = _bind_setattr(self)
+        _set("path", Path(path))
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
             raise FieldError("Ran.benchmark_id", "a string of at least 1 character", benchmark_id)
-        _set(self, "benchmark_id", benchmark_id)
+        _set("benchmark_id", benchmark_id)
         if not (type(terminal_reason) is str and terminal_reason in _TERMINAL_REASON_VALUES):
             raise FieldError(
                 "Ran.terminal_reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 terminal_reason,
             )
-        _set(self, "terminal_reason", terminal_reason)
+        _set("terminal_reason", terminal_reason)
         if not ((type(detail) is str and len(detail) >= 1) or detail is None):
             raise FieldError("Ran.detail", "a string of at least 1 character or null", detail)
-        _set(self, "detail", detail)
+        _set("detail", detail)
         if not (type(episodes_used) is int and episodes_used >= 0):
             raise FieldError("Ran.episodes_used", "an integer of at least 0", episodes_used)
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
             raise FieldError(
                 "Ran.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
-        _set(self, "episodes_remaining", episodes_remaining)
+        _set("episodes_remaining", episodes_remaining)
         submissions_: Unchecked = runtime.to_tuple("Ran.submissions", submissions)
         if not all(type(item) is TrainingScore for item in submissions_):
             raise FieldError("Ran.submissions", "items, each TrainingScore", submissions)
-        _set(self, "submissions", submissions_)
+        _set("submissions", submissions_)
         candidate_submission_ids_: Unchecked = runtime.to_tuple(
             "Ran.candidate_submission_ids", candidate_submission_ids
         )
@@ -107,7 +108,7 @@ class Ran(runtime.Record):
                 "items, each a string matching ^submission-[0-9]{6,}$",
                 candidate_submission_ids,
             )
-        _set(self, "candidate_submission_ids", candidate_submission_ids_)
+        _set("candidate_submission_ids", candidate_submission_ids_)
         if not (
             final_submission_id is None
             or (type(final_submission_id) is str and _SUBMISSION_ID_PATTERN(final_submission_id))
@@ -117,7 +118,7 @@ class Ran(runtime.Record):
                 "a string matching ^submission-[0-9]{6,}$ or null",
                 final_submission_id,
             )
-        _set(self, "final_submission_id", final_submission_id)
+        _set("final_submission_id", final_submission_id)
         if not (
             selected_submission_id is None
             or (
@@ -130,17 +131,17 @@ class Ran(runtime.Record):
                 "a string matching ^submission-[0-9]{6,}$ or null",
                 selected_submission_id,
             )
-        _set(self, "selected_submission_id", selected_submission_id)
-        _set(self, "selected_folder", None if selected_folder is None else Path(selected_folder))
+        _set("selected_submission_id", selected_submission_id)
+        _set("selected_folder", None if selected_folder is None else Path(selected_folder))
         validation_: Unchecked = (
             None if validation is None else runtime.to_tuple("Ran.validation", validation)
         )
         if not (validation_ is None or all(type(item) is HeldOutScore for item in validation_)):
             raise FieldError("Ran.validation", "items, each HeldOutScore or null", validation)
-        _set(self, "validation", validation_)
+        _set("validation", validation_)
         if not (assessment is None or type(assessment) is HeldOutScore):
             raise FieldError("Ran.assessment", "HeldOutScore or null", assessment)
-        _set(self, "assessment", assessment)
+        _set("assessment", assessment)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -178,29 +179,30 @@ class TrainingScore(runtime.Record):
     def __init__(
         self, submission_id: str, program_digest: str, score: SupportsFloat, episodes_used: int
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
             raise FieldError(
                 "TrainingScore.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
             raise FieldError(
                 "TrainingScore.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("TrainingScore.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         if not (type(episodes_used) is int and episodes_used >= 1):
             raise FieldError(
                 "TrainingScore.episodes_used", "an integer of at least 1", episodes_used
             )
-        _set(self, "episodes_used", episodes_used)
+        _set("episodes_used", episodes_used)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -229,17 +231,18 @@ class HeldOutScore(runtime.Record):
         episodes: int,
         policy_failures: int,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
             raise FieldError(
                 "HeldOutScore.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
-        _set(self, "submission_id", submission_id)
+        _set("submission_id", submission_id)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise FieldError("HeldOutScore.score", "a number", score)
-        _set(self, "score", score_)
+        _set("score", score_)
         interval_: Unchecked = ends(interval)
         if not (
             interval_ is None
@@ -249,15 +252,15 @@ class HeldOutScore(runtime.Record):
             )
         ):
             raise FieldError("HeldOutScore.interval", "2 items, each a number or null", interval)
-        _set(self, "interval", interval_)
+        _set("interval", interval_)
         if not (type(episodes) is int and episodes >= 1):
             raise FieldError("HeldOutScore.episodes", "an integer of at least 1", episodes)
-        _set(self, "episodes", episodes)
+        _set("episodes", episodes)
         if not (type(policy_failures) is int and policy_failures >= 0):
             raise FieldError(
                 "HeldOutScore.policy_failures", "an integer of at least 0", policy_failures
             )
-        _set(self, "policy_failures", policy_failures)
+        _set("policy_failures", policy_failures)
 
     @staticmethod
     def _json_form() -> JsonForm:
