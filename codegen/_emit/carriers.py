@@ -7,9 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from codegen._emit import wording
-from codegen._emit.annotations import Annotations
-from codegen._emit.checks import Checks
 from codegen._emit.conditions import size_test
+from codegen._emit.module import Module
 from codegen._emit.text import ALWAYS, Test, all_of, any_of
 from codegen._naming import pascal_case
 from codegen._nodes import Kind, Node
@@ -34,35 +33,26 @@ class Carrier(NamedTuple):
 
 class Carriers:
     def __init__(
-        self,
-        checks: Checks,
-        annotations: Annotations,
-        wiring: Wiring,
-        homes: Mapping[View, str],
-        module: str,
+        self, module: Module, name: str, wiring: Wiring, homes: Mapping[View, str]
     ) -> None:
-        """`homes` has the dotted name of every named type, and `module` is the one being written."""
-        self._checks = checks
-        self._annotations = annotations
+        """`name` is the module's dotted name, and `homes` has that of every named type."""
+        self._module = module
+        self._name = name
         self.wiring = wiring
         self._homes = homes
-        self._module = module
         self._hidden = {key for view in homes for key in view.properties}
-        self.imports: dict[str, str] = {}
-        self.codecs: dict[str, str] = {}
-        """The name of each alias that carries a codec, by its definition."""
 
     def imported(self, text: str) -> str:
         """Shorten the dotted names in `text`, and import them."""
 
         def shorten(match: re.Match[str]) -> str:
             module, _, name = match.group().rpartition(".")
-            if module == self._module:
+            if module == self._name:
                 return name
             alias = f"_{name}" if name in self._hidden else name
-            if self.imports.get(alias, match.group()) != match.group():
+            if self._module.imports.get(alias, match.group()) != match.group():
                 alias = f"_{module.rpartition('.')[2].strip('_')}_{name}"
-            self.imports[alias] = match.group()
+            self._module.imports[alias] = match.group()
             return alias
 
         return _DOTTED_NAME.sub(shorten, text)
@@ -82,12 +72,10 @@ class Carriers:
             carrier = carrier._replace(convert=lambda value: f"{converter}({value})")
         if "to_json" in options:
             functions = self.imported(f"{options['to_json']}, {options['from_json']}")
-            alias = f"Annotated[{carrier.type}, Codec({functions})]"
-            name = f"_Json{pascal_case(carrier.type.partition('[')[0])}"
-            if alias not in self.codecs:
-                taken = name in self.codecs.values()
-                self.codecs[alias] = f"{name}{len(self.codecs)}" if taken else name
-            carrier = carrier._replace(json=self.codecs[alias])
+            annotated = self.imported("typing.Annotated")
+            alias = f"{annotated}[{carrier.type}, Codec({functions})]"
+            hint = f"Json{pascal_case(carrier.type.partition('[')[0])}"
+            carrier = carrier._replace(json=self._module.scope.table(hint, "TypeAlias", alias))
         if "accepts" in options:
             carrier = carrier._replace(accepts=self.imported(options["accepts"]))
         return carrier
@@ -114,10 +102,14 @@ class Carriers:
             return self._tuple(view, field)
         if view.kinds is Kind.OBJECT:
             return self._mapping(view, field)
-        name = str(self._annotations.leaf(view))
+        name = str(self._module.annotations.leaf(view))
         json = self.imported(self._homes[view]) if view in self._homes else name
         carrier = Carrier(
-            name, name, json, lambda value: self._checks.test(view, value), wording.describe(view)
+            name,
+            name,
+            json,
+            lambda value: self._module.checks.test(view, value),
+            wording.describe(view),
         )
         if Kind.FRACTION not in view.kinds:
             return carrier

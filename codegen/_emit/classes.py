@@ -1,138 +1,60 @@
-"""The attrs class for an object."""
+"""The one writer of attrs classes.
+
+Every object schema becomes a class here. What differs is its body: `models` gives that of a class
+which is built from a checked plain value, and `records` that of one whose constructor converts.
+"""
 
 from __future__ import annotations
 
-from codegen._drafts import Dialect
-from codegen._emit.annotations import Annotations
-from codegen._emit.builders import Builders
-from codegen._emit.checks import Checks
-from codegen._emit.fields import Attribute, constant_run
-from codegen._emit.objects import parts
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
 from codegen._emit.text import Lines, block, docstring
-from codegen._nodes import Kind
-from codegen._shapes import Struct, is_simple_list, shape_of
+from codegen._naming import Namespace
+from codegen._nodes import Node
 from codegen._views import View
+from codegen.runtime import Unchecked
+
+
+class Declaration(NamedTuple):
+    name: str
+    type: str
+    default: str | None
+    description: Lines
+
+
+class Body(NamedTuple):
+    bases: str
+    declarations: list[Declaration]
+    methods: list[Lines]
+    decorator: str = "attrs.frozen"
+    is_keyword_only: bool = False
+
+
+def define(name: str, view: View, body: Body) -> Lines:
+    declarations: Lines = []
+    for each in body.declarations if body.is_keyword_only else required_first(body.declarations):
+        default = f" = {each.default}" if each.default else ""
+        declarations += [f"{each.name}: {each.type}{default}", *each.description]
+    sections = [description(view), declarations, *body.methods]
+    lines = [line for section in sections if section for line in ("", *section)][1:]
+    return [f"@{body.decorator}", *block(f"class {name}({body.bases})", lines)]
+
+
+def required_first(declarations: Iterable[Declaration]) -> list[Declaration]:
+    return sorted(declarations, key=lambda each: bool(each.default))
+
+
+def attribute_names(wanted: Mapping[str, str], reserved: str) -> dict[str, str]:
+    """A distinct name for each key. A key that is already a good name keeps it."""
+    names = Namespace(reserved.split())
+    return {key: names.claim(wanted[key]) for key in sorted(wanted, key=lambda k: wanted[k] != k)}
+
+
+def annotated(nodes: Iterable[Node], keyword: str) -> list[Unchecked]:
+    """The values of an annotation on a property, from its most specific schema on."""
+    return [value for node in reversed([*nodes]) for value in node.annotations(keyword)]
 
 
 def description(view: View) -> Lines:
     return docstring(view.site.schema.get("description")) if view.site else []
-
-
-class Classes:
-    def __init__(self, checks: Checks, builders: Builders, annotations: Annotations) -> None:
-        self._checks = checks
-        self._builders = builders
-        self._annotations = annotations
-        self.copy = "runtime.to_json" if checks.scope.dialect is Dialect.JSON else "runtime.plain"
-
-    def define(self, view: View) -> Lines:
-        shape = shape_of(view)
-        assert isinstance(shape, Struct)
-        name = self._annotations.names[view]
-        attributes = self._builders.fields.of(view)
-        self._builders.draft(view)
-        sections = [
-            description(view),
-            self._declarations(shape, attributes),
-            *(self._property(attribute) for attribute in attributes if attribute.is_property),
-            *self._to_plain(view, shape, attributes),
-        ]
-        body = [line for section in sections if section for line in ("", *section)][1:]
-        return ["@attrs.frozen", *block(f"class {name}(runtime.{self._base(view)})", body)]
-
-    def _declarations(self, shape: Struct, attributes: list[Attribute]) -> Lines:
-        lines: Lines = []
-        for attribute in sorted(attributes, key=lambda attribute: bool(attribute.when_absent)):
-            default = attribute.when_absent
-            if attribute.is_mutable_default and not attribute.absent:
-                default = f"attrs.Factory(lambda: {default})"
-            lines.append(
-                f"{attribute.slot}: {attribute.stored_type}" + (f" = {default}" if default else "")
-            )
-            if not attribute.is_property:
-                lines += _field_description(attribute)
-        if shape.extra:
-            annotation = self._annotations.entries(shape.extra)
-            lines.append(f"extra: {annotation} = attrs.field(factory=dict, kw_only=True)")
-            lines.append('"""The properties that have no attribute of their own."""')
-        return lines
-
-    def _property(self, attribute: Attribute) -> Lines:
-        slot = f"self.{attribute.slot}"
-        result = f"return {attribute.default} if {slot} is {attribute.absent} else {slot}"
-        header = f"def {attribute.name}(self) -> {attribute.type}"
-        return ["@property", *block(header, [*_field_description(attribute), result])]
-
-    def _to_plain(self, view: View, shape: Struct, attributes: list[Attribute]) -> list[Lines]:
-        """`to_plain`, and for the constructor `__outline__`, which leaves instances as they are."""
-        wide = self._annotations.wide
-        if shape.is_row:
-            items = ", ".join(map(self._plain, attributes))
-            return [block(f"def to_plain(self) -> list[{wide}]", [f"return [{items}]"])]
-        header = f"def to_plain(self) -> dict[str, {wide}]"
-        instances = parts(view)
-        outline = self._outline(view, shape, attributes, instances)
-        if not instances:
-            return [block(header, outline)]
-        outlined = block("def __outline__(self) -> dict[str, Unchecked]", outline)
-        if self._base(view) == "JsonModel":
-            return [outlined]
-        lines = ["plain = self.__outline__()"]
-        for attribute in attributes:
-            if attribute.key in instances:
-                lines += _store(attribute, self._plain(attribute))
-        return [block(header, [*lines, "return plain"]), outlined]
-
-    def _base(self, view: View) -> str:
-        """A space's classes spell out all of `to_plain`, since it runs at every step."""
-        return "JsonModel" if view.views.dialect is Dialect.JSON and parts(view) else "Model"
-
-    def _outline(
-        self, view: View, shape: Struct, attributes: list[Attribute], instances: list[str]
-    ) -> Lines:
-        constants = constant_run(view, attributes)
-        always: list[str] = []
-        lines: Lines = []
-        for each in attributes:
-            value = f"self.{each.slot}" if each.key in instances else self._plain(each)
-            if each.absent:
-                lines += _store(each, value)
-            elif each not in constants:
-                always.append(f"{each.key!r}: {value}")
-            elif each is constants[0]:
-                table = self._checks.objects.constant_table(view)
-                always.append(f"**runtime.values_of(self, {table})")
-        mapping = "{" + ", ".join(always) + "}"
-        if constants and len(always) == 1:
-            mapping = always[0].removeprefix("**")
-        if not (lines or shape.extra):
-            return [f"return {mapping}"]
-        result = (
-            f"{self.copy}(self.extra) | plain if self.extra else plain" if shape.extra else "plain"
-        )
-        return [f"plain: dict[str, Unchecked] = {mapping}", *lines, f"return {result}"]
-
-    def _plain(self, attribute: Attribute) -> str:
-        slot, view = f"self.{attribute.slot}", attribute.field.view
-        if isinstance(shape_of(view), Struct):
-            return f"{slot}.to_plain()"
-        if is_simple_list(view) and isinstance(shape_of(view.items), Struct):
-            return f"[item.to_plain() for item in {slot}]"
-        is_container = view.kinds & (Kind.ARRAY | Kind.OBJECT | Kind.TUPLE)
-        return f"{self.copy}({slot})" if is_container else slot
-
-
-def _store(attribute: Attribute, value: str) -> Lines:
-    store = [f"plain[{attribute.key!r}] = {value}"]
-    present = f"if self.{attribute.slot} is not {attribute.absent}"
-    return block(present, store) if attribute.absent else store
-
-
-def _field_description(attribute: Attribute) -> Lines:
-    """A class describes itself, so its description is not repeated on the field."""
-    is_class = isinstance(shape_of(attribute.field.view), Struct)
-    own = attribute.field.view.site.schema.get("description") if attribute.field.view.site else None
-    for node in reversed(attribute.field.nodes):
-        for text in node.annotations("description"):
-            return [] if is_class and text == own else docstring(text)
-    return []

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotation, Annotations, either, named
 from codegen._emit.checker import checker_of
+from codegen._emit.classes import annotated, attribute_names
 from codegen._emit.objects import constants
 from codegen._emit.text import literal
-from codegen._naming import Namespace, snake_case
+from codegen._naming import snake_case
 from codegen._nodes import Kind
 from codegen._shapes import Field, Struct, shape_of
 from codegen._views import View
@@ -84,19 +85,14 @@ class Fields:
         if view not in self._attributes:
             shape = shape_of(view)
             assert isinstance(shape, Struct)
-            names = Namespace(_RESERVED.split())
-            # A key that is already a good name keeps it, whatever comes before it.
-            ordered = sorted(shape.fields, key=lambda field: snake_case(field.key) != field.key)
-            name_of = {field.key: names.claim(snake_case(field.key)) for field in ordered}
+            name_of = attribute_names({f.key: snake_case(f.key) for f in shape.fields}, _RESERVED)
             self._attributes[view] = [self._attribute(f, name_of[f.key]) for f in shape.fields]
         return self._attributes[view]
 
     def _attribute(self, field: Field, name: str) -> Attribute:
         view = field.view
         in_space = view.views.dialect is not Dialect.JSON
-        defaults = [
-            value for node in reversed(field.nodes) for value in node.annotations("default")
-        ]
+        defaults = annotated(field.nodes, "default")
         if field.conditional or (field.required and not in_space):
             defaults = []
         if field.required and len(view.enum or ()) == 1:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from sys import stdlib_module_names
 
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotations
 from codegen._emit.builders import Builders
 from codegen._emit.checks import Checks
-from codegen._emit.classes import Classes, description
+from codegen._emit.classes import Body, define, description
 from codegen._emit.formatter import SPLIT, format_module
+from codegen._emit.models import Models
 from codegen._emit.scope import Scope
 from codegen._emit.text import Lines, docstring
 from codegen._shapes import Struct, shape_of
@@ -44,7 +46,13 @@ class Module:
         self.scope.imported_class = self._imported_class
         self.checks = Checks(self.scope)
         self.builders = Builders(self.checks, self.annotations)
-        self.classes = Classes(self.checks, self.builders, self.annotations)
+        self.body: Callable[[View], Body] = Models(
+            self.checks, self.builders, self.annotations
+        ).body
+        self.imports: dict[str, str] = {}
+        """The dotted path of each further name that the classes use."""
+        self.preamble: Lines = []
+        """What the class statements need as they run."""
 
     def _imported_class(self, view: View) -> str | None:
         is_class = view in self._imported and isinstance(shape_of(view), Struct)
@@ -67,7 +75,8 @@ class Module:
         annotations, scope = self.annotations, self.scope
         classes: list[Lines] = []
         while scope.finish_functions() or len(classes) < len(annotations.classes):
-            classes += map(self.classes.define, annotations.classes[len(classes) :])
+            for view in annotations.classes[len(classes) :]:
+                classes.append(define(annotations.names[view], view, self.body(view)))
 
         aliases: list[Lines] = []
         undefined = {annotations.names[view] for view in annotations.aliases}
@@ -78,8 +87,13 @@ class Module:
             undefined.remove(name)
 
         lines = [*IMPORTS, *imports]
-        if scope.dialect is not Dialect.JSON:
+        if scope.dialect is Dialect.SPACE:
             lines.append(POLICY_IMPORT)
+        for alias, path in self.imports.items():
+            home, _, name = path.rpartition(".")
+            is_standard = home.partition(".")[0] in stdlib_module_names
+            line = f"from {home} import {name}" + f" as {alias}" * (alias != name)
+            lines.insert(1 if is_standard else len(lines), line)
         siblings = list(siblings) + [
             f"from {module} import {name}"
             + (f" as {alias}" if (alias := annotations.names[view]) != name else "")
@@ -93,6 +107,7 @@ class Module:
                 f"runtime.require_version({VERSION})",
                 f"__all__ = {sorted({*annotations.names.values(), *exported})}",
             ],
+            self.preamble,
             *classes,
             *aliases,
             *public,

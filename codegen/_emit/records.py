@@ -1,14 +1,14 @@
-"""The class of a record, whose constructor takes Python values, converts them and checks them."""
+"""The body of a record: a class whose constructor converts and checks Python values."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from codegen._emit.carriers import NULL, Carrier, Carriers, either
-from codegen._emit.checks import Checks
-from codegen._emit.classes import description
+from codegen._emit.classes import Body, Declaration, annotated, attribute_names, required_first
+from codegen._emit.module import Module
 from codegen._emit.text import ALWAYS, Lines, block, docstring, literal, unless
-from codegen._naming import Namespace, snake_case
+from codegen._naming import snake_case
 from codegen._nodes import Kind, Node
 from codegen._views import View
 from codegen.runtime import Unchecked
@@ -30,66 +30,60 @@ class _Member(NamedTuple):
 
 
 class Records:
-    def __init__(self, checks: Checks, carriers: Carriers) -> None:
-        self._checks = checks
+    def __init__(self, module: Module, carriers: Carriers) -> None:
+        self._module = module
         self._carriers = carriers
-        self.type_variables: dict[str, str] = {}
+        self._type_variables: set[str] = set()
+        module.preamble.append("_bind_setattr = object.__setattr__.__get__")
 
-    def define(self, name: str, view: View) -> Lines:
-        options = self._carriers.wiring.at(view.site)
-        members = [self._member(name, view, key, options) for key in view.property_nodes]
+    def body(self, view: View) -> Body:
+        record, wiring = self._module.annotations.names[view], self._carriers.wiring
+        options = wiring.at(view.site)
+        wanted = {
+            key: wiring.of(*nodes).get("name") or snake_case(key)
+            for key, nodes in view.property_nodes.items()
+        }
+        names = attribute_names(wanted, _RESERVED)
+        members = [self._member(record, view, key, names[key]) for key in wanted]
         fields = [member for member in members if member.role == "field"]
-        if not options.get("keyword_only"):
-            fields.sort(key=lambda field: field.default is not None)
-        declarations: Lines = []
-        for member in [*(member for member in members if member.role == "tag"), *fields]:
-            kind = member.carrier.type
-            default = f" = {member.default}" if member.default else ""
-            kind = f"ClassVar[{kind}]" if member.role == "tag" else kind
-            declarations += [f"{member.name}: {kind}{default}", *member.description]
-        sections = [
-            description(view),
-            declarations,
-            self._constructor(name, view, fields, options),
-            _json_form(view, members),
-        ]
-        bases = (
-            self._carriers.imported(options["rules"]) if "rules" in options else "runtime.Record"
-        )
-        decorator = f"@attrs.frozen(init=False{', kw_only=True' * options.get('keyword_only', 0)})"
+        is_keyword_only = options.get("keyword_only", False)
+        bases = self._carriers.imported(options.get("rules", "")) or "runtime.Record"
+        decorator = f"attrs.frozen(init=False{', kw_only=True' * is_keyword_only})"
         stems = [field.carrier.type.removesuffix(" | None") for field in fields]
-        if variables := [stem for stem in stems if stem in self.type_variables]:
-            decorator, bases = (
-                "@runtime.generic_record",
-                f"{bases}, Generic[{', '.join(variables)}]",
-            )
-        body = [line for section in sections if section for line in ("", *section)][1:]
-        return [decorator, *block(f"class {name}({bases})", body)]
+        if variables := [stem for stem in stems if stem in self._type_variables]:
+            decorator, bases = "runtime.generic_record", f"{bases}, Generic[{', '.join(variables)}]"
+        declarations = [self._declaration(member) for member in members if member.role != "derived"]
+        methods = [self._constructor(record, view, fields, options), _json_form(view, members)]
+        return Body(bases, declarations, methods, decorator, is_keyword_only)
 
-    def _member(self, record: str, owner: View, key: str, shared: dict[str, Unchecked]) -> _Member:
+    def _declaration(self, member: _Member) -> Declaration:
+        kind = member.carrier.type
+        if member.role == "tag":
+            kind = f"{self._carriers.imported('typing.ClassVar')}[{kind}]"
+        return Declaration(member.name, kind, member.default, member.description)
+
+    def _member(self, record: str, owner: View, key: str, name: str) -> _Member:
         nodes, view = owner.property_nodes[key], owner.properties[key]
-        options = self._carriers.wiring.of(*nodes)
-        name = Namespace(_RESERVED.split()).claim(options.get("name") or snake_case(key))
+        options, shared = self._carriers.wiring.of(*nodes), self._carriers.wiring.at(owner.site)
         carrier = self._carriers.of(view, nodes, f"{record}.{name}")
-        texts, defaults = _annotations(nodes, "description"), _annotations(nodes, "default")
+        texts, defaults = annotated(nodes, "description"), annotated(nodes, "default")
         member = _Member(key, name, carrier, docstring(next(iter(texts), None)))
-        if any(_annotations(nodes, "readOnly")):
+        if any(annotated(nodes, "readOnly")):
             return member._replace(role="derived")
-        if key in owner.required and (constants := _annotations(nodes, "const")):
+        if key in owner.required and (constants := annotated(nodes, "const")):
             return member._replace(role="tag", default=literal(constants[0]))
-        if key in owner.required:
-            defaults = []
-        elif defaults:
+        if key not in owner.required and defaults:
             is_omitted = bool(options.get("omit_default", shared.get("omit_defaults")))
             member = member._replace(
                 default=self._default(name, defaults[0]), is_omitted=is_omitted
             )
-        else:
+        elif key not in owner.required:
             member = member._replace(default="None", is_omitted=True)
             if Kind.NULL not in view.kinds:
                 member = member._replace(carrier=either([carrier, NULL]))
         if variable := options.get("typevar"):
-            self.type_variables[variable] = (
+            self._type_variables.add(variable)
+            self._module.preamble.append(
                 f"{variable} = TypeVar({variable!r}, covariant=True, default={carrier.type})"
             )
             kind = f"{variable} | None" if member.default == "None" else variable
@@ -99,22 +93,27 @@ class Records:
     def _default(self, name: str, value: object) -> str:
         if isinstance(value, dict):
             proxy = self._carriers.imported("types.MappingProxyType")
-            shared = f"{proxy}[str, Unchecked]({literal(value)})"
-            return self._checks.scope.constant(f"default_{name}", shared)
+            constant = self._module.annotations.namespace.claim(f"_DEFAULT_{name.upper()}")
+            self._module.preamble.append(f"{constant} = {proxy}[str, Unchecked]({literal(value)})")
+            return constant
         return literal(tuple(value) if isinstance(value, list) else value)
 
     def _constructor(
         self, record: str, view: View, fields: list[_Member], options: dict[str, Unchecked]
     ) -> Lines:
+        arguments = [Declaration(f.name, f.carrier.accepts, f.default, []) for f in fields]
         parameters = ["self", "*"] if options.get("keyword_only") and fields else ["self"]
+        for name, kind, default, _ in arguments if "*" in parameters else required_first(arguments):
+            parameters.append(f"{name}: {kind}" + (f" = {default}" if default else ""))
         body = ["_set = _bind_setattr(self)"] if fields else []
-        for _, name, carrier, _, _, default, _ in fields:
-            parameters.append(f"{name}: {carrier.accepts}" + (f" = {default}" if default else ""))
+        for _, name, carrier, *_ in fields:
             value = carrier.convert(name)
             if value != name and carrier.test(name) != ALWAYS:
                 body.append(f"{name}_: Unchecked = {value}")
                 value = f"{name}_"
-            refusal = f"raise FieldError({f'{record}.{name}'!r}, {carrier.expected!r}, {name})"
+            refusal = (
+                f"raise runtime.FieldError({f'{record}.{name}'!r}, {carrier.expected!r}, {name})"
+            )
             body += [*unless(carrier.test(value), refusal), f"_set({name!r}, {value})"]
         body += self._conditions(record, view, fields)
         if "rules" in options:
@@ -134,13 +133,9 @@ class Records:
         entries = "{" + ", ".join(f"{field.key!r}: self.{field.name}" for field in fields) + "}"
         place = f'".".join([{record!r}, *map(str, mismatch.path)])'
         return block(
-            f"if mismatch := {self._checks.function(together)}({entries})",
-            [f"raise FieldError({place}, mismatch.expectation(), mismatch.found)"],
+            f"if mismatch := {self._module.checks.function(together)}({entries})",
+            [f"raise runtime.FieldError({place}, mismatch.expectation(), mismatch.found)"],
         )
-
-
-def _annotations(nodes: list[Node], keyword: str) -> list[Unchecked]:
-    return [value for node in reversed(nodes) for value in node.annotations(keyword)]
 
 
 def _json_form(view: View, members: list[_Member]) -> Lines:

@@ -4,37 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from sys import stdlib_module_names
 
 from codegen import _documents, _drafts
 from codegen._compilation import Compilation
 from codegen._drafts import Dialect
-from codegen._emit.annotations import Annotations
+from codegen._emit.annotations import Annotation, Term
 from codegen._emit.carriers import Carriers
-from codegen._emit.checks import Checks
-from codegen._emit.classes import description
-from codegen._emit.formatter import SPLIT, format_module
+from codegen._emit.module import Module
 from codegen._emit.records import Records
-from codegen._emit.scope import Scope
-from codegen._emit.text import docstring
 from codegen._references import Site
 from codegen._views import View
 from codegen._wiring import Wiring
 
-_STANDARD_IMPORTS = [
-    "from __future__ import annotations",
-    "from collections.abc import Iterable",
-    "from math import inf",
-    "from typing import Annotated, ClassVar, Generic, Literal, SupportsFloat, TypeAlias",
-]
-_LIBRARY_IMPORTS = [
-    "import attrs",
-    "from typing_extensions import TypeVar",
-    SPLIT,
-    "from codegen import runtime",
-    "from codegen.runtime import FieldError, Json, Mismatch, Unchecked",
-    "from codegen.runtime.records import Codec, JsonForm, to_dict",
-]
+_IMPORTS = ["from codegen.runtime.records import Codec, JsonForm, to_dict"]
 
 
 def generate_records(module_names: Mapping[Path, str]) -> dict[Path, str]:
@@ -81,34 +63,16 @@ def _is_type(view: View, site: Site) -> bool:
 
 
 def _render(
-    path: Path, module: str, types: dict[str, View], homes: Mapping[View, str], wiring: Wiring
+    path: Path, home: str, types: dict[str, View], homes: Mapping[View, str], wiring: Wiring
 ) -> str:
-    scope = Scope(Dialect.RECORD)
-    checks = Checks(scope)
-    carriers = Carriers(checks, Annotations(Dialect.RECORD), wiring, homes, module)
-    records = Records(checks, carriers)
-    aliases = {
-        view: [f"{name}: TypeAlias = {carriers.spelt(view, name).type}", *description(view)]
-        for name, view in types.items()
-        if not view.declares_properties
-    }
-    classes = [records.define(name, view) for name, view in types.items() if view not in aliases]
-    scope.finish_functions()
-    standard, others = [*_STANDARD_IMPORTS], [*_LIBRARY_IMPORTS]
-    for alias, dotted in carriers.imports.items():
-        home, _, name = dotted.rpartition(".")
-        imports = standard if home.partition(".")[0] in stdlib_module_names else others
-        imports.append(f"from {home} import {name}" + f" as {alias}" * (alias != name))
-    return format_module(
-        [
-            docstring(f"The records of {path.name}."),
-            standard + others,
-            [*records.type_variables.values(), "_bind_setattr = object.__setattr__.__get__", *scope.constants],
-            *(lines for view, lines in aliases.items() if view.enum),
-            *classes,
-            *(lines for view, lines in aliases.items() if not view.enum),
-            [f"{name}: TypeAlias = {alias}" for alias, name in carriers.codecs.items()],
-            *scope.functions,
-            scope.tables,
-        ]
-    )
+    module = Module(Dialect.RECORD)
+    carriers = Carriers(module, home, wiring, homes)
+    module.body = Records(module, carriers).body
+    for name, view in types.items():
+        module.annotations.names[view] = name
+        if view.declares_properties:
+            module.annotations.classes.append(view)
+        else:
+            members = carriers.spelt(view, name).type.split(" | ")
+            module.annotations.aliases[view] = Annotation(tuple(map(Term, members)))
+    return module.render(f"The records of {path.name}.", [], [], _IMPORTS)

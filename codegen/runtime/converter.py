@@ -149,7 +149,7 @@ def _container_reader(kind: Unchecked, converter: cattrs.Converter) -> _Hook:
     """cattrs' own hook, which alone would take a string or an object for an array."""
     accepted: tuple[type, ...] = (list, tuple)
     expected = "an array"
-    hook: _Hook
+    hook: Unchecked
     if _origin(kind) is Mapping:
         accepted, expected, hook = (Mapping,), "an object", converter.gen_structure_mapping(kind)
     elif _origin(kind) is tuple:

@@ -10,7 +10,7 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._run_rules import (
     AgentOptionsRules,
@@ -19,11 +19,13 @@ from evopolicygym._records._run_rules import (
     frozen_identity,
 )
 
+runtime.require_version(2)
+__all__ = [
+    "AgentInvocation", "AgentTask", "ClaudeCodeOptions", "CodexOptions", "KimiCodeOptions",
+    "QoderOptions",
+]
+
 _bind_setattr = object.__setattr__.__get__
-_AGENT_INVOCATION_COMMAND_ITEM_NOT_PATTERN = runtime.ecma_pattern("\\x00")
-_AGENT_INVOCATION_INHERITED_ENVIRONMENT_ITEM_NOT_PATTERN = runtime.ecma_pattern("[=\\x00]")
-_CODEX_OPTIONS_MODEL_NOT_PATTERN = runtime.ecma_pattern("[\\s\\x00]")
-_CODEX_OPTIONS_REASONING_EFFORT_NOT_PATTERN = runtime.ecma_pattern("[^A-Za-z0-9_-]")
 
 
 @attrs.frozen(init=False)
@@ -36,7 +38,7 @@ class AgentTask(AgentTaskRules):
     def __init__(self, instructions: str) -> None:
         _set = _bind_setattr(self)
         if not (type(instructions) is str and len(instructions) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentTask.instructions", "a string of at least 1 character", instructions
             )
         _set("instructions", instructions)
@@ -87,7 +89,7 @@ class AgentInvocation(runtime.Record):
             len(command_) >= 1
             and all(_check_agent_invocation_command_item(item) is None for item in command_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.command",
                 "at least 1 item, each a string of at least 1 character",
                 command,
@@ -98,7 +100,7 @@ class AgentInvocation(runtime.Record):
             len(recorded_command_) >= 1
             and all(type(item) is str and len(item) >= 1 for item in recorded_command_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.recorded_command",
                 "at least 1 item, each a string of at least 1 character",
                 recorded_command,
@@ -106,7 +108,7 @@ class AgentInvocation(runtime.Record):
         _set("recorded_command", recorded_command_)
         _set("identity", frozen_identity(identity))
         if not ((type(instructions) is str and len(instructions) >= 1) or instructions is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.instructions",
                 "a string of at least 1 character or null",
                 instructions,
@@ -117,14 +119,14 @@ class AgentInvocation(runtime.Record):
             _check_agent_invocation_inherited_environment_item(item) is None
             for item in inherited_environment_
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.inherited_environment",
                 "items, each a string of at least 1 character",
                 inherited_environment,
             )
         _set("inherited_environment", inherited_environment_)
         if not (type(stdout_media_type) is str and len(stdout_media_type) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.stdout_media_type",
                 "a string of at least 1 character",
                 stdout_media_type,
@@ -134,7 +136,7 @@ class AgentInvocation(runtime.Record):
         if not all(
             _check_agent_invocation_readable_paths_item(item) is None for item in readable_paths_
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.readable_paths",
                 "items, each a string of at least 1 character",
                 readable_paths,
@@ -144,7 +146,7 @@ class AgentInvocation(runtime.Record):
         if not all(
             _check_agent_invocation_settings_paths_item(item) is None for item in settings_paths_
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentInvocation.settings_paths",
                 "items, each a string of at least 1 character",
                 settings_paths,
@@ -192,22 +194,24 @@ class CodexOptions(AgentOptionsRules):
     ) -> None:
         _set = _bind_setattr(self)
         if _check_codex_options_model(model) is not None:
-            raise FieldError("CodexOptions.model", "a string of at least 1 character", model)
+            raise runtime.FieldError(
+                "CodexOptions.model", "a string of at least 1 character", model
+            )
         _set("model", model)
         if _check_codex_options_reasoning_effort(reasoning_effort) is not None:
-            raise FieldError(
+            raise runtime.FieldError(
                 "CodexOptions.reasoning_effort",
                 "a string of at least 1 character",
                 reasoning_effort,
             )
         _set("reasoning_effort", reasoning_effort)
         if _check_codex_options_executable(executable) is not None:
-            raise FieldError(
+            raise runtime.FieldError(
                 "CodexOptions.executable", "a string of at least 1 character", executable
             )
         _set("executable", executable)
         if type(view_image) is not bool:
-            raise FieldError("CodexOptions.view_image", "a boolean", view_image)
+            raise runtime.FieldError("CodexOptions.view_image", "a boolean", view_image)
         _set("view_image", view_image)
         self._check()
 
@@ -232,13 +236,17 @@ class ClaudeCodeOptions(AgentOptionsRules):
     def __init__(self, *, model: str, effort: str, executable: str = "claude") -> None:
         _set = _bind_setattr(self)
         if _check_claude_code_options_model(model) is not None:
-            raise FieldError("ClaudeCodeOptions.model", "a string of at least 1 character", model)
+            raise runtime.FieldError(
+                "ClaudeCodeOptions.model", "a string of at least 1 character", model
+            )
         _set("model", model)
         if _check_claude_code_options_effort(effort) is not None:
-            raise FieldError("ClaudeCodeOptions.effort", "a string of at least 1 character", effort)
+            raise runtime.FieldError(
+                "ClaudeCodeOptions.effort", "a string of at least 1 character", effort
+            )
         _set("effort", effort)
         if _check_claude_code_options_executable(executable) is not None:
-            raise FieldError(
+            raise runtime.FieldError(
                 "ClaudeCodeOptions.executable", "a string of at least 1 character", executable
             )
         _set("executable", executable)
@@ -261,10 +269,12 @@ class KimiCodeOptions(AgentOptionsRules):
     def __init__(self, *, model: str, executable: str = "kimi") -> None:
         _set = _bind_setattr(self)
         if _check_kimi_code_options_model(model) is not None:
-            raise FieldError("KimiCodeOptions.model", "a string of at least 1 character", model)
+            raise runtime.FieldError(
+                "KimiCodeOptions.model", "a string of at least 1 character", model
+            )
         _set("model", model)
         if _check_kimi_code_options_executable(executable) is not None:
-            raise FieldError(
+            raise runtime.FieldError(
                 "KimiCodeOptions.executable", "a string of at least 1 character", executable
             )
         _set("executable", executable)
@@ -291,17 +301,19 @@ class QoderOptions(AgentOptionsRules):
     ) -> None:
         _set = _bind_setattr(self)
         if _check_qoder_options_model(model) is not None:
-            raise FieldError("QoderOptions.model", "a string of at least 1 character", model)
+            raise runtime.FieldError(
+                "QoderOptions.model", "a string of at least 1 character", model
+            )
         _set("model", model)
         if _check_qoder_options_reasoning_effort(reasoning_effort) is not None:
-            raise FieldError(
+            raise runtime.FieldError(
                 "QoderOptions.reasoning_effort",
                 "a string of at least 1 character or null",
                 reasoning_effort,
             )
         _set("reasoning_effort", reasoning_effort)
         if _check_qoder_options_executable(executable) is not None:
-            raise FieldError(
+            raise runtime.FieldError(
                 "QoderOptions.executable", "a string of at least 1 character", executable
             )
         _set("executable", executable)
@@ -310,6 +322,12 @@ class QoderOptions(AgentOptionsRules):
     @staticmethod
     def _json_form() -> JsonForm:
         return JsonForm({"model": str, "reasoning_effort": str | None, "executable": str})
+
+
+_AGENT_INVOCATION_COMMAND_ITEM_NOT_PATTERN = runtime.ecma_pattern("\\x00")
+_AGENT_INVOCATION_INHERITED_ENVIRONMENT_ITEM_NOT_PATTERN = runtime.ecma_pattern("[=\\x00]")
+_CODEX_OPTIONS_MODEL_NOT_PATTERN = runtime.ecma_pattern("[\\s\\x00]")
+_CODEX_OPTIONS_REASONING_EFFORT_NOT_PATTERN = runtime.ecma_pattern("[^A-Za-z0-9_-]")
 
 
 def _check_agent_invocation_command_item(value: Unchecked) -> Mismatch | None:

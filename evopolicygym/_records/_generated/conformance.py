@@ -12,7 +12,7 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec
@@ -23,12 +23,10 @@ from evopolicygym._records.conformance import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_bind_setattr = object.__setattr__.__get__
+runtime.require_version(2)
+__all__ = ["BenchmarkFixture", "ConformanceIssue", "ConformanceReport", "FixtureEnding"]
 
-FixtureEnding: TypeAlias = Literal["running", "terminated", "truncated", "invalid_action"]
-"""The state after a fixture's last action. `invalid_action` means that the action is
-refused.
-"""
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -53,7 +51,7 @@ class BenchmarkFixture(BenchmarkFixtureRules):
     ) -> None:
         _set = _bind_setattr(self)
         if type(episode) is not EpisodeSpec:
-            raise FieldError("BenchmarkFixture.episode", "EpisodeSpec", episode)
+            raise runtime.FieldError("BenchmarkFixture.episode", "EpisodeSpec", episode)
         _set("episode", episode)
         _set(
             "actions",
@@ -73,7 +71,9 @@ class BenchmarkFixture(BenchmarkFixtureRules):
         if not (
             rewards_ is None or all(type(item) is float and -inf < item < inf for item in rewards_)
         ):
-            raise FieldError("BenchmarkFixture.rewards", "items, each a number or null", rewards)
+            raise runtime.FieldError(
+                "BenchmarkFixture.rewards", "items, each a number or null", rewards
+            )
         _set("rewards", rewards_)
         if not (
             ending is None
@@ -82,7 +82,7 @@ class BenchmarkFixture(BenchmarkFixtureRules):
                 and ending in {"running", "terminated", "truncated", "invalid_action"}
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkFixture.ending",
                 "one of 'running', 'terminated', 'truncated', 'invalid_action' or null",
                 ending,
@@ -134,25 +134,29 @@ class ConformanceIssue(ConformanceIssueRules):
     ) -> None:
         _set = _bind_setattr(self)
         if type(code) is not str:
-            raise FieldError("ConformanceIssue.code", "a string", code)
+            raise runtime.FieldError("ConformanceIssue.code", "a string", code)
         _set("code", code)
         if type(message) is not str:
-            raise FieldError("ConformanceIssue.message", "a string", message)
+            raise runtime.FieldError("ConformanceIssue.message", "a string", message)
         _set("message", message)
         if not ((type(step) is int and step >= 0) or step is None):
-            raise FieldError("ConformanceIssue.step", "an integer of at least 0 or null", step)
+            raise runtime.FieldError(
+                "ConformanceIssue.step", "an integer of at least 0 or null", step
+            )
         _set("step", step)
         if not (type(expected) is str or expected is None):
-            raise FieldError("ConformanceIssue.expected", "a string or null", expected)
+            raise runtime.FieldError("ConformanceIssue.expected", "a string or null", expected)
         _set("expected", expected)
         if not (type(found) is str or found is None):
-            raise FieldError("ConformanceIssue.found", "a string or null", found)
+            raise runtime.FieldError("ConformanceIssue.found", "a string or null", found)
         _set("found", found)
         if not (type(traceback) is str or traceback is None):
-            raise FieldError("ConformanceIssue.traceback", "a string or null", traceback)
+            raise runtime.FieldError("ConformanceIssue.traceback", "a string or null", traceback)
         _set("traceback", traceback)
         if not (fixture is None or type(fixture) is BenchmarkFixture):
-            raise FieldError("ConformanceIssue.fixture", "BenchmarkFixture or null", fixture)
+            raise runtime.FieldError(
+                "ConformanceIssue.fixture", "BenchmarkFixture or null", fixture
+            )
         _set("fixture", fixture)
         self._check()
 
@@ -187,15 +191,19 @@ class ConformanceReport(ConformanceReportRules):
     ) -> None:
         _set = _bind_setattr(self)
         if type(benchmark_id) is not str:
-            raise FieldError("ConformanceReport.benchmark_id", "a string", benchmark_id)
+            raise runtime.FieldError("ConformanceReport.benchmark_id", "a string", benchmark_id)
         _set("benchmark_id", benchmark_id)
         issues_: Unchecked = runtime.to_tuple("ConformanceReport.issues", issues)
         if not all(type(item) is ConformanceIssue for item in issues_):
-            raise FieldError("ConformanceReport.issues", "items, each ConformanceIssue", issues)
+            raise runtime.FieldError(
+                "ConformanceReport.issues", "items, each ConformanceIssue", issues
+            )
         _set("issues", issues_)
         unchecked_: Unchecked = runtime.to_tuple("ConformanceReport.unchecked", unchecked)
         if not all(type(item) is str for item in unchecked_):
-            raise FieldError("ConformanceReport.unchecked", "items, each a string", unchecked)
+            raise runtime.FieldError(
+                "ConformanceReport.unchecked", "items, each a string", unchecked
+            )
         _set("unchecked", unchecked_)
         self._check()
 
@@ -210,5 +218,10 @@ class ConformanceReport(ConformanceReportRules):
             }
         )
 
+
+FixtureEnding: TypeAlias = Literal["running", "terminated", "truncated", "invalid_action"]
+"""The state after a fixture's last action. `invalid_action` means that the action is
+refused.
+"""
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

@@ -13,7 +13,7 @@ from typing_extensions import TypeVar
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import (
@@ -27,12 +27,12 @@ from evopolicygym._records._rules import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
+runtime.require_version(2)
+__all__ = ["EpisodeRecord", "EpisodeSpec", "PolicyFailure", "RewardParts", "Step", "Transition"]
+
+_bind_setattr = object.__setattr__.__get__
 ObservationT = TypeVar("ObservationT", covariant=True, default=PolicyValue)
 MetricsT = TypeVar("MetricsT", covariant=True, default=PolicyValue)
-_bind_setattr = object.__setattr__.__get__
-
-PolicyFailure: TypeAlias = Literal["exception", "timeout", "invalid_action", "protocol_error"]
-"""How a Policy ended an Episode by its own fault."""
 
 
 @attrs.frozen(init=False)
@@ -47,7 +47,7 @@ class EpisodeSpec(runtime.Record):
     def __init__(self, environment_seed: int, scenario: PolicyValue = None) -> None:
         _set = _bind_setattr(self)
         if not (type(environment_seed) is int and 0 <= environment_seed <= 18446744073709551615):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EpisodeSpec.environment_seed",
                 "an integer from 0 to 18446744073709551615",
                 environment_seed,
@@ -85,19 +85,19 @@ class RewardParts(RewardPartsRules):
         _set = _bind_setattr(self)
         task_: Unchecked = runtime.to_real(task)
         if not (type(task_) is float and -inf < task_ < inf):
-            raise FieldError("RewardParts.task", "a number", task)
+            raise runtime.FieldError("RewardParts.task", "a number", task)
         _set("task", task_)
         process_: Unchecked = runtime.to_real(process)
         if not (type(process_) is float and -inf < process_ < inf):
-            raise FieldError("RewardParts.process", "a number", process)
+            raise runtime.FieldError("RewardParts.process", "a number", process)
         _set("process", process_)
         safety_: Unchecked = runtime.to_real(safety)
         if not (type(safety_) is float and 0.0 <= safety_ < inf):
-            raise FieldError("RewardParts.safety", "a number of at least 0", safety)
+            raise runtime.FieldError("RewardParts.safety", "a number of at least 0", safety)
         _set("safety", safety_)
         cost_: Unchecked = runtime.to_real(cost)
         if not (type(cost_) is float and 0.0 <= cost_ < inf):
-            raise FieldError("RewardParts.cost", "a number of at least 0", cost)
+            raise runtime.FieldError("RewardParts.cost", "a number of at least 0", cost)
         _set("cost", cost_)
         self._check()
 
@@ -139,22 +139,22 @@ class Step(StepRules, Generic[ObservationT, MetricsT]):
         _set("observation", typed_or_copied(observation))
         reward_: Unchecked = runtime.to_real(reward)
         if not (type(reward_) is float and -inf < reward_ < inf):
-            raise FieldError("Step.reward", "a number", reward)
+            raise runtime.FieldError("Step.reward", "a number", reward)
         _set("reward", reward_)
         terminated_: Unchecked = flag(terminated)
         if type(terminated_) is not bool:
-            raise FieldError("Step.terminated", "a boolean", terminated)
+            raise runtime.FieldError("Step.terminated", "a boolean", terminated)
         _set("terminated", terminated_)
         truncated_: Unchecked = flag(truncated)
         if type(truncated_) is not bool:
-            raise FieldError("Step.truncated", "a boolean", truncated)
+            raise runtime.FieldError("Step.truncated", "a boolean", truncated)
         _set("truncated", truncated_)
         _set("metrics", typed_or_copied(metrics))
         if not (reward_parts is None or type(reward_parts) is RewardParts):
-            raise FieldError("Step.reward_parts", "RewardParts or null", reward_parts)
+            raise runtime.FieldError("Step.reward_parts", "RewardParts or null", reward_parts)
         _set("reward_parts", reward_parts)
         if not ((type(ending_reason) is str and len(ending_reason) >= 1) or ending_reason is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Step.ending_reason", "a string of at least 1 character or null", ending_reason
             )
         _set("ending_reason", ending_reason)
@@ -164,11 +164,11 @@ class Step(StepRules, Generic[ObservationT, MetricsT]):
     def _json_form() -> JsonForm:
         return JsonForm(
             {
-                "observation": _JsonPolicyValue1,
+                "observation": _JsonPolicyValue_2,
                 "reward": float,
                 "terminated": bool,
                 "truncated": bool,
-                "metrics": _JsonPolicyValue1,
+                "metrics": _JsonPolicyValue_2,
                 "reward_parts": RewardParts | None,
                 "ending_reason": str | None,
             }
@@ -188,7 +188,7 @@ class Transition(TransitionRules):
         _set = _bind_setattr(self)
         _set("action", copy_policy_value(action))
         if type(step) is not Step:
-            raise FieldError("Transition.step", "Step", step)
+            raise runtime.FieldError("Transition.step", "Step", step)
         _set("step", step)
         self._check()
 
@@ -222,10 +222,10 @@ class EpisodeRecord(EpisodeRecordRules):
     ) -> None:
         _set = _bind_setattr(self)
         if type(episode) is not EpisodeSpec:
-            raise FieldError("EpisodeRecord.episode", "EpisodeSpec", episode)
+            raise runtime.FieldError("EpisodeRecord.episode", "EpisodeSpec", episode)
         _set("episode", episode)
         if not (type(policy_seed) is int and 0 <= policy_seed <= 18446744073709551615):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EpisodeRecord.policy_seed",
                 "an integer from 0 to 18446744073709551615",
                 policy_seed,
@@ -234,7 +234,9 @@ class EpisodeRecord(EpisodeRecordRules):
         _set("initial_observation", copy_policy_value(initial_observation))
         transitions_: Unchecked = runtime.to_tuple("EpisodeRecord.transitions", transitions)
         if not all(type(item) is Transition for item in transitions_):
-            raise FieldError("EpisodeRecord.transitions", "items, each Transition", transitions)
+            raise runtime.FieldError(
+                "EpisodeRecord.transitions", "items, each Transition", transitions
+            )
         _set("transitions", transitions_)
         if not (
             policy_failure is None
@@ -243,7 +245,7 @@ class EpisodeRecord(EpisodeRecordRules):
                 and policy_failure in {"exception", "timeout", "invalid_action", "protocol_error"}
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EpisodeRecord.policy_failure",
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 policy_failure,
@@ -264,5 +266,8 @@ class EpisodeRecord(EpisodeRecordRules):
         )
 
 
+PolicyFailure: TypeAlias = Literal["exception", "timeout", "invalid_action", "protocol_error"]
+"""How a Policy ended an Episode by its own fault."""
+
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
-_JsonPolicyValue1: TypeAlias = Annotated[PolicyValue, Codec(typed_to_json, from_json)]
+_JsonPolicyValue_2: TypeAlias = Annotated[PolicyValue, Codec(typed_to_json, from_json)]

@@ -12,16 +12,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.feedback import Feedback
 
-_bind_setattr = object.__setattr__.__get__
-_EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
+runtime.require_version(2)
+__all__ = ["Confinement", "EpisodeStatus", "EpisodeSummary", "EvaluationConfig", "EvaluationResult"]
 
-EpisodeStatus: TypeAlias = Literal["completed", "policy_failed"]
-"""Whether an Episode reached its end."""
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False, kw_only=True)
@@ -57,26 +56,30 @@ class EvaluationConfig(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("EvaluationConfig.split", "a string of at least 1 character", split)
+            raise runtime.FieldError(
+                "EvaluationConfig.split", "a string of at least 1 character", split
+            )
         _set("split", split)
         if not (type(episodes) is int and episodes >= 1):
-            raise FieldError("EvaluationConfig.episodes", "an integer of at least 1", episodes)
+            raise runtime.FieldError(
+                "EvaluationConfig.episodes", "an integer of at least 1", episodes
+            )
         _set("episodes", episodes)
         if not (type(seed) is int and 0 <= seed <= 18446744073709551615):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationConfig.seed", "an integer from 0 to 18446744073709551615", seed
             )
         _set("seed", seed)
         episode_timeout_seconds_: Unchecked = runtime.to_real(episode_timeout_seconds)
         if not (type(episode_timeout_seconds_) is float and 0.0 < episode_timeout_seconds_ < inf):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationConfig.episode_timeout_seconds",
                 "a number above 0",
                 episode_timeout_seconds,
             )
         _set("episode_timeout_seconds", episode_timeout_seconds_)
         if not ((type(workers) is int and workers >= 1) or workers is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationConfig.workers", "an integer of at least 1 or null", workers
             )
         _set("workers", workers)
@@ -88,7 +91,7 @@ class EvaluationConfig(runtime.Record):
             )
             or environment_timeout_seconds_ is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationConfig.environment_timeout_seconds",
                 "a number above 0 or null",
                 environment_timeout_seconds,
@@ -136,14 +139,16 @@ class EpisodeSummary(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(status) is str and status in {"completed", "policy_failed"}):
-            raise FieldError("EpisodeSummary.status", "one of 'completed', 'policy_failed'", status)
+            raise runtime.FieldError(
+                "EpisodeSummary.status", "one of 'completed', 'policy_failed'", status
+            )
         _set("status", status)
         reward_: Unchecked = runtime.to_real(reward)
         if not ((type(reward_) is float and -inf < reward_ < inf) or reward_ is None):
-            raise FieldError("EpisodeSummary.reward", "a number or null", reward)
+            raise runtime.FieldError("EpisodeSummary.reward", "a number or null", reward)
         _set("reward", reward_)
         if not (type(steps) is int and steps >= 0):
-            raise FieldError("EpisodeSummary.steps", "an integer of at least 0", steps)
+            raise runtime.FieldError("EpisodeSummary.steps", "an integer of at least 0", steps)
         _set("steps", steps)
         if not (
             failure is None
@@ -152,14 +157,14 @@ class EpisodeSummary(runtime.Record):
                 and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EpisodeSummary.failure",
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 failure,
             )
         _set("failure", failure)
         if not (type(detail) is str or detail is None):
-            raise FieldError("EpisodeSummary.detail", "a string or null", detail)
+            raise runtime.FieldError("EpisodeSummary.detail", "a string or null", detail)
         _set("detail", detail)
         if mismatch := _check_episode_summary(
             {
@@ -170,7 +175,7 @@ class EpisodeSummary(runtime.Record):
                 "detail": self.detail,
             }
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 ".".join(["EpisodeSummary", *map(str, mismatch.path)]),
                 mismatch.expectation(),
                 mismatch.found,
@@ -211,16 +216,16 @@ class Confinement(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if type(confined) is not bool:
-            raise FieldError("Confinement.confined", "a boolean", confined)
+            raise runtime.FieldError("Confinement.confined", "a boolean", confined)
         _set("confined", confined)
         mechanisms_: Unchecked = runtime.to_tuple("Confinement.mechanisms", mechanisms)
         if not all(type(item) is str and len(item) >= 1 for item in mechanisms_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Confinement.mechanisms", "items, each a string of at least 1 character", mechanisms
             )
         _set("mechanisms", mechanisms_)
         if not ((type(landlock_abi) is int and landlock_abi >= 1) or landlock_abi is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Confinement.landlock_abi", "an integer of at least 1 or null", landlock_abi
             )
         _set("landlock_abi", landlock_abi)
@@ -228,7 +233,7 @@ class Confinement(runtime.Record):
             (type(memory_limit_bytes) is int and memory_limit_bytes >= 1)
             or memory_limit_bytes is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Confinement.memory_limit_bytes",
                 "an integer of at least 1 or null",
                 memory_limit_bytes,
@@ -280,7 +285,7 @@ class EvaluationResult(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationResult.benchmark_id", "a string of at least 1 character", benchmark_id
             )
         _set("benchmark_id", benchmark_id)
@@ -288,7 +293,7 @@ class EvaluationResult(runtime.Record):
             type(environment_digest) is str
             and _EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN(environment_digest)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationResult.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
@@ -298,28 +303,32 @@ class EvaluationResult(runtime.Record):
             type(program_digest) is str
             and _EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN(program_digest)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
         _set("program_digest", program_digest)
         if type(feedback) is not Feedback:
-            raise FieldError("EvaluationResult.feedback", "Feedback", feedback)
+            raise runtime.FieldError("EvaluationResult.feedback", "Feedback", feedback)
         _set("feedback", feedback)
         episodes_: Unchecked = runtime.to_tuple("EvaluationResult.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
-            raise FieldError("EvaluationResult.episodes", "items, each EpisodeSummary", episodes)
+            raise runtime.FieldError(
+                "EvaluationResult.episodes", "items, each EpisodeSummary", episodes
+            )
         _set("episodes", episodes_)
         if not (confinement is None or type(confinement) is Confinement):
-            raise FieldError("EvaluationResult.confinement", "Confinement or null", confinement)
+            raise runtime.FieldError(
+                "EvaluationResult.confinement", "Confinement or null", confinement
+            )
         _set("confinement", confinement)
         episode_scores_: Unchecked = tuple(
             runtime.to_real(item)
             for item in runtime.to_tuple("EvaluationResult.episode_scores", episode_scores)
         )
         if not all(type(item) is float and -inf < item < inf for item in episode_scores_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EvaluationResult.episode_scores", "items, each a number", episode_scores
             )
         _set("episode_scores", episode_scores_)
@@ -337,6 +346,12 @@ class EvaluationResult(runtime.Record):
                 "episode_scores": tuple[float, ...],
             }
         )
+
+
+EpisodeStatus: TypeAlias = Literal["completed", "policy_failed"]
+"""Whether an Episode reached its end."""
+
+_EVALUATION_RESULT_ENVIRONMENT_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
 def _check_episode_summary(value: Unchecked) -> Mismatch | None:

@@ -12,7 +12,7 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import (
@@ -23,12 +23,10 @@ from evopolicygym._records._rules import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_bind_setattr = object.__setattr__.__get__
-_ARTIFACT_NAME_NOT_PATTERN = runtime.ecma_pattern("(^|/)\\.{0,2}(/|$)|[\\\\\\x00]")
-_ARTIFACT_MEDIA_TYPE_NOT_PATTERN = runtime.ecma_pattern("[\\r\\n]")
+runtime.require_version(2)
+__all__ = ["Artifact", "ArtifactRetention", "Feedback"]
 
-ArtifactRetention: TypeAlias = Literal["permanent", "bulk"]
-"""A `bulk` Artifact may be removed when a Run's storage is full."""
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -51,16 +49,18 @@ class Artifact(ArtifactRules):
     ) -> None:
         _set = _bind_setattr(self)
         if _check_artifact_name(name) is not None:
-            raise FieldError("Artifact.name", "a string", name)
+            raise runtime.FieldError("Artifact.name", "a string", name)
         _set("name", name)
         if _check_artifact_media_type(media_type) is not None:
-            raise FieldError("Artifact.media_type", "a string of at least 1 character", media_type)
+            raise runtime.FieldError(
+                "Artifact.media_type", "a string of at least 1 character", media_type
+            )
         _set("media_type", media_type)
         if type(content) is not bytes:
-            raise FieldError("Artifact.content", "bytes", content)
+            raise runtime.FieldError("Artifact.content", "bytes", content)
         _set("content", content)
         if not (type(retention) is str and retention in {"permanent", "bulk"}):
-            raise FieldError("Artifact.retention", "one of 'permanent', 'bulk'", retention)
+            raise runtime.FieldError("Artifact.retention", "one of 'permanent', 'bulk'", retention)
         _set("retention", retention)
         self._check()
 
@@ -88,12 +88,14 @@ class Feedback(FeedbackRules):
         _set = _bind_setattr(self)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("Feedback.score", "a number", score)
+            raise runtime.FieldError("Feedback.score", "a number", score)
         _set("score", score_)
         _set("content", copy_policy_value(content))
         artifacts_: Unchecked = runtime.to_tuple("Feedback.artifacts", artifacts)
         if not (len(artifacts_) <= 1024 and all(type(item) is Artifact for item in artifacts_)):
-            raise FieldError("Feedback.artifacts", "at most 1024 items, each Artifact", artifacts)
+            raise runtime.FieldError(
+                "Feedback.artifacts", "at most 1024 items, each Artifact", artifacts
+            )
         _set("artifacts", artifacts_)
         self._check()
 
@@ -104,8 +106,11 @@ class Feedback(FeedbackRules):
         )
 
 
-_JsonBytes: TypeAlias = Annotated[bytes, Codec(to_base64, from_base64)]
-_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
+ArtifactRetention: TypeAlias = Literal["permanent", "bulk"]
+"""A `bulk` Artifact may be removed when a Run's storage is full."""
+
+_ARTIFACT_NAME_NOT_PATTERN = runtime.ecma_pattern("(^|/)\\.{0,2}(/|$)|[\\\\\\x00]")
+_ARTIFACT_MEDIA_TYPE_NOT_PATTERN = runtime.ecma_pattern("[\\r\\n]")
 
 
 def _check_artifact_name(value: Unchecked) -> Mismatch | None:
@@ -128,3 +133,7 @@ def _check_artifact_media_type(value: Unchecked) -> Mismatch | None:
             value,
         )
     return None
+
+
+_JsonBytes: TypeAlias = Annotated[bytes, Codec(to_base64, from_base64)]
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

@@ -7,9 +7,12 @@ from __future__ import annotations
 import attrs
 
 # isort: split
-from codegen.runtime import FieldError
+from codegen import runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._rules import ProgramLimitsRules
+
+runtime.require_version(2)
+__all__ = ["ProgramLimits"]
 
 _bind_setattr = object.__setattr__.__get__
 
@@ -30,15 +33,17 @@ class ProgramLimits(ProgramLimitsRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(max_files) is int and max_files >= 1):
-            raise FieldError("ProgramLimits.max_files", "an integer of at least 1", max_files)
+            raise runtime.FieldError(
+                "ProgramLimits.max_files", "an integer of at least 1", max_files
+            )
         _set("max_files", max_files)
         if not (type(max_total_bytes) is int and max_total_bytes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ProgramLimits.max_total_bytes", "an integer of at least 1", max_total_bytes
             )
         _set("max_total_bytes", max_total_bytes)
         if not (type(max_file_bytes) is int and max_file_bytes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ProgramLimits.max_file_bytes", "an integer of at least 1", max_file_bytes
             )
         _set("max_file_bytes", max_file_bytes)

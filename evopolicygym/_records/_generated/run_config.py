@@ -12,7 +12,7 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._run_rules import (
     RunConfigRules,
@@ -21,10 +21,10 @@ from evopolicygym._records._run_rules import (
     as_words_or_none,
 )
 
-_set = object.__setattr__
+runtime.require_version(2)
+__all__ = ["AssessmentConfig", "FinishBudgetPolicy", "Recipe", "RunConfig", "ValidationConfig"]
 
-FinishBudgetPolicy: TypeAlias = Literal["allow_early", "require_budget_exhaustion"]
-"""Whether the agent may finish while Episodes remain."""
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False, kw_only=True)
@@ -41,21 +41,24 @@ class ValidationConfig(ValidationConfigRules):
     def __init__(
         self, *, episodes_per_candidate: int, split: str = "validation", max_candidates: int = 3
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(episodes_per_candidate) is int and episodes_per_candidate >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationConfig.episodes_per_candidate",
                 "an integer of at least 1",
                 episodes_per_candidate,
             )
-        _set(self, "episodes_per_candidate", episodes_per_candidate)
+        _set("episodes_per_candidate", episodes_per_candidate)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("ValidationConfig.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+            raise runtime.FieldError(
+                "ValidationConfig.split", "a string of at least 1 character", split
+            )
+        _set("split", split)
         if not (type(max_candidates) is int and max_candidates >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationConfig.max_candidates", "an integer of at least 1", max_candidates
             )
-        _set(self, "max_candidates", max_candidates)
+        _set("max_candidates", max_candidates)
         self._check()
 
     @staticmethod
@@ -73,12 +76,17 @@ class AssessmentConfig(runtime.Record):
     """The Benchmark's split to draw them from."""
 
     def __init__(self, *, episodes: int, split: str = "test") -> None:
+        _set = _bind_setattr(self)
         if not (type(episodes) is int and episodes >= 1):
-            raise FieldError("AssessmentConfig.episodes", "an integer of at least 1", episodes)
-        _set(self, "episodes", episodes)
+            raise runtime.FieldError(
+                "AssessmentConfig.episodes", "an integer of at least 1", episodes
+            )
+        _set("episodes", episodes)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("AssessmentConfig.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+            raise runtime.FieldError(
+                "AssessmentConfig.split", "a string of at least 1 character", split
+            )
+        _set("split", split)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -138,77 +146,82 @@ class RunConfig(RunConfigRules):
         workers: int | None = None,
         environment_timeout_seconds: SupportsFloat | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("RunConfig.split", "a string of at least 1 character", split)
-        _set(self, "split", split)
+            raise runtime.FieldError("RunConfig.split", "a string of at least 1 character", split)
+        _set("split", split)
         if not ((type(max_submissions) is int and max_submissions >= 1) or max_submissions is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.max_submissions", "an integer of at least 1 or null", max_submissions
             )
-        _set(self, "max_submissions", max_submissions)
+        _set("max_submissions", max_submissions)
         if not (type(episode_budget) is int and episode_budget >= 1):
-            raise FieldError("RunConfig.episode_budget", "an integer of at least 1", episode_budget)
-        _set(self, "episode_budget", episode_budget)
+            raise runtime.FieldError(
+                "RunConfig.episode_budget", "an integer of at least 1", episode_budget
+            )
+        _set("episode_budget", episode_budget)
         if not (
             (type(episode_pool_size) is int and episode_pool_size >= 1) or episode_pool_size is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.episode_pool_size", "an integer of at least 1 or null", episode_pool_size
             )
-        _set(self, "episode_pool_size", episode_pool_size)
+        _set("episode_pool_size", episode_pool_size)
         if not (
             (type(max_episodes_per_submission) is int and max_episodes_per_submission >= 1)
             or max_episodes_per_submission is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.max_episodes_per_submission",
                 "an integer of at least 1 or null",
                 max_episodes_per_submission,
             )
-        _set(self, "max_episodes_per_submission", max_episodes_per_submission)
+        _set("max_episodes_per_submission", max_episodes_per_submission)
         if not (
             type(finish_budget_policy) is str
             and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.finish_budget_policy",
                 "one of 'allow_early', 'require_budget_exhaustion'",
                 finish_budget_policy,
             )
-        _set(self, "finish_budget_policy", finish_budget_policy)
+        _set("finish_budget_policy", finish_budget_policy)
         if not (type(bulk_feedback_retention_bytes) is int and bulk_feedback_retention_bytes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.bulk_feedback_retention_bytes",
                 "an integer of at least 1",
                 bulk_feedback_retention_bytes,
             )
-        _set(self, "bulk_feedback_retention_bytes", bulk_feedback_retention_bytes)
+        _set("bulk_feedback_retention_bytes", bulk_feedback_retention_bytes)
         if not (validation is None or type(validation) is ValidationConfig):
-            raise FieldError("RunConfig.validation", "ValidationConfig or null", validation)
-        _set(self, "validation", validation)
+            raise runtime.FieldError("RunConfig.validation", "ValidationConfig or null", validation)
+        _set("validation", validation)
         if not (assessment is None or type(assessment) is AssessmentConfig):
-            raise FieldError("RunConfig.assessment", "AssessmentConfig or null", assessment)
-        _set(self, "assessment", assessment)
+            raise runtime.FieldError("RunConfig.assessment", "AssessmentConfig or null", assessment)
+        _set("assessment", assessment)
         if not ((type(seed) is int and 0 <= seed <= 18446744073709551615) or seed is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.seed", "an integer from 0 to 18446744073709551615 or null", seed
             )
-        _set(self, "seed", seed)
+        _set("seed", seed)
         episode_timeout_seconds_: Unchecked = runtime.to_real(episode_timeout_seconds)
         if not (type(episode_timeout_seconds_) is float and 0.0 < episode_timeout_seconds_ < inf):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.episode_timeout_seconds", "a number above 0", episode_timeout_seconds
             )
-        _set(self, "episode_timeout_seconds", episode_timeout_seconds_)
+        _set("episode_timeout_seconds", episode_timeout_seconds_)
         agent_timeout_seconds_: Unchecked = runtime.to_real(agent_timeout_seconds)
         if not (type(agent_timeout_seconds_) is float and 0.0 < agent_timeout_seconds_ < inf):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.agent_timeout_seconds", "a number above 0", agent_timeout_seconds
             )
-        _set(self, "agent_timeout_seconds", agent_timeout_seconds_)
+        _set("agent_timeout_seconds", agent_timeout_seconds_)
         if not ((type(workers) is int and workers >= 1) or workers is None):
-            raise FieldError("RunConfig.workers", "an integer of at least 1 or null", workers)
-        _set(self, "workers", workers)
+            raise runtime.FieldError(
+                "RunConfig.workers", "an integer of at least 1 or null", workers
+            )
+        _set("workers", workers)
         environment_timeout_seconds_: Unchecked = runtime.to_real(environment_timeout_seconds)
         if not (
             (
@@ -217,12 +230,12 @@ class RunConfig(RunConfigRules):
             )
             or environment_timeout_seconds_ is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunConfig.environment_timeout_seconds",
                 "a number above 0 or null",
                 environment_timeout_seconds,
             )
-        _set(self, "environment_timeout_seconds", environment_timeout_seconds_)
+        _set("environment_timeout_seconds", environment_timeout_seconds_)
         self._check()
 
     @staticmethod
@@ -287,44 +300,53 @@ class Recipe(runtime.Record):
         agent_read: Iterable[str] | None = None,
         agent_settings: Iterable[str] | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not ((type(benchmark) is str and len(benchmark) >= 1) or benchmark is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Recipe.benchmark", "a string of at least 1 character or null", benchmark
             )
-        _set(self, "benchmark", benchmark)
+        _set("benchmark", benchmark)
         if not ((type(agent) is str and len(agent) >= 1) or agent is None):
-            raise FieldError("Recipe.agent", "a string of at least 1 character or null", agent)
-        _set(self, "agent", agent)
+            raise runtime.FieldError(
+                "Recipe.agent", "a string of at least 1 character or null", agent
+            )
+        _set("agent", agent)
         param_: Unchecked = as_words(param)
         if not all(type(item) is str for item in param_):
-            raise FieldError("Recipe.param", "items, each a string", param)
-        _set(self, "param", param_)
+            raise runtime.FieldError("Recipe.param", "items, each a string", param)
+        _set("param", param_)
         if not ((type(memory) is int and memory >= 1) or memory is None):
-            raise FieldError("Recipe.memory", "an integer of at least 1 or null", memory)
-        _set(self, "memory", memory)
+            raise runtime.FieldError("Recipe.memory", "an integer of at least 1 or null", memory)
+        _set("memory", memory)
         if not ((type(model) is str and len(model) >= 1) or model is None):
-            raise FieldError("Recipe.model", "a string of at least 1 character or null", model)
-        _set(self, "model", model)
+            raise runtime.FieldError(
+                "Recipe.model", "a string of at least 1 character or null", model
+            )
+        _set("model", model)
         if not ((type(effort) is str and len(effort) >= 1) or effort is None):
-            raise FieldError("Recipe.effort", "a string of at least 1 character or null", effort)
-        _set(self, "effort", effort)
+            raise runtime.FieldError(
+                "Recipe.effort", "a string of at least 1 character or null", effort
+            )
+        _set("effort", effort)
         if not (type(executable) is str or executable is None):
-            raise FieldError("Recipe.executable", "a string or null", executable)
-        _set(self, "executable", executable)
+            raise runtime.FieldError("Recipe.executable", "a string or null", executable)
+        _set("executable", executable)
         agent_env_: Unchecked = as_words_or_none(agent_env)
         if not (agent_env_ is None or all(type(item) is str for item in agent_env_)):
-            raise FieldError("Recipe.agent_env", "items, each a string or null", agent_env)
-        _set(self, "agent_env", agent_env_)
+            raise runtime.FieldError("Recipe.agent_env", "items, each a string or null", agent_env)
+        _set("agent_env", agent_env_)
         agent_read_: Unchecked = as_words_or_none(agent_read)
         if not (agent_read_ is None or all(type(item) is str for item in agent_read_)):
-            raise FieldError("Recipe.agent_read", "items, each a string or null", agent_read)
-        _set(self, "agent_read", agent_read_)
+            raise runtime.FieldError(
+                "Recipe.agent_read", "items, each a string or null", agent_read
+            )
+        _set("agent_read", agent_read_)
         agent_settings_: Unchecked = as_words_or_none(agent_settings)
         if not (agent_settings_ is None or all(type(item) is str for item in agent_settings_)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Recipe.agent_settings", "items, each a string or null", agent_settings
             )
-        _set(self, "agent_settings", agent_settings_)
+        _set("agent_settings", agent_settings_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -343,3 +365,7 @@ class Recipe(runtime.Record):
             },
             is_open=True,
         )
+
+
+FinishBudgetPolicy: TypeAlias = Literal["allow_early", "require_budget_exhaustion"]
+"""Whether the agent may finish while Episodes remain."""

@@ -8,13 +8,19 @@ from collections.abc import Iterable, Mapping
 from math import inf
 from os import fspath
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, SupportsFloat, TypeAlias
+from typing import (
+    Annotated,
+    ClassVar,
+    Literal,
+    SupportsFloat,
+    TypeAlias,
+)
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Mismatch, Unchecked
+from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime.records import Codec, JsonForm, to_dict
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.feedback import ArtifactRetention
@@ -28,24 +34,20 @@ from evopolicygym._records._generated.spec import BenchmarkSpec, ScoreDirection
 from evopolicygym._records._run_rules import ValidationResultRules
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
+runtime.require_version(2)
+__all__ = [
+    "ArtifactEntry", "AssessmentReport", "AvailabilityFile", "Charged", "FeedbackFile",
+    "FinishAccepted", "InvocationFile", "LatestFile", "LedgerEntry", "RetentionFile", "RunStart",
+    "RunSummary", "SessionEnded", "SkillEntry", "ValidationReport",
+]
+
 _bind_setattr = object.__setattr__.__get__
-_SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
-_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
-_TERMINAL_REASON_VALUES = frozenset({
-    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
-    "budget_exhausted", "agent_exited",
-})
-_SKILL_ENTRY_NAME_PATTERN = runtime.ecma_pattern("^[a-z0-9-]+$")
-_ARTIFACT_ENTRY_SHA256_PATTERN = runtime.ecma_pattern("^[0-9a-f]{64}$")
-_ARTIFACT_NAME_NOT_PATTERN = runtime.ecma_pattern("(^|/)\\.{0,2}(/|$)|[\\\\\\x00]")
 
 
 @attrs.frozen(init=False)
 class Charged(runtime.Record):
     """A submission was captured and paid for."""
 
-    schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
-    entry: ClassVar[Literal["charged"]] = "charged"
     submission_id: str
     """A submission's id, from `submission-000001` upward."""
     program_digest: str
@@ -54,6 +56,8 @@ class Charged(runtime.Record):
     """Positions in the training pool."""
     agent_seconds: float
     """The agent's time so far."""
+    schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
+    entry: ClassVar[Literal["charged"]] = "charged"
 
     def __init__(
         self,
@@ -64,12 +68,12 @@ class Charged(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Charged.submission_id", "a string matching ^submission-[0-9]{6,}$", submission_id
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Charged.program_digest", "a string matching ^sha256:[0-9a-f]{64}$", program_digest
             )
         _set("program_digest", program_digest)
@@ -78,7 +82,7 @@ class Charged(runtime.Record):
             len(episode_indices_) >= 1
             and all(type(item) is int and item >= 0 for item in episode_indices_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Charged.episode_indices",
                 "at least 1 item, each an integer of at least 0",
                 episode_indices,
@@ -86,7 +90,9 @@ class Charged(runtime.Record):
         _set("episode_indices", episode_indices_)
         agent_seconds_: Unchecked = runtime.to_real(agent_seconds)
         if not (type(agent_seconds_) is float and 0.0 <= agent_seconds_ < inf):
-            raise FieldError("Charged.agent_seconds", "a number of at least 0", agent_seconds)
+            raise runtime.FieldError(
+                "Charged.agent_seconds", "a number of at least 0", agent_seconds
+            )
         _set("agent_seconds", agent_seconds_)
 
     @staticmethod
@@ -108,10 +114,10 @@ class Charged(runtime.Record):
 class FinishAccepted(runtime.Record):
     """The agent named its candidates."""
 
-    schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
-    entry: ClassVar[Literal["finish_accepted"]] = "finish_accepted"
     submission_ids: tuple[str, ...]
     """As named."""
+    schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
+    entry: ClassVar[Literal["finish_accepted"]] = "finish_accepted"
 
     def __init__(self, submission_ids: Iterable[str]) -> None:
         _set = _bind_setattr(self)
@@ -122,7 +128,7 @@ class FinishAccepted(runtime.Record):
             len(submission_ids_) >= 1
             and all(type(item) is str and _SUBMISSION_ID_PATTERN(item) for item in submission_ids_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FinishAccepted.submission_ids",
                 "at least 1 item, each a string matching ^submission-[0-9]{6,}$",
                 submission_ids,
@@ -145,24 +151,26 @@ class FinishAccepted(runtime.Record):
 class SessionEnded(runtime.Record):
     """The session ended without `finish`."""
 
-    schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
-    entry: ClassVar[Literal["session_ended"]] = "session_ended"
     reason: TerminalReason
     """Why a Run ended."""
     detail: str
     """What happened, for the Host."""
+    schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
+    entry: ClassVar[Literal["session_ended"]] = "session_ended"
 
     def __init__(self, reason: TerminalReason, detail: str) -> None:
         _set = _bind_setattr(self)
         if not (type(reason) is str and reason in _TERMINAL_REASON_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SessionEnded.reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 reason,
             )
         _set("reason", reason)
         if not (type(detail) is str and len(detail) >= 1):
-            raise FieldError("SessionEnded.detail", "a string of at least 1 character", detail)
+            raise runtime.FieldError(
+                "SessionEnded.detail", "a string of at least 1 character", detail
+            )
         _set("detail", detail)
 
     @staticmethod
@@ -190,10 +198,12 @@ class SkillEntry(runtime.Record):
     def __init__(self, name: str, digest: str) -> None:
         _set = _bind_setattr(self)
         if not (type(name) is str and _SKILL_ENTRY_NAME_PATTERN(name)):
-            raise FieldError("SkillEntry.name", "a string matching ^[a-z0-9-]+$", name)
+            raise runtime.FieldError("SkillEntry.name", "a string matching ^[a-z0-9-]+$", name)
         _set("name", name)
         if not (type(digest) is str and _DIGEST_PATTERN(digest)):
-            raise FieldError("SkillEntry.digest", "a string matching ^sha256:[0-9a-f]{64}$", digest)
+            raise runtime.FieldError(
+                "SkillEntry.digest", "a string matching ^sha256:[0-9a-f]{64}$", digest
+            )
         _set("digest", digest)
 
     @staticmethod
@@ -205,7 +215,6 @@ class SkillEntry(runtime.Record):
 class RunStart(runtime.Record):
     """start.json: all that is fixed when a Run begins. It holds the seed."""
 
-    schema: ClassVar[Literal["evopolicygym/run-start/v1"]] = "evopolicygym/run-start/v1"
     run_id: str
     """Random, and no secret."""
     benchmark: BenchmarkSpec
@@ -225,6 +234,7 @@ class RunStart(runtime.Record):
     """The store that gets the submissions' Episodes, if any."""
     notes: Mapping[str, PolicyValue]
     """Whatever the caller wished to keep with the Run."""
+    schema: ClassVar[Literal["evopolicygym/run-start/v1"]] = "evopolicygym/run-start/v1"
 
     def __init__(
         self,
@@ -240,26 +250,26 @@ class RunStart(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(run_id) is str and len(run_id) >= 1):
-            raise FieldError("RunStart.run_id", "a string of at least 1 character", run_id)
+            raise runtime.FieldError("RunStart.run_id", "a string of at least 1 character", run_id)
         _set("run_id", run_id)
         if type(benchmark) is not BenchmarkSpec:
-            raise FieldError("RunStart.benchmark", "BenchmarkSpec", benchmark)
+            raise runtime.FieldError("RunStart.benchmark", "BenchmarkSpec", benchmark)
         _set("benchmark", benchmark)
         if not (type(benchmark_class) is str and len(benchmark_class) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunStart.benchmark_class", "a string of at least 1 character", benchmark_class
             )
         _set("benchmark_class", benchmark_class)
         if not (type(plan_digest) is str and _DIGEST_PATTERN(plan_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunStart.plan_digest", "a string matching ^sha256:[0-9a-f]{64}$", plan_digest
             )
         _set("plan_digest", plan_digest)
         if type(config) is not RunConfig:
-            raise FieldError("RunStart.config", "RunConfig", config)
+            raise runtime.FieldError("RunStart.config", "RunConfig", config)
         _set("config", config)
         if not (type(initial_program_digest) is str and _DIGEST_PATTERN(initial_program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunStart.initial_program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 initial_program_digest,
@@ -267,7 +277,7 @@ class RunStart(runtime.Record):
         _set("initial_program_digest", initial_program_digest)
         skills_: Unchecked = runtime.to_tuple("RunStart.skills", skills)
         if not all(type(item) is SkillEntry for item in skills_):
-            raise FieldError("RunStart.skills", "items, each SkillEntry", skills)
+            raise runtime.FieldError("RunStart.skills", "items, each SkillEntry", skills)
         _set("skills", skills_)
         _set("trajectories", None if trajectories is None else Path(trajectories))
         _set("notes", ReadOnlyMapping(notes))
@@ -295,9 +305,6 @@ class RunStart(runtime.Record):
 class InvocationFile(runtime.Record):
     """agent/invocation.json: how the agent was last started."""
 
-    schema: ClassVar[Literal["evopolicygym/agent-invocation/v1"]] = (
-        "evopolicygym/agent-invocation/v1"
-    )
     command: tuple[str, ...]
     """The recorded command."""
     identity: Mapping[str, str]
@@ -306,6 +313,9 @@ class InvocationFile(runtime.Record):
     stdout_media_type: str
     confined: bool
     """False if the agent, at this start or an earlier one, had all the rights of its user."""
+    schema: ClassVar[Literal["evopolicygym/agent-invocation/v1"]] = (
+        "evopolicygym/agent-invocation/v1"
+    )
 
     def __init__(
         self,
@@ -318,13 +328,13 @@ class InvocationFile(runtime.Record):
         _set = _bind_setattr(self)
         command_: Unchecked = runtime.to_tuple("InvocationFile.command", command)
         if not all(type(item) is str and len(item) >= 1 for item in command_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "InvocationFile.command", "items, each a string of at least 1 character", command
             )
         _set("command", command_)
         identity_: Unchecked = to_dict("InvocationFile.identity", identity)
         if not all(type(item) is str and len(item) >= 1 for item in identity_.values()):
-            raise FieldError(
+            raise runtime.FieldError(
                 "InvocationFile.identity",
                 "an object whose values are each a string of at least 1 character",
                 identity,
@@ -334,21 +344,21 @@ class InvocationFile(runtime.Record):
             "InvocationFile.inherited_environment", inherited_environment
         )
         if not all(type(item) is str and len(item) >= 1 for item in inherited_environment_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "InvocationFile.inherited_environment",
                 "items, each a string of at least 1 character",
                 inherited_environment,
             )
         _set("inherited_environment", inherited_environment_)
         if not (type(stdout_media_type) is str and len(stdout_media_type) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "InvocationFile.stdout_media_type",
                 "a string of at least 1 character",
                 stdout_media_type,
             )
         _set("stdout_media_type", stdout_media_type)
         if type(confined) is not bool:
-            raise FieldError("InvocationFile.confined", "a boolean", confined)
+            raise runtime.FieldError("InvocationFile.confined", "a boolean", confined)
         _set("confined", confined)
 
     @staticmethod
@@ -393,24 +403,28 @@ class ArtifactEntry(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if _check_artifact_name(name) is not None:
-            raise FieldError("ArtifactEntry.name", "a string", name)
+            raise runtime.FieldError("ArtifactEntry.name", "a string", name)
         _set("name", name)
         if not (type(media_type) is str and len(media_type) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ArtifactEntry.media_type", "a string of at least 1 character", media_type
             )
         _set("media_type", media_type)
         if not (type(path) is str and len(path) >= 1):
-            raise FieldError("ArtifactEntry.path", "a string of at least 1 character", path)
+            raise runtime.FieldError("ArtifactEntry.path", "a string of at least 1 character", path)
         _set("path", path)
         if not (type(size) is int and size >= 0):
-            raise FieldError("ArtifactEntry.size", "an integer of at least 0", size)
+            raise runtime.FieldError("ArtifactEntry.size", "an integer of at least 0", size)
         _set("size", size)
         if not (type(sha256) is str and _ARTIFACT_ENTRY_SHA256_PATTERN(sha256)):
-            raise FieldError("ArtifactEntry.sha256", "a string matching ^[0-9a-f]{64}$", sha256)
+            raise runtime.FieldError(
+                "ArtifactEntry.sha256", "a string matching ^[0-9a-f]{64}$", sha256
+            )
         _set("sha256", sha256)
         if not (type(retention) is str and retention in {"permanent", "bulk"}):
-            raise FieldError("ArtifactEntry.retention", "one of 'permanent', 'bulk'", retention)
+            raise runtime.FieldError(
+                "ArtifactEntry.retention", "one of 'permanent', 'bulk'", retention
+            )
         _set("retention", retention)
 
     @staticmethod
@@ -431,7 +445,6 @@ class ArtifactEntry(runtime.Record):
 class FeedbackFile(runtime.Record):
     """submissions/ID/feedback.json, in the record and in the workspace."""
 
-    schema: ClassVar[Literal["evopolicygym/feedback/v2"]] = "evopolicygym/feedback/v2"
     submission_id: str
     """A submission's id, from `submission-000001` upward."""
     program_digest: str
@@ -447,6 +460,7 @@ class FeedbackFile(runtime.Record):
     """The Benchmark's diagnostics."""
     indexed_episodes: tuple[EpisodeEntry, ...]
     artifacts: tuple[ArtifactEntry, ...]
+    schema: ClassVar[Literal["evopolicygym/feedback/v2"]] = "evopolicygym/feedback/v2"
 
     def __init__(
         self,
@@ -462,14 +476,14 @@ class FeedbackFile(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FeedbackFile.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FeedbackFile.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -479,38 +493,40 @@ class FeedbackFile(runtime.Record):
             "FeedbackFile.episode_indices", episode_indices
         )
         if not all(type(item) is int and item >= 0 for item in episode_indices_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FeedbackFile.episode_indices",
                 "items, each an integer of at least 0",
                 episode_indices,
             )
         _set("episode_indices", episode_indices_)
         if not (type(episodes_used) is int and episodes_used >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FeedbackFile.episodes_used", "an integer of at least 1", episodes_used
             )
         _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FeedbackFile.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
         _set("episodes_remaining", episodes_remaining)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("FeedbackFile.score", "a number", score)
+            raise runtime.FieldError("FeedbackFile.score", "a number", score)
         _set("score", score_)
         _set("content", copy_policy_value(content))
         indexed_episodes_: Unchecked = runtime.to_tuple(
             "FeedbackFile.indexed_episodes", indexed_episodes
         )
         if not all(type(item) is EpisodeEntry for item in indexed_episodes_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "FeedbackFile.indexed_episodes", "items, each EpisodeEntry", indexed_episodes
             )
         _set("indexed_episodes", indexed_episodes_)
         artifacts_: Unchecked = runtime.to_tuple("FeedbackFile.artifacts", artifacts)
         if not all(type(item) is ArtifactEntry for item in artifacts_):
-            raise FieldError("FeedbackFile.artifacts", "items, each ArtifactEntry", artifacts)
+            raise runtime.FieldError(
+                "FeedbackFile.artifacts", "items, each ArtifactEntry", artifacts
+            )
         _set("artifacts", artifacts_)
 
     @staticmethod
@@ -537,22 +553,22 @@ class FeedbackFile(runtime.Record):
 class AvailabilityFile(runtime.Record):
     """submissions/ID/availability.json: which Artifacts are still there."""
 
-    schema: ClassVar[Literal["evopolicygym/artifact-availability/v1"]] = (
-        "evopolicygym/artifact-availability/v1"
-    )
     submission_id: str
     """A submission's id, from `submission-000001` upward."""
     available: tuple[str, ...]
     """Their names."""
     evicted: tuple[str, ...]
     """The names of the bulk Artifacts that retention has removed."""
+    schema: ClassVar[Literal["evopolicygym/artifact-availability/v1"]] = (
+        "evopolicygym/artifact-availability/v1"
+    )
 
     def __init__(
         self, submission_id: str, available: Iterable[str], evicted: Iterable[str]
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AvailabilityFile.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
@@ -560,7 +576,7 @@ class AvailabilityFile(runtime.Record):
         _set("submission_id", submission_id)
         available_: Unchecked = runtime.to_tuple("AvailabilityFile.available", available)
         if not all(type(item) is str and len(item) >= 1 for item in available_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AvailabilityFile.available",
                 "items, each a string of at least 1 character",
                 available,
@@ -568,7 +584,7 @@ class AvailabilityFile(runtime.Record):
         _set("available", available_)
         evicted_: Unchecked = runtime.to_tuple("AvailabilityFile.evicted", evicted)
         if not all(type(item) is str and len(item) >= 1 for item in evicted_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AvailabilityFile.evicted", "items, each a string of at least 1 character", evicted
             )
         _set("evicted", evicted_)
@@ -590,7 +606,6 @@ class AvailabilityFile(runtime.Record):
 class LatestFile(runtime.Record):
     """workspace/feedback/latest.json."""
 
-    schema: ClassVar[Literal["evopolicygym/latest-feedback/v1"]] = "evopolicygym/latest-feedback/v1"
     submission_id: str
     """A submission's id, from `submission-000001` upward."""
     program_digest: str
@@ -599,20 +614,21 @@ class LatestFile(runtime.Record):
     """The value of the Benchmark's primary metric."""
     feedback: str
     """The path of feedback.json, relative to this file's folder."""
+    schema: ClassVar[Literal["evopolicygym/latest-feedback/v1"]] = "evopolicygym/latest-feedback/v1"
 
     def __init__(
         self, submission_id: str, program_digest: str, score: SupportsFloat, feedback: str
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "LatestFile.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "LatestFile.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -620,10 +636,12 @@ class LatestFile(runtime.Record):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("LatestFile.score", "a number", score)
+            raise runtime.FieldError("LatestFile.score", "a number", score)
         _set("score", score_)
         if not (type(feedback) is str and len(feedback) >= 1):
-            raise FieldError("LatestFile.feedback", "a string of at least 1 character", feedback)
+            raise runtime.FieldError(
+                "LatestFile.feedback", "a string of at least 1 character", feedback
+            )
         _set("feedback", feedback)
 
     @staticmethod
@@ -644,29 +662,31 @@ class LatestFile(runtime.Record):
 class RetentionFile(runtime.Record):
     """workspace/feedback/retention.json."""
 
-    schema: ClassVar[Literal["evopolicygym/feedback-retention/v1"]] = (
-        "evopolicygym/feedback-retention/v1"
-    )
     limit_bytes: int
     retained_bytes: int
     """The size of all bulk Artifacts, both copies counted."""
     evicted_through: str | None
     """The newest submission that has lost its bulk Artifacts, as all before it have."""
+    schema: ClassVar[Literal["evopolicygym/feedback-retention/v1"]] = (
+        "evopolicygym/feedback-retention/v1"
+    )
 
     def __init__(self, limit_bytes: int, retained_bytes: int, evicted_through: str | None) -> None:
         _set = _bind_setattr(self)
         if not (type(limit_bytes) is int and limit_bytes >= 1):
-            raise FieldError("RetentionFile.limit_bytes", "an integer of at least 1", limit_bytes)
+            raise runtime.FieldError(
+                "RetentionFile.limit_bytes", "an integer of at least 1", limit_bytes
+            )
         _set("limit_bytes", limit_bytes)
         if not (type(retained_bytes) is int and retained_bytes >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RetentionFile.retained_bytes", "an integer of at least 0", retained_bytes
             )
         _set("retained_bytes", retained_bytes)
         if not (
             (type(evicted_through) is str and len(evicted_through) >= 1) or evicted_through is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RetentionFile.evicted_through",
                 "a string of at least 1 character or null",
                 evicted_through,
@@ -690,9 +710,6 @@ class RetentionFile(runtime.Record):
 class ValidationReport(ValidationResultRules):
     """validation/report.json."""
 
-    schema: ClassVar[Literal["evopolicygym/validation-report/v1"]] = (
-        "evopolicygym/validation-report/v1"
-    )
     split: str
     primary_metric: str
     """The name of the score."""
@@ -700,6 +717,9 @@ class ValidationReport(ValidationResultRules):
     candidates: tuple[ValidationCandidateResult, ...]
     selected_submission_id: str
     """A submission's id, from `submission-000001` upward."""
+    schema: ClassVar[Literal["evopolicygym/validation-report/v1"]] = (
+        "evopolicygym/validation-report/v1"
+    )
 
     def __init__(
         self,
@@ -711,17 +731,19 @@ class ValidationReport(ValidationResultRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("ValidationReport.split", "a string of at least 1 character", split)
+            raise runtime.FieldError(
+                "ValidationReport.split", "a string of at least 1 character", split
+            )
         _set("split", split)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationReport.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
         _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationReport.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
         _set("score_direction", score_direction)
@@ -730,7 +752,7 @@ class ValidationReport(ValidationResultRules):
             len(candidates_) >= 1
             and all(type(item) is ValidationCandidateResult for item in candidates_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationReport.candidates",
                 "at least 1 item, each ValidationCandidateResult",
                 candidates,
@@ -739,7 +761,7 @@ class ValidationReport(ValidationResultRules):
         if not (
             type(selected_submission_id) is str and _SUBMISSION_ID_PATTERN(selected_submission_id)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationReport.selected_submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 selected_submission_id,
@@ -766,15 +788,15 @@ class ValidationReport(ValidationResultRules):
 class AssessmentReport(runtime.Record):
     """assessment/report.json."""
 
-    schema: ClassVar[Literal["evopolicygym/assessment-report/v1"]] = (
-        "evopolicygym/assessment-report/v1"
-    )
     split: str
     primary_metric: str
     """The name of the score."""
     score_direction: ScoreDirection
     result: ValidationCandidateResult
     """How one candidate did in Validation."""
+    schema: ClassVar[Literal["evopolicygym/assessment-report/v1"]] = (
+        "evopolicygym/assessment-report/v1"
+    )
 
     def __init__(
         self,
@@ -785,22 +807,24 @@ class AssessmentReport(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("AssessmentReport.split", "a string of at least 1 character", split)
+            raise runtime.FieldError(
+                "AssessmentReport.split", "a string of at least 1 character", split
+            )
         _set("split", split)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentReport.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
         _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentReport.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
         _set("score_direction", score_direction)
         if type(result) is not ValidationCandidateResult:
-            raise FieldError("AssessmentReport.result", "ValidationCandidateResult", result)
+            raise runtime.FieldError("AssessmentReport.result", "ValidationCandidateResult", result)
         _set("result", result)
 
     @staticmethod
@@ -821,7 +845,6 @@ class AssessmentReport(runtime.Record):
 class RunSummary(runtime.Record):
     """run.json, which is written last: a record without it is of a Run that has not ended."""
 
-    schema: ClassVar[Literal["evopolicygym/run-record/v8"]] = "evopolicygym/run-record/v8"
     benchmark_id: str
     environment_digest: str
     """A SHA-256 hash."""
@@ -839,6 +862,7 @@ class RunSummary(runtime.Record):
     """What the agent named in `finish`."""
     final_submission_id: str | None
     final_program_digest: str | None
+    schema: ClassVar[Literal["evopolicygym/run-record/v8"]] = "evopolicygym/run-record/v8"
 
     def __init__(
         self,
@@ -855,40 +879,42 @@ class RunSummary(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.benchmark_id", "a string of at least 1 character", benchmark_id
             )
         _set("benchmark_id", benchmark_id)
         if not (type(environment_digest) is str and _DIGEST_PATTERN(environment_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
         _set("environment_digest", environment_digest)
         if not (type(terminal_reason) is str and terminal_reason in _TERMINAL_REASON_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.terminal_reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 terminal_reason,
             )
         _set("terminal_reason", terminal_reason)
         if not ((type(detail) is str and len(detail) >= 1) or detail is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.detail", "a string of at least 1 character or null", detail
             )
         _set("detail", detail)
         if not (type(episodes_used) is int and episodes_used >= 0):
-            raise FieldError("RunSummary.episodes_used", "an integer of at least 0", episodes_used)
+            raise runtime.FieldError(
+                "RunSummary.episodes_used", "an integer of at least 0", episodes_used
+            )
         _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
         _set("episodes_remaining", episodes_remaining)
         submission_ids_: Unchecked = runtime.to_tuple("RunSummary.submission_ids", submission_ids)
         if not all(type(item) is str and len(item) >= 1 for item in submission_ids_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.submission_ids",
                 "items, each a string of at least 1 character",
                 submission_ids,
@@ -898,7 +924,7 @@ class RunSummary(runtime.Record):
             "RunSummary.candidate_submission_ids", candidate_submission_ids
         )
         if not all(type(item) is str and len(item) >= 1 for item in candidate_submission_ids_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.candidate_submission_ids",
                 "items, each a string of at least 1 character",
                 candidate_submission_ids,
@@ -908,7 +934,7 @@ class RunSummary(runtime.Record):
             (type(final_submission_id) is str and len(final_submission_id) >= 1)
             or final_submission_id is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.final_submission_id",
                 "a string of at least 1 character or null",
                 final_submission_id,
@@ -918,7 +944,7 @@ class RunSummary(runtime.Record):
             final_program_digest is None
             or (type(final_program_digest) is str and _DIGEST_PATTERN(final_program_digest))
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunSummary.final_program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$ or null",
                 final_program_digest,
@@ -948,9 +974,15 @@ class RunSummary(runtime.Record):
 LedgerEntry: TypeAlias = Charged | FinishAccepted | SessionEnded
 """A line of ledger.jsonl, which holds every decision that a resumed Run must honour."""
 
-_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, Path)]
-_JsonMapping: TypeAlias = Annotated[Mapping[str, PolicyValue], Codec(to_json, from_json)]
-_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
+_SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
+_TERMINAL_REASON_VALUES = frozenset({
+    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
+    "budget_exhausted", "agent_exited",
+})
+_SKILL_ENTRY_NAME_PATTERN = runtime.ecma_pattern("^[a-z0-9-]+$")
+_ARTIFACT_ENTRY_SHA256_PATTERN = runtime.ecma_pattern("^[0-9a-f]{64}$")
+_ARTIFACT_NAME_NOT_PATTERN = runtime.ecma_pattern("(^|/)\\.{0,2}(/|$)|[\\\\\\x00]")
 
 
 def _check_artifact_name(value: Unchecked) -> Mismatch | None:
@@ -962,3 +994,8 @@ def _check_artifact_name(value: Unchecked) -> Mismatch | None:
             value,
         )
     return None
+
+
+_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, Path)]
+_JsonMapping: TypeAlias = Annotated[Mapping[str, PolicyValue], Codec(to_json, from_json)]
+_JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

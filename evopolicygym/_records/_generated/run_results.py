@@ -6,13 +6,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from math import inf
-from typing import Annotated, ClassVar, Literal, SupportsFloat, TypeAlias
+from typing import (
+    Annotated,
+    ClassVar,
+    Literal,
+    SupportsFloat,
+    TypeAlias,
+)
 
 import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._common_rules import ends
@@ -33,18 +39,13 @@ from evopolicygym._records.programs import Program, program_from_json, program_t
 from evopolicygym.policy import PolicyScalar, PolicyValue, copy_policy_value
 from evopolicygym.statistics import finite_ends
 
-_bind_setattr = object.__setattr__.__get__
-_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
-_TERMINAL_REASON_VALUES = frozenset({
-    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
-    "budget_exhausted", "agent_exited",
-})
-
-TerminalReason: TypeAlias = Literal[
-    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
-    "budget_exhausted", "agent_exited",
+runtime.require_version(2)
+__all__ = [
+    "AssessmentResult", "EpisodeEntry", "RunEvent", "RunResult", "SubmissionResult",
+    "TerminalReason", "ValidationCandidateResult", "ValidationResult",
 ]
-"""Why a Run ended."""
+
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -78,41 +79,43 @@ class SubmissionResult(SubmissionResultRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionResult.submission_id", "a string of at least 1 character", submission_id
             )
         _set("submission_id", submission_id)
         if type(program) is not Program:
-            raise FieldError("SubmissionResult.program", "Program", program)
+            raise runtime.FieldError("SubmissionResult.program", "Program", program)
         _set("program", program)
         episode_indices_: Unchecked = runtime.to_tuple(
             "SubmissionResult.episode_indices", episode_indices
         )
         if not all(type(item) is int and item >= 0 for item in episode_indices_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionResult.episode_indices",
                 "items, each an integer of at least 0",
                 episode_indices,
             )
         _set("episode_indices", episode_indices_)
         if not (type(episodes_used) is int and episodes_used >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionResult.episodes_used", "an integer of at least 1", episodes_used
             )
         _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionResult.episodes_remaining",
                 "an integer of at least 0",
                 episodes_remaining,
             )
         _set("episodes_remaining", episodes_remaining)
         if type(feedback) is not Feedback:
-            raise FieldError("SubmissionResult.feedback", "Feedback", feedback)
+            raise runtime.FieldError("SubmissionResult.feedback", "Feedback", feedback)
         _set("feedback", feedback)
         episodes_: Unchecked = runtime.to_tuple("SubmissionResult.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
-            raise FieldError("SubmissionResult.episodes", "items, each EpisodeSummary", episodes)
+            raise runtime.FieldError(
+                "SubmissionResult.episodes", "items, each EpisodeSummary", episodes
+            )
         _set("episodes", episodes_)
         self._check()
 
@@ -165,14 +168,14 @@ class ValidationCandidateResult(TrialRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationCandidateResult.submission_id",
                 "a string of at least 1 character",
                 submission_id,
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationCandidateResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -180,15 +183,15 @@ class ValidationCandidateResult(TrialRules):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("ValidationCandidateResult.score", "a number", score)
+            raise runtime.FieldError("ValidationCandidateResult.score", "a number", score)
         _set("score", score_)
         if not (type(episodes) is int and episodes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationCandidateResult.episodes", "an integer of at least 1", episodes
             )
         _set("episodes", episodes)
         if not (type(policy_failures) is int and policy_failures >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationCandidateResult.policy_failures",
                 "an integer of at least 0",
                 policy_failures,
@@ -201,7 +204,7 @@ class ValidationCandidateResult(TrialRules):
             for item in runtime.to_tuple("ValidationCandidateResult.episode_scores", episode_scores)
         )
         if not all(type(item) is float and -inf < item < inf for item in episode_scores_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationCandidateResult.episode_scores", "items, each a number", episode_scores
             )
         _set("episode_scores", episode_scores_)
@@ -219,7 +222,7 @@ class ValidationCandidateResult(TrialRules):
                 "feedback_content": _JsonPolicyValue,
                 "episode_results": _JsonTuple,
                 "episode_scores": tuple[float, ...],
-                "interval": _JsonTuple3,
+                "interval": _JsonTuple_2,
             }
         )
 
@@ -252,24 +255,26 @@ class ValidationResult(ValidationResultRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("ValidationResult.split", "a string of at least 1 character", split)
+            raise runtime.FieldError(
+                "ValidationResult.split", "a string of at least 1 character", split
+            )
         _set("split", split)
         if not (type(episodes_per_candidate) is int and episodes_per_candidate >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationResult.episodes_per_candidate",
                 "an integer of at least 1",
                 episodes_per_candidate,
             )
         _set("episodes_per_candidate", episodes_per_candidate)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationResult.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
         _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationResult.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
         _set("score_direction", score_direction)
@@ -278,14 +283,14 @@ class ValidationResult(ValidationResultRules):
             len(candidates_) >= 1
             and all(type(item) is ValidationCandidateResult for item in candidates_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationResult.candidates",
                 "at least 1 item, each ValidationCandidateResult",
                 candidates,
             )
         _set("candidates", candidates_)
         if not (type(selected_submission_id) is str and len(selected_submission_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ValidationResult.selected_submission_id",
                 "a string of at least 1 character",
                 selected_submission_id,
@@ -350,41 +355,45 @@ class AssessmentResult(TrialRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentResult.submission_id", "a string of at least 1 character", submission_id
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentResult.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
             )
         _set("program_digest", program_digest)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("AssessmentResult.split", "a string of at least 1 character", split)
+            raise runtime.FieldError(
+                "AssessmentResult.split", "a string of at least 1 character", split
+            )
         _set("split", split)
         if not (type(episodes) is int and episodes >= 1):
-            raise FieldError("AssessmentResult.episodes", "an integer of at least 1", episodes)
+            raise runtime.FieldError(
+                "AssessmentResult.episodes", "an integer of at least 1", episodes
+            )
         _set("episodes", episodes)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentResult.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
         _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentResult.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
         _set("score_direction", score_direction)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("AssessmentResult.score", "a number", score)
+            raise runtime.FieldError("AssessmentResult.score", "a number", score)
         _set("score", score_)
         if not (type(policy_failures) is int and policy_failures >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentResult.policy_failures", "an integer of at least 0", policy_failures
             )
         _set("policy_failures", policy_failures)
@@ -395,7 +404,7 @@ class AssessmentResult(TrialRules):
             for item in runtime.to_tuple("AssessmentResult.episode_scores", episode_scores)
         )
         if not all(type(item) is float and -inf < item < inf for item in episode_scores_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AssessmentResult.episode_scores", "items, each a number", episode_scores
             )
         _set("episode_scores", episode_scores_)
@@ -416,7 +425,7 @@ class AssessmentResult(TrialRules):
                 "feedback_content": _JsonPolicyValue,
                 "episode_results": _JsonTuple,
                 "episode_scores": tuple[float, ...],
-                "interval": _JsonTuple3,
+                "interval": _JsonTuple_2,
             }
         )
 
@@ -452,13 +461,13 @@ class RunResult(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (final_program is None or type(final_program) is Program):
-            raise FieldError("RunResult.final_program", "Program or null", final_program)
+            raise runtime.FieldError("RunResult.final_program", "Program or null", final_program)
         _set("final_program", final_program)
         if not (
             (type(final_submission_id) is str and len(final_submission_id) >= 1)
             or final_submission_id is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunResult.final_submission_id",
                 "a string of at least 1 character or null",
                 final_submission_id,
@@ -466,10 +475,12 @@ class RunResult(runtime.Record):
         _set("final_submission_id", final_submission_id)
         submissions_: Unchecked = runtime.to_tuple("RunResult.submissions", submissions)
         if not all(type(item) is SubmissionResult for item in submissions_):
-            raise FieldError("RunResult.submissions", "items, each SubmissionResult", submissions)
+            raise runtime.FieldError(
+                "RunResult.submissions", "items, each SubmissionResult", submissions
+            )
         _set("submissions", submissions_)
         if not (type(terminal_reason) is str and terminal_reason in _TERMINAL_REASON_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunResult.terminal_reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 terminal_reason,
@@ -479,17 +490,17 @@ class RunResult(runtime.Record):
             "RunResult.candidate_submission_ids", candidate_submission_ids
         )
         if not all(type(item) is str and len(item) >= 1 for item in candidate_submission_ids_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "RunResult.candidate_submission_ids",
                 "items, each a string of at least 1 character",
                 candidate_submission_ids,
             )
         _set("candidate_submission_ids", candidate_submission_ids_)
         if not (validation is None or type(validation) is ValidationResult):
-            raise FieldError("RunResult.validation", "ValidationResult or null", validation)
+            raise runtime.FieldError("RunResult.validation", "ValidationResult or null", validation)
         _set("validation", validation)
         if not (assessment is None or type(assessment) is AssessmentResult):
-            raise FieldError("RunResult.assessment", "AssessmentResult or null", assessment)
+            raise runtime.FieldError("RunResult.assessment", "AssessmentResult or null", assessment)
         _set("assessment", assessment)
 
     @staticmethod
@@ -511,7 +522,6 @@ class RunResult(runtime.Record):
 class RunEvent(runtime.Record):
     """Something that happened in a Run. It is for the Host, and may hold held-out scores."""
 
-    schema: ClassVar[Literal["evopolicygym/run-event/v1"]] = "evopolicygym/run-event/v1"
     name: str
     """What happened."""
     time_unix_ns: int
@@ -520,19 +530,24 @@ class RunEvent(runtime.Record):
     """A clock that never goes back while one Host runs."""
     fields: Mapping[str, PolicyScalar]
     """The particulars, each a JSON scalar."""
+    schema: ClassVar[Literal["evopolicygym/run-event/v1"]] = "evopolicygym/run-event/v1"
 
     def __init__(
         self, name: str, time_unix_ns: int, monotonic_ns: int, fields: Mapping[str, PolicyScalar]
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(name) is str and len(name) >= 1):
-            raise FieldError("RunEvent.name", "a string of at least 1 character", name)
+            raise runtime.FieldError("RunEvent.name", "a string of at least 1 character", name)
         _set("name", name)
         if not (type(time_unix_ns) is int and time_unix_ns >= 0):
-            raise FieldError("RunEvent.time_unix_ns", "an integer of at least 0", time_unix_ns)
+            raise runtime.FieldError(
+                "RunEvent.time_unix_ns", "an integer of at least 0", time_unix_ns
+            )
         _set("time_unix_ns", time_unix_ns)
         if not (type(monotonic_ns) is int and monotonic_ns >= 0):
-            raise FieldError("RunEvent.monotonic_ns", "an integer of at least 0", monotonic_ns)
+            raise runtime.FieldError(
+                "RunEvent.monotonic_ns", "an integer of at least 0", monotonic_ns
+            )
         _set("monotonic_ns", monotonic_ns)
         _set("fields", event_fields(fields))
 
@@ -576,19 +591,21 @@ class EpisodeEntry(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(episode_index) is int and episode_index >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EpisodeEntry.episode_index", "an integer of at least 0", episode_index
             )
         _set("episode_index", episode_index)
         if not (type(status) is str and status in {"completed", "policy_failed"}):
-            raise FieldError("EpisodeEntry.status", "one of 'completed', 'policy_failed'", status)
+            raise runtime.FieldError(
+                "EpisodeEntry.status", "one of 'completed', 'policy_failed'", status
+            )
         _set("status", status)
         reward_: Unchecked = runtime.to_real(reward)
         if not ((type(reward_) is float and -inf < reward_ < inf) or reward_ is None):
-            raise FieldError("EpisodeEntry.reward", "a number or null", reward)
+            raise runtime.FieldError("EpisodeEntry.reward", "a number or null", reward)
         _set("reward", reward_)
         if not (type(steps) is int and steps >= 0):
-            raise FieldError("EpisodeEntry.steps", "an integer of at least 0", steps)
+            raise runtime.FieldError("EpisodeEntry.steps", "an integer of at least 0", steps)
         _set("steps", steps)
         if not (
             failure is None
@@ -597,14 +614,14 @@ class EpisodeEntry(runtime.Record):
                 and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "EpisodeEntry.failure",
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 failure,
             )
         _set("failure", failure)
         if not (type(detail) is str or detail is None):
-            raise FieldError("EpisodeEntry.detail", "a string or null", detail)
+            raise runtime.FieldError("EpisodeEntry.detail", "a string or null", detail)
         _set("detail", detail)
 
     @staticmethod
@@ -621,7 +638,19 @@ class EpisodeEntry(runtime.Record):
         )
 
 
+TerminalReason: TypeAlias = Literal[
+    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
+    "budget_exhausted", "agent_exited",
+]
+"""Why a Run ended."""
+
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
+_TERMINAL_REASON_VALUES = frozenset({
+    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
+    "budget_exhausted", "agent_exited",
+})
+
 _JsonProgram: TypeAlias = Annotated[Program, Codec(program_to_json, program_from_json)]
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
 _JsonTuple: TypeAlias = Annotated[tuple[EpisodeSummary, ...], Codec(numbered, unnumbered)]
-_JsonTuple3: TypeAlias = Annotated[tuple[float, ...] | None, Codec(finite_ends, ends)]
+_JsonTuple_2: TypeAlias = Annotated[tuple[float, ...] | None, Codec(finite_ends, ends)]

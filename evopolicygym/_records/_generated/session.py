@@ -12,37 +12,28 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.run_config import FinishBudgetPolicy
 
-_bind_setattr = object.__setattr__.__get__
-_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
-_ERROR_CODE_VALUES = frozenset({
-    "session_closed", "protocol_mismatch", "invalid_request", "session_failed", "submission_limit",
-    "episode_limit", "budget_exhausted", "budget_allocation", "program_invalid",
-    "evaluation_failed", "publication_failed", "candidate_limit", "duplicate_submission",
-    "unknown_submission", "budget_remaining", "client_error",
-})
-
-ErrorCode: TypeAlias = Literal[
-    "session_closed", "protocol_mismatch", "invalid_request", "session_failed", "submission_limit",
-    "episode_limit", "budget_exhausted", "budget_allocation", "program_invalid",
-    "evaluation_failed", "publication_failed", "candidate_limit", "duplicate_submission",
-    "unknown_submission", "budget_remaining", "client_error",
+runtime.require_version(2)
+__all__ = [
+    "ErrorCode", "Failure", "Finish", "Finished", "Problem", "Reply", "Request", "Standing",
+    "Status", "SubmissionEntry", "Submit", "Submitted", "Success",
 ]
-"""Why a request was refused. `client_error` comes from the command itself."""
+
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
 class Submit(runtime.Record):
     """Capture workspace/program and evaluate it."""
 
+    episode_indices: tuple[int, ...]
+    """Positions in the training pool, strictly increasing."""
     protocol: ClassVar[Literal["agent-session/v3"]] = "agent-session/v3"
     """The version of these messages."""
     command: ClassVar[Literal["submit"]] = "submit"
-    episode_indices: tuple[int, ...]
-    """Positions in the training pool, strictly increasing."""
 
     def __init__(self, episode_indices: Iterable[int]) -> None:
         _set = _bind_setattr(self)
@@ -51,7 +42,7 @@ class Submit(runtime.Record):
             1 <= len(episode_indices_) <= 2048
             and all(type(item) is int and item >= 0 for item in episode_indices_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Submit.episode_indices",
                 "1 to 2048 items, each an integer of at least 0",
                 episode_indices,
@@ -74,11 +65,11 @@ class Submit(runtime.Record):
 class Finish(runtime.Record):
     """Name the candidates and close the session."""
 
+    submission_ids: tuple[str, ...]
+    """Published submissions, the preferred one first."""
     protocol: ClassVar[Literal["agent-session/v3"]] = "agent-session/v3"
     """The version of these messages."""
     command: ClassVar[Literal["finish"]] = "finish"
-    submission_ids: tuple[str, ...]
-    """Published submissions, the preferred one first."""
 
     def __init__(self, submission_ids: Iterable[str]) -> None:
         _set = _bind_setattr(self)
@@ -87,7 +78,7 @@ class Finish(runtime.Record):
             len(submission_ids_) >= 1
             and all(type(item) is str and 1 <= len(item) <= 128 for item in submission_ids_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Finish.submission_ids",
                 "at least 1 item, each a string of 1 to 128 characters",
                 submission_ids,
@@ -156,12 +147,12 @@ class Submitted(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Submitted.submission_id", "a string of at least 1 character", submission_id
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Submitted.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -169,29 +160,33 @@ class Submitted(runtime.Record):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("Submitted.score", "a number", score)
+            raise runtime.FieldError("Submitted.score", "a number", score)
         _set("score", score_)
         episode_indices_: Unchecked = runtime.to_tuple("Submitted.episode_indices", episode_indices)
         if not (
             1 <= len(episode_indices_) <= 2048
             and all(type(item) is int and item >= 0 for item in episode_indices_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Submitted.episode_indices",
                 "1 to 2048 items, each an integer of at least 0",
                 episode_indices,
             )
         _set("episode_indices", episode_indices_)
         if not (type(episodes_used) is int and episodes_used >= 1):
-            raise FieldError("Submitted.episodes_used", "an integer of at least 1", episodes_used)
+            raise runtime.FieldError(
+                "Submitted.episodes_used", "an integer of at least 1", episodes_used
+            )
         _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Submitted.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
         _set("episodes_remaining", episodes_remaining)
         if not (type(feedback) is str and len(feedback) >= 1):
-            raise FieldError("Submitted.feedback", "a string of at least 1 character", feedback)
+            raise runtime.FieldError(
+                "Submitted.feedback", "a string of at least 1 character", feedback
+            )
         _set("feedback", feedback)
 
     @staticmethod
@@ -213,9 +208,9 @@ class Submitted(runtime.Record):
 class Finished(runtime.Record):
     """The result of `finish`."""
 
-    agent_authority_closed: ClassVar[Literal[True]] = True
     candidate_submission_ids: tuple[str, ...]
     """The candidates, as named."""
+    agent_authority_closed: ClassVar[Literal[True]] = True
 
     def __init__(self, candidate_submission_ids: Iterable[str]) -> None:
         _set = _bind_setattr(self)
@@ -223,7 +218,7 @@ class Finished(runtime.Record):
             "Finished.candidate_submission_ids", candidate_submission_ids
         )
         if not all(type(item) is str and len(item) >= 1 for item in candidate_submission_ids_):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Finished.candidate_submission_ids",
                 "items, each a string of at least 1 character",
                 candidate_submission_ids,
@@ -263,12 +258,12 @@ class SubmissionEntry(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionEntry.submission_id", "a string of at least 1 character", submission_id
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionEntry.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -276,15 +271,15 @@ class SubmissionEntry(runtime.Record):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("SubmissionEntry.score", "a number", score)
+            raise runtime.FieldError("SubmissionEntry.score", "a number", score)
         _set("score", score_)
         if not (type(episodes_used) is int and episodes_used >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionEntry.episodes_used", "an integer of at least 1", episodes_used
             )
         _set("episodes_used", episodes_used)
         if not (type(feedback) is str and len(feedback) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "SubmissionEntry.feedback", "a string of at least 1 character", feedback
             )
         _set("feedback", feedback)
@@ -339,51 +334,57 @@ class Standing(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(episode_budget) is int and episode_budget >= 1):
-            raise FieldError("Standing.episode_budget", "an integer of at least 1", episode_budget)
+            raise runtime.FieldError(
+                "Standing.episode_budget", "an integer of at least 1", episode_budget
+            )
         _set("episode_budget", episode_budget)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Standing.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
         _set("episodes_remaining", episodes_remaining)
         if not (type(episode_pool_size) is int and episode_pool_size >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Standing.episode_pool_size", "an integer of at least 1", episode_pool_size
             )
         _set("episode_pool_size", episode_pool_size)
         if not (type(submissions_remaining) is int and submissions_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Standing.submissions_remaining", "an integer of at least 0", submissions_remaining
             )
         _set("submissions_remaining", submissions_remaining)
         if not (type(max_episodes_per_submission) is int and max_episodes_per_submission >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Standing.max_episodes_per_submission",
                 "an integer of at least 1",
                 max_episodes_per_submission,
             )
         _set("max_episodes_per_submission", max_episodes_per_submission)
         if not (type(max_candidates) is int and max_candidates >= 1):
-            raise FieldError("Standing.max_candidates", "an integer of at least 1", max_candidates)
+            raise runtime.FieldError(
+                "Standing.max_candidates", "an integer of at least 1", max_candidates
+            )
         _set("max_candidates", max_candidates)
         if not (
             type(finish_budget_policy) is str
             and finish_budget_policy in {"allow_early", "require_budget_exhaustion"}
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Standing.finish_budget_policy",
                 "one of 'allow_early', 'require_budget_exhaustion'",
                 finish_budget_policy,
             )
         _set("finish_budget_policy", finish_budget_policy)
         if not (type(seconds_remaining) is int and seconds_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Standing.seconds_remaining", "an integer of at least 0", seconds_remaining
             )
         _set("seconds_remaining", seconds_remaining)
         submissions_: Unchecked = runtime.to_tuple("Standing.submissions", submissions)
         if not all(type(item) is SubmissionEntry for item in submissions_):
-            raise FieldError("Standing.submissions", "items, each SubmissionEntry", submissions)
+            raise runtime.FieldError(
+                "Standing.submissions", "items, each SubmissionEntry", submissions
+            )
         _set("submissions", submissions_)
 
     @staticmethod
@@ -415,14 +416,14 @@ class Problem(runtime.Record):
     def __init__(self, code: ErrorCode, message: str) -> None:
         _set = _bind_setattr(self)
         if not (type(code) is str and code in _ERROR_CODE_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Problem.code",
                 "one of 'session_closed', 'protocol_mismatch', 'invalid_request', 'session_failed', 'submission_limit', 'episode_limit', 'budget_exhausted', 'budget_allocation', 'program_invalid', 'evaluation_failed', 'publication_failed', 'candidate_limit' and 4 more",
                 code,
             )
         _set("code", code)
         if not (type(message) is str and len(message) >= 1):
-            raise FieldError("Problem.message", "a string of at least 1 character", message)
+            raise runtime.FieldError("Problem.message", "a string of at least 1 character", message)
         _set("message", message)
 
     @staticmethod
@@ -434,15 +435,15 @@ class Problem(runtime.Record):
 class Success(runtime.Record):
     """The reply to a request that was carried out."""
 
+    result: Submitted | Finished | Standing
     protocol: ClassVar[Literal["agent-session/v3"]] = "agent-session/v3"
     """The version of these messages."""
     ok: ClassVar[Literal[True]] = True
-    result: Submitted | Finished | Standing
 
     def __init__(self, result: Submitted | Finished | Standing) -> None:
         _set = _bind_setattr(self)
         if not (type(result) is Submitted or type(result) is Finished or type(result) is Standing):
-            raise FieldError("Success.result", "Submitted or Finished or Standing", result)
+            raise runtime.FieldError("Success.result", "Submitted or Finished or Standing", result)
         _set("result", result)
 
     @staticmethod
@@ -461,16 +462,16 @@ class Success(runtime.Record):
 class Failure(runtime.Record):
     """The reply to any other."""
 
+    error: Problem
+    """A refusal or a fault."""
     protocol: ClassVar[Literal["agent-session/v3"]] = "agent-session/v3"
     """The version of these messages."""
     ok: ClassVar[Literal[False]] = False
-    error: Problem
-    """A refusal or a fault."""
 
     def __init__(self, error: Problem) -> None:
         _set = _bind_setattr(self)
         if type(error) is not Problem:
-            raise FieldError("Failure.error", "Problem", error)
+            raise runtime.FieldError("Failure.error", "Problem", error)
         _set("error", error)
 
     @staticmethod
@@ -486,3 +487,19 @@ Request: TypeAlias = Submit | Finish | Status
 
 Reply: TypeAlias = Success | Failure
 """What the Host answers."""
+
+ErrorCode: TypeAlias = Literal[
+    "session_closed", "protocol_mismatch", "invalid_request", "session_failed", "submission_limit",
+    "episode_limit", "budget_exhausted", "budget_allocation", "program_invalid",
+    "evaluation_failed", "publication_failed", "candidate_limit", "duplicate_submission",
+    "unknown_submission", "budget_remaining", "client_error",
+]
+"""Why a request was refused. `client_error` comes from the command itself."""
+
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
+_ERROR_CODE_VALUES = frozenset({
+    "session_closed", "protocol_mismatch", "invalid_request", "session_failed", "submission_limit",
+    "episode_limit", "budget_exhausted", "budget_allocation", "program_invalid",
+    "evaluation_failed", "publication_failed", "candidate_limit", "duplicate_submission",
+    "unknown_submission", "budget_remaining", "client_error",
+})

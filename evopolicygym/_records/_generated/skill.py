@@ -8,8 +8,10 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError
 from codegen.runtime.records import JsonForm
+
+runtime.require_version(2)
+__all__ = ["AgentSkillLimits"]
 
 _bind_setattr = object.__setattr__.__get__
 
@@ -36,20 +38,22 @@ class AgentSkillLimits(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(max_files) is int and max_files >= 1):
-            raise FieldError("AgentSkillLimits.max_files", "an integer of at least 1", max_files)
+            raise runtime.FieldError(
+                "AgentSkillLimits.max_files", "an integer of at least 1", max_files
+            )
         _set("max_files", max_files)
         if not (type(max_total_bytes) is int and max_total_bytes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentSkillLimits.max_total_bytes", "an integer of at least 1", max_total_bytes
             )
         _set("max_total_bytes", max_total_bytes)
         if not (type(max_file_bytes) is int and max_file_bytes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentSkillLimits.max_file_bytes", "an integer of at least 1", max_file_bytes
             )
         _set("max_file_bytes", max_file_bytes)
         if not (type(max_instructions_bytes) is int and max_instructions_bytes >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "AgentSkillLimits.max_instructions_bytes",
                 "an integer of at least 1",
                 max_instructions_bytes,

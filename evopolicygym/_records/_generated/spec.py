@@ -6,21 +6,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import (
+    Annotated,
+    ClassVar,
+    Literal,
+    TypeAlias,
+)
 
 import attrs
 
 # isort: split
-from codegen.runtime import FieldError, Unchecked
+from codegen import runtime
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import BenchmarkSpecRules, mapping_from_json
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
+runtime.require_version(2)
+__all__ = ["BenchmarkSpec", "ScoreDirection"]
+
 _bind_setattr = object.__setattr__.__get__
 _DEFAULT_ENVIRONMENT_PARAMETERS = MappingProxyType[str, Unchecked]({})
-
-ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
 
 
 @attrs.frozen(init=False)
@@ -29,7 +36,6 @@ class BenchmarkSpec(BenchmarkSpecRules):
     credential.
     """
 
-    schema: ClassVar[Literal["evopolicygym/benchmark-spec/v1"]] = "evopolicygym/benchmark-spec/v1"
     id: str
     """The Benchmark's stable identity. A change that makes scores incomparable needs a new one.
     """
@@ -47,6 +53,7 @@ class BenchmarkSpec(BenchmarkSpecRules):
     """The name of the quantity in Feedback.score."""
     score_direction: ScoreDirection
     """Whether a higher or a lower score is better."""
+    schema: ClassVar[Literal["evopolicygym/benchmark-spec/v1"]] = "evopolicygym/benchmark-spec/v1"
     environment_parameters: Mapping[str, PolicyValue] = _DEFAULT_ENVIRONMENT_PARAMETERS
     """The exact public parameters from which each Environment is built."""
 
@@ -64,10 +71,10 @@ class BenchmarkSpec(BenchmarkSpecRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(id) is str and len(id) >= 1):
-            raise FieldError("BenchmarkSpec.id", "a string of at least 1 character", id)
+            raise runtime.FieldError("BenchmarkSpec.id", "a string of at least 1 character", id)
         _set("id", id)
         if not (type(description) is str and len(description) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkSpec.description", "a string of at least 1 character", description
             )
         _set("description", description)
@@ -75,17 +82,17 @@ class BenchmarkSpec(BenchmarkSpecRules):
         _set("action_space", copy_policy_value(action_space))
         _set("metadata", ReadOnlyMapping(metadata))
         if not (type(max_episode_steps) is int and max_episode_steps >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkSpec.max_episode_steps", "an integer of at least 1", max_episode_steps
             )
         _set("max_episode_steps", max_episode_steps)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkSpec.primary_metric", "a string of at least 1 character", primary_metric
             )
         _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkSpec.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
         _set("score_direction", score_direction)
@@ -111,6 +118,8 @@ class BenchmarkSpec(BenchmarkSpecRules):
             tags=("schema",),
         )
 
+
+ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
 _JsonMapping: TypeAlias = Annotated[Mapping[str, PolicyValue], Codec(to_json, mapping_from_json)]

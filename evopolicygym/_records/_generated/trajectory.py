@@ -12,7 +12,7 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec, PolicyFailure
@@ -22,8 +22,10 @@ from evopolicygym._records._trajectory_rules import EventRules, TrajectoryRules
 from evopolicygym._records.transitions import Transitions, as_transitions
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_set = object.__setattr__
-_TRAJECTORY_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
+runtime.require_version(2)
+__all__ = ["BenchmarkIdentity", "Event", "ToolContract", "Trajectory"]
+
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False, kw_only=True)
@@ -113,69 +115,74 @@ class Trajectory(TrajectoryRules):
         extra: PolicyValue = None,
         digest: str | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (
             (type(format_version) is int and 1 <= format_version <= 1) or format_version is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.format_version", "an integer from 1 to 1 or null", format_version
             )
-        _set(self, "format_version", format_version)
+        _set("format_version", format_version)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.trajectory_id", "a string of at least 1 character", trajectory_id
             )
-        _set(self, "trajectory_id", trajectory_id)
+        _set("trajectory_id", trajectory_id)
         if not (type(task_id) is str and len(task_id) >= 1):
-            raise FieldError("Trajectory.task_id", "a string of at least 1 character", task_id)
-        _set(self, "task_id", task_id)
+            raise runtime.FieldError(
+                "Trajectory.task_id", "a string of at least 1 character", task_id
+            )
+        _set("task_id", task_id)
         if not (type(environment_version) is str and len(environment_version) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.environment_version",
                 "a string of at least 1 character",
                 environment_version,
             )
-        _set(self, "environment_version", environment_version)
+        _set("environment_version", environment_version)
         if not (type(policy_version) is int and 0 <= policy_version <= 9223372036854775807):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.policy_version",
                 "an integer from 0 to 9223372036854775807",
                 policy_version,
             )
-        _set(self, "policy_version", policy_version)
+        _set("policy_version", policy_version)
         if not (type(reward_status) is str and len(reward_status) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.reward_status", "a string of at least 1 character", reward_status
             )
-        _set(self, "reward_status", reward_status)
+        _set("reward_status", reward_status)
         if not (type(lifecycle_state) is str and len(lifecycle_state) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.lifecycle_state", "a string of at least 1 character", lifecycle_state
             )
-        _set(self, "lifecycle_state", lifecycle_state)
+        _set("lifecycle_state", lifecycle_state)
         if not ((type(consumed_by) is str and len(consumed_by) >= 1) or consumed_by is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.consumed_by", "a string of at least 1 character or null", consumed_by
             )
-        _set(self, "consumed_by", consumed_by)
+        _set("consumed_by", consumed_by)
         if not (
             (type(verifier_version) is str and len(verifier_version) >= 1)
             or verifier_version is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.verifier_version",
                 "a string of at least 1 character or null",
                 verifier_version,
             )
-        _set(self, "verifier_version", verifier_version)
+        _set("verifier_version", verifier_version)
         if not (tool_contract is None or type(tool_contract) is ToolContract):
-            raise FieldError("Trajectory.tool_contract", "ToolContract or null", tool_contract)
-        _set(self, "tool_contract", tool_contract)
-        _set(self, "initial_state", copy_policy_value(initial_state))
-        _set(self, "transitions", as_transitions(transitions))
+            raise runtime.FieldError(
+                "Trajectory.tool_contract", "ToolContract or null", tool_contract
+            )
+        _set("tool_contract", tool_contract)
+        _set("initial_state", copy_policy_value(initial_state))
+        _set("transitions", as_transitions(transitions))
         events_: Unchecked = runtime.to_tuple("Trajectory.events", events)
         if not all(type(item) is Event for item in events_):
-            raise FieldError("Trajectory.events", "items, each Event", events)
-        _set(self, "events", events_)
+            raise runtime.FieldError("Trajectory.events", "items, each Event", events)
+        _set("events", events_)
         if not (
             failure is None
             or (
@@ -183,60 +190,64 @@ class Trajectory(TrajectoryRules):
                 and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.failure",
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 failure,
             )
-        _set(self, "failure", failure)
+        _set("failure", failure)
         if not (type(failure_detail) is str or failure_detail is None):
-            raise FieldError("Trajectory.failure_detail", "a string or null", failure_detail)
-        _set(self, "failure_detail", failure_detail)
+            raise runtime.FieldError(
+                "Trajectory.failure_detail", "a string or null", failure_detail
+            )
+        _set("failure_detail", failure_detail)
         score_: Unchecked = runtime.to_real(score)
         if not ((type(score_) is float and -inf < score_ < inf) or score_ is None):
-            raise FieldError("Trajectory.score", "a number or null", score)
-        _set(self, "score", score_)
+            raise runtime.FieldError("Trajectory.score", "a number or null", score)
+        _set("score", score_)
         if not (benchmark is None or type(benchmark) is BenchmarkIdentity):
-            raise FieldError("Trajectory.benchmark", "BenchmarkIdentity or null", benchmark)
-        _set(self, "benchmark", benchmark)
+            raise runtime.FieldError("Trajectory.benchmark", "BenchmarkIdentity or null", benchmark)
+        _set("benchmark", benchmark)
         if not (
             (type(program_digest) is str and len(program_digest) >= 1) or program_digest is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.program_digest",
                 "a string of at least 1 character or null",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         if not ((type(evaluation_id) is str and len(evaluation_id) >= 1) or evaluation_id is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.evaluation_id",
                 "a string of at least 1 character or null",
                 evaluation_id,
             )
-        _set(self, "evaluation_id", evaluation_id)
+        _set("evaluation_id", evaluation_id)
         if not ((type(split) is str and len(split) >= 1) or split is None):
-            raise FieldError("Trajectory.split", "a string of at least 1 character or null", split)
-        _set(self, "split", split)
+            raise runtime.FieldError(
+                "Trajectory.split", "a string of at least 1 character or null", split
+            )
+        _set("split", split)
         if not (episode is None or type(episode) is EpisodeSpec):
-            raise FieldError("Trajectory.episode", "EpisodeSpec or null", episode)
-        _set(self, "episode", episode)
+            raise runtime.FieldError("Trajectory.episode", "EpisodeSpec or null", episode)
+        _set("episode", episode)
         if not (
             (type(policy_seed) is int and 0 <= policy_seed <= 18446744073709551615)
             or policy_seed is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.policy_seed",
                 "an integer from 0 to 18446744073709551615 or null",
                 policy_seed,
             )
-        _set(self, "policy_seed", policy_seed)
-        _set(self, "extra", copy_policy_value(extra))
+        _set("policy_seed", policy_seed)
+        _set("extra", copy_policy_value(extra))
         if not ((type(digest) is str and _TRAJECTORY_DIGEST_PATTERN(digest)) or digest is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Trajectory.digest", "a string matching ^sha256:[0-9a-f]{64}$ or null", digest
             )
-        _set(self, "digest", digest)
+        _set("digest", digest)
         self._check()
 
     @staticmethod
@@ -306,9 +317,10 @@ class ToolContract(runtime.Record):
         observation_space: PolicyValue = None,
         tools: PolicyValue = None,
     ) -> None:
-        _set(self, "action_space", copy_policy_value(action_space))
-        _set(self, "observation_space", copy_policy_value(observation_space))
-        _set(self, "tools", copy_policy_value(tools))
+        _set = _bind_setattr(self)
+        _set("action_space", copy_policy_value(action_space))
+        _set("observation_space", copy_policy_value(observation_space))
+        _set("tools", copy_policy_value(tools))
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -347,29 +359,30 @@ class BenchmarkIdentity(runtime.Record):
         primary_metric: str,
         score_direction: ScoreDirection,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(id) is str and len(id) >= 1):
-            raise FieldError("BenchmarkIdentity.id", "a string of at least 1 character", id)
-        _set(self, "id", id)
+            raise runtime.FieldError("BenchmarkIdentity.id", "a string of at least 1 character", id)
+        _set("id", id)
         if not (type(package) is str and len(package) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkIdentity.package", "a string of at least 1 character", package
             )
-        _set(self, "package", package)
-        _set(self, "parameters", copy_policy_value(parameters))
+        _set("package", package)
+        _set("parameters", copy_policy_value(parameters))
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkIdentity.primary_metric",
                 "a string of at least 1 character",
                 primary_metric,
             )
-        _set(self, "primary_metric", primary_metric)
+        _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "BenchmarkIdentity.score_direction",
                 "one of 'maximize', 'minimize'",
                 score_direction,
             )
-        _set(self, "score_direction", score_direction)
+        _set("score_direction", score_direction)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -398,18 +411,21 @@ class Event(EventRules):
     """What happened."""
 
     def __init__(self, after_steps: int, source: str, content: PolicyValue) -> None:
+        _set = _bind_setattr(self)
         if not (type(after_steps) is int and after_steps >= 0):
-            raise FieldError("Event.after_steps", "an integer of at least 0", after_steps)
-        _set(self, "after_steps", after_steps)
+            raise runtime.FieldError("Event.after_steps", "an integer of at least 0", after_steps)
+        _set("after_steps", after_steps)
         if not (type(source) is str and len(source) >= 1):
-            raise FieldError("Event.source", "a string of at least 1 character", source)
-        _set(self, "source", source)
-        _set(self, "content", copy_policy_value(content))
+            raise runtime.FieldError("Event.source", "a string of at least 1 character", source)
+        _set("source", source)
+        _set("content", copy_policy_value(content))
         self._check()
 
     @staticmethod
     def _json_form() -> JsonForm:
         return JsonForm({"after_steps": int, "source": str, "content": _JsonPolicyValue})
 
+
+_TRAJECTORY_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

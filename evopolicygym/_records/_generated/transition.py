@@ -12,14 +12,17 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import RewardPartsRules
 from evopolicygym._records._trajectory_rules import TransitionRules
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_set = object.__setattr__
+runtime.require_version(2)
+__all__ = ["RewardComponents", "Transition"]
+
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -42,22 +45,23 @@ class RewardComponents(RewardPartsRules):
         safety: SupportsFloat,
         cost: SupportsFloat,
     ) -> None:
+        _set = _bind_setattr(self)
         task_: Unchecked = runtime.to_real(task)
         if not (type(task_) is float and -inf < task_ < inf):
-            raise FieldError("RewardComponents.task", "a number", task)
-        _set(self, "task", task_)
+            raise runtime.FieldError("RewardComponents.task", "a number", task)
+        _set("task", task_)
         process_: Unchecked = runtime.to_real(process)
         if not (type(process_) is float and -inf < process_ < inf):
-            raise FieldError("RewardComponents.process", "a number", process)
-        _set(self, "process", process_)
+            raise runtime.FieldError("RewardComponents.process", "a number", process)
+        _set("process", process_)
         safety_: Unchecked = runtime.to_real(safety)
         if not (type(safety_) is float and 0.0 <= safety_ < inf):
-            raise FieldError("RewardComponents.safety", "a number of at least 0", safety)
-        _set(self, "safety", safety_)
+            raise runtime.FieldError("RewardComponents.safety", "a number of at least 0", safety)
+        _set("safety", safety_)
         cost_: Unchecked = runtime.to_real(cost)
         if not (type(cost_) is float and 0.0 <= cost_ < inf):
-            raise FieldError("RewardComponents.cost", "a number of at least 0", cost)
-        _set(self, "cost", cost_)
+            raise runtime.FieldError("RewardComponents.cost", "a number of at least 0", cost)
+        _set("cost", cost_)
         self._check()
 
     @staticmethod
@@ -131,37 +135,40 @@ class Transition(TransitionRules):
         metrics: PolicyValue = None,
         extra: PolicyValue = None,
     ) -> None:
-        _set(self, "state_before", copy_policy_value(state_before))
-        _set(self, "action", copy_policy_value(action))
-        _set(self, "observation", copy_policy_value(observation))
-        _set(self, "state_after", copy_policy_value(state_after))
+        _set = _bind_setattr(self)
+        _set("state_before", copy_policy_value(state_before))
+        _set("action", copy_policy_value(action))
+        _set("observation", copy_policy_value(observation))
+        _set("state_after", copy_policy_value(state_after))
         if not (reward_components is None or type(reward_components) is RewardComponents):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Transition.reward_components", "RewardComponents or null", reward_components
             )
-        _set(self, "reward_components", reward_components)
+        _set("reward_components", reward_components)
         if not (type(action_mask) is int and 0 <= action_mask <= 1):
-            raise FieldError("Transition.action_mask", "an integer from 0 to 1", action_mask)
-        _set(self, "action_mask", action_mask)
+            raise runtime.FieldError(
+                "Transition.action_mask", "an integer from 0 to 1", action_mask
+            )
+        _set("action_mask", action_mask)
         if type(terminated) is not bool:
-            raise FieldError("Transition.terminated", "a boolean", terminated)
-        _set(self, "terminated", terminated)
+            raise runtime.FieldError("Transition.terminated", "a boolean", terminated)
+        _set("terminated", terminated)
         if type(truncated) is not bool:
-            raise FieldError("Transition.truncated", "a boolean", truncated)
-        _set(self, "truncated", truncated)
+            raise runtime.FieldError("Transition.truncated", "a boolean", truncated)
+        _set("truncated", truncated)
         if not (
             (type(termination_reason) is str and len(termination_reason) >= 1)
             or termination_reason is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Transition.termination_reason",
                 "a string of at least 1 character or null",
                 termination_reason,
             )
-        _set(self, "termination_reason", termination_reason)
+        _set("termination_reason", termination_reason)
         if not (type(tool_error) is str or tool_error is None):
-            raise FieldError("Transition.tool_error", "a string or null", tool_error)
-        _set(self, "tool_error", tool_error)
+            raise runtime.FieldError("Transition.tool_error", "a string or null", tool_error)
+        _set("tool_error", tool_error)
         context_token_ids_: Unchecked = (
             None
             if context_token_ids is None
@@ -171,15 +178,15 @@ class Transition(TransitionRules):
             context_token_ids_ is None
             or all(type(item) is int and 0 <= item <= 4294967295 for item in context_token_ids_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Transition.context_token_ids",
                 "items, each an integer from 0 to 4294967295 or null",
                 context_token_ids,
             )
-        _set(self, "context_token_ids", context_token_ids_)
+        _set("context_token_ids", context_token_ids_)
         if type(context_restarts) is not bool:
-            raise FieldError("Transition.context_restarts", "a boolean", context_restarts)
-        _set(self, "context_restarts", context_restarts)
+            raise runtime.FieldError("Transition.context_restarts", "a boolean", context_restarts)
+        _set("context_restarts", context_restarts)
         token_ids_: Unchecked = (
             None if token_ids is None else runtime.to_tuple("Transition.token_ids", token_ids)
         )
@@ -187,12 +194,12 @@ class Transition(TransitionRules):
             token_ids_ is None
             or all(type(item) is int and 0 <= item <= 4294967295 for item in token_ids_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Transition.token_ids",
                 "items, each an integer from 0 to 4294967295 or null",
                 token_ids,
             )
-        _set(self, "token_ids", token_ids_)
+        _set("token_ids", token_ids_)
         logprobs_: Unchecked = (
             None
             if logprobs is None
@@ -204,10 +211,12 @@ class Transition(TransitionRules):
             logprobs_ is None
             or all(type(item) is float and -inf < item < inf for item in logprobs_)
         ):
-            raise FieldError("Transition.logprobs", "items, each a number or null", logprobs)
-        _set(self, "logprobs", logprobs_)
-        _set(self, "metrics", copy_policy_value(metrics))
-        _set(self, "extra", copy_policy_value(extra))
+            raise runtime.FieldError(
+                "Transition.logprobs", "items, each a number or null", logprobs
+            )
+        _set("logprobs", logprobs_)
+        _set("metrics", copy_policy_value(metrics))
+        _set("extra", copy_policy_value(extra))
         self._check()
 
     @staticmethod

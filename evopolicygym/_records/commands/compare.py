@@ -12,13 +12,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._common_rules import ends, finite_or_none
 from evopolicygym._records._generated.spec import ScoreDirection
 
+runtime.require_version(2)
+__all__ = ["Compared", "ComparedPair", "ComparedProgram"]
+
 _bind_setattr = object.__setattr__.__get__
-_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
 @attrs.frozen(init=False)
@@ -65,61 +67,69 @@ class Compared(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Compared.benchmark_id", "a string of at least 1 character", benchmark_id
             )
         _set("benchmark_id", benchmark_id)
         if not (type(environment_digest) is str and _DIGEST_PATTERN(environment_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Compared.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
         _set("environment_digest", environment_digest)
         if not (type(primary_metric) is str and len(primary_metric) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Compared.primary_metric", "a string of at least 1 character", primary_metric
             )
         _set("primary_metric", primary_metric)
         if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Compared.score_direction", "one of 'maximize', 'minimize'", score_direction
             )
         _set("score_direction", score_direction)
         if not (type(split) is str and len(split) >= 1):
-            raise FieldError("Compared.split", "a string of at least 1 character", split)
+            raise runtime.FieldError("Compared.split", "a string of at least 1 character", split)
         _set("split", split)
         if not (type(episodes) is int and episodes >= 1):
-            raise FieldError("Compared.episodes", "an integer of at least 1", episodes)
+            raise runtime.FieldError("Compared.episodes", "an integer of at least 1", episodes)
         _set("episodes", episodes)
         confidence_: Unchecked = runtime.to_real(confidence)
         if not (type(confidence_) is float and 0.0 < confidence_ < 1.0):
-            raise FieldError("Compared.confidence", "a number above 0 and below 1", confidence)
+            raise runtime.FieldError(
+                "Compared.confidence", "a number above 0 and below 1", confidence
+            )
         _set("confidence", confidence_)
         if not (type(method) is str and method in {"paired_t", "paired_bootstrap"}):
-            raise FieldError("Compared.method", "one of 'paired_t', 'paired_bootstrap'", method)
+            raise runtime.FieldError(
+                "Compared.method", "one of 'paired_t', 'paired_bootstrap'", method
+            )
         _set("method", method)
         entries_: Unchecked = runtime.to_tuple("Compared.entries", entries)
         if not (len(entries_) >= 2 and all(type(item) is ComparedProgram for item in entries_)):
-            raise FieldError("Compared.entries", "at least 2 items, each ComparedProgram", entries)
+            raise runtime.FieldError(
+                "Compared.entries", "at least 2 items, each ComparedProgram", entries
+            )
         _set("entries", entries_)
         differences_: Unchecked = runtime.to_tuple("Compared.differences", differences)
         if not (
             len(differences_) >= 1 and all(type(item) is ComparedPair for item in differences_)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Compared.differences", "at least 1 item, each ComparedPair", differences
             )
         _set("differences", differences_)
         if not (type(best) is str or best is None):
-            raise FieldError("Compared.best", "a string or null", best)
+            raise runtime.FieldError("Compared.best", "a string or null", best)
         _set("best", best)
         contenders_: Unchecked = runtime.to_tuple("Compared.contenders", contenders)
         if not all(type(item) is str for item in contenders_):
-            raise FieldError("Compared.contenders", "items, each a string", contenders)
+            raise runtime.FieldError("Compared.contenders", "items, each a string", contenders)
         _set("contenders", contenders_)
         if not (type(verdict) is str and len(verdict) >= 1):
-            raise FieldError("Compared.verdict", "a string of at least 1 character", verdict)
+            raise runtime.FieldError(
+                "Compared.verdict", "a string of at least 1 character", verdict
+            )
         _set("verdict", verdict)
 
     @staticmethod
@@ -167,10 +177,10 @@ class ComparedProgram(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if type(name) is not str:
-            raise FieldError("ComparedProgram.name", "a string", name)
+            raise runtime.FieldError("ComparedProgram.name", "a string", name)
         _set("name", name)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ComparedProgram.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -178,7 +188,7 @@ class ComparedProgram(runtime.Record):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("ComparedProgram.score", "a number", score)
+            raise runtime.FieldError("ComparedProgram.score", "a number", score)
         _set("score", score_)
         interval_: Unchecked = ends(interval)
         if not (
@@ -188,10 +198,14 @@ class ComparedProgram(runtime.Record):
                 and all(type(item) is float and -inf < item < inf for item in interval_)
             )
         ):
-            raise FieldError("ComparedProgram.interval", "2 items, each a number or null", interval)
+            raise runtime.FieldError(
+                "ComparedProgram.interval", "2 items, each a number or null", interval
+            )
         _set("interval", interval_)
         if not (type(failures) is int and failures >= 0):
-            raise FieldError("ComparedProgram.failures", "an integer of at least 0", failures)
+            raise runtime.FieldError(
+                "ComparedProgram.failures", "an integer of at least 0", failures
+            )
         _set("failures", failures)
 
     @staticmethod
@@ -239,14 +253,14 @@ class ComparedPair(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if type(program) is not str:
-            raise FieldError("ComparedPair.program", "a string", program)
+            raise runtime.FieldError("ComparedPair.program", "a string", program)
         _set("program", program)
         if type(reference) is not str:
-            raise FieldError("ComparedPair.reference", "a string", reference)
+            raise runtime.FieldError("ComparedPair.reference", "a string", reference)
         _set("reference", reference)
         difference_: Unchecked = finite_or_none(difference)
         if not ((type(difference_) is float and -inf < difference_ < inf) or difference_ is None):
-            raise FieldError("ComparedPair.difference", "a number or null", difference)
+            raise runtime.FieldError("ComparedPair.difference", "a number or null", difference)
         _set("difference", difference_)
         interval_: Unchecked = ends(interval)
         if not (
@@ -256,24 +270,26 @@ class ComparedPair(runtime.Record):
                 and all(type(item) is float and -inf < item < inf for item in interval_)
             )
         ):
-            raise FieldError("ComparedPair.interval", "2 items, each a number or null", interval)
+            raise runtime.FieldError(
+                "ComparedPair.interval", "2 items, each a number or null", interval
+            )
         _set("interval", interval_)
         if not (type(verdict) is str and verdict in {"better", "worse", "cannot_tell"}):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ComparedPair.verdict", "one of 'better', 'worse', 'cannot_tell'", verdict
             )
         _set("verdict", verdict)
         if not (type(wins) is int and wins >= 0):
-            raise FieldError("ComparedPair.wins", "an integer of at least 0", wins)
+            raise runtime.FieldError("ComparedPair.wins", "an integer of at least 0", wins)
         _set("wins", wins)
         if not (type(losses) is int and losses >= 0):
-            raise FieldError("ComparedPair.losses", "an integer of at least 0", losses)
+            raise runtime.FieldError("ComparedPair.losses", "an integer of at least 0", losses)
         _set("losses", losses)
         if not (type(ties) is int and ties >= 0):
-            raise FieldError("ComparedPair.ties", "an integer of at least 0", ties)
+            raise runtime.FieldError("ComparedPair.ties", "an integer of at least 0", ties)
         _set("ties", ties)
         if not ((type(episodes_needed) is int and episodes_needed >= 1) or episodes_needed is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ComparedPair.episodes_needed", "an integer of at least 1 or null", episodes_needed
             )
         _set("episodes_needed", episodes_needed)
@@ -293,3 +309,6 @@ class ComparedPair(runtime.Record):
                 "episodes_needed": int | None,
             }
         )
+
+
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")

@@ -12,15 +12,17 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.evaluation import Confinement, EpisodeSummary
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
+runtime.require_version(2)
+__all__ = ["Evaluated", "Unfinished"]
+
 _bind_setattr = object.__setattr__.__get__
-_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
 @attrs.frozen(init=False)
@@ -58,19 +60,19 @@ class Evaluated(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Evaluated.benchmark_id", "a string of at least 1 character", benchmark_id
             )
         _set("benchmark_id", benchmark_id)
         if not (type(environment_digest) is str and _DIGEST_PATTERN(environment_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Evaluated.environment_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 environment_digest,
             )
         _set("environment_digest", environment_digest)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Evaluated.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -78,12 +80,12 @@ class Evaluated(runtime.Record):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("Evaluated.score", "a number", score)
+            raise runtime.FieldError("Evaluated.score", "a number", score)
         _set("score", score_)
         _set("content", copy_policy_value(content))
         episodes_: Unchecked = runtime.to_tuple("Evaluated.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
-            raise FieldError("Evaluated.episodes", "items, each EpisodeSummary", episodes)
+            raise runtime.FieldError("Evaluated.episodes", "items, each EpisodeSummary", episodes)
         _set("episodes", episodes_)
         interval_: Unchecked = ends(interval)
         if not (
@@ -93,16 +95,18 @@ class Evaluated(runtime.Record):
                 and all(type(item) is float and -inf < item < inf for item in interval_)
             )
         ):
-            raise FieldError("Evaluated.interval", "2 items, each a number or null", interval)
+            raise runtime.FieldError(
+                "Evaluated.interval", "2 items, each a number or null", interval
+            )
         _set("interval", interval_)
         if not (confinement is None or type(confinement) is Confinement):
-            raise FieldError("Evaluated.confinement", "Confinement or null", confinement)
+            raise runtime.FieldError("Evaluated.confinement", "Confinement or null", confinement)
         _set("confinement", confinement)
         if not (
             environment_version is None
             or (type(environment_version) is str and len(environment_version) >= 1)
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Evaluated.environment_version",
                 "a string of at least 1 character or null",
                 environment_version,
@@ -138,16 +142,18 @@ class Unfinished(runtime.Record):
     def __init__(self, error: str, episodes: Iterable[EpisodeSummary]) -> None:
         _set = _bind_setattr(self)
         if type(error) is not str:
-            raise FieldError("Unfinished.error", "a string", error)
+            raise runtime.FieldError("Unfinished.error", "a string", error)
         _set("error", error)
         episodes_: Unchecked = runtime.to_tuple("Unfinished.episodes", episodes)
         if not all(type(item) is EpisodeSummary for item in episodes_):
-            raise FieldError("Unfinished.episodes", "items, each EpisodeSummary", episodes)
+            raise runtime.FieldError("Unfinished.episodes", "items, each EpisodeSummary", episodes)
         _set("episodes", episodes_)
 
     @staticmethod
     def _json_form() -> JsonForm:
         return JsonForm({"error": str, "episodes": tuple[EpisodeSummary, ...]})
 
+
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

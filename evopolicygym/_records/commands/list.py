@@ -8,8 +8,10 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError
 from codegen.runtime.records import JsonForm
+
+runtime.require_version(2)
+__all__ = ["Listed"]
 
 _bind_setattr = object.__setattr__.__get__
 
@@ -31,19 +33,19 @@ class Listed(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(name) is str and len(name) >= 1):
-            raise FieldError("Listed.name", "a string of at least 1 character", name)
+            raise runtime.FieldError("Listed.name", "a string of at least 1 character", name)
         _set("name", name)
         if not (type(target) is str and len(target) >= 1):
-            raise FieldError("Listed.target", "a string of at least 1 character", target)
+            raise runtime.FieldError("Listed.target", "a string of at least 1 character", target)
         _set("target", target)
         if type(distribution) is not str:
-            raise FieldError("Listed.distribution", "a string", distribution)
+            raise runtime.FieldError("Listed.distribution", "a string", distribution)
         _set("distribution", distribution)
         if type(version) is not str:
-            raise FieldError("Listed.version", "a string", version)
+            raise runtime.FieldError("Listed.version", "a string", version)
         _set("version", version)
         if type(summary) is not str:
-            raise FieldError("Listed.summary", "a string", summary)
+            raise runtime.FieldError("Listed.summary", "a string", summary)
         _set("summary", summary)
 
     @staticmethod

@@ -13,8 +13,11 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
+
+runtime.require_version(2)
+__all__ = ["Made"]
 
 _bind_setattr = object.__setattr__.__get__
 
@@ -40,18 +43,22 @@ class Made(runtime.Record):
         _set = _bind_setattr(self)
         _set("directory", Path(directory))
         if not (type(name) is str and len(name) >= 1):
-            raise FieldError("Made.name", "a string of at least 1 character", name)
+            raise runtime.FieldError("Made.name", "a string of at least 1 character", name)
         _set("name", name)
         if not (type(target) is str and len(target) >= 1):
-            raise FieldError("Made.target", "a string of at least 1 character", target)
+            raise runtime.FieldError("Made.target", "a string of at least 1 character", target)
         _set("target", target)
         files_: Unchecked = runtime.to_tuple("Made.files", files)
         if not all(type(item) is str and len(item) >= 1 for item in files_):
-            raise FieldError("Made.files", "items, each a string of at least 1 character", files)
+            raise runtime.FieldError(
+                "Made.files", "items, each a string of at least 1 character", files
+            )
         _set("files", files_)
         notes_: Unchecked = runtime.to_tuple("Made.notes", notes)
         if not all(type(item) is str and len(item) >= 1 for item in notes_):
-            raise FieldError("Made.notes", "items, each a string of at least 1 character", notes)
+            raise runtime.FieldError(
+                "Made.notes", "items, each a string of at least 1 character", notes
+            )
         _set("notes", notes_)
 
     @staticmethod

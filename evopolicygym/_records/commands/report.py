@@ -12,10 +12,13 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.spec import ScoreDirection
+
+runtime.require_version(2)
+__all__ = ["Reported", "ReportedFailure", "ReportedGroup", "ReportedSection"]
 
 _bind_setattr = object.__setattr__.__get__
 
@@ -39,17 +42,17 @@ class Reported(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(output) is str and len(output) >= 1):
-            raise FieldError("Reported.output", "a string of at least 1 character", output)
+            raise runtime.FieldError("Reported.output", "a string of at least 1 character", output)
         _set("output", output)
         if not (type(kind) is str and kind in {"run", "trajectories"}):
-            raise FieldError("Reported.kind", "one of 'run', 'trajectories'", kind)
+            raise runtime.FieldError("Reported.kind", "one of 'run', 'trajectories'", kind)
         _set("kind", kind)
         if not (type(episodes) is int and episodes >= 0):
-            raise FieldError("Reported.episodes", "an integer of at least 0", episodes)
+            raise runtime.FieldError("Reported.episodes", "an integer of at least 0", episodes)
         _set("episodes", episodes)
         sections_: Unchecked = runtime.to_tuple("Reported.sections", sections)
         if not all(type(item) is ReportedSection for item in sections_):
-            raise FieldError("Reported.sections", "items, each ReportedSection", sections)
+            raise runtime.FieldError("Reported.sections", "items, each ReportedSection", sections)
         _set("sections", sections_)
 
     @staticmethod
@@ -87,21 +90,25 @@ class ReportedSection(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str or benchmark_id is None):
-            raise FieldError("ReportedSection.benchmark_id", "a string or null", benchmark_id)
+            raise runtime.FieldError(
+                "ReportedSection.benchmark_id", "a string or null", benchmark_id
+            )
         _set("benchmark_id", benchmark_id)
         if not (type(environment_version) is str or environment_version is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ReportedSection.environment_version", "a string or null", environment_version
             )
         _set("environment_version", environment_version)
         if not (type(primary_metric) is str or primary_metric is None):
-            raise FieldError("ReportedSection.primary_metric", "a string or null", primary_metric)
+            raise runtime.FieldError(
+                "ReportedSection.primary_metric", "a string or null", primary_metric
+            )
         _set("primary_metric", primary_metric)
         if not (
             score_direction is None
             or (type(score_direction) is str and score_direction in {"maximize", "minimize"})
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ReportedSection.score_direction",
                 "one of 'maximize', 'minimize' or null",
                 score_direction,
@@ -109,11 +116,13 @@ class ReportedSection(runtime.Record):
         _set("score_direction", score_direction)
         groups_: Unchecked = runtime.to_tuple("ReportedSection.groups", groups)
         if not all(type(item) is ReportedGroup for item in groups_):
-            raise FieldError("ReportedSection.groups", "items, each ReportedGroup", groups)
+            raise runtime.FieldError("ReportedSection.groups", "items, each ReportedGroup", groups)
         _set("groups", groups_)
         causes_: Unchecked = runtime.to_tuple("ReportedSection.causes", causes)
         if not all(type(item) is ReportedFailure for item in causes_):
-            raise FieldError("ReportedSection.causes", "items, each ReportedFailure", causes)
+            raise runtime.FieldError(
+                "ReportedSection.causes", "items, each ReportedFailure", causes
+            )
         _set("causes", causes_)
 
     @staticmethod
@@ -165,31 +174,33 @@ class ReportedGroup(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if type(label) is not str:
-            raise FieldError("ReportedGroup.label", "a string", label)
+            raise runtime.FieldError("ReportedGroup.label", "a string", label)
         _set("label", label)
         if not (type(program_digest) is str or program_digest is None):
-            raise FieldError("ReportedGroup.program_digest", "a string or null", program_digest)
+            raise runtime.FieldError(
+                "ReportedGroup.program_digest", "a string or null", program_digest
+            )
         _set("program_digest", program_digest)
         if not ((type(policy_version) is int and policy_version >= 0) or policy_version is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "ReportedGroup.policy_version", "an integer of at least 0 or null", policy_version
             )
         _set("policy_version", policy_version)
         if not (type(split) is str or split is None):
-            raise FieldError("ReportedGroup.split", "a string or null", split)
+            raise runtime.FieldError("ReportedGroup.split", "a string or null", split)
         _set("split", split)
         if not (type(episodes) is int and episodes >= 0):
-            raise FieldError("ReportedGroup.episodes", "an integer of at least 0", episodes)
+            raise runtime.FieldError("ReportedGroup.episodes", "an integer of at least 0", episodes)
         _set("episodes", episodes)
         if not (type(tasks) is int and tasks >= 0):
-            raise FieldError("ReportedGroup.tasks", "an integer of at least 0", tasks)
+            raise runtime.FieldError("ReportedGroup.tasks", "an integer of at least 0", tasks)
         _set("tasks", tasks)
         if not (type(failed) is int and failed >= 0):
-            raise FieldError("ReportedGroup.failed", "an integer of at least 0", failed)
+            raise runtime.FieldError("ReportedGroup.failed", "an integer of at least 0", failed)
         _set("failed", failed)
         score_: Unchecked = runtime.to_real(score)
         if not ((type(score_) is float and -inf < score_ < inf) or score_ is None):
-            raise FieldError("ReportedGroup.score", "a number or null", score)
+            raise runtime.FieldError("ReportedGroup.score", "a number or null", score)
         _set("score", score_)
         interval_: Unchecked = ends(interval)
         if not (
@@ -199,13 +210,15 @@ class ReportedGroup(runtime.Record):
                 and all(type(item) is float and -inf < item < inf for item in interval_)
             )
         ):
-            raise FieldError("ReportedGroup.interval", "2 items, each a number or null", interval)
+            raise runtime.FieldError(
+                "ReportedGroup.interval", "2 items, each a number or null", interval
+            )
         _set("interval", interval_)
         mean_return_: Unchecked = runtime.to_real(mean_return)
         if not (
             (type(mean_return_) is float and -inf < mean_return_ < inf) or mean_return_ is None
         ):
-            raise FieldError("ReportedGroup.mean_return", "a number or null", mean_return)
+            raise runtime.FieldError("ReportedGroup.mean_return", "a number or null", mean_return)
         _set("mean_return", mean_return_)
 
     @staticmethod
@@ -239,16 +252,16 @@ class ReportedFailure(runtime.Record):
     def __init__(self, failure: str, message: str, count: int, example: str) -> None:
         _set = _bind_setattr(self)
         if type(failure) is not str:
-            raise FieldError("ReportedFailure.failure", "a string", failure)
+            raise runtime.FieldError("ReportedFailure.failure", "a string", failure)
         _set("failure", failure)
         if type(message) is not str:
-            raise FieldError("ReportedFailure.message", "a string", message)
+            raise runtime.FieldError("ReportedFailure.message", "a string", message)
         _set("message", message)
         if not (type(count) is int and count >= 1):
-            raise FieldError("ReportedFailure.count", "an integer of at least 1", count)
+            raise runtime.FieldError("ReportedFailure.count", "an integer of at least 1", count)
         _set("count", count)
         if type(example) is not str:
-            raise FieldError("ReportedFailure.example", "a string", example)
+            raise runtime.FieldError("ReportedFailure.example", "a string", example)
         _set("example", example)
 
     @staticmethod

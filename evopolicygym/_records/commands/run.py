@@ -14,18 +14,15 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.run_results import TerminalReason
 
+runtime.require_version(2)
+__all__ = ["HeldOutScore", "Ran", "TrainingScore"]
+
 _bind_setattr = object.__setattr__.__get__
-_TERMINAL_REASON_VALUES = frozenset({
-    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
-    "budget_exhausted", "agent_exited",
-})
-_SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
-_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 
 @attrs.frozen(init=False)
@@ -73,29 +70,33 @@ class Ran(runtime.Record):
         _set = _bind_setattr(self)
         _set("path", Path(path))
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
-            raise FieldError("Ran.benchmark_id", "a string of at least 1 character", benchmark_id)
+            raise runtime.FieldError(
+                "Ran.benchmark_id", "a string of at least 1 character", benchmark_id
+            )
         _set("benchmark_id", benchmark_id)
         if not (type(terminal_reason) is str and terminal_reason in _TERMINAL_REASON_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Ran.terminal_reason",
                 "one of 'evaluation_failed', 'validation_failed', 'assessment_failed', 'finished', 'agent_failed', 'budget_exhausted', 'agent_exited'",
                 terminal_reason,
             )
         _set("terminal_reason", terminal_reason)
         if not ((type(detail) is str and len(detail) >= 1) or detail is None):
-            raise FieldError("Ran.detail", "a string of at least 1 character or null", detail)
+            raise runtime.FieldError(
+                "Ran.detail", "a string of at least 1 character or null", detail
+            )
         _set("detail", detail)
         if not (type(episodes_used) is int and episodes_used >= 0):
-            raise FieldError("Ran.episodes_used", "an integer of at least 0", episodes_used)
+            raise runtime.FieldError("Ran.episodes_used", "an integer of at least 0", episodes_used)
         _set("episodes_used", episodes_used)
         if not (type(episodes_remaining) is int and episodes_remaining >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Ran.episodes_remaining", "an integer of at least 0", episodes_remaining
             )
         _set("episodes_remaining", episodes_remaining)
         submissions_: Unchecked = runtime.to_tuple("Ran.submissions", submissions)
         if not all(type(item) is TrainingScore for item in submissions_):
-            raise FieldError("Ran.submissions", "items, each TrainingScore", submissions)
+            raise runtime.FieldError("Ran.submissions", "items, each TrainingScore", submissions)
         _set("submissions", submissions_)
         candidate_submission_ids_: Unchecked = runtime.to_tuple(
             "Ran.candidate_submission_ids", candidate_submission_ids
@@ -103,7 +104,7 @@ class Ran(runtime.Record):
         if not all(
             type(item) is str and _SUBMISSION_ID_PATTERN(item) for item in candidate_submission_ids_
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Ran.candidate_submission_ids",
                 "items, each a string matching ^submission-[0-9]{6,}$",
                 candidate_submission_ids,
@@ -113,7 +114,7 @@ class Ran(runtime.Record):
             final_submission_id is None
             or (type(final_submission_id) is str and _SUBMISSION_ID_PATTERN(final_submission_id))
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Ran.final_submission_id",
                 "a string matching ^submission-[0-9]{6,}$ or null",
                 final_submission_id,
@@ -126,7 +127,7 @@ class Ran(runtime.Record):
                 and _SUBMISSION_ID_PATTERN(selected_submission_id)
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Ran.selected_submission_id",
                 "a string matching ^submission-[0-9]{6,}$ or null",
                 selected_submission_id,
@@ -137,10 +138,12 @@ class Ran(runtime.Record):
             None if validation is None else runtime.to_tuple("Ran.validation", validation)
         )
         if not (validation_ is None or all(type(item) is HeldOutScore for item in validation_)):
-            raise FieldError("Ran.validation", "items, each HeldOutScore or null", validation)
+            raise runtime.FieldError(
+                "Ran.validation", "items, each HeldOutScore or null", validation
+            )
         _set("validation", validation_)
         if not (assessment is None or type(assessment) is HeldOutScore):
-            raise FieldError("Ran.assessment", "HeldOutScore or null", assessment)
+            raise runtime.FieldError("Ran.assessment", "HeldOutScore or null", assessment)
         _set("assessment", assessment)
 
     @staticmethod
@@ -181,14 +184,14 @@ class TrainingScore(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrainingScore.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
             )
         _set("submission_id", submission_id)
         if not (type(program_digest) is str and _DIGEST_PATTERN(program_digest)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrainingScore.program_digest",
                 "a string matching ^sha256:[0-9a-f]{64}$",
                 program_digest,
@@ -196,10 +199,10 @@ class TrainingScore(runtime.Record):
         _set("program_digest", program_digest)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("TrainingScore.score", "a number", score)
+            raise runtime.FieldError("TrainingScore.score", "a number", score)
         _set("score", score_)
         if not (type(episodes_used) is int and episodes_used >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrainingScore.episodes_used", "an integer of at least 1", episodes_used
             )
         _set("episodes_used", episodes_used)
@@ -233,7 +236,7 @@ class HeldOutScore(runtime.Record):
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
-            raise FieldError(
+            raise runtime.FieldError(
                 "HeldOutScore.submission_id",
                 "a string matching ^submission-[0-9]{6,}$",
                 submission_id,
@@ -241,7 +244,7 @@ class HeldOutScore(runtime.Record):
         _set("submission_id", submission_id)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
-            raise FieldError("HeldOutScore.score", "a number", score)
+            raise runtime.FieldError("HeldOutScore.score", "a number", score)
         _set("score", score_)
         interval_: Unchecked = ends(interval)
         if not (
@@ -251,13 +254,15 @@ class HeldOutScore(runtime.Record):
                 and all(type(item) is float and -inf < item < inf for item in interval_)
             )
         ):
-            raise FieldError("HeldOutScore.interval", "2 items, each a number or null", interval)
+            raise runtime.FieldError(
+                "HeldOutScore.interval", "2 items, each a number or null", interval
+            )
         _set("interval", interval_)
         if not (type(episodes) is int and episodes >= 1):
-            raise FieldError("HeldOutScore.episodes", "an integer of at least 1", episodes)
+            raise runtime.FieldError("HeldOutScore.episodes", "an integer of at least 1", episodes)
         _set("episodes", episodes)
         if not (type(policy_failures) is int and policy_failures >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "HeldOutScore.policy_failures", "an integer of at least 0", policy_failures
             )
         _set("policy_failures", policy_failures)
@@ -274,5 +279,12 @@ class HeldOutScore(runtime.Record):
             }
         )
 
+
+_TERMINAL_REASON_VALUES = frozenset({
+    "evaluation_failed", "validation_failed", "assessment_failed", "finished", "agent_failed",
+    "budget_exhausted", "agent_exited",
+})
+_SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
+_DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
 _JsonPath: TypeAlias = Annotated[Path, Codec(fspath, Path)]
