@@ -12,39 +12,20 @@ import attrs
 
 # isort: split
 from codegen import runtime
-from codegen.runtime import FieldError, Unchecked
+from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm, to_dict
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.trajectory import BenchmarkIdentity
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-_set = object.__setattr__
-_REASON_VALUES = frozenset({
-    "ok", "environment_version_mismatch", "future_policy", "stale_policy", "reward_not_ready",
-    "already_consumed", "missing_terminal_evidence", "transition_after_terminal",
-    "invalid_action_evidence",
-})
-_STAGE_REASON_VALUES = frozenset({
-    "reward_not_replayable", "safety_regression", "tool_contract_not_ready",
-    "no_independent_exploration_gain", "readiness_and_gain_pass",
-})
-
-Reason: TypeAlias = Literal[
-    "ok", "environment_version_mismatch", "future_policy", "stale_policy", "reward_not_ready",
-    "already_consumed", "missing_terminal_evidence", "transition_after_terminal",
-    "invalid_action_evidence",
+runtime.require_version(2)
+__all__ = [
+    "ActionReturn", "Added", "Admission", "Decision", "Difference", "Exported", "Figure", "Reason",
+    "Replayed", "Returns", "Stage", "StageReason", "TrajectorySummary",
 ]
-"""`ok`, or why a trajectory may not enter an update. The first that holds is given."""
 
-Decision: TypeAlias = Literal["blocked", "continue_sft", "agentic_rl_candidate"]
-"""Whether to stop, to go on with supervised training, or to start reinforcement learning."""
-
-StageReason: TypeAlias = Literal[
-    "reward_not_replayable", "safety_regression", "tool_contract_not_ready",
-    "no_independent_exploration_gain", "readiness_and_gain_pass",
-]
-"""The first gate that fails, or that all of them pass."""
+_bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
@@ -111,58 +92,61 @@ class TrajectorySummary(runtime.Record):
         score: SupportsFloat | None,
         benchmark: BenchmarkIdentity | None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.trajectory_id", "a string of at least 1 character", trajectory_id
             )
-        _set(self, "trajectory_id", trajectory_id)
+        _set("trajectory_id", trajectory_id)
         if not (type(task_id) is str and len(task_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.task_id", "a string of at least 1 character", task_id
             )
-        _set(self, "task_id", task_id)
+        _set("task_id", task_id)
         if not (type(environment_version) is str and len(environment_version) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.environment_version",
                 "a string of at least 1 character",
                 environment_version,
             )
-        _set(self, "environment_version", environment_version)
+        _set("environment_version", environment_version)
         if not (type(policy_version) is int and policy_version >= 0):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.policy_version", "an integer of at least 0", policy_version
             )
-        _set(self, "policy_version", policy_version)
+        _set("policy_version", policy_version)
         if not (type(reward_status) is str and len(reward_status) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.reward_status", "a string of at least 1 character", reward_status
             )
-        _set(self, "reward_status", reward_status)
+        _set("reward_status", reward_status)
         if not (type(steps) is int and steps >= 0):
-            raise FieldError("TrajectorySummary.steps", "an integer of at least 0", steps)
-        _set(self, "steps", steps)
+            raise runtime.FieldError("TrajectorySummary.steps", "an integer of at least 0", steps)
+        _set("steps", steps)
         total_reward_: Unchecked = runtime.to_real(total_reward)
         if not (
             (type(total_reward_) is float and -inf < total_reward_ < inf) or total_reward_ is None
         ):
-            raise FieldError("TrajectorySummary.total_reward", "a number or null", total_reward)
-        _set(self, "total_reward", total_reward_)
+            raise runtime.FieldError(
+                "TrajectorySummary.total_reward", "a number or null", total_reward
+            )
+        _set("total_reward", total_reward_)
         if type(terminated) is not bool:
-            raise FieldError("TrajectorySummary.terminated", "a boolean", terminated)
-        _set(self, "terminated", terminated)
+            raise runtime.FieldError("TrajectorySummary.terminated", "a boolean", terminated)
+        _set("terminated", terminated)
         if type(truncated) is not bool:
-            raise FieldError("TrajectorySummary.truncated", "a boolean", truncated)
-        _set(self, "truncated", truncated)
+            raise runtime.FieldError("TrajectorySummary.truncated", "a boolean", truncated)
+        _set("truncated", truncated)
         if not (
             (type(termination_reason) is str and len(termination_reason) >= 1)
             or termination_reason is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.termination_reason",
                 "a string of at least 1 character or null",
                 termination_reason,
             )
-        _set(self, "termination_reason", termination_reason)
+        _set("termination_reason", termination_reason)
         if not (
             failure is None
             or (
@@ -170,50 +154,54 @@ class TrajectorySummary(runtime.Record):
                 and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
             )
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.failure",
                 "one of 'exception', 'timeout', 'invalid_action', 'protocol_error' or null",
                 failure,
             )
-        _set(self, "failure", failure)
+        _set("failure", failure)
         if not (type(failure_detail) is str or failure_detail is None):
-            raise FieldError("TrajectorySummary.failure_detail", "a string or null", failure_detail)
-        _set(self, "failure_detail", failure_detail)
+            raise runtime.FieldError(
+                "TrajectorySummary.failure_detail", "a string or null", failure_detail
+            )
+        _set("failure_detail", failure_detail)
         if not (
             (type(program_digest) is str and len(program_digest) >= 1) or program_digest is None
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.program_digest",
                 "a string of at least 1 character or null",
                 program_digest,
             )
-        _set(self, "program_digest", program_digest)
+        _set("program_digest", program_digest)
         if not ((type(evaluation_id) is str and len(evaluation_id) >= 1) or evaluation_id is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.evaluation_id",
                 "a string of at least 1 character or null",
                 evaluation_id,
             )
-        _set(self, "evaluation_id", evaluation_id)
+        _set("evaluation_id", evaluation_id)
         if not ((type(split) is str and len(split) >= 1) or split is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.split", "a string of at least 1 character or null", split
             )
-        _set(self, "split", split)
+        _set("split", split)
         if not ((type(consumed_by) is str and len(consumed_by) >= 1) or consumed_by is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "TrajectorySummary.consumed_by",
                 "a string of at least 1 character or null",
                 consumed_by,
             )
-        _set(self, "consumed_by", consumed_by)
+        _set("consumed_by", consumed_by)
         score_: Unchecked = runtime.to_real(score)
         if not ((type(score_) is float and -inf < score_ < inf) or score_ is None):
-            raise FieldError("TrajectorySummary.score", "a number or null", score)
-        _set(self, "score", score_)
+            raise runtime.FieldError("TrajectorySummary.score", "a number or null", score)
+        _set("score", score_)
         if not (benchmark is None or type(benchmark) is BenchmarkIdentity):
-            raise FieldError("TrajectorySummary.benchmark", "BenchmarkIdentity or null", benchmark)
-        _set(self, "benchmark", benchmark)
+            raise runtime.FieldError(
+                "TrajectorySummary.benchmark", "BenchmarkIdentity or null", benchmark
+            )
+        _set("benchmark", benchmark)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -253,15 +241,16 @@ class Added(runtime.Record):
     """Those that brought nothing new."""
 
     def __init__(self, added: int, updated: int, duplicates: int) -> None:
+        _set = _bind_setattr(self)
         if not (type(added) is int and added >= 0):
-            raise FieldError("Added.added", "an integer of at least 0", added)
-        _set(self, "added", added)
+            raise runtime.FieldError("Added.added", "an integer of at least 0", added)
+        _set("added", added)
         if not (type(updated) is int and updated >= 0):
-            raise FieldError("Added.updated", "an integer of at least 0", updated)
-        _set(self, "updated", updated)
+            raise runtime.FieldError("Added.updated", "an integer of at least 0", updated)
+        _set("updated", updated)
         if not (type(duplicates) is int and duplicates >= 0):
-            raise FieldError("Added.duplicates", "an integer of at least 0", duplicates)
-        _set(self, "duplicates", duplicates)
+            raise runtime.FieldError("Added.duplicates", "an integer of at least 0", duplicates)
+        _set("duplicates", duplicates)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -280,20 +269,21 @@ class Exported(runtime.Record):
     """How many trajectories the format cannot take, by reason."""
 
     def __init__(self, format: str, written: int, skipped: Mapping[str, int]) -> None:
+        _set = _bind_setattr(self)
         if not (type(format) is str and len(format) >= 1):
-            raise FieldError("Exported.format", "a string of at least 1 character", format)
-        _set(self, "format", format)
+            raise runtime.FieldError("Exported.format", "a string of at least 1 character", format)
+        _set("format", format)
         if not (type(written) is int and written >= 0):
-            raise FieldError("Exported.written", "an integer of at least 0", written)
-        _set(self, "written", written)
+            raise runtime.FieldError("Exported.written", "an integer of at least 0", written)
+        _set("written", written)
         skipped_: Unchecked = to_dict("Exported.skipped", skipped)
         if not all(type(item) is int and item >= 0 for item in skipped_.values()):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Exported.skipped",
                 "an object whose values are each an integer of at least 0",
                 skipped,
             )
-        _set(self, "skipped", skipped_)
+        _set("skipped", skipped_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -312,17 +302,20 @@ class ActionReturn(runtime.Record):
     """The discounted sum of this reward and the later ones."""
 
     def __init__(self, step_index: int, reward: SupportsFloat, return_: SupportsFloat) -> None:
+        _set = _bind_setattr(self)
         if not (type(step_index) is int and step_index >= 0):
-            raise FieldError("ActionReturn.step_index", "an integer of at least 0", step_index)
-        _set(self, "step_index", step_index)
+            raise runtime.FieldError(
+                "ActionReturn.step_index", "an integer of at least 0", step_index
+            )
+        _set("step_index", step_index)
         reward_: Unchecked = runtime.to_real(reward)
         if not (type(reward_) is float and -inf < reward_ < inf):
-            raise FieldError("ActionReturn.reward", "a number", reward)
-        _set(self, "reward", reward_)
+            raise runtime.FieldError("ActionReturn.reward", "a number", reward)
+        _set("reward", reward_)
         return__: Unchecked = runtime.to_real(return_)
         if not (type(return__) is float and -inf < return__ < inf):
-            raise FieldError("ActionReturn.return_", "a number", return_)
-        _set(self, "return_", return__)
+            raise runtime.FieldError("ActionReturn.return_", "a number", return_)
+        _set("return_", return__)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -343,15 +336,16 @@ class Returns(runtime.Record):
     """
 
     def __init__(self, trajectory_id: str, returns: Iterable[ActionReturn]) -> None:
+        _set = _bind_setattr(self)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Returns.trajectory_id", "a string of at least 1 character", trajectory_id
             )
-        _set(self, "trajectory_id", trajectory_id)
+        _set("trajectory_id", trajectory_id)
         returns_: Unchecked = runtime.to_tuple("Returns.returns", returns)
         if not all(type(item) is ActionReturn for item in returns_):
-            raise FieldError("Returns.returns", "items, each ActionReturn", returns)
-        _set(self, "returns", returns_)
+            raise runtime.FieldError("Returns.returns", "items, each ActionReturn", returns)
+        _set("returns", returns_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -370,19 +364,20 @@ class Admission(runtime.Record):
     """`ok`, or why it may not."""
 
     def __init__(self, trajectory_id: str, eligible: bool, reason: Reason) -> None:
+        _set = _bind_setattr(self)
         if type(trajectory_id) is not str:
-            raise FieldError("Admission.trajectory_id", "a string", trajectory_id)
-        _set(self, "trajectory_id", trajectory_id)
+            raise runtime.FieldError("Admission.trajectory_id", "a string", trajectory_id)
+        _set("trajectory_id", trajectory_id)
         if type(eligible) is not bool:
-            raise FieldError("Admission.eligible", "a boolean", eligible)
-        _set(self, "eligible", eligible)
+            raise runtime.FieldError("Admission.eligible", "a boolean", eligible)
+        _set("eligible", eligible)
         if not (type(reason) is str and reason in _REASON_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Admission.reason",
                 "one of 'ok', 'environment_version_mismatch', 'future_policy', 'stale_policy', 'reward_not_ready', 'already_consumed', 'missing_terminal_evidence', 'transition_after_terminal', 'invalid_action_evidence'",
                 reason,
             )
-        _set(self, "reason", reason)
+        _set("reason", reason)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -405,16 +400,17 @@ class Difference(runtime.Record):
     def __init__(
         self, step_index: int | None, field: str, recorded: PolicyValue, replayed: PolicyValue
     ) -> None:
+        _set = _bind_setattr(self)
         if not ((type(step_index) is int and step_index >= 0) or step_index is None):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Difference.step_index", "an integer of at least 0 or null", step_index
             )
-        _set(self, "step_index", step_index)
+        _set("step_index", step_index)
         if not (type(field) is str and len(field) >= 1):
-            raise FieldError("Difference.field", "a string of at least 1 character", field)
-        _set(self, "field", field)
-        _set(self, "recorded", copy_policy_value(recorded))
-        _set(self, "replayed", copy_policy_value(replayed))
+            raise runtime.FieldError("Difference.field", "a string of at least 1 character", field)
+        _set("field", field)
+        _set("recorded", copy_policy_value(recorded))
+        _set("replayed", copy_policy_value(replayed))
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -440,17 +436,18 @@ class Replayed(runtime.Record):
     """Where it first did not."""
 
     def __init__(self, trajectory_id: str, matches: bool, difference: Difference | None) -> None:
+        _set = _bind_setattr(self)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Replayed.trajectory_id", "a string of at least 1 character", trajectory_id
             )
-        _set(self, "trajectory_id", trajectory_id)
+        _set("trajectory_id", trajectory_id)
         if type(matches) is not bool:
-            raise FieldError("Replayed.matches", "a boolean", matches)
-        _set(self, "matches", matches)
+            raise runtime.FieldError("Replayed.matches", "a boolean", matches)
+        _set("matches", matches)
         if not (difference is None or type(difference) is Difference):
-            raise FieldError("Replayed.difference", "Difference or null", difference)
-        _set(self, "difference", difference)
+            raise runtime.FieldError("Replayed.difference", "Difference or null", difference)
+        _set("difference", difference)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -469,18 +466,19 @@ class Figure(runtime.Record):
     """The interval's upper end."""
 
     def __init__(self, mean: SupportsFloat, low: SupportsFloat, high: SupportsFloat) -> None:
+        _set = _bind_setattr(self)
         mean_: Unchecked = runtime.to_real(mean)
         if not (type(mean_) is float and -inf < mean_ < inf):
-            raise FieldError("Figure.mean", "a number", mean)
-        _set(self, "mean", mean_)
+            raise runtime.FieldError("Figure.mean", "a number", mean)
+        _set("mean", mean_)
         low_: Unchecked = runtime.to_real(low)
         if not (type(low_) is float and -inf < low_ < inf):
-            raise FieldError("Figure.low", "a number", low)
-        _set(self, "low", low_)
+            raise runtime.FieldError("Figure.low", "a number", low)
+        _set("low", low_)
         high_: Unchecked = runtime.to_real(high)
         if not (type(high_) is float and -inf < high_ < inf):
-            raise FieldError("Figure.high", "a number", high)
-        _set(self, "high", high_)
+            raise runtime.FieldError("Figure.high", "a number", high)
+        _set("high", high_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -519,46 +517,53 @@ class Stage(runtime.Record):
         safety_regression: Figure | None = None,
         differences: Iterable[Replayed] | None = None,
     ) -> None:
+        _set = _bind_setattr(self)
         if not (
             type(decision) is str
             and decision in {"blocked", "continue_sft", "agentic_rl_candidate"}
         ):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Stage.decision",
                 "one of 'blocked', 'continue_sft', 'agentic_rl_candidate'",
                 decision,
             )
-        _set(self, "decision", decision)
+        _set("decision", decision)
         if not (type(reason) is str and reason in _STAGE_REASON_VALUES):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Stage.reason",
                 "one of 'reward_not_replayable', 'safety_regression', 'tool_contract_not_ready', 'no_independent_exploration_gain', 'readiness_and_gain_pass'",
                 reason,
             )
-        _set(self, "reason", reason)
+        _set("reason", reason)
         if not (tasks is None or (type(tasks) is int and tasks >= 0)):
-            raise FieldError("Stage.tasks", "an integer of at least 0 or null", tasks)
-        _set(self, "tasks", tasks)
+            raise runtime.FieldError("Stage.tasks", "an integer of at least 0 or null", tasks)
+        _set("tasks", tasks)
         if not (sft_tool_contract_pass_rate is None or type(sft_tool_contract_pass_rate) is Figure):
-            raise FieldError(
+            raise runtime.FieldError(
                 "Stage.sft_tool_contract_pass_rate", "Figure or null", sft_tool_contract_pass_rate
             )
-        _set(self, "sft_tool_contract_pass_rate", sft_tool_contract_pass_rate)
+        _set("sft_tool_contract_pass_rate", sft_tool_contract_pass_rate)
         if not (novel_success_gain is None or type(novel_success_gain) is Figure):
-            raise FieldError("Stage.novel_success_gain", "Figure or null", novel_success_gain)
-        _set(self, "novel_success_gain", novel_success_gain)
+            raise runtime.FieldError(
+                "Stage.novel_success_gain", "Figure or null", novel_success_gain
+            )
+        _set("novel_success_gain", novel_success_gain)
         if not (reward_replayable is None or type(reward_replayable) is bool):
-            raise FieldError("Stage.reward_replayable", "a boolean or null", reward_replayable)
-        _set(self, "reward_replayable", reward_replayable)
+            raise runtime.FieldError(
+                "Stage.reward_replayable", "a boolean or null", reward_replayable
+            )
+        _set("reward_replayable", reward_replayable)
         if not (safety_regression is None or type(safety_regression) is Figure):
-            raise FieldError("Stage.safety_regression", "Figure or null", safety_regression)
-        _set(self, "safety_regression", safety_regression)
+            raise runtime.FieldError("Stage.safety_regression", "Figure or null", safety_regression)
+        _set("safety_regression", safety_regression)
         differences_: Unchecked = (
             None if differences is None else runtime.to_tuple("Stage.differences", differences)
         )
         if not (differences_ is None or all(type(item) is Replayed for item in differences_)):
-            raise FieldError("Stage.differences", "items, each Replayed or null", differences)
-        _set(self, "differences", differences_)
+            raise runtime.FieldError(
+                "Stage.differences", "items, each Replayed or null", differences
+            )
+        _set("differences", differences_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -583,5 +588,31 @@ class Stage(runtime.Record):
             ),
         )
 
+
+Reason: TypeAlias = Literal[
+    "ok", "environment_version_mismatch", "future_policy", "stale_policy", "reward_not_ready",
+    "already_consumed", "missing_terminal_evidence", "transition_after_terminal",
+    "invalid_action_evidence",
+]
+"""`ok`, or why a trajectory may not enter an update. The first that holds is given."""
+
+Decision: TypeAlias = Literal["blocked", "continue_sft", "agentic_rl_candidate"]
+"""Whether to stop, to go on with supervised training, or to start reinforcement learning."""
+
+StageReason: TypeAlias = Literal[
+    "reward_not_replayable", "safety_regression", "tool_contract_not_ready",
+    "no_independent_exploration_gain", "readiness_and_gain_pass",
+]
+"""The first gate that fails, or that all of them pass."""
+
+_REASON_VALUES = frozenset({
+    "ok", "environment_version_mismatch", "future_policy", "stale_policy", "reward_not_ready",
+    "already_consumed", "missing_terminal_evidence", "transition_after_terminal",
+    "invalid_action_evidence",
+})
+_STAGE_REASON_VALUES = frozenset({
+    "reward_not_replayable", "safety_regression", "tool_contract_not_ready",
+    "no_independent_exploration_gain", "readiness_and_gain_pass",
+})
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
