@@ -1,6 +1,8 @@
 """The boundaries between the kernel and the distributions, checked by import-linter."""
 
 import importlib.metadata
+import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -9,43 +11,57 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_kernel_and_the_distributions_keep_to_public_modules(tmp_path):
-    # The contracts are made from the folders, so that a new distribution cannot be left out.
-    projects = sorted(ROOT.glob("environments/**/src"))
+def broken_contracts(projects, folder):
+    """The contracts are made from the folders, so that a new distribution cannot be left out."""
     packages = {
-        project: [path.parent.name for path in project.glob("*/__init__.py")]
+        project.parent.name: [path.parent.name for path in project.glob("*/__init__.py")]
         for project in projects
     }
+    kernel = ["evopolicygym", "codegen"]
     everyone = [name for names in packages.values() for name in names]
-    private = [
-        f"evopolicygym.{'.'.join(path.relative_to(ROOT / 'evopolicygym').with_suffix('').parts)}"
-        for path in (ROOT / "evopolicygym").rglob("_[a-z]*")
-        if "__pycache__" not in path.parts and (path.suffix == ".py" or path.is_dir())
-    ]
-    internal = [
-        f"codegen.{path.stem}"
-        for path in (ROOT / "codegen").glob("[a-z]*")
-        if path.stem not in ("runtime", "py")
-    ]
-    contracts = {"kernel": (["evopolicygym", "codegen"], everyone)}
-    for project, names in packages.items():
-        siblings = [name for name in everyone if name not in names]
-        contracts[project.parent.name] = (names, [*siblings, *private, *internal])
+    forbidden = {"kernel": (kernel, everyone)} | {
+        project: (names, [name for name in everyone if name not in names])
+        for project, names in packages.items()
+    }
 
     def listing(names):
         return "".join(f"\n    {name}" for name in names)
 
-    config = f"[importlinter]\nroot_packages ={listing(['evopolicygym', 'codegen', *everyone])}\n"
-    for name, (sources, forbidden) in contracts.items():
+    config = f"[importlinter]\nroot_packages ={listing([*kernel, *everyone])}\n"
+    config += "[importlinter:contract:private]\nname = private\ntype = private_modules\n"
+    for name, (sources, targets) in forbidden.items():
         config += (
             f"[importlinter:contract:{name}]\nname = {name}\ntype = forbidden\n"
-            f"allow_indirect_imports = True\n"
-            f"source_modules ={listing(sources)}\nforbidden_modules ={listing(forbidden)}\n"
+            f"source_modules ={listing(sources)}\nforbidden_modules ={listing(targets)}\n"
         )
-    (tmp_path / ".importlinter").write_text(config)
+    (folder / ".importlinter").write_text(config)
     command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert f"{len(contracts)} kept, 0 broken" in done.stdout, done.stdout + done.stderr
+    search = {"PYTHONPATH": os.pathsep.join(map(str, projects))}
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | search, capture_output=True, text=True
+    )
+    print(done.stdout, done.stderr)
+    verdicts = re.findall(r"^(\w+) (KEPT|BROKEN)$", done.stdout, re.MULTILINE)
+    assert len(verdicts) == len(forbidden) + 1
+    return {name for name, verdict in verdicts if verdict == "BROKEN"}
+
+
+def test_the_kernel_and_the_distributions_keep_to_public_modules(tmp_path):
+    assert not broken_contracts(sorted(ROOT.glob("environments/**/src")), tmp_path)
+
+
+def test_each_boundary_can_be_broken(tmp_path):
+    sources = {
+        "a/src/first/__init__.py": "import second",
+        "b/src/second/__init__.py": "import codegen._compiler",
+        "codegen/__init__.py": "",
+        "codegen/_compiler.py": "",
+        "evopolicygym/__init__.py": "import first",
+    }
+    for name, source in sources.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(source)
+    assert broken_contracts(list(tmp_path.glob("*/src")), tmp_path) == {"a", "kernel", "private"}
 
 
 def test_every_distribution_is_installed_under_its_entry_point():
