@@ -354,6 +354,13 @@ class Form(_Described):
         stated = [rule.node for rule in self._view.leftovers]
         return self._of(stated or self._unevaluated(Kind.OBJECT))
 
+    def at(self, key: str) -> Resolved:
+        """The property of this name, whether or not it is declared."""
+        if key in self.properties:
+            return self.properties[key]
+        nodes = self._view.covering_nodes(key)
+        return self._of(nodes or self._unevaluated(Kind.OBJECT))
+
     @cached_property
     def keys(self) -> Resolved:
         """The strings that may be keys: `propertyNames`."""

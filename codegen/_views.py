@@ -317,15 +317,16 @@ class View:
                 nodes.setdefault(name, []).append(node)
         for name in self.required:
             nodes.setdefault(name, [])
-        for name, declared in nodes.items():
-            declared[:0] = [node for pattern, node in self.patterns if ecma_pattern(pattern)(name)]
-            declared[:0] = [
-                rule.node
-                for rule in self.leftovers
-                if name not in rule.names
-                and not any(ecma_pattern(pattern)(name) for pattern in rule.patterns)
-            ]
-        return nodes
+        return {name: self.covering_nodes(name) + declared for name, declared in nodes.items()}
+
+    def covering_nodes(self, name: str) -> list[Node]:
+        """What applies to a property besides its declarations: leftover rules and patterns."""
+        return [
+            rule.node
+            for rule in self.leftovers
+            if name not in rule.names
+            and not any(ecma_pattern(pattern)(name) for pattern in rule.patterns)
+        ] + [node for pattern, node in self.patterns if ecma_pattern(pattern)(name)]
 
     @cached_property
     def properties(self) -> dict[str, View]:

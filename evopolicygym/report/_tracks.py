@@ -178,7 +178,7 @@ def _name(path: Path, schemas: list[Resolved]) -> str:
     for key in path:
         forms = [form for schema in schemas for form in schema.intended_forms]
         if isinstance(key, str):
-            schemas = [form.properties.get(key, form.others) for form in forms]
+            schemas = [form.at(key) for form in forms]
             name += f".{key}"
         else:
             schemas = [form.item(key) for form in forms]
