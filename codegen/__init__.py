@@ -13,11 +13,13 @@ _LAZY = {
     **dict.fromkeys(("Form", "Resolved"), "_resolved"),
     **dict.fromkeys(("snake_case", "type_name"), "_naming"),
     "Tensor": "_tensors",
+    "carriers_of": "_carriers",
 }
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from codegen._carriers import carriers_of
     from codegen._naming import snake_case, type_name
     from codegen._resolved import Form, Resolved
     from codegen._tensors import Tensor
@@ -36,6 +38,7 @@ __all__ = [
     "Resolved",
     "SchemaError",
     "Tensor",
+    "carriers_of",
     "compile_space",
     "generate",
     "publish_space",

@@ -7,7 +7,13 @@ from codegen.runtime import Unchecked
 
 
 def carriers_of(root: Resolved) -> list[list[dict[str, Unchecked]]]:
-    """The table that `runtime.Space.carriers` describes."""
+    """The places that lead to a tensor or a tuple, the root first; empty if there are none.
+
+    A place lists its options. Each has a `kind`; a tensor has its `dtype` and `shape`. For an
+    array, a tuple or an object, `at` maps each index or key to the number of its place, and `rest`
+    lists the places of any others; None is a place that leads to neither. `length`, `required` and
+    `tags` (the constants allowed at a key) tell the options apart.
+    """
     numbers: dict[Resolved, int | None] = {}
     places: list[Resolved] = []
 

@@ -106,6 +106,8 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
     arguments = [f"{key}={literal(value, wrap=True)}" for key, value in file.facts.items()]
     arguments.append(f"public_module={public_module!r}")
     arguments += [f"{key.removesuffix('_space')}={_constant(key)}" for key in (*_PUBLIC, *present)]
+    if carriers := file.carriers("action_space"):
+        arguments.append(f"action_carriers={literal(carriers, wrap=True)}")
     attributes = module.builders.fields.of(file.spaces["parameters"])
     if renamed := {a.key: a.name for a in attributes if a.key != a.name and _is_settable(a)}:
         arguments.append(f"keywords={literal(renamed)}")

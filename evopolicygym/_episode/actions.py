@@ -1,7 +1,7 @@
 """Turn the NumPy values in an action into the carriers that the action space wants, without loss.
 
 This also runs in the Policy's process, so it reads no schema. It follows a guide, the table that
-`Space.carriers` describes. The guide only chooses among carriers; judging the action comes later.
+`codegen.carriers_of` gives. The guide only chooses among carriers; judging the action comes later.
 """
 
 from __future__ import annotations
@@ -79,7 +79,9 @@ class _Conversion:
         """`value` as one of these tensors, if it has the shape and no element would change."""
         shape = list(value.shape)
         dtypes = [each["dtype"] for each in tensors if each.get("shape", shape) == shape]
-        array = self._numpy.asanyarray(value) if dtypes else value
+        if not dtypes:
+            return None
+        array = self._numpy.asanyarray(value)
         if array.dtype.name in dtypes:
             return TensorValue.from_numpy(array)
         for dtype in filter(TENSOR_ITEM_SIZES.__contains__, dtypes):

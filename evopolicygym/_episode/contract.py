@@ -8,6 +8,7 @@ from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 import attrs
 
 from codegen.runtime import Space
+from evopolicygym._episode.actions import Guide
 from evopolicygym._records import FixtureEnding
 from evopolicygym.benchmark import ScoreDirection
 from evopolicygym.policy import PolicyValue
@@ -50,6 +51,8 @@ class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, 
     parameters: Space[ParametersT]
     observation: Space[ObservationT]
     action: Space[ActionT]
+    action_carriers: Guide = attrs.Factory(list)
+    """Where an action has tensors or tuples, for the conversion of NumPy values."""
     scenario: Space[ScenarioT] | None = None
     step_metrics: Space[MetricsT] | None = None
     feedback: Space[ContentT] | None = None

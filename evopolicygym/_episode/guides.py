@@ -6,19 +6,34 @@ so is only searched for hints, such as `{"type": "tensor", "dtype": "float32"}`.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
+import codegen
+from codegen import SchemaError, resolve_space
 from codegen.runtime import Space
 from evopolicygym._episode.actions import Guide, Option
+from evopolicygym._episode.contract import AnyContract
 from evopolicygym._episode.spaces import Schema, subschema
 from evopolicygym.policy import PolicyValue
 
 
-def action_guide(space: Space[Any] | None, description: PolicyValue) -> Guide:
+def action_guide(
+    space: Space[Any] | None, description: PolicyValue, contract: AnyContract | None
+) -> Guide:
     """`space` is the compiled form of `description`, or None if that is prose."""
+    generated = contract.action_carriers if contract else []
+    if contract and space is contract.action:
+        return generated  # so that an evaluation need not load the compiler
+    if space is not None:
+        return codegen.carriers_of(resolve_space(space)) or generated
     if not isinstance(description, dict):
         return []
-    return _Prose(description).guide
+    prose = _Prose(description)
+    if prose.has_other_references:
+        with suppress(SchemaError):  # it may be a schema that only lacks `$schema`
+            return codegen.carriers_of(resolve_space(description))
+    return prose.guide
 
 
 class _Prose:

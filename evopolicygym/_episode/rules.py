@@ -91,7 +91,8 @@ class Rules:
             else:
                 self.observation_space = enforced_space(spec.observation_space)
                 self.action_space = enforced_space(spec.action_space)
-        self.action_guide = action_guide(self.action_space, spec.action_space)
+        contract = file.contract if file else None
+        self.action_guide = action_guide(self.action_space, spec.action_space, contract)
         """What NumPy values in an action are converted by."""
 
     def open_typed(self, file: FileBenchmark) -> None:

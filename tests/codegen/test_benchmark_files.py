@@ -108,6 +108,36 @@ fixtures:
 """
 
 
+def test_a_numpy_action_is_converted_without_loading_the_compiler(generate, tmp_path):
+    _, private = generate("""
+        observation_space: {type: boolean}
+        action_space: {allOf: [{$ref: "#push"}]}
+        $defs:
+          Push: {$anchor: push, tensor: {dtype: float32, shape: [2]}}
+    """)
+    (tmp_path / "program").mkdir()
+    (tmp_path / "program/policy.py").write_text(
+        "import numpy, types\n"
+        "def make_policy(context): return types.SimpleNamespace(act=lambda _: numpy.ones(2))"
+    )
+    script = f"""
+        import sys, types
+        from evopolicygym import Program, evaluate
+        from evopolicygym.authoring import Step
+        from {private.__name__} import MazeBase
+
+        class Maze(MazeBase):
+            def create_environment(self, seed, scenario):
+                step = lambda push: Step(True, float(push.to_numpy().sum()), True)
+                return types.SimpleNamespace(reset=lambda: True, step=step, close=lambda: None)
+
+        score = evaluate(Program.from_directory("program"), Maze()).feedback.score
+        print(score, "codegen._compilation" in sys.modules)
+    """
+    command = [sys.executable, "-c", textwrap.dedent(script)]
+    assert subprocess.check_output(command, text=True) == "2.0 False\n"
+
+
 def test_spaces_hold_exactly_the_policy_values_that_they_describe(generate):
     public, _ = generate(RICH)
 
