@@ -125,3 +125,30 @@ def test_a_record_goes_to_valid_json_and_back(reference, converter):
         assert json.dumps(to_json(again)) == text  # which, unlike ==, tells 1 from 1.0 and True
         assert unchecked(kind)(*attrs.astuple(record, recurse=False)) == record
         assert not hasattr(record, "__dict__"), "its rules need `__slots__ = ()`"
+
+
+def places(value):
+    keys = value if isinstance(value, dict) else range(len(value))
+    for key in keys:
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places(value[key])
+
+
+@pytest.mark.parametrize("reference", RECORDS)
+def test_what_is_read_from_a_damaged_document_is_valid(reference):
+    kind, rng = RECORDS[reference], random.Random(reference)
+    text = json.dumps(to_json(from_json(kind, draw_named(rng, reference))))
+    for _ in range(25):
+        document = [json.loads(text)]
+        holder, key = rng.choice([*places(document)])
+        holder[key] = rng.choice([None, True, -1, 1.5, "", "7", [], [None], {}, {"a": []}])
+        try:
+            record = from_json(kind, document[0])
+        except InputError:
+            continue
+        validate(to_json(record), reference)
+        if holder[key] is None and not validator(reference).is_valid(document[0]):
+            del holder[key]  # null may stand for a key that is left out
+        if to_json(record) != json.loads(text):  # else it was a derived key, which is ignored
+            validate(document[0], reference)

@@ -23,6 +23,7 @@ from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime.records import Codec, JsonForm, to_dict
 from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._records._common_rules import path_from_json
 from evopolicygym._records._generated.feedback import ArtifactRetention
 from evopolicygym._records._generated.run_config import RunConfig
 from evopolicygym._records._generated.run_results import (
@@ -996,6 +997,6 @@ def _check_artifact_name(value: Unchecked) -> Mismatch | None:
     return None
 
 
-_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, Path)]
+_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, path_from_json)]
 _JsonMapping: TypeAlias = Annotated[Mapping[str, PolicyValue], Codec(to_json, from_json)]
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]

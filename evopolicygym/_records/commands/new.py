@@ -15,6 +15,7 @@ import attrs
 from codegen import runtime
 from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
+from evopolicygym._records._common_rules import path_from_json
 
 runtime.require_version(2)
 __all__ = ["Made"]
@@ -74,4 +75,4 @@ class Made(runtime.Record):
         )
 
 
-_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, Path)]
+_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, path_from_json)]

@@ -16,7 +16,7 @@ import attrs
 from codegen import runtime
 from codegen.runtime import Unchecked
 from codegen.runtime.records import Codec, JsonForm
-from evopolicygym._records._common_rules import ends
+from evopolicygym._records._common_rules import ends, path_from_json
 from evopolicygym._records._generated.run_results import TerminalReason
 
 runtime.require_version(2)
@@ -287,4 +287,4 @@ _TERMINAL_REASON_VALUES = frozenset({
 _SUBMISSION_ID_PATTERN = runtime.ecma_pattern("^submission-[0-9]{6,}$")
 _DIGEST_PATTERN = runtime.ecma_pattern("^sha256:[0-9a-f]{64}$")
 
-_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, Path)]
+_JsonPath: TypeAlias = Annotated[Path, Codec(fspath, path_from_json)]
