@@ -125,13 +125,12 @@ class Builders:
         def choose(members: list[View], known: Kind) -> Lines:
             # A class says more about a value than a wide type that also admits it.
             *others, last = sorted(members, key=lambda member: member.is_anything)
-            results = [[f"return {typed(member, known)}"] for member in (*others, last)]
-            while others and results[len(others) - 1] == results[-1]:
+            results = {member: [f"return {typed(member, known)}"] for member in members}
+            while others and results[others[-1]] == results[last]:
                 others.pop()
-            lines: Lines = []
-            for member, result in zip(others, results, strict=False):
-                lines += when(self._checks.test_again(member, known), result)
-            return reachable(lines + results[-1])
+            tests = {member: self._checks.test_again(member, known) for member in others}
+            lines = [line for member in others for line in when(tests[member], results[member])]
+            return reachable(lines + results[last])
 
         kinds_by_body: dict[tuple[str, ...], Kind] = {}
         for arm in shape.arms:

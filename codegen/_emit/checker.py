@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from codegen import runtime
 from codegen._emit.checks import Checks
 from codegen._emit.scope import Scope
 from codegen._views import View
 from codegen.runtime import Check, Unchecked
+from codegen.runtime import v2 as runtime
 
 
 class _Workshop:
@@ -20,6 +20,7 @@ class _Workshop:
         self.namespace: dict[str, Unchecked] = {
             "runtime": runtime,
             "inf": math.inf,
+            "isfinite": math.isfinite,
             "ABSENT": runtime.ABSENT,
             "Mismatch": runtime.Mismatch,
         }

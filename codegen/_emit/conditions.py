@@ -94,13 +94,6 @@ class Conditions:
                 tests.append(all_of([self.is_kind(group, value), test]))
         return any_of([*tests, self.is_kind(unlimited, value)])
 
-    def holds_for_int(self, view: View, value: str) -> Test:
-        """The limits of an integer, on a value that is known to be an int."""
-        tests = self._number(view, value, is_typed=True)[1:]
-        if view.enum:
-            tests.append(self._is_among(view.enum, Kind.NUMBER, value, stem(view)))
-        return all_of(tests)
-
     def pattern(self, source: str, hint: str, text: str) -> Test:
         name = self.scope.constant(f"{hint}_pattern", f"runtime.ecma_pattern({source!r})")
         return Test.of(f"{name}({text})")
@@ -160,6 +153,7 @@ class Conditions:
         low, high = number_range(view)
         is_int = Test.comparing(f"type({value})", "is", "int")
         is_float = Test.comparing(f"type({value})", "is", "float")
+        is_int64 = Test.of(f"runtime.is_int64({value})")
         whole_only = Kind.FRACTION not in view.kinds
         limited = self._dialect is not Dialect.JSON and view.enum is None
         fits = low and high and low.value >= INT_MIN and high.value <= INT_MAX
@@ -169,14 +163,18 @@ class Conditions:
             kind = ALWAYS if is_typed else any_of([is_int, is_float])
         elif whole_only:
             kind = any_of([is_int, Test.of(f"runtime.is_whole({value})")])
+        elif not (low or high):
+            is_finite = all_of([is_float, Test.of(f"isfinite({value})")])
+            kind = any_of([is_finite, is_int64 if limited else is_int])
         elif limited and not fits:
-            kind = any_of([is_float, Test.of(f"runtime.is_int64({value})")])
+            kind = any_of([is_float, is_int64])
         else:
             kind = ALWAYS if is_typed else any_of([is_float, is_int])
 
         ends = ["", ""]
         if view.enum is None and not whole_only:
-            ends = ["-inf < ", " < inf"]
+            if low or high or self._dialect is Dialect.RECORD:
+                ends = ["-inf < ", " < inf"]
         elif limited and self._dialect is Dialect.SPACE:
             ends = ["runtime.INT_MIN <= ", " <= runtime.INT_MAX"]
             low = low if low and low.value >= INT_MIN else None

@@ -158,4 +158,4 @@ class Logic:
             if kind is Kind.OBJECT:
                 for key, dependent in atom.dependent_schemas.items():
                     lines += add(has(key), dependent)
-        return [*lines, "return evaluated"]
+        return [*lines, "return evaluated"] if lines[1:] else [f"return {start}"]

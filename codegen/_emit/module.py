@@ -24,12 +24,12 @@ Exports = Mapping[View, tuple[str, str]]
 IMPORTS = [
     "from __future__ import annotations",
     "from collections.abc import Callable, Iterable",
-    "from math import inf",
+    "from math import inf, isfinite",
     "from typing import Generic, Literal, Never, SupportsFloat, TypeAlias",
     "import attrs",
     "from typing_extensions import TypeVar",
     SPLIT,
-    "from codegen import runtime",
+    f"from codegen.runtime import v{VERSION} as runtime",
     "from codegen.runtime import ABSENT, Absent, Json, Mismatch, NonObject, Unchecked",
 ]
 POLICY_IMPORT = "from evopolicygym.policy import PolicyValue, TensorValue"
@@ -103,16 +103,13 @@ class Module:
         sections = [
             docstring(summary),
             [*lines, SPLIT, *siblings] if siblings else lines,
-            [
-                f"runtime.require_version({VERSION})",
-                f"__all__ = {sorted({*annotations.names.values(), *exported})}",
-            ],
+            [f"__all__ = {sorted({*annotations.names.values(), *exported})}"],
             self.preamble,
             *classes,
             *aliases,
             *public,
             scope.constants,
-            *scope.functions,
+            *sorted(scope.functions, key=lambda lines: lines[0].startswith("def _build_")),
             scope.tables,
             *last,
         ]

@@ -15,7 +15,7 @@ _BUILTINS = (
     "all any bool bytes classmethod dict enumerate float frozenset int isinstance len list object property "
     "range set str sum tuple type"
 )
-_OWN_VARIABLES = "attrs check deep error evaluated index inf key mismatch runtime tag value"
+_OWN_VARIABLES = "attrs check deep error evaluated inf isfinite key mismatch runtime tag value"
 _KIND_WORDS = {Kind.OBJECT: "object", Kind.ARRAY: "list", Kind.STRING: "string"}
 _ELEMENTS = ("item", "element", "member", "leaf")
 _RESERVED_VARIABLES = (*_BUILTINS.split(), *_OWN_VARIABLES.split(), *_ELEMENTS, "items")

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from codegen.runtime import _versions
 from codegen.runtime._classes import bind, fill, functions_of, is_built, others, values_of
 from codegen.runtime._errors import (
     Check,
@@ -60,7 +59,7 @@ from codegen.runtime._predicates import (
 from codegen.runtime._record import Record
 from codegen.runtime._space import PlainPolicy, Space
 from codegen.runtime._tagged import from_tagged, to_tagged
-from codegen.runtime._versions import VERSION, StaleError, require_version
+from codegen.runtime._versions import VERSION, StaleError, explain_missing
 
 __all__ = [
     "ABSENT",
@@ -107,7 +106,6 @@ __all__ = [
     "plain",
     "pointer",
     "register_hooks",
-    "require_version",
     "show",
     "sole_config",
     "suggestion",
@@ -127,8 +125,4 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in _versions.RETIRED:
-            raise _versions.outdated(VERSION - 1)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = explain_missing

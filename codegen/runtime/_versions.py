@@ -3,31 +3,31 @@
 from __future__ import annotations
 
 import sys
-from typing import Final
+from typing import Final, NoReturn
 
 VERSION: Final = 2
-"""Raise it when modules that are already generated would no longer work with this runtime."""
+"""Generated modules import the runtime as `v` and this number."""
 
-RETIRED: Final = frozenset({"Rejected", "require_fresh"})
-"""Names that earlier modules use before they state a version; those of version 1 state none."""
+_UNVERSIONED: Final = ("Rejected", "require_fresh")
+"""Modules of version 1 state no version. Each uses one of these names as it is imported."""
 
 
 class StaleError(ImportError):
     """A generated module must be generated again."""
 
 
-def require_version(version: int) -> None:
-    """Raise StaleError unless the calling module was written for this runtime."""
-    if version != VERSION:
-        raise outdated(version)
-
-
-def outdated(version: int) -> StaleError:
-    """The error for the module that called this function's caller."""
-    module = sys._getframe(2).f_code.co_filename
-    if version > VERSION:
-        remedy = "upgrade evopolicygym, or regenerate it with `python -m codegen`"
-        return StaleError(f"{module} was written by a newer generator; {remedy}")
-    return StaleError(
-        f"{module} was written by an older generator; regenerate it with `python -m codegen`"
+def explain_missing(name: str) -> NoReturn:
+    """Raise StaleError for a name that another generator's modules use, else AttributeError."""
+    version = int(name[1:]) if name[:1] == "v" and name[1:].isdecimal() else VERSION
+    if version == VERSION and name not in _UNVERSIONED:
+        raise AttributeError(f"module 'codegen.runtime' has no attribute {name!r}")
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    age, remedy = (
+        ("a newer", "upgrade evopolicygym, or ") if version > VERSION else ("an older", "")
+    )
+    raise StaleError(
+        f"{frame.f_code.co_filename} was written by {age} generator; "
+        f"{remedy}regenerate it with `python -m codegen`"
     )

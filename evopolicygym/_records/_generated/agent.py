@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._run_rules import (
     AgentOptionsRules,
@@ -19,7 +19,6 @@ from evopolicygym._records._run_rules import (
     frozen_identity,
 )
 
-runtime.require_version(2)
 __all__ = [
     "AgentInvocation", "AgentTask", "ClaudeCodeOptions", "CodexOptions", "KimiCodeOptions",
     "QoderOptions",

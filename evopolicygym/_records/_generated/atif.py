@@ -4,13 +4,12 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import isfinite
 from typing import Literal, TypeAlias
 
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import (
     ABSENT,
     Absent,
@@ -20,8 +19,8 @@ from codegen.runtime import (
     ValidationError,
     register_hooks,
 )
+from codegen.runtime import v2 as runtime
 
-runtime.require_version(2)
 __all__ = [
     "AtifDocument", "AtifDocumentAgent", "Extra", "Step", "StepMetrics", "StepObservation",
     "TokenIds", "ToolCall", "ValidationError", "is_valid", "register_hooks", "structure",
@@ -231,18 +230,6 @@ def _check_atif_document(value: Unchecked, deep: bool = True) -> Mismatch | None
     return None
 
 
-def _build_atif_document(value: Unchecked) -> Unchecked:
-    draft = _AtifDocumentDraft()
-    draft.extra = runtime.others(value, _ATIF_DOCUMENT_KEYS)
-    draft.schema_version = value["schema_version"]
-    draft.session_id = value.get("session_id", ABSENT)
-    draft.agent = _build_atif_document_agent(value["agent"])
-    draft.steps = [_build_step(item) for item in value["steps"]]
-    draft.extra_ = _build_extra(value["extra"]) if "extra" in value else ABSENT
-    draft.__class__ = AtifDocument
-    return draft
-
-
 def _check_atif_document_agent(value: Unchecked) -> Mismatch | None:
     if not isinstance(value, dict):
         return Mismatch("an object", value)
@@ -292,37 +279,6 @@ def _check_extra(value: Unchecked) -> Mismatch | None:
     return Mismatch("an object or null", value)
 
 
-def _build_atif_document_agent(value: Unchecked) -> Unchecked:
-    draft = _AtifDocumentAgentDraft()
-    draft.extra = runtime.others(value, _ATIF_DOCUMENT_AGENT_KEYS) if len(value) > 2 else {}
-    draft.name = value["name"]
-    draft.version = value["version"]
-    draft.__class__ = AtifDocumentAgent
-    return draft
-
-
-def _build_step(value: Unchecked) -> Unchecked:
-    draft = _StepDraft()
-    draft.extra = runtime.others(value, _STEP_KEYS)
-    draft.step_id = int(n) if type(n := value["step_id"]) is float else n
-    draft.source = value["source"]
-    draft.message = value["message"]
-    draft.tool_calls = (
-        _build_step_tool_calls(value["tool_calls"]) if "tool_calls" in value else ABSENT
-    )
-    draft.observation = (
-        _build_step_observation(value["observation"]) if "observation" in value else ABSENT
-    )
-    draft.metrics = _build_step_metrics(value["metrics"]) if "metrics" in value else ABSENT
-    draft.extra_ = _build_extra(value["extra"]) if "extra" in value else ABSENT
-    draft.__class__ = Step
-    return draft
-
-
-def _build_extra(value: Unchecked) -> Unchecked:
-    return _build_extra_object(value) if isinstance(value, dict) else value
-
-
 def _check_step_tool_calls(value: Unchecked) -> Mismatch | None:
     if isinstance(value, list):
         for item in value:
@@ -356,26 +312,6 @@ def _check_extra_object(value: Unchecked) -> Mismatch | None:
     if "evopolicygym" in value and not isinstance(value["evopolicygym"], dict):
         return Mismatch("an object", value["evopolicygym"], "evopolicygym")
     return None
-
-
-def _build_step_tool_calls(value: Unchecked) -> Unchecked:
-    return [_build_tool_call(item) for item in value] if isinstance(value, list) else value
-
-
-def _build_step_observation(value: Unchecked) -> Unchecked:
-    return _build_step_observation_object(value) if isinstance(value, dict) else value
-
-
-def _build_step_metrics(value: Unchecked) -> Unchecked:
-    return _build_step_metrics_object(value) if isinstance(value, dict) else value
-
-
-def _build_extra_object(value: Unchecked) -> Unchecked:
-    draft = _ExtraDraft()
-    draft.extra = runtime.others(value, _EXTRA_KEYS)
-    draft.evopolicygym = value.get("evopolicygym")
-    draft.__class__ = Extra
-    return draft
 
 
 def _check_tool_call(value: Unchecked) -> Mismatch | None:
@@ -424,6 +360,91 @@ def _check_step_metrics_object(value: Unchecked) -> Mismatch | None:
     return None
 
 
+def _check_token_ids(value: Unchecked) -> Mismatch | None:
+    if isinstance(value, list):
+        for item in value:
+            if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
+                return Mismatch("an integer of at least 0", item, runtime.index_of(value, item))
+        return None
+    if value is None:
+        return None
+    return Mismatch("a list or null", value)
+
+
+def _check_metrics_logprobs(value: Unchecked) -> Mismatch | None:
+    if isinstance(value, list):
+        for item in value:
+            if not ((type(item) is float and isfinite(item)) or type(item) is int):
+                return Mismatch("a number", item, runtime.index_of(value, item))
+        return None
+    if value is None:
+        return None
+    return Mismatch("a list or null", value)
+
+
+def _build_atif_document(value: Unchecked) -> Unchecked:
+    draft = _AtifDocumentDraft()
+    draft.extra = runtime.others(value, _ATIF_DOCUMENT_KEYS)
+    draft.schema_version = value["schema_version"]
+    draft.session_id = value.get("session_id", ABSENT)
+    draft.agent = _build_atif_document_agent(value["agent"])
+    draft.steps = [_build_step(item) for item in value["steps"]]
+    draft.extra_ = _build_extra(value["extra"]) if "extra" in value else ABSENT
+    draft.__class__ = AtifDocument
+    return draft
+
+
+def _build_atif_document_agent(value: Unchecked) -> Unchecked:
+    draft = _AtifDocumentAgentDraft()
+    draft.extra = runtime.others(value, _ATIF_DOCUMENT_AGENT_KEYS) if len(value) > 2 else {}
+    draft.name = value["name"]
+    draft.version = value["version"]
+    draft.__class__ = AtifDocumentAgent
+    return draft
+
+
+def _build_step(value: Unchecked) -> Unchecked:
+    draft = _StepDraft()
+    draft.extra = runtime.others(value, _STEP_KEYS)
+    draft.step_id = int(n) if type(n := value["step_id"]) is float else n
+    draft.source = value["source"]
+    draft.message = value["message"]
+    draft.tool_calls = (
+        _build_step_tool_calls(value["tool_calls"]) if "tool_calls" in value else ABSENT
+    )
+    draft.observation = (
+        _build_step_observation(value["observation"]) if "observation" in value else ABSENT
+    )
+    draft.metrics = _build_step_metrics(value["metrics"]) if "metrics" in value else ABSENT
+    draft.extra_ = _build_extra(value["extra"]) if "extra" in value else ABSENT
+    draft.__class__ = Step
+    return draft
+
+
+def _build_extra(value: Unchecked) -> Unchecked:
+    return _build_extra_object(value) if isinstance(value, dict) else value
+
+
+def _build_step_tool_calls(value: Unchecked) -> Unchecked:
+    return [_build_tool_call(item) for item in value] if isinstance(value, list) else value
+
+
+def _build_step_observation(value: Unchecked) -> Unchecked:
+    return _build_step_observation_object(value) if isinstance(value, dict) else value
+
+
+def _build_step_metrics(value: Unchecked) -> Unchecked:
+    return _build_step_metrics_object(value) if isinstance(value, dict) else value
+
+
+def _build_extra_object(value: Unchecked) -> Unchecked:
+    draft = _ExtraDraft()
+    draft.extra = runtime.others(value, _EXTRA_KEYS)
+    draft.evopolicygym = value.get("evopolicygym")
+    draft.__class__ = Extra
+    return draft
+
+
 def _build_tool_call(value: Unchecked) -> Unchecked:
     draft = _ToolCallDraft()
     draft.extra = runtime.others(value, _TOOL_CALL_KEYS) if len(value) > 3 else {}
@@ -456,28 +477,6 @@ def _build_step_metrics_object(value: Unchecked) -> Unchecked:
     draft.logprobs = _build_metrics_logprobs(value["logprobs"]) if "logprobs" in value else ABSENT
     draft.__class__ = StepMetrics
     return draft
-
-
-def _check_token_ids(value: Unchecked) -> Mismatch | None:
-    if isinstance(value, list):
-        for item in value:
-            if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
-                return Mismatch("an integer of at least 0", item, runtime.index_of(value, item))
-        return None
-    if value is None:
-        return None
-    return Mismatch("a list or null", value)
-
-
-def _check_metrics_logprobs(value: Unchecked) -> Mismatch | None:
-    if isinstance(value, list):
-        for item in value:
-            if not ((type(item) is float or type(item) is int) and -inf < item < inf):
-                return Mismatch("a number", item, runtime.index_of(value, item))
-        return None
-    if value is None:
-        return None
-    return Mismatch("a list or null", value)
 
 
 def _build_token_ids(value: Unchecked) -> Unchecked:

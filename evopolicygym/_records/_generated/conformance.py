@@ -11,8 +11,8 @@ from typing import Annotated, Literal, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec
@@ -23,7 +23,6 @@ from evopolicygym._records.conformance import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-runtime.require_version(2)
 __all__ = ["BenchmarkFixture", "ConformanceIssue", "ConformanceReport", "FixtureEnding"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -12,8 +12,8 @@ import attrs
 from typing_extensions import TypeVar
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import (
@@ -27,7 +27,6 @@ from evopolicygym._records._rules import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-runtime.require_version(2)
 __all__ = ["EpisodeRecord", "EpisodeSpec", "PolicyFailure", "RewardParts", "Step", "Transition"]
 
 _bind_setattr = object.__setattr__.__get__

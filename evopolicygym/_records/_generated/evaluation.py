@@ -11,13 +11,12 @@ from typing import Literal, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.feedback import Feedback
 
-runtime.require_version(2)
 __all__ = ["Confinement", "EpisodeStatus", "EpisodeSummary", "EvaluationConfig", "EvaluationResult"]
 
 _bind_setattr = object.__setattr__.__get__

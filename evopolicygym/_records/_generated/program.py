@@ -7,11 +7,10 @@ from __future__ import annotations
 import attrs
 
 # isort: split
-from codegen import runtime
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._rules import ProgramLimitsRules
 
-runtime.require_version(2)
 __all__ = ["ProgramLimits"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -11,8 +11,8 @@ from typing import Literal, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._run_rules import (
     RunConfigRules,
@@ -21,7 +21,6 @@ from evopolicygym._records._run_rules import (
     as_words_or_none,
 )
 
-runtime.require_version(2)
 __all__ = ["AssessmentConfig", "FinishBudgetPolicy", "Recipe", "RunConfig", "ValidationConfig"]
 
 _bind_setattr = object.__setattr__.__get__

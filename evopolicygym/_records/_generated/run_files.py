@@ -19,8 +19,8 @@ from typing import (
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm, to_dict
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._common_rules import path_from_json
@@ -35,7 +35,6 @@ from evopolicygym._records._generated.spec import BenchmarkSpec, ScoreDirection
 from evopolicygym._records._run_rules import ValidationResultRules
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
-runtime.require_version(2)
 __all__ = [
     "ArtifactEntry", "AssessmentReport", "AvailabilityFile", "Charged", "FeedbackFile",
     "FinishAccepted", "InvocationFile", "LatestFile", "LedgerEntry", "RetentionFile", "RunStart",

@@ -17,8 +17,8 @@ from typing import (
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._common_rules import ends
@@ -39,7 +39,6 @@ from evopolicygym._records.programs import Program, program_from_json, program_t
 from evopolicygym.policy import PolicyScalar, PolicyValue, copy_policy_value
 from evopolicygym.statistics import finite_ends
 
-runtime.require_version(2)
 __all__ = [
     "AssessmentResult", "EpisodeEntry", "RunEvent", "RunResult", "SubmissionResult",
     "TerminalReason", "ValidationCandidateResult", "ValidationResult",

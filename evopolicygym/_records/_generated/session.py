@@ -11,12 +11,11 @@ from typing import ClassVar, Literal, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._generated.run_config import FinishBudgetPolicy
 
-runtime.require_version(2)
 __all__ = [
     "ErrorCode", "Failure", "Finish", "Finished", "Problem", "Reply", "Request", "Standing",
     "Status", "SubmissionEntry", "Submit", "Submitted", "Success",

@@ -7,10 +7,9 @@ from __future__ import annotations
 import attrs
 
 # isort: split
-from codegen import runtime
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 
-runtime.require_version(2)
 __all__ = ["AgentSkillLimits"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -16,14 +16,13 @@ from typing import (
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import BenchmarkSpecRules, mapping_from_json
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
-runtime.require_version(2)
 __all__ = ["BenchmarkSpec", "ScoreDirection"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -11,8 +11,8 @@ from typing import Annotated, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec, PolicyFailure
@@ -22,7 +22,6 @@ from evopolicygym._records._trajectory_rules import EventRules, TrajectoryRules
 from evopolicygym._records.transitions import Transitions, as_transitions
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-runtime.require_version(2)
 __all__ = ["BenchmarkIdentity", "Event", "ToolContract", "Trajectory"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -11,15 +11,14 @@ from typing import Annotated, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import RewardPartsRules
 from evopolicygym._records._trajectory_rules import TransitionRules
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-runtime.require_version(2)
 __all__ = ["RewardComponents", "Transition"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -11,13 +11,12 @@ from typing import Literal, SupportsFloat
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._common_rules import ends, finite_or_none
 from evopolicygym._records._generated.spec import ScoreDirection
 
-runtime.require_version(2)
 __all__ = ["Compared", "ComparedPair", "ComparedProgram"]
 
 _bind_setattr = object.__setattr__.__get__

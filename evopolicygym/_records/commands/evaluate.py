@@ -11,15 +11,14 @@ from typing import Annotated, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.evaluation import Confinement, EpisodeSummary
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-runtime.require_version(2)
 __all__ = ["Evaluated", "Unfinished"]
 
 _bind_setattr = object.__setattr__.__get__

@@ -12,12 +12,11 @@ from typing import Annotated, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._records._common_rules import path_from_json
 
-runtime.require_version(2)
 __all__ = ["Made"]
 
 _bind_setattr = object.__setattr__.__get__

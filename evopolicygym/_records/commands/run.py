@@ -13,13 +13,12 @@ from typing import Annotated, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._records._common_rules import ends, path_from_json
 from evopolicygym._records._generated.run_results import TerminalReason
 
-runtime.require_version(2)
 __all__ = ["HeldOutScore", "Ran", "TrainingScore"]
 
 _bind_setattr = object.__setattr__.__get__

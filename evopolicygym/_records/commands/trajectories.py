@@ -11,15 +11,14 @@ from typing import Annotated, Literal, SupportsFloat, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm, to_dict
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.trajectory import BenchmarkIdentity
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-runtime.require_version(2)
 __all__ = [
     "ActionReturn", "Added", "Admission", "Decision", "Difference", "Exported", "Figure", "Reason",
     "Replayed", "Returns", "Stage", "StageReason", "TrajectorySummary",

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
@@ -25,7 +25,6 @@ from lookup_submit_types import (
     Parameters,
 )
 
-runtime.require_version(2)
 __all__ = [
     "SCENARIO", "STEP_METRICS", "Action", "FeedbackContent", "LookupSubmitBase", "Observation",
     "Parameters", "Scenario", "StepMetrics",
@@ -57,10 +56,6 @@ def _check_scenario(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_scenario(value: Unchecked) -> Unchecked:
-    return int(value) if type(value) is float else value
-
-
 def _check_step_metrics(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
@@ -72,6 +67,10 @@ def _check_step_metrics(value: Unchecked) -> Mismatch | None:
     if not (type(item) is str and len(item) <= 64):
         return Mismatch("a string of at most 64 characters", item, "tool_error")
     return None
+
+
+def _build_scenario(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _build_step_metrics(value: Unchecked) -> Unchecked:

@@ -9,11 +9,10 @@ from typing import TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -47,18 +46,10 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_observation(value: Unchecked) -> Unchecked:
-    return value
-
-
 def _check_action(value: Unchecked) -> Mismatch | None:
     if not (type(value) is str and len(value) <= 65536):
         return Mismatch("a string of at most 65536 characters", value)
     return None
-
-
-def _build_action(value: Unchecked) -> Unchecked:
-    return value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -73,6 +64,14 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if "random_value" in value and type(value["random_value"]) is not bool:
         return Mismatch("a boolean", value["random_value"], "random_value")
     return None
+
+
+def _build_observation(value: Unchecked) -> Unchecked:
+    return value
+
+
+def _build_action(value: Unchecked) -> Unchecked:
+    return value
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

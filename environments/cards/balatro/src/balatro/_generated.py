@@ -4,14 +4,14 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import inf, isfinite
 from typing import TypeAlias
 
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import ABSENT, Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
@@ -52,7 +52,6 @@ from balatro_types import (
     Setting,
 )
 
-runtime.require_version(2)
 __all__ = [
     "FEEDBACK_CONTENT", "STEP_METRICS", "Action", "ActionCounts", "ActionKind", "Allowance",
     "Alter", "BalatroBase", "BlindType", "BoosterType", "BossEffect", "CardAbility", "CardBonus",
@@ -466,20 +465,6 @@ def _check_step_metrics(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_step_metrics(value: Unchecked) -> Unchecked:
-    draft = _StepMetricsDraft()
-    draft.ante = int(n) if type(n := value["ante"]) is float else n
-    draft.blinds_cleared = int(n) if type(n := value["blinds_cleared"]) is float else n
-    draft.won = value["won"]
-    draft.best_hand_score = int(n) if type(n := value["best_hand_score"]) is float else n
-    draft.money = int(n) if type(n := value["money"]) is float else n
-    draft.money_earned = int(n) if type(n := value["money_earned"]) is float else n
-    draft.money_spent = int(n) if type(n := value["money_spent"]) is float else n
-    draft.actions = _build_action_counts(value["actions"])
-    draft.__class__ = StepMetrics
-    return draft
-
-
 def _check_feedback_content(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
@@ -539,8 +524,8 @@ def _check_feedback_content(value: Unchecked) -> Mismatch | None:
     ):
         return Mismatch("an integer from 0 to 1000000000000000", best_hand_score, "best_hand_score")
     if not (
-        (type(mean_final_money) is float or runtime.is_int64(mean_final_money))
-        and -inf < mean_final_money < inf
+        (type(mean_final_money) is float and isfinite(mean_final_money))
+        or runtime.is_int64(mean_final_money)
     ):
         return Mismatch("a number", mean_final_money, "mean_final_money")
     if not (
@@ -558,34 +543,6 @@ def _check_feedback_content(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_feedback_content(value: Unchecked) -> Unchecked:
-    draft = _FeedbackContentDraft()
-    draft.summary = value["summary"]
-    draft.mean_run_score = runtime.to_float(n) if type(n := value["mean_run_score"]) is int else n
-    draft.episodes = int(n) if type(n := value["episodes"]) is float else n
-    draft.wins = int(n) if type(n := value["wins"]) is float else n
-    draft.truncated = int(n) if type(n := value["truncated"]) is float else n
-    draft.policy_failures = int(n) if type(n := value["policy_failures"]) is float else n
-    draft.win_rate = runtime.to_float(n) if type(n := value["win_rate"]) is int else n
-    draft.mean_ante = runtime.to_float(n) if type(n := value["mean_ante"]) is int else n
-    draft.mean_blinds_cleared = (
-        runtime.to_float(n) if type(n := value["mean_blinds_cleared"]) is int else n
-    )
-    draft.best_hand_score = int(n) if type(n := value["best_hand_score"]) is float else n
-    draft.mean_final_money = (
-        runtime.to_float(n) if type(n := value["mean_final_money"]) is int else n
-    )
-    draft.mean_money_earned = (
-        runtime.to_float(n) if type(n := value["mean_money_earned"]) is int else n
-    )
-    draft.mean_money_spent = (
-        runtime.to_float(n) if type(n := value["mean_money_spent"]) is int else n
-    )
-    draft.actions = _build_action_counts(value["actions"])
-    draft.__class__ = FeedbackContent
-    return draft
-
-
 def _check_action_counts(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
@@ -599,10 +556,6 @@ def _check_action_counts(value: Unchecked) -> Mismatch | None:
         if not ((type(item) is int or runtime.is_whole(item)) and 0 <= item <= 1000000000000):
             return Mismatch("an integer from 0 to 1000000000000", item, key)
     return None
-
-
-def _build_action_counts(value: Unchecked) -> Unchecked:
-    return {key: int(item) if type(item) is float else item for key, item in value.items()}
 
 
 def _check_content(value: Unchecked, deep: bool = True) -> Mismatch | None:
@@ -714,34 +667,6 @@ def _check_content(value: Unchecked, deep: bool = True) -> Mismatch | None:
         if deep and (mismatch := _check_tag_type(item)):
             return mismatch.under("tags", runtime.index_of(tags, item))
     return None
-
-
-def _build_content(value: Unchecked) -> Unchecked:
-    draft = _ContentDraft()
-    draft.starting_money = int(n) if type(n := value["starting_money"]) is float else n
-    draft.settings = _build_content_settings(value["settings"])
-    draft.ante_targets = [
-        int(item) if type(item) is float else item for item in value["ante_targets"]
-    ]
-    draft.consumable_price = int(n) if type(n := value["consumable_price"]) is float else n
-    draft.voucher_price = int(n) if type(n := value["voucher_price"]) is float else n
-    draft.shop_weights = _build_content_shop_weights(value["shop_weights"])
-    draft.rarity_weights = _build_content_rarity_weights(value["rarity_weights"])
-    draft.enhanced_one_in = int(n) if type(n := value["enhanced_one_in"]) is float else n
-    draft.hands = _build_content_hands(value["hands"])
-    draft.enhancements = _build_content_enhancements(value["enhancements"])
-    draft.editions = _build_content_editions(value["editions"])
-    draft.small_blind = _build_blind_type(value["small_blind"])
-    draft.big_blind = _build_blind_type(value["big_blind"])
-    draft.bosses = [_build_blind_type(item) for item in value["bosses"]]
-    draft.jokers = [_build_joker_type(item) for item in value["jokers"]]
-    draft.planets = [_build_consumable_type(item) for item in value["planets"]]
-    draft.tarots = [_build_consumable_type(item) for item in value["tarots"]]
-    draft.vouchers = [_build_voucher_type(item) for item in value["vouchers"]]
-    draft.packs = [_build_booster_type(item) for item in value["packs"]]
-    draft.tags = [_build_tag_type(item) for item in value["tags"]]
-    draft.__class__ = Content
-    return draft
 
 
 def _check_content_settings(value: Unchecked) -> Mismatch | None:
@@ -995,96 +920,6 @@ def _check_tag_type(value: Unchecked, deep: bool = True) -> Mismatch | None:
     return None
 
 
-def _build_content_settings(value: Unchecked) -> Unchecked:
-    return {key: int(item) if type(item) is float else item for key, item in value.items()}
-
-
-def _build_content_shop_weights(value: Unchecked) -> Unchecked:
-    return {
-        key: runtime.to_float(item) if type(item) is int else item for key, item in value.items()
-    }
-
-
-def _build_content_rarity_weights(value: Unchecked) -> Unchecked:
-    return {
-        key: runtime.to_float(item) if type(item) is int else item for key, item in value.items()
-    }
-
-
-def _build_content_hands(value: Unchecked) -> Unchecked:
-    return {key: _build_hand_type(item) for key, item in value.items()}
-
-
-def _build_content_enhancements(value: Unchecked) -> Unchecked:
-    return {key: _build_card_ability(item) for key, item in value.items()}
-
-
-def _build_content_editions(value: Unchecked) -> Unchecked:
-    return {key: _build_edition_type(item) for key, item in value.items()}
-
-
-def _build_blind_type(value: Unchecked) -> Unchecked:
-    draft = _BlindTypeDraft()
-    draft.name = value["name"]
-    draft.first_ante = int(n) if type(n := value.get("first_ante", 1)) is float else n
-    draft.target_factor = (
-        runtime.to_float(n) if type(n := value.get("target_factor", 2.0)) is int else n
-    )
-    draft.pay = int(n) if type(n := value.get("pay", 5)) is float else n
-    draft.effect = _build_boss_effect(value["effect"]) if "effect" in value else None
-    draft.__class__ = BlindType
-    return draft
-
-
-def _build_joker_type(value: Unchecked) -> Unchecked:
-    draft = _JokerTypeDraft()
-    draft.name = value["name"]
-    draft.rarity = value["rarity"]
-    draft.price = int(n) if type(n := value["price"]) is float else n
-    draft.effects = [_BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]]
-    draft.__class__ = JokerType
-    return draft
-
-
-def _build_consumable_type(value: Unchecked) -> Unchecked:
-    draft = _ConsumableTypeDraft()
-    draft.name = value["name"]
-    draft.effect = _build_instant(value["effect"])
-    draft.after = value.get("after")
-    draft.__class__ = ConsumableType
-    return draft
-
-
-def _build_voucher_type(value: Unchecked) -> Unchecked:
-    draft = _VoucherTypeDraft()
-    draft.name = value["name"]
-    draft.effect = _build_modifier(value["effect"])
-    draft.after = value.get("after")
-    draft.__class__ = VoucherType
-    return draft
-
-
-def _build_booster_type(value: Unchecked) -> Unchecked:
-    draft = _BoosterTypeDraft()
-    draft.name = value["name"]
-    draft.type = value["type"]
-    draft.price = int(n) if type(n := value["price"]) is float else n
-    draft.shown = int(n) if type(n := value["shown"]) is float else n
-    draft.picks = int(n) if type(n := value["picks"]) is float else n
-    draft.weight = runtime.to_float(n) if type(n := value["weight"]) is int else n
-    draft.__class__ = BoosterType
-    return draft
-
-
-def _build_tag_type(value: Unchecked) -> Unchecked:
-    draft = _TagTypeDraft()
-    draft.name = value["name"]
-    draft.after_boss = value.get("after_boss", False)
-    draft.effect = _build_instant(value["effect"])
-    draft.__class__ = TagType
-    return draft
-
-
 def _check_hand_type(value: Unchecked) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
@@ -1224,6 +1059,170 @@ def _check_instant(value: Unchecked) -> Mismatch | None:
             )
         return check(value)
     return Mismatch("an object", value)
+
+
+def _build_step_metrics(value: Unchecked) -> Unchecked:
+    draft = _StepMetricsDraft()
+    draft.ante = int(n) if type(n := value["ante"]) is float else n
+    draft.blinds_cleared = int(n) if type(n := value["blinds_cleared"]) is float else n
+    draft.won = value["won"]
+    draft.best_hand_score = int(n) if type(n := value["best_hand_score"]) is float else n
+    draft.money = int(n) if type(n := value["money"]) is float else n
+    draft.money_earned = int(n) if type(n := value["money_earned"]) is float else n
+    draft.money_spent = int(n) if type(n := value["money_spent"]) is float else n
+    draft.actions = _build_action_counts(value["actions"])
+    draft.__class__ = StepMetrics
+    return draft
+
+
+def _build_feedback_content(value: Unchecked) -> Unchecked:
+    draft = _FeedbackContentDraft()
+    draft.summary = value["summary"]
+    draft.mean_run_score = runtime.to_float(n) if type(n := value["mean_run_score"]) is int else n
+    draft.episodes = int(n) if type(n := value["episodes"]) is float else n
+    draft.wins = int(n) if type(n := value["wins"]) is float else n
+    draft.truncated = int(n) if type(n := value["truncated"]) is float else n
+    draft.policy_failures = int(n) if type(n := value["policy_failures"]) is float else n
+    draft.win_rate = runtime.to_float(n) if type(n := value["win_rate"]) is int else n
+    draft.mean_ante = runtime.to_float(n) if type(n := value["mean_ante"]) is int else n
+    draft.mean_blinds_cleared = (
+        runtime.to_float(n) if type(n := value["mean_blinds_cleared"]) is int else n
+    )
+    draft.best_hand_score = int(n) if type(n := value["best_hand_score"]) is float else n
+    draft.mean_final_money = (
+        runtime.to_float(n) if type(n := value["mean_final_money"]) is int else n
+    )
+    draft.mean_money_earned = (
+        runtime.to_float(n) if type(n := value["mean_money_earned"]) is int else n
+    )
+    draft.mean_money_spent = (
+        runtime.to_float(n) if type(n := value["mean_money_spent"]) is int else n
+    )
+    draft.actions = _build_action_counts(value["actions"])
+    draft.__class__ = FeedbackContent
+    return draft
+
+
+def _build_action_counts(value: Unchecked) -> Unchecked:
+    return {key: int(item) if type(item) is float else item for key, item in value.items()}
+
+
+def _build_content(value: Unchecked) -> Unchecked:
+    draft = _ContentDraft()
+    draft.starting_money = int(n) if type(n := value["starting_money"]) is float else n
+    draft.settings = _build_content_settings(value["settings"])
+    draft.ante_targets = [
+        int(item) if type(item) is float else item for item in value["ante_targets"]
+    ]
+    draft.consumable_price = int(n) if type(n := value["consumable_price"]) is float else n
+    draft.voucher_price = int(n) if type(n := value["voucher_price"]) is float else n
+    draft.shop_weights = _build_content_shop_weights(value["shop_weights"])
+    draft.rarity_weights = _build_content_rarity_weights(value["rarity_weights"])
+    draft.enhanced_one_in = int(n) if type(n := value["enhanced_one_in"]) is float else n
+    draft.hands = _build_content_hands(value["hands"])
+    draft.enhancements = _build_content_enhancements(value["enhancements"])
+    draft.editions = _build_content_editions(value["editions"])
+    draft.small_blind = _build_blind_type(value["small_blind"])
+    draft.big_blind = _build_blind_type(value["big_blind"])
+    draft.bosses = [_build_blind_type(item) for item in value["bosses"]]
+    draft.jokers = [_build_joker_type(item) for item in value["jokers"]]
+    draft.planets = [_build_consumable_type(item) for item in value["planets"]]
+    draft.tarots = [_build_consumable_type(item) for item in value["tarots"]]
+    draft.vouchers = [_build_voucher_type(item) for item in value["vouchers"]]
+    draft.packs = [_build_booster_type(item) for item in value["packs"]]
+    draft.tags = [_build_tag_type(item) for item in value["tags"]]
+    draft.__class__ = Content
+    return draft
+
+
+def _build_content_settings(value: Unchecked) -> Unchecked:
+    return {key: int(item) if type(item) is float else item for key, item in value.items()}
+
+
+def _build_content_shop_weights(value: Unchecked) -> Unchecked:
+    return {
+        key: runtime.to_float(item) if type(item) is int else item for key, item in value.items()
+    }
+
+
+def _build_content_rarity_weights(value: Unchecked) -> Unchecked:
+    return {
+        key: runtime.to_float(item) if type(item) is int else item for key, item in value.items()
+    }
+
+
+def _build_content_hands(value: Unchecked) -> Unchecked:
+    return {key: _build_hand_type(item) for key, item in value.items()}
+
+
+def _build_content_enhancements(value: Unchecked) -> Unchecked:
+    return {key: _build_card_ability(item) for key, item in value.items()}
+
+
+def _build_content_editions(value: Unchecked) -> Unchecked:
+    return {key: _build_edition_type(item) for key, item in value.items()}
+
+
+def _build_blind_type(value: Unchecked) -> Unchecked:
+    draft = _BlindTypeDraft()
+    draft.name = value["name"]
+    draft.first_ante = int(n) if type(n := value.get("first_ante", 1)) is float else n
+    draft.target_factor = (
+        runtime.to_float(n) if type(n := value.get("target_factor", 2.0)) is int else n
+    )
+    draft.pay = int(n) if type(n := value.get("pay", 5)) is float else n
+    draft.effect = _build_boss_effect(value["effect"]) if "effect" in value else None
+    draft.__class__ = BlindType
+    return draft
+
+
+def _build_joker_type(value: Unchecked) -> Unchecked:
+    draft = _JokerTypeDraft()
+    draft.name = value["name"]
+    draft.rarity = value["rarity"]
+    draft.price = int(n) if type(n := value["price"]) is float else n
+    draft.effects = [_BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]]
+    draft.__class__ = JokerType
+    return draft
+
+
+def _build_consumable_type(value: Unchecked) -> Unchecked:
+    draft = _ConsumableTypeDraft()
+    draft.name = value["name"]
+    draft.effect = _build_instant(value["effect"])
+    draft.after = value.get("after")
+    draft.__class__ = ConsumableType
+    return draft
+
+
+def _build_voucher_type(value: Unchecked) -> Unchecked:
+    draft = _VoucherTypeDraft()
+    draft.name = value["name"]
+    draft.effect = _build_modifier(value["effect"])
+    draft.after = value.get("after")
+    draft.__class__ = VoucherType
+    return draft
+
+
+def _build_booster_type(value: Unchecked) -> Unchecked:
+    draft = _BoosterTypeDraft()
+    draft.name = value["name"]
+    draft.type = value["type"]
+    draft.price = int(n) if type(n := value["price"]) is float else n
+    draft.shown = int(n) if type(n := value["shown"]) is float else n
+    draft.picks = int(n) if type(n := value["picks"]) is float else n
+    draft.weight = runtime.to_float(n) if type(n := value["weight"]) is int else n
+    draft.__class__ = BoosterType
+    return draft
+
+
+def _build_tag_type(value: Unchecked) -> Unchecked:
+    draft = _TagTypeDraft()
+    draft.name = value["name"]
+    draft.after_boss = value.get("after_boss", False)
+    draft.effect = _build_instant(value["effect"])
+    draft.__class__ = TagType
+    return draft
 
 
 def _build_hand_type(value: Unchecked) -> Unchecked:

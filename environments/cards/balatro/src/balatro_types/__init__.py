@@ -10,11 +10,10 @@ from typing import Literal, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import ABSENT, Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = [
     "ACTION", "OBSERVATION", "PARAMETERS", "Action", "ActionKind", "Allowance", "Alter", "Blind",
     "BoosterAbility", "BoosterCard", "BossEffect", "BuyCard", "CardAbility", "CardBonus",
@@ -1528,30 +1527,6 @@ def _check_observation(value: Unchecked, deep: bool = True) -> Mismatch | None:
     return None
 
 
-def _build_observation(value: Unchecked) -> Unchecked:
-    draft = _ObservationDraft()
-    draft.schema = "evopolicygym/balatro-observation/v1"
-    draft.phase = value["phase"]
-    draft.progress = _build_progress(value["progress"])
-    draft.resources = _build_resources(value["resources"])
-    draft.rules = _build_rules(value["rules"])
-    draft.blind = _build_blind(value["blind"])
-    draft.last_hand = _build_observation_last_hand(value["last_hand"])
-    draft.round_earnings = _build_observation_round_earnings(value["round_earnings"])
-    draft.hand = [_build_playing_card(item) for item in value["hand"]]
-    draft.jokers = [_build_joker_card(item) for item in value["jokers"]]
-    draft.consumables = [_build_consumable_card(item) for item in value["consumables"]]
-    draft.shop = _build_shop(value["shop"])
-    draft.pack = _build_pack(value["pack"])
-    draft.deck = _build_deck(value["deck"])
-    draft.poker_hands = [_build_poker_hand(item) for item in value["poker_hands"]]
-    draft.vouchers = [_build_voucher_card(item) for item in value["vouchers"]]
-    draft.tags = [_build_tag(item) for item in value["tags"]]
-    draft.legal_actions = [_build_legal_action(item) for item in value["legal_actions"]]
-    draft.__class__ = Observation
-    return draft
-
-
 def _check_action(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
         try:
@@ -1564,10 +1539,6 @@ def _check_action(value: Unchecked) -> Mismatch | None:
             )
         return check(value)
     return Mismatch("an object", value)
-
-
-def _build_action(value: Unchecked) -> Unchecked:
-    return _BUILD_ACTION_BY_TAG[value["kind"]](value)
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -1592,16 +1563,6 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         if not (type(item) is str and item == "1"):
             return Mismatch("'1'", item, "engine_revision")
     return None
-
-
-def _build_parameters(value: Unchecked) -> Unchecked:
-    draft = _ParametersDraft()
-    draft.deck = "b_red"
-    draft.stake = 1
-    draft.content_profile = "evopolicygym-original-v1"
-    draft.engine_revision = "1"
-    draft.__class__ = Parameters
-    return draft
 
 
 def _check_progress(value: Unchecked) -> Mismatch | None:
@@ -1802,7 +1763,7 @@ def _check_playing_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
-        index_ = value["index"]
+        index = value["index"]
         key_ = value["key"]
         name = value["name"]
         set_ = value["set"]
@@ -1825,8 +1786,8 @@ def _check_playing_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
         return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
     if len(value) != 19:
         return runtime.unexpected(value, _PLAYING_CARD_KEYS)
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
+    if not ((type(index) is int or runtime.is_whole(index)) and 0 <= index <= 39):
+        return Mismatch("an integer from 0 to 39", index, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
@@ -1890,7 +1851,7 @@ def _check_joker_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
-        index_ = value["index"]
+        index = value["index"]
         key_ = value["key"]
         name = value["name"]
         set_ = value["set"]
@@ -1913,8 +1874,8 @@ def _check_joker_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
         return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
     if len(value) != 19:
         return runtime.unexpected(value, _PLAYING_CARD_KEYS)
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
+    if not ((type(index) is int or runtime.is_whole(index)) and 0 <= index <= 39):
+        return Mismatch("an integer from 0 to 39", index, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
@@ -1978,7 +1939,7 @@ def _check_consumable_card(value: Unchecked, deep: bool = True) -> Mismatch | No
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
-        index_ = value["index"]
+        index = value["index"]
         key_ = value["key"]
         name = value["name"]
         set_ = value["set"]
@@ -2001,8 +1962,8 @@ def _check_consumable_card(value: Unchecked, deep: bool = True) -> Mismatch | No
         return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
     if len(value) != 19:
         return runtime.unexpected(value, _PLAYING_CARD_KEYS)
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
+    if not ((type(index) is int or runtime.is_whole(index)) and 0 <= index <= 39):
+        return Mismatch("an integer from 0 to 39", index, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
@@ -2204,7 +2165,7 @@ def _check_voucher_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
-        index_ = value["index"]
+        index = value["index"]
         key_ = value["key"]
         name = value["name"]
         set_ = value["set"]
@@ -2227,8 +2188,8 @@ def _check_voucher_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
         return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
     if len(value) != 19:
         return runtime.unexpected(value, _PLAYING_CARD_KEYS)
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
+    if not ((type(index) is int or runtime.is_whole(index)) and 0 <= index <= 39):
+        return Mismatch("an integer from 0 to 39", index, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
@@ -2360,234 +2321,6 @@ def _check_legal_action(value: Unchecked) -> Mismatch | None:
     ):
         return Mismatch("an integer from 0 to 39, or null", required_card, "required_card")
     return None
-
-
-def _build_progress(value: Unchecked) -> Unchecked:
-    draft = _ProgressDraft()
-    draft.ante = int(n) if type(n := value["ante"]) is float else n
-    draft.rounds_cleared = int(n) if type(n := value["rounds_cleared"]) is float else n
-    draft.win_ante = int(n) if type(n := value["win_ante"]) is float else n
-    draft.blind_on_deck = value["blind_on_deck"]
-    draft.won = value["won"]
-    draft.steps = int(n) if type(n := value["steps"]) is float else n
-    draft.__class__ = Progress
-    return draft
-
-
-def _build_resources(value: Unchecked) -> Unchecked:
-    draft = _ResourcesDraft()
-    draft.money = int(n) if type(n := value["money"]) is float else n
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.hands_left = int(n) if type(n := value["hands_left"]) is float else n
-    draft.discards_left = int(n) if type(n := value["discards_left"]) is float else n
-    draft.reroll_cost = int(n) if type(n := value["reroll_cost"]) is float else n
-    draft.free_rerolls = int(n) if type(n := value["free_rerolls"]) is float else n
-    draft.hand_size = int(n) if type(n := value["hand_size"]) is float else n
-    draft.joker_slots = int(n) if type(n := value["joker_slots"]) is float else n
-    draft.consumable_slots = int(n) if type(n := value["consumable_slots"]) is float else n
-    draft.__class__ = Resources
-    return draft
-
-
-def _build_rules(value: Unchecked) -> Unchecked:
-    draft = _RulesDraft()
-    draft.dollars_per_interest = int(n) if type(n := value["dollars_per_interest"]) is float else n
-    draft.interest_cap = int(n) if type(n := value["interest_cap"]) is float else n
-    draft.discount_percent = int(n) if type(n := value["discount_percent"]) is float else n
-    draft.favourite_hand = value["favourite_hand"]
-    draft.ante_boss = _build_blind(value["ante_boss"])
-    draft.__class__ = Rules
-    return draft
-
-
-def _build_blind(value: Unchecked) -> Unchecked:
-    draft = _BlindDraft()
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.rule = value["rule"]
-    draft.target_chips = int(n) if type(n := value["target_chips"]) is float else n
-    draft.dollar_reward = int(n) if type(n := value["dollar_reward"]) is float else n
-    draft.boss = value["boss"]
-    draft.disabled = value["disabled"]
-    draft.triggered = value["triggered"]
-    draft.debuff = _build_blind_debuff(value["debuff"])
-    draft.skip_tag = _build_blind_skip_tag(value["skip_tag"])
-    draft.__class__ = Blind
-    return draft
-
-
-def _build_observation_last_hand(value: Unchecked) -> Unchecked:
-    return _build_last_hand(value) if type(value) is dict else value
-
-
-def _build_observation_round_earnings(value: Unchecked) -> Unchecked:
-    return _build_earnings(value) if type(value) is dict else value
-
-
-def _build_playing_card(value: Unchecked) -> Unchecked:
-    draft = _PlayingCardDraft()
-    draft.index = int(n) if type(n := value["index"]) is float else n
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.set = "Playing"
-    draft.rule = value["rule"]
-    draft.facing = "front"
-    draft.rank = value["rank"]
-    draft.suit = value["suit"]
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.enhancement = value["enhancement"]
-    draft.edition = value["edition"]
-    draft.seal = None
-    draft.debuffed = value["debuffed"]
-    draft.cost = int(n) if type(n := value["cost"]) is float else n
-    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
-    draft.eternal = False
-    draft.perishable = False
-    draft.rental = False
-    draft.ability = _build_playing_card_ability(value["ability"])
-    draft.__class__ = PlayingCard
-    return draft
-
-
-def _build_joker_card(value: Unchecked) -> Unchecked:
-    draft = _JokerCardDraft()
-    draft.index = int(n) if type(n := value["index"]) is float else n
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.set = "Joker"
-    draft.rule = value["rule"]
-    draft.facing = "front"
-    draft.rank = value["rank"]
-    draft.suit = value["suit"]
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.enhancement = value["enhancement"]
-    draft.edition = value["edition"]
-    draft.seal = None
-    draft.debuffed = value["debuffed"]
-    draft.cost = int(n) if type(n := value["cost"]) is float else n
-    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
-    draft.eternal = False
-    draft.perishable = False
-    draft.rental = False
-    draft.ability = _build_joker_ability(value["ability"])
-    draft.__class__ = JokerCard
-    return draft
-
-
-def _build_consumable_card(value: Unchecked) -> Unchecked:
-    draft = _ConsumableCardDraft()
-    draft.index = int(n) if type(n := value["index"]) is float else n
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.set = value["set"]
-    draft.rule = value["rule"]
-    draft.facing = "front"
-    draft.rank = value["rank"]
-    draft.suit = value["suit"]
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.enhancement = value["enhancement"]
-    draft.edition = value["edition"]
-    draft.seal = None
-    draft.debuffed = value["debuffed"]
-    draft.cost = int(n) if type(n := value["cost"]) is float else n
-    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
-    draft.eternal = False
-    draft.perishable = False
-    draft.rental = False
-    draft.ability = _build_instant(value["ability"])
-    draft.__class__ = ConsumableCard
-    return draft
-
-
-def _build_shop(value: Unchecked) -> Unchecked:
-    draft = _ShopDraft()
-    draft.cards = [_build_shop_cards_item(item) for item in value["cards"]]
-    draft.vouchers = [_build_voucher_card(item) for item in value["vouchers"]]
-    draft.boosters = [_build_booster_card(item) for item in value["boosters"]]
-    draft.__class__ = Shop
-    return draft
-
-
-def _build_pack(value: Unchecked) -> Unchecked:
-    draft = _PackDraft()
-    draft.type = value["type"]
-    draft.choices_remaining = int(n) if type(n := value["choices_remaining"]) is float else n
-    draft.cards = [_build_pack_cards_item(item) for item in value["cards"]]
-    draft.__class__ = Pack
-    return draft
-
-
-def _build_deck(value: Unchecked) -> Unchecked:
-    draft = _DeckDraft()
-    draft.draw_pile = int(n) if type(n := value["draw_pile"]) is float else n
-    draft.discard_pile = int(n) if type(n := value["discard_pile"]) is float else n
-    draft.suit_counts = _build_deck_suit_counts(value["suit_counts"])
-    draft.rank_counts = _build_deck_rank_counts(value["rank_counts"])
-    draft.__class__ = Deck
-    return draft
-
-
-def _build_poker_hand(value: Unchecked) -> Unchecked:
-    draft = _PokerHandDraft()
-    draft.name = value["name"]
-    draft.level = int(n) if type(n := value["level"]) is float else n
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.mult = int(n) if type(n := value["mult"]) is float else n
-    draft.level_chips = int(n) if type(n := value["level_chips"]) is float else n
-    draft.level_mult = int(n) if type(n := value["level_mult"]) is float else n
-    draft.played = int(n) if type(n := value["played"]) is float else n
-    draft.played_this_round = int(n) if type(n := value["played_this_round"]) is float else n
-    draft.__class__ = PokerHand
-    return draft
-
-
-def _build_voucher_card(value: Unchecked) -> Unchecked:
-    draft = _VoucherCardDraft()
-    draft.index = int(n) if type(n := value["index"]) is float else n
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.set = "Voucher"
-    draft.rule = value["rule"]
-    draft.facing = "front"
-    draft.rank = value["rank"]
-    draft.suit = value["suit"]
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.enhancement = value["enhancement"]
-    draft.edition = value["edition"]
-    draft.seal = None
-    draft.debuffed = value["debuffed"]
-    draft.cost = int(n) if type(n := value["cost"]) is float else n
-    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
-    draft.eternal = False
-    draft.perishable = False
-    draft.rental = False
-    draft.ability = _build_modifier(value["ability"])
-    draft.__class__ = VoucherCard
-    return draft
-
-
-def _build_tag(value: Unchecked) -> Unchecked:
-    draft = _TagDraft()
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.rule = value["rule"]
-    draft.after_boss = value["after_boss"]
-    draft.ability = _build_instant(value["ability"])
-    draft.__class__ = Tag
-    return draft
-
-
-def _build_legal_action(value: Unchecked) -> Unchecked:
-    draft = _LegalActionDraft()
-    draft.kind = value["kind"]
-    draft.target_indices = [
-        int(item) if type(item) is float else item for item in value["target_indices"]
-    ]
-    draft.min_cards = int(n) if type(n := value["min_cards"]) is float else n
-    draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
-    draft.required_card = int(n) if type(n := value["required_card"]) is float else n
-    draft.__class__ = LegalAction
-    return draft
 
 
 def _check_select_blind(value: Unchecked) -> Mismatch | None:
@@ -2943,176 +2676,6 @@ def _check_sort_hand_by_suit(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_select_blind(value: Unchecked) -> Unchecked:
-    draft = _SelectBlindDraft()
-    draft.kind = "select_blind"
-    draft.__class__ = SelectBlind
-    return draft
-
-
-def _build_skip_blind(value: Unchecked) -> Unchecked:
-    draft = _SkipBlindDraft()
-    draft.kind = "skip_blind"
-    draft.__class__ = SkipBlind
-    return draft
-
-
-def _build_play_hand(value: Unchecked) -> Unchecked:
-    draft = _PlayHandDraft()
-    draft.kind = "play_hand"
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
-    draft.__class__ = PlayHand
-    return draft
-
-
-def _build_discard(value: Unchecked) -> Unchecked:
-    draft = _DiscardDraft()
-    draft.kind = "discard"
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
-    draft.__class__ = Discard
-    return draft
-
-
-def _build_cash_out(value: Unchecked) -> Unchecked:
-    draft = _CashOutDraft()
-    draft.kind = "cash_out"
-    draft.__class__ = CashOut
-    return draft
-
-
-def _build_buy_card(value: Unchecked) -> Unchecked:
-    draft = _BuyCardDraft()
-    draft.kind = "buy_card"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = BuyCard
-    return draft
-
-
-def _build_redeem_voucher(value: Unchecked) -> Unchecked:
-    draft = _RedeemVoucherDraft()
-    draft.kind = "redeem_voucher"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = RedeemVoucher
-    return draft
-
-
-def _build_open_booster(value: Unchecked) -> Unchecked:
-    draft = _OpenBoosterDraft()
-    draft.kind = "open_booster"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = OpenBooster
-    return draft
-
-
-def _build_reroll_shop(value: Unchecked) -> Unchecked:
-    draft = _RerollShopDraft()
-    draft.kind = "reroll_shop"
-    draft.__class__ = RerollShop
-    return draft
-
-
-def _build_next_round(value: Unchecked) -> Unchecked:
-    draft = _NextRoundDraft()
-    draft.kind = "next_round"
-    draft.__class__ = NextRound
-    return draft
-
-
-def _build_pick_pack_card(value: Unchecked) -> Unchecked:
-    draft = _PickPackCardDraft()
-    draft.kind = "pick_pack_card"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
-    draft.__class__ = PickPackCard
-    return draft
-
-
-def _build_skip_pack(value: Unchecked) -> Unchecked:
-    draft = _SkipPackDraft()
-    draft.kind = "skip_pack"
-    draft.__class__ = SkipPack
-    return draft
-
-
-def _build_use_consumable(value: Unchecked) -> Unchecked:
-    draft = _UseConsumableDraft()
-    draft.kind = "use_consumable"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
-    draft.__class__ = UseConsumable
-    return draft
-
-
-def _build_sell_joker(value: Unchecked) -> Unchecked:
-    draft = _SellJokerDraft()
-    draft.kind = "sell_joker"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = SellJoker
-    return draft
-
-
-def _build_sell_consumable(value: Unchecked) -> Unchecked:
-    draft = _SellConsumableDraft()
-    draft.kind = "sell_consumable"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = SellConsumable
-    return draft
-
-
-def _build_swap_joker_left(value: Unchecked) -> Unchecked:
-    draft = _SwapJokerLeftDraft()
-    draft.kind = "swap_joker_left"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = SwapJokerLeft
-    return draft
-
-
-def _build_swap_joker_right(value: Unchecked) -> Unchecked:
-    draft = _SwapJokerRightDraft()
-    draft.kind = "swap_joker_right"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = SwapJokerRight
-    return draft
-
-
-def _build_swap_hand_left(value: Unchecked) -> Unchecked:
-    draft = _SwapHandLeftDraft()
-    draft.kind = "swap_hand_left"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = SwapHandLeft
-    return draft
-
-
-def _build_swap_hand_right(value: Unchecked) -> Unchecked:
-    draft = _SwapHandRightDraft()
-    draft.kind = "swap_hand_right"
-    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.__class__ = SwapHandRight
-    return draft
-
-
-def _build_sort_hand_by_rank(value: Unchecked) -> Unchecked:
-    draft = _SortHandByRankDraft()
-    draft.kind = "sort_hand_by_rank"
-    draft.__class__ = SortHandByRank
-    return draft
-
-
-def _build_sort_hand_by_suit(value: Unchecked) -> Unchecked:
-    draft = _SortHandBySuitDraft()
-    draft.kind = "sort_hand_by_suit"
-    draft.__class__ = SortHandBySuit
-    return draft
-
-
 def _check_blind_debuff(value: Unchecked) -> Mismatch | None:
     if type(value) is dict:
         return _check_boss_effect(value)
@@ -3248,7 +2811,7 @@ def _check_booster_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
     if type(value) is not dict:
         return Mismatch("an object", value)
     try:
-        index_ = value["index"]
+        index = value["index"]
         key_ = value["key"]
         name = value["name"]
         set_ = value["set"]
@@ -3271,8 +2834,8 @@ def _check_booster_card(value: Unchecked, deep: bool = True) -> Mismatch | None:
         return runtime.missing(value, error.args[0], _PLAYING_CARD_KEYS)
     if len(value) != 19:
         return runtime.unexpected(value, _PLAYING_CARD_KEYS)
-    if not ((type(index_) is int or runtime.is_whole(index_)) and 0 <= index_ <= 39):
-        return Mismatch("an integer from 0 to 39", index_, "index")
+    if not ((type(index) is int or runtime.is_whole(index)) and 0 <= index <= 39):
+        return Mismatch("an integer from 0 to 39", index, "index")
     if not (type(key_) is str and len(key_) <= 48):
         return Mismatch("a string of at most 48 characters", key_, "key")
     if not (type(name) is str and len(name) <= 48):
@@ -3393,109 +2956,6 @@ def _check_modifier(value: Unchecked) -> Mismatch | None:
     if not ((type(amount) is int or runtime.is_whole(amount)) and -2 <= amount <= 25):
         return Mismatch("an integer from -2 to 25", amount, "amount")
     return None
-
-
-def _build_blind_debuff(value: Unchecked) -> Unchecked:
-    return _build_boss_effect(value) if type(value) is dict else value
-
-
-def _build_blind_skip_tag(value: Unchecked) -> Unchecked:
-    return _build_tag(value) if type(value) is dict else value
-
-
-def _build_last_hand(value: Unchecked) -> Unchecked:
-    draft = _LastHandDraft()
-    draft.hand_type = value["hand_type"]
-    draft.chips = runtime.to_float(n) if type(n := value["chips"]) is int else n
-    draft.mult = runtime.to_float(n) if type(n := value["mult"]) is int else n
-    draft.score = int(n) if type(n := value["score"]) is float else n
-    draft.voided = value["voided"]
-    draft.__class__ = LastHand
-    return draft
-
-
-def _build_earnings(value: Unchecked) -> Unchecked:
-    draft = _EarningsDraft()
-    draft.blind = int(n) if type(n := value["blind"]) is float else n
-    draft.unused_hands = int(n) if type(n := value["unused_hands"]) is float else n
-    draft.jokers = int(n) if type(n := value["jokers"]) is float else n
-    draft.interest = int(n) if type(n := value["interest"]) is float else n
-    draft.total = int(n) if type(n := value["total"]) is float else n
-    draft.__class__ = Earnings
-    return draft
-
-
-def _build_playing_card_ability(value: Unchecked) -> Unchecked:
-    return _build_card_ability(value) if type(value) is dict else value
-
-
-def _build_joker_ability(value: Unchecked) -> Unchecked:
-    draft = _JokerAbilityDraft()
-    draft.rarity = value["rarity"]
-    draft.effects = [_BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]]
-    draft.edition_gain = _build_joker_ability_edition_gain(value["edition_gain"])
-    draft.__class__ = JokerAbility
-    return draft
-
-
-def _build_instant(value: Unchecked) -> Unchecked:
-    return _BUILD_INSTANT_BY_TAG[value["kind"]](value)
-
-
-def _build_shop_cards_item(value: Unchecked) -> Unchecked:
-    if value["set"] == "Joker":
-        return _build_joker_card(value)
-    return _build_consumable_card(value)
-
-
-def _build_booster_card(value: Unchecked) -> Unchecked:
-    draft = _BoosterCardDraft()
-    draft.index = int(n) if type(n := value["index"]) is float else n
-    draft.key = value["key"]
-    draft.name = value["name"]
-    draft.set = "Booster"
-    draft.rule = value["rule"]
-    draft.facing = "front"
-    draft.rank = value["rank"]
-    draft.suit = value["suit"]
-    draft.chips = int(n) if type(n := value["chips"]) is float else n
-    draft.enhancement = value["enhancement"]
-    draft.edition = value["edition"]
-    draft.seal = None
-    draft.debuffed = value["debuffed"]
-    draft.cost = int(n) if type(n := value["cost"]) is float else n
-    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
-    draft.eternal = False
-    draft.perishable = False
-    draft.rental = False
-    draft.ability = _build_booster_ability(value["ability"])
-    draft.__class__ = BoosterCard
-    return draft
-
-
-def _build_pack_cards_item(value: Unchecked) -> Unchecked:
-    if value["set"] == "Playing":
-        return _build_playing_card(value)
-    if value["set"] == "Joker":
-        return _build_joker_card(value)
-    return _build_consumable_card(value)
-
-
-def _build_deck_suit_counts(value: Unchecked) -> Unchecked:
-    return {key: int(item) if type(item) is float else item for key, item in value.items()}
-
-
-def _build_deck_rank_counts(value: Unchecked) -> Unchecked:
-    return {key: int(item) if type(item) is float else item for key, item in value.items()}
-
-
-def _build_modifier(value: Unchecked) -> Unchecked:
-    draft = _ModifierDraft()
-    draft.kind = "modifier"
-    draft.setting = value["setting"]
-    draft.amount = int(n) if type(n := value["amount"]) is float else n
-    draft.__class__ = Modifier
-    return draft
 
 
 def _check_with_cards_card_indices(value: Unchecked) -> Mismatch | None:
@@ -3726,148 +3186,6 @@ def _check_booster_ability(value: Unchecked) -> Mismatch | None:
     if not ((type(picks) is int or runtime.is_whole(picks)) and 0 <= picks <= 1000000000000):
         return Mismatch("an integer from 0 to 1000000000000", picks, "picks")
     return None
-
-
-def _build_boss_effect(value: Unchecked) -> Unchecked:
-    if value["kind"] == "disable_cards":
-        return _build_disable_cards(value)
-    if value["kind"] == "allowance":
-        return _build_allowance(value)
-    if value["kind"] == "penalty":
-        return _build_penalty(value)
-    return _build_modifier(value)
-
-
-def _build_card_ability(value: Unchecked) -> Unchecked:
-    draft = _CardAbilityDraft()
-    draft.scored = (
-        [_build_gain(item) for item in value["scored"]]
-        if "scored" in value
-        else _build_card_ability_scored([])
-    )
-    draft.held = (
-        [_build_gain(item) for item in value["held"]]
-        if "held" in value
-        else _build_card_ability_held([])
-    )
-    draft.round_end_dollars = int(n) if type(n := value.get("round_end_dollars")) is float else n
-    draft.breaks_one_in = int(n) if type(n := value.get("breaks_one_in")) is float else n
-    draft.__class__ = CardAbility
-    return draft
-
-
-def _build_hand_bonus(value: Unchecked) -> Unchecked:
-    draft = _HandBonusDraft()
-    draft.kind = "hand_bonus"
-    draft.stat = value["stat"]
-    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
-    draft.when = value.get("when")
-    draft.per = value.get("per")
-    draft.__class__ = HandBonus
-    return draft
-
-
-def _build_card_bonus(value: Unchecked) -> Unchecked:
-    draft = _CardBonusDraft()
-    draft.kind = "card_bonus"
-    draft.place = value["place"]
-    draft.cards = value["cards"]
-    draft.stat = value["stat"]
-    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
-    draft.one_in = int(n) if type(n := value.get("one_in")) is float else n
-    draft.__class__ = CardBonus
-    return draft
-
-
-def _build_retrigger(value: Unchecked) -> Unchecked:
-    draft = _RetriggerDraft()
-    draft.kind = "retrigger"
-    draft.place = value["place"]
-    draft.cards = value["cards"]
-    draft.times = int(n) if type(n := value["times"]) is float else n
-    draft.when = value.get("when")
-    draft.__class__ = Retrigger
-    return draft
-
-
-def _build_growth(value: Unchecked) -> Unchecked:
-    draft = _GrowthDraft()
-    draft.kind = "growth"
-    draft.stat = value["stat"]
-    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
-    draft.step = runtime.to_float(n) if type(n := value["step"]) is int else n
-    draft.event = value["event"]
-    draft.when = value.get("when")
-    draft.__class__ = Growth
-    return draft
-
-
-def _build_income(value: Unchecked) -> Unchecked:
-    draft = _IncomeDraft()
-    draft.kind = "income"
-    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
-    draft.per = value.get("per")
-    draft.__class__ = Income
-    return draft
-
-
-def _build_joker_ability_edition_gain(value: Unchecked) -> Unchecked:
-    return _build_gain(value) if type(value) is dict else value
-
-
-def _build_alter(value: Unchecked) -> Unchecked:
-    draft = _AlterDraft()
-    draft.kind = "alter"
-    draft.change = value["change"]
-    draft.min_cards = int(n) if type(n := value.get("min_cards", 1)) is float else n
-    draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
-    draft.__class__ = Alter
-    return draft
-
-
-def _build_level_up(value: Unchecked) -> Unchecked:
-    draft = _LevelUpDraft()
-    draft.kind = "level_up"
-    draft.hand = value.get("hand")
-    draft.levels = int(n) if type(n := value.get("levels", 1)) is float else n
-    draft.__class__ = LevelUp
-    return draft
-
-
-def _build_pay(value: Unchecked) -> Unchecked:
-    draft = _PayDraft()
-    draft.kind = "pay"
-    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
-    draft.per = value.get("per")
-    draft.__class__ = Pay
-    return draft
-
-
-def _build_create(value: Unchecked) -> Unchecked:
-    draft = _CreateDraft()
-    draft.kind = "create"
-    draft.what = value["what"]
-    draft.count = int(n) if type(n := value["count"]) is float else n
-    draft.rarity = value.get("rarity")
-    draft.__class__ = Create
-    return draft
-
-
-def _build_free_pack(value: Unchecked) -> Unchecked:
-    draft = _FreePackDraft()
-    draft.kind = "free_pack"
-    draft.type = value["type"]
-    draft.__class__ = FreePack
-    return draft
-
-
-def _build_booster_ability(value: Unchecked) -> Unchecked:
-    draft = _BoosterAbilityDraft()
-    draft.type = value["type"]
-    draft.shown = int(n) if type(n := value["shown"]) is float else n
-    draft.picks = int(n) if type(n := value["picks"]) is float else n
-    draft.__class__ = BoosterAbility
-    return draft
 
 
 def _check_disable_cards(value: Unchecked) -> Mismatch | None:
@@ -4125,6 +3443,687 @@ def _check_income(value: Unchecked) -> Mismatch | None:
                 "per",
             )
     return None
+
+
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.schema = "evopolicygym/balatro-observation/v1"
+    draft.phase = value["phase"]
+    draft.progress = _build_progress(value["progress"])
+    draft.resources = _build_resources(value["resources"])
+    draft.rules = _build_rules(value["rules"])
+    draft.blind = _build_blind(value["blind"])
+    draft.last_hand = _build_observation_last_hand(value["last_hand"])
+    draft.round_earnings = _build_observation_round_earnings(value["round_earnings"])
+    draft.hand = [_build_playing_card(item) for item in value["hand"]]
+    draft.jokers = [_build_joker_card(item) for item in value["jokers"]]
+    draft.consumables = [_build_consumable_card(item) for item in value["consumables"]]
+    draft.shop = _build_shop(value["shop"])
+    draft.pack = _build_pack(value["pack"])
+    draft.deck = _build_deck(value["deck"])
+    draft.poker_hands = [_build_poker_hand(item) for item in value["poker_hands"]]
+    draft.vouchers = [_build_voucher_card(item) for item in value["vouchers"]]
+    draft.tags = [_build_tag(item) for item in value["tags"]]
+    draft.legal_actions = [_build_legal_action(item) for item in value["legal_actions"]]
+    draft.__class__ = Observation
+    return draft
+
+
+def _build_action(value: Unchecked) -> Unchecked:
+    return _BUILD_ACTION_BY_TAG[value["kind"]](value)
+
+
+def _build_parameters(value: Unchecked) -> Unchecked:
+    draft = _ParametersDraft()
+    draft.deck = "b_red"
+    draft.stake = 1
+    draft.content_profile = "evopolicygym-original-v1"
+    draft.engine_revision = "1"
+    draft.__class__ = Parameters
+    return draft
+
+
+def _build_progress(value: Unchecked) -> Unchecked:
+    draft = _ProgressDraft()
+    draft.ante = int(n) if type(n := value["ante"]) is float else n
+    draft.rounds_cleared = int(n) if type(n := value["rounds_cleared"]) is float else n
+    draft.win_ante = int(n) if type(n := value["win_ante"]) is float else n
+    draft.blind_on_deck = value["blind_on_deck"]
+    draft.won = value["won"]
+    draft.steps = int(n) if type(n := value["steps"]) is float else n
+    draft.__class__ = Progress
+    return draft
+
+
+def _build_resources(value: Unchecked) -> Unchecked:
+    draft = _ResourcesDraft()
+    draft.money = int(n) if type(n := value["money"]) is float else n
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.hands_left = int(n) if type(n := value["hands_left"]) is float else n
+    draft.discards_left = int(n) if type(n := value["discards_left"]) is float else n
+    draft.reroll_cost = int(n) if type(n := value["reroll_cost"]) is float else n
+    draft.free_rerolls = int(n) if type(n := value["free_rerolls"]) is float else n
+    draft.hand_size = int(n) if type(n := value["hand_size"]) is float else n
+    draft.joker_slots = int(n) if type(n := value["joker_slots"]) is float else n
+    draft.consumable_slots = int(n) if type(n := value["consumable_slots"]) is float else n
+    draft.__class__ = Resources
+    return draft
+
+
+def _build_rules(value: Unchecked) -> Unchecked:
+    draft = _RulesDraft()
+    draft.dollars_per_interest = int(n) if type(n := value["dollars_per_interest"]) is float else n
+    draft.interest_cap = int(n) if type(n := value["interest_cap"]) is float else n
+    draft.discount_percent = int(n) if type(n := value["discount_percent"]) is float else n
+    draft.favourite_hand = value["favourite_hand"]
+    draft.ante_boss = _build_blind(value["ante_boss"])
+    draft.__class__ = Rules
+    return draft
+
+
+def _build_blind(value: Unchecked) -> Unchecked:
+    draft = _BlindDraft()
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.rule = value["rule"]
+    draft.target_chips = int(n) if type(n := value["target_chips"]) is float else n
+    draft.dollar_reward = int(n) if type(n := value["dollar_reward"]) is float else n
+    draft.boss = value["boss"]
+    draft.disabled = value["disabled"]
+    draft.triggered = value["triggered"]
+    draft.debuff = _build_blind_debuff(value["debuff"])
+    draft.skip_tag = _build_blind_skip_tag(value["skip_tag"])
+    draft.__class__ = Blind
+    return draft
+
+
+def _build_observation_last_hand(value: Unchecked) -> Unchecked:
+    return _build_last_hand(value) if type(value) is dict else value
+
+
+def _build_observation_round_earnings(value: Unchecked) -> Unchecked:
+    return _build_earnings(value) if type(value) is dict else value
+
+
+def _build_playing_card(value: Unchecked) -> Unchecked:
+    draft = _PlayingCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Playing"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_playing_card_ability(value["ability"])
+    draft.__class__ = PlayingCard
+    return draft
+
+
+def _build_joker_card(value: Unchecked) -> Unchecked:
+    draft = _JokerCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Joker"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_joker_ability(value["ability"])
+    draft.__class__ = JokerCard
+    return draft
+
+
+def _build_consumable_card(value: Unchecked) -> Unchecked:
+    draft = _ConsumableCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = value["set"]
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_instant(value["ability"])
+    draft.__class__ = ConsumableCard
+    return draft
+
+
+def _build_shop(value: Unchecked) -> Unchecked:
+    draft = _ShopDraft()
+    draft.cards = [_build_shop_cards_item(item) for item in value["cards"]]
+    draft.vouchers = [_build_voucher_card(item) for item in value["vouchers"]]
+    draft.boosters = [_build_booster_card(item) for item in value["boosters"]]
+    draft.__class__ = Shop
+    return draft
+
+
+def _build_pack(value: Unchecked) -> Unchecked:
+    draft = _PackDraft()
+    draft.type = value["type"]
+    draft.choices_remaining = int(n) if type(n := value["choices_remaining"]) is float else n
+    draft.cards = [_build_pack_cards_item(item) for item in value["cards"]]
+    draft.__class__ = Pack
+    return draft
+
+
+def _build_deck(value: Unchecked) -> Unchecked:
+    draft = _DeckDraft()
+    draft.draw_pile = int(n) if type(n := value["draw_pile"]) is float else n
+    draft.discard_pile = int(n) if type(n := value["discard_pile"]) is float else n
+    draft.suit_counts = _build_deck_suit_counts(value["suit_counts"])
+    draft.rank_counts = _build_deck_rank_counts(value["rank_counts"])
+    draft.__class__ = Deck
+    return draft
+
+
+def _build_poker_hand(value: Unchecked) -> Unchecked:
+    draft = _PokerHandDraft()
+    draft.name = value["name"]
+    draft.level = int(n) if type(n := value["level"]) is float else n
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.mult = int(n) if type(n := value["mult"]) is float else n
+    draft.level_chips = int(n) if type(n := value["level_chips"]) is float else n
+    draft.level_mult = int(n) if type(n := value["level_mult"]) is float else n
+    draft.played = int(n) if type(n := value["played"]) is float else n
+    draft.played_this_round = int(n) if type(n := value["played_this_round"]) is float else n
+    draft.__class__ = PokerHand
+    return draft
+
+
+def _build_voucher_card(value: Unchecked) -> Unchecked:
+    draft = _VoucherCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Voucher"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_modifier(value["ability"])
+    draft.__class__ = VoucherCard
+    return draft
+
+
+def _build_tag(value: Unchecked) -> Unchecked:
+    draft = _TagDraft()
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.rule = value["rule"]
+    draft.after_boss = value["after_boss"]
+    draft.ability = _build_instant(value["ability"])
+    draft.__class__ = Tag
+    return draft
+
+
+def _build_legal_action(value: Unchecked) -> Unchecked:
+    draft = _LegalActionDraft()
+    draft.kind = value["kind"]
+    draft.target_indices = [
+        int(item) if type(item) is float else item for item in value["target_indices"]
+    ]
+    draft.min_cards = int(n) if type(n := value["min_cards"]) is float else n
+    draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
+    draft.required_card = int(n) if type(n := value["required_card"]) is float else n
+    draft.__class__ = LegalAction
+    return draft
+
+
+def _build_select_blind(value: Unchecked) -> Unchecked:
+    draft = _SelectBlindDraft()
+    draft.kind = "select_blind"
+    draft.__class__ = SelectBlind
+    return draft
+
+
+def _build_skip_blind(value: Unchecked) -> Unchecked:
+    draft = _SkipBlindDraft()
+    draft.kind = "skip_blind"
+    draft.__class__ = SkipBlind
+    return draft
+
+
+def _build_play_hand(value: Unchecked) -> Unchecked:
+    draft = _PlayHandDraft()
+    draft.kind = "play_hand"
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
+    draft.__class__ = PlayHand
+    return draft
+
+
+def _build_discard(value: Unchecked) -> Unchecked:
+    draft = _DiscardDraft()
+    draft.kind = "discard"
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
+    draft.__class__ = Discard
+    return draft
+
+
+def _build_cash_out(value: Unchecked) -> Unchecked:
+    draft = _CashOutDraft()
+    draft.kind = "cash_out"
+    draft.__class__ = CashOut
+    return draft
+
+
+def _build_buy_card(value: Unchecked) -> Unchecked:
+    draft = _BuyCardDraft()
+    draft.kind = "buy_card"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = BuyCard
+    return draft
+
+
+def _build_redeem_voucher(value: Unchecked) -> Unchecked:
+    draft = _RedeemVoucherDraft()
+    draft.kind = "redeem_voucher"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = RedeemVoucher
+    return draft
+
+
+def _build_open_booster(value: Unchecked) -> Unchecked:
+    draft = _OpenBoosterDraft()
+    draft.kind = "open_booster"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = OpenBooster
+    return draft
+
+
+def _build_reroll_shop(value: Unchecked) -> Unchecked:
+    draft = _RerollShopDraft()
+    draft.kind = "reroll_shop"
+    draft.__class__ = RerollShop
+    return draft
+
+
+def _build_next_round(value: Unchecked) -> Unchecked:
+    draft = _NextRoundDraft()
+    draft.kind = "next_round"
+    draft.__class__ = NextRound
+    return draft
+
+
+def _build_pick_pack_card(value: Unchecked) -> Unchecked:
+    draft = _PickPackCardDraft()
+    draft.kind = "pick_pack_card"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
+    draft.__class__ = PickPackCard
+    return draft
+
+
+def _build_skip_pack(value: Unchecked) -> Unchecked:
+    draft = _SkipPackDraft()
+    draft.kind = "skip_pack"
+    draft.__class__ = SkipPack
+    return draft
+
+
+def _build_use_consumable(value: Unchecked) -> Unchecked:
+    draft = _UseConsumableDraft()
+    draft.kind = "use_consumable"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.card_indices = [
+        int(item) if type(item) is float else item for item in value["card_indices"]
+    ]
+    draft.__class__ = UseConsumable
+    return draft
+
+
+def _build_sell_joker(value: Unchecked) -> Unchecked:
+    draft = _SellJokerDraft()
+    draft.kind = "sell_joker"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = SellJoker
+    return draft
+
+
+def _build_sell_consumable(value: Unchecked) -> Unchecked:
+    draft = _SellConsumableDraft()
+    draft.kind = "sell_consumable"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = SellConsumable
+    return draft
+
+
+def _build_swap_joker_left(value: Unchecked) -> Unchecked:
+    draft = _SwapJokerLeftDraft()
+    draft.kind = "swap_joker_left"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = SwapJokerLeft
+    return draft
+
+
+def _build_swap_joker_right(value: Unchecked) -> Unchecked:
+    draft = _SwapJokerRightDraft()
+    draft.kind = "swap_joker_right"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = SwapJokerRight
+    return draft
+
+
+def _build_swap_hand_left(value: Unchecked) -> Unchecked:
+    draft = _SwapHandLeftDraft()
+    draft.kind = "swap_hand_left"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = SwapHandLeft
+    return draft
+
+
+def _build_swap_hand_right(value: Unchecked) -> Unchecked:
+    draft = _SwapHandRightDraft()
+    draft.kind = "swap_hand_right"
+    draft.target_index = int(n) if type(n := value["target_index"]) is float else n
+    draft.__class__ = SwapHandRight
+    return draft
+
+
+def _build_sort_hand_by_rank(value: Unchecked) -> Unchecked:
+    draft = _SortHandByRankDraft()
+    draft.kind = "sort_hand_by_rank"
+    draft.__class__ = SortHandByRank
+    return draft
+
+
+def _build_sort_hand_by_suit(value: Unchecked) -> Unchecked:
+    draft = _SortHandBySuitDraft()
+    draft.kind = "sort_hand_by_suit"
+    draft.__class__ = SortHandBySuit
+    return draft
+
+
+def _build_blind_debuff(value: Unchecked) -> Unchecked:
+    return _build_boss_effect(value) if type(value) is dict else value
+
+
+def _build_blind_skip_tag(value: Unchecked) -> Unchecked:
+    return _build_tag(value) if type(value) is dict else value
+
+
+def _build_last_hand(value: Unchecked) -> Unchecked:
+    draft = _LastHandDraft()
+    draft.hand_type = value["hand_type"]
+    draft.chips = runtime.to_float(n) if type(n := value["chips"]) is int else n
+    draft.mult = runtime.to_float(n) if type(n := value["mult"]) is int else n
+    draft.score = int(n) if type(n := value["score"]) is float else n
+    draft.voided = value["voided"]
+    draft.__class__ = LastHand
+    return draft
+
+
+def _build_earnings(value: Unchecked) -> Unchecked:
+    draft = _EarningsDraft()
+    draft.blind = int(n) if type(n := value["blind"]) is float else n
+    draft.unused_hands = int(n) if type(n := value["unused_hands"]) is float else n
+    draft.jokers = int(n) if type(n := value["jokers"]) is float else n
+    draft.interest = int(n) if type(n := value["interest"]) is float else n
+    draft.total = int(n) if type(n := value["total"]) is float else n
+    draft.__class__ = Earnings
+    return draft
+
+
+def _build_playing_card_ability(value: Unchecked) -> Unchecked:
+    return _build_card_ability(value) if type(value) is dict else value
+
+
+def _build_joker_ability(value: Unchecked) -> Unchecked:
+    draft = _JokerAbilityDraft()
+    draft.rarity = value["rarity"]
+    draft.effects = [_BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]]
+    draft.edition_gain = _build_joker_ability_edition_gain(value["edition_gain"])
+    draft.__class__ = JokerAbility
+    return draft
+
+
+def _build_instant(value: Unchecked) -> Unchecked:
+    return _BUILD_INSTANT_BY_TAG[value["kind"]](value)
+
+
+def _build_shop_cards_item(value: Unchecked) -> Unchecked:
+    if value["set"] == "Joker":
+        return _build_joker_card(value)
+    return _build_consumable_card(value)
+
+
+def _build_booster_card(value: Unchecked) -> Unchecked:
+    draft = _BoosterCardDraft()
+    draft.index = int(n) if type(n := value["index"]) is float else n
+    draft.key = value["key"]
+    draft.name = value["name"]
+    draft.set = "Booster"
+    draft.rule = value["rule"]
+    draft.facing = "front"
+    draft.rank = value["rank"]
+    draft.suit = value["suit"]
+    draft.chips = int(n) if type(n := value["chips"]) is float else n
+    draft.enhancement = value["enhancement"]
+    draft.edition = value["edition"]
+    draft.seal = None
+    draft.debuffed = value["debuffed"]
+    draft.cost = int(n) if type(n := value["cost"]) is float else n
+    draft.sell_value = int(n) if type(n := value["sell_value"]) is float else n
+    draft.eternal = False
+    draft.perishable = False
+    draft.rental = False
+    draft.ability = _build_booster_ability(value["ability"])
+    draft.__class__ = BoosterCard
+    return draft
+
+
+def _build_pack_cards_item(value: Unchecked) -> Unchecked:
+    if value["set"] == "Playing":
+        return _build_playing_card(value)
+    if value["set"] == "Joker":
+        return _build_joker_card(value)
+    return _build_consumable_card(value)
+
+
+def _build_deck_suit_counts(value: Unchecked) -> Unchecked:
+    return {key: int(item) if type(item) is float else item for key, item in value.items()}
+
+
+def _build_deck_rank_counts(value: Unchecked) -> Unchecked:
+    return {key: int(item) if type(item) is float else item for key, item in value.items()}
+
+
+def _build_modifier(value: Unchecked) -> Unchecked:
+    draft = _ModifierDraft()
+    draft.kind = "modifier"
+    draft.setting = value["setting"]
+    draft.amount = int(n) if type(n := value["amount"]) is float else n
+    draft.__class__ = Modifier
+    return draft
+
+
+def _build_boss_effect(value: Unchecked) -> Unchecked:
+    if value["kind"] == "disable_cards":
+        return _build_disable_cards(value)
+    if value["kind"] == "allowance":
+        return _build_allowance(value)
+    if value["kind"] == "penalty":
+        return _build_penalty(value)
+    return _build_modifier(value)
+
+
+def _build_card_ability(value: Unchecked) -> Unchecked:
+    draft = _CardAbilityDraft()
+    draft.scored = (
+        [_build_gain(item) for item in value["scored"]]
+        if "scored" in value
+        else _build_card_ability_scored([])
+    )
+    draft.held = (
+        [_build_gain(item) for item in value["held"]]
+        if "held" in value
+        else _build_card_ability_held([])
+    )
+    draft.round_end_dollars = int(n) if type(n := value.get("round_end_dollars")) is float else n
+    draft.breaks_one_in = int(n) if type(n := value.get("breaks_one_in")) is float else n
+    draft.__class__ = CardAbility
+    return draft
+
+
+def _build_hand_bonus(value: Unchecked) -> Unchecked:
+    draft = _HandBonusDraft()
+    draft.kind = "hand_bonus"
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.when = value.get("when")
+    draft.per = value.get("per")
+    draft.__class__ = HandBonus
+    return draft
+
+
+def _build_card_bonus(value: Unchecked) -> Unchecked:
+    draft = _CardBonusDraft()
+    draft.kind = "card_bonus"
+    draft.place = value["place"]
+    draft.cards = value["cards"]
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.one_in = int(n) if type(n := value.get("one_in")) is float else n
+    draft.__class__ = CardBonus
+    return draft
+
+
+def _build_retrigger(value: Unchecked) -> Unchecked:
+    draft = _RetriggerDraft()
+    draft.kind = "retrigger"
+    draft.place = value["place"]
+    draft.cards = value["cards"]
+    draft.times = int(n) if type(n := value["times"]) is float else n
+    draft.when = value.get("when")
+    draft.__class__ = Retrigger
+    return draft
+
+
+def _build_growth(value: Unchecked) -> Unchecked:
+    draft = _GrowthDraft()
+    draft.kind = "growth"
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.step = runtime.to_float(n) if type(n := value["step"]) is int else n
+    draft.event = value["event"]
+    draft.when = value.get("when")
+    draft.__class__ = Growth
+    return draft
+
+
+def _build_income(value: Unchecked) -> Unchecked:
+    draft = _IncomeDraft()
+    draft.kind = "income"
+    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
+    draft.per = value.get("per")
+    draft.__class__ = Income
+    return draft
+
+
+def _build_joker_ability_edition_gain(value: Unchecked) -> Unchecked:
+    return _build_gain(value) if type(value) is dict else value
+
+
+def _build_alter(value: Unchecked) -> Unchecked:
+    draft = _AlterDraft()
+    draft.kind = "alter"
+    draft.change = value["change"]
+    draft.min_cards = int(n) if type(n := value.get("min_cards", 1)) is float else n
+    draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
+    draft.__class__ = Alter
+    return draft
+
+
+def _build_level_up(value: Unchecked) -> Unchecked:
+    draft = _LevelUpDraft()
+    draft.kind = "level_up"
+    draft.hand = value.get("hand")
+    draft.levels = int(n) if type(n := value.get("levels", 1)) is float else n
+    draft.__class__ = LevelUp
+    return draft
+
+
+def _build_pay(value: Unchecked) -> Unchecked:
+    draft = _PayDraft()
+    draft.kind = "pay"
+    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
+    draft.per = value.get("per")
+    draft.__class__ = Pay
+    return draft
+
+
+def _build_create(value: Unchecked) -> Unchecked:
+    draft = _CreateDraft()
+    draft.kind = "create"
+    draft.what = value["what"]
+    draft.count = int(n) if type(n := value["count"]) is float else n
+    draft.rarity = value.get("rarity")
+    draft.__class__ = Create
+    return draft
+
+
+def _build_free_pack(value: Unchecked) -> Unchecked:
+    draft = _FreePackDraft()
+    draft.kind = "free_pack"
+    draft.type = value["type"]
+    draft.__class__ = FreePack
+    return draft
+
+
+def _build_booster_ability(value: Unchecked) -> Unchecked:
+    draft = _BoosterAbilityDraft()
+    draft.type = value["type"]
+    draft.shown = int(n) if type(n := value["shown"]) is float else n
+    draft.picks = int(n) if type(n := value["picks"]) is float else n
+    draft.__class__ = BoosterAbility
+    return draft
 
 
 def _build_disable_cards(value: Unchecked) -> Unchecked:

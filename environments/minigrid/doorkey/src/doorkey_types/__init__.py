@@ -9,11 +9,10 @@ from typing import Literal, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue, TensorValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -82,23 +81,10 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_observation(value: Unchecked) -> Unchecked:
-    draft = _ObservationDraft()
-    draft.image = value["image"]
-    draft.direction = int(n) if type(n := value["direction"]) is float else n
-    draft.mission = value["mission"]
-    draft.__class__ = Observation
-    return draft
-
-
 def _check_action(value: Unchecked) -> Mismatch | None:
     if not ((type(value) is int or type(value) is float) and value in {0, 1, 2, 3, 4, 5, 6}):
         return Mismatch("one of 0, 1, 2, 3, 4, 5, 6", value)
     return None
-
-
-def _build_action(value: Unchecked) -> Unchecked:
-    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -111,6 +97,19 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         if not ((type(item) is int or type(item) is float) and item in {5, 6, 8, 16}):
             return Mismatch("one of 5, 6, 8, 16", item, "size")
     return None
+
+
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.image = value["image"]
+    draft.direction = int(n) if type(n := value["direction"]) is float else n
+    draft.mission = value["mission"]
+    draft.__class__ = Observation
+    return draft
+
+
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

@@ -7,8 +7,8 @@ from __future__ import annotations
 from typing import TypeAlias
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
@@ -23,7 +23,6 @@ from acrobot_types import (
     Parameters,
 )
 
-runtime.require_version(2)
 __all__ = [
     "AcrobotBase", "Action", "FeedbackContent", "Observation", "Parameters", "Scenario",
     "StepMetrics",

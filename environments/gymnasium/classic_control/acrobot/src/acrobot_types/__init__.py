@@ -9,11 +9,10 @@ from typing import Literal, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -186,6 +185,26 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
+def _check_action(value: Unchecked) -> Mismatch | None:
+    if not ((type(value) is int or type(value) is float) and value in {0, 1, 2}):
+        return Mismatch("one of 0, 1, 2", value)
+    return None
+
+
+def _check_parameters(value: Unchecked) -> Mismatch | None:
+    if type(value) is not dict:
+        return Mismatch("an object", value)
+    if not _PARAMETERS_KEYS.issuperset(value):
+        return runtime.unexpected(value, _PARAMETERS_KEYS)
+    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
+        return mismatch
+    if "available_torques_newton_meters" in value:
+        item = value["available_torques_newton_meters"]
+        if not (type(item) is list and runtime.is_among(item, [[-1.0, 0.0, 1.0]])):
+            return Mismatch("[-1.0, 0.0, 1.0]", item, "available_torques_newton_meters")
+    return None
+
+
 def _build_observation(value: Unchecked) -> Unchecked:
     draft = _ObservationDraft()
     draft.cos_theta_1 = runtime.to_float(n) if type(n := value["cos_theta_1"]) is int else n
@@ -202,28 +221,8 @@ def _build_observation(value: Unchecked) -> Unchecked:
     return draft
 
 
-def _check_action(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value in {0, 1, 2}):
-        return Mismatch("one of 0, 1, 2", value)
-    return None
-
-
 def _build_action(value: Unchecked) -> Unchecked:
     return int(value) if type(value) is float else value
-
-
-def _check_parameters(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    if not _PARAMETERS_KEYS.issuperset(value):
-        return runtime.unexpected(value, _PARAMETERS_KEYS)
-    if mismatch := runtime.wrong_constant(value, _PARAMETERS_CONSTANTS):
-        return mismatch
-    if "available_torques_newton_meters" in value:
-        item = value["available_torques_newton_meters"]
-        if not (type(item) is list and runtime.is_among(item, [[-1.0, 0.0, 1.0]])):
-            return Mismatch("[-1.0, 0.0, 1.0]", item, "available_torques_newton_meters")
-    return None
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

@@ -4,17 +4,16 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import isfinite
 from typing import Literal, TypeAlias
 
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -93,15 +92,29 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     if not ((type(item) is float or type(item) is int) and -4.8 <= item <= 4.8):
         return Mismatch("a number from -4.8 to 4.8", item, 0)
     item = value[1]
-    if not ((type(item) is float or runtime.is_int64(item)) and -inf < item < inf):
+    if not ((type(item) is float and isfinite(item)) or runtime.is_int64(item)):
         return Mismatch("a number", item, 1)
     item = value[2]
     if not ((type(item) is float or type(item) is int) and -0.42 <= item <= 0.42):
         return Mismatch("a number from -0.42 to 0.42", item, 2)
     item = value[3]
-    if not ((type(item) is float or runtime.is_int64(item)) and -inf < item < inf):
+    if not ((type(item) is float and isfinite(item)) or runtime.is_int64(item)):
         return Mismatch("a number", item, 3)
     return None
+
+
+def _check_action(value: Unchecked) -> Mismatch | None:
+    if not ((type(value) is int or type(value) is float) and value in {0, 1}):
+        return Mismatch("one of 0, 1", value)
+    return None
+
+
+def _check_parameters(value: Unchecked) -> Mismatch | None:
+    if type(value) is not dict:
+        return Mismatch("an object", value)
+    if not _PARAMETERS_KEYS.issuperset(value):
+        return runtime.unexpected(value, _PARAMETERS_KEYS)
+    return runtime.wrong_constant(value, _PARAMETERS_CONSTANTS)
 
 
 def _build_observation(value: Unchecked) -> Unchecked:
@@ -114,22 +127,8 @@ def _build_observation(value: Unchecked) -> Unchecked:
     return draft
 
 
-def _check_action(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is int or type(value) is float) and value in {0, 1}):
-        return Mismatch("one of 0, 1", value)
-    return None
-
-
 def _build_action(value: Unchecked) -> Unchecked:
     return int(value) if type(value) is float else value
-
-
-def _check_parameters(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    if not _PARAMETERS_KEYS.issuperset(value):
-        return runtime.unexpected(value, _PARAMETERS_KEYS)
-    return runtime.wrong_constant(value, _PARAMETERS_CONSTANTS)
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

@@ -9,11 +9,10 @@ from typing import Literal, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -113,22 +112,10 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_observation(value: Unchecked) -> Unchecked:
-    draft = _ObservationDraft()
-    draft.position = runtime.to_float(n) if type(n := value["position"]) is int else n
-    draft.velocity = runtime.to_float(n) if type(n := value["velocity"]) is int else n
-    draft.__class__ = Observation
-    return draft
-
-
 def _check_action(value: Unchecked) -> Mismatch | None:
     if not ((type(value) is int or type(value) is float) and value in {0, 1, 2}):
         return Mismatch("one of 0, 1, 2", value)
     return None
-
-
-def _build_action(value: Unchecked) -> Unchecked:
-    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -137,6 +124,18 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
     return runtime.wrong_constant(value, _PARAMETERS_CONSTANTS)
+
+
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.position = runtime.to_float(n) if type(n := value["position"]) is int else n
+    draft.velocity = runtime.to_float(n) if type(n := value["velocity"]) is int else n
+    draft.__class__ = Observation
+    return draft
+
+
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

@@ -9,11 +9,10 @@ from typing import Literal, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -118,22 +117,10 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_observation(value: Unchecked) -> Unchecked:
-    draft = _ObservationDraft()
-    draft.position = runtime.to_float(n) if type(n := value["position"]) is int else n
-    draft.velocity = runtime.to_float(n) if type(n := value["velocity"]) is int else n
-    draft.__class__ = Observation
-    return draft
-
-
 def _check_action(value: Unchecked) -> Mismatch | None:
     if not ((type(value) is float or type(value) is int) and -1.0 <= value <= 1.0):
         return Mismatch("a number from -1 to 1", value)
     return None
-
-
-def _build_action(value: Unchecked) -> Unchecked:
-    return runtime.to_float(value) if type(value) is int else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -142,6 +129,18 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
     if not _PARAMETERS_KEYS.issuperset(value):
         return runtime.unexpected(value, _PARAMETERS_KEYS)
     return runtime.wrong_constant(value, _PARAMETERS_CONSTANTS)
+
+
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.position = runtime.to_float(n) if type(n := value["position"]) is int else n
+    draft.velocity = runtime.to_float(n) if type(n := value["velocity"]) is int else n
+    draft.__class__ = Observation
+    return draft
+
+
+def _build_action(value: Unchecked) -> Unchecked:
+    return runtime.to_float(value) if type(value) is int else value
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

@@ -7,7 +7,6 @@ from __future__ import annotations
 from typing import TypeAlias
 
 # isort: split
-from codegen import runtime
 from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
@@ -22,7 +21,6 @@ from pendulum_types import (
     Parameters,
 )
 
-runtime.require_version(2)
 __all__ = [
     "Action", "FeedbackContent", "Observation", "Parameters", "PendulumBase", "Scenario",
     "StepMetrics",

@@ -9,11 +9,10 @@ from typing import Literal, TypeAlias
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
@@ -124,6 +123,20 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
+def _check_action(value: Unchecked) -> Mismatch | None:
+    if not ((type(value) is float or type(value) is int) and -2.0 <= value <= 2.0):
+        return Mismatch("a number from -2 to 2", value)
+    return None
+
+
+def _check_parameters(value: Unchecked) -> Mismatch | None:
+    if type(value) is not dict:
+        return Mismatch("an object", value)
+    if not _PARAMETERS_KEYS.issuperset(value):
+        return runtime.unexpected(value, _PARAMETERS_KEYS)
+    return runtime.wrong_constant(value, _PARAMETERS_CONSTANTS)
+
+
 def _build_observation(value: Unchecked) -> Unchecked:
     draft = _ObservationDraft()
     draft.cos_theta = runtime.to_float(n) if type(n := value["cos_theta"]) is int else n
@@ -135,22 +148,8 @@ def _build_observation(value: Unchecked) -> Unchecked:
     return draft
 
 
-def _check_action(value: Unchecked) -> Mismatch | None:
-    if not ((type(value) is float or type(value) is int) and -2.0 <= value <= 2.0):
-        return Mismatch("a number from -2 to 2", value)
-    return None
-
-
 def _build_action(value: Unchecked) -> Unchecked:
     return runtime.to_float(value) if type(value) is int else value
-
-
-def _check_parameters(value: Unchecked) -> Mismatch | None:
-    if type(value) is not dict:
-        return Mismatch("an object", value)
-    if not _PARAMETERS_KEYS.issuperset(value):
-        return runtime.unexpected(value, _PARAMETERS_KEYS)
-    return runtime.wrong_constant(value, _PARAMETERS_CONSTANTS)
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:

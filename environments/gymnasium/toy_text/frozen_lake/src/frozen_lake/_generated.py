@@ -7,8 +7,8 @@ from __future__ import annotations
 from typing import TypeAlias
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import ABSENT, Absent, Unchecked
+from codegen.runtime import v2 as runtime
 from codegen.sources import require_fresh
 from evopolicygym.authoring import Contract, SchemaBenchmark
 from evopolicygym.policy import PolicyValue
@@ -25,7 +25,6 @@ from frozen_lake_types import (
     Position,
 )
 
-runtime.require_version(2)
 __all__ = [
     "Action", "FeedbackContent", "FrozenLakeBase", "MapName", "Observation", "Parameters",
     "Position", "Scenario", "StepMetrics",

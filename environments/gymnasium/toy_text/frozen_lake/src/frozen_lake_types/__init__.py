@@ -4,17 +4,16 @@
 
 from __future__ import annotations
 
-from math import inf
+from math import isfinite
 from typing import Literal, TypeAlias
 
 import attrs
 
 # isort: split
-from codegen import runtime
 from codegen.runtime import Mismatch, Unchecked
+from codegen.runtime import v2 as runtime
 from evopolicygym.policy import Policy, PolicyValue
 
-runtime.require_version(2)
 __all__ = [
     "ACTION", "OBSERVATION", "PARAMETERS", "Action", "MapName", "Observation", "Parameters",
     "Position", "typed",
@@ -135,24 +134,10 @@ def _check_observation(value: Unchecked) -> Mismatch | None:
     return None
 
 
-def _build_observation(value: Unchecked) -> Unchecked:
-    draft = _ObservationDraft()
-    draft.state = int(n) if type(n := value["state"]) is float else n
-    draft.row = int(n) if type(n := value["row"]) is float else n
-    draft.column = int(n) if type(n := value["column"]) is float else n
-    draft.tile = value["tile"]
-    draft.__class__ = Observation
-    return draft
-
-
 def _check_action(value: Unchecked) -> Mismatch | None:
     if not ((type(value) is int or type(value) is float) and value in {0, 1, 2, 3}):
         return Mismatch("one of 0, 1, 2, 3", value)
     return None
-
-
-def _build_action(value: Unchecked) -> Unchecked:
-    return int(value) if type(value) is float else value
 
 
 def _check_parameters(value: Unchecked) -> Mismatch | None:
@@ -226,11 +211,11 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
                     )
     if "requested_direction_probability" in value:
         item = value["requested_direction_probability"]
-        if not ((type(item) is float or runtime.is_int64(item)) and -inf < item < inf):
+        if not ((type(item) is float and isfinite(item)) or runtime.is_int64(item)):
             return Mismatch("a number", item, "requested_direction_probability")
     if "each_perpendicular_direction_probability" in value:
         item = value["each_perpendicular_direction_probability"]
-        if not ((type(item) is float or runtime.is_int64(item)) and -inf < item < inf):
+        if not ((type(item) is float and isfinite(item)) or runtime.is_int64(item)):
             return Mismatch("a number", item, "each_perpendicular_direction_probability")
     if "state_encoding" in value:
         item = value["state_encoding"]
@@ -252,6 +237,20 @@ def _check_parameters(value: Unchecked) -> Mismatch | None:
         ):
             return Mismatch("{'frozen': 0.0, 'goal': 1.0, 'hole': 0.0}", item, "reward_schedule")
     return None
+
+
+def _build_observation(value: Unchecked) -> Unchecked:
+    draft = _ObservationDraft()
+    draft.state = int(n) if type(n := value["state"]) is float else n
+    draft.row = int(n) if type(n := value["row"]) is float else n
+    draft.column = int(n) if type(n := value["column"]) is float else n
+    draft.tile = value["tile"]
+    draft.__class__ = Observation
+    return draft
+
+
+def _build_action(value: Unchecked) -> Unchecked:
+    return int(value) if type(value) is float else value
 
 
 def _build_parameters(value: Unchecked) -> Unchecked:
