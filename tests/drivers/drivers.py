@@ -1,0 +1,166 @@
+"""Every way to play an Episode. To add one, write a function under `@driver()`.
+
+A driver plays the Case's Policy on the Benchmark, and gives a Played or lets EvaluationError pass.
+"""
+
+from typing import NamedTuple
+
+import attrs
+import numpy
+
+from evopolicygym import EvaluationConfig, evaluate
+from evopolicygym.authoring import Step
+from evopolicygym.authoring.gymnasium import BenchmarkEnv
+from evopolicygym.episode import Episode, Rules
+from evopolicygym.policy import TensorValue
+from evopolicygym.trajectory import Recorder, Sample, Store, Transcript, replay, rollout
+from tests.drivers.benchmarks import EPISODE, FAILURE_RETURN, HORIZON, HandWritten
+from tests.evaluation.support import program
+
+DRIVERS = {}
+
+
+class Played(NamedTuple):
+    """An Episode's record, and its verdict."""
+
+    observations: list
+    actions: list
+    rewards: list
+    ending: str
+    """`terminated`, `truncated`, or the Policy's failure."""
+
+
+def driver(takes=lambda case: True):
+    """`takes` leaves out the Cases that cannot be put to this driver."""
+
+    def register(function):
+        DRIVERS[function.__name__] = function, takes
+        return function
+
+    return register
+
+
+def policy_of(case):
+    return eval(f"lambda observation: {case.policy}", {"numpy": numpy})
+
+
+def from_record(record):
+    steps = [each.step for each in record.transitions]
+    return Played(
+        [record.initial_observation, *(step.observation for step in steps)],
+        [each.action for each in record.transitions],
+        [step.reward for step in steps],
+        record.policy_failure or ("terminated" if steps[-1].terminated else "truncated"),
+    )
+
+
+def from_trajectory(trajectory):
+    column = trajectory.transitions.column
+    return Played(
+        [trajectory.initial_state, *column("observation")],
+        list(column("action")),
+        list(column("task")),
+        trajectory.failure or ("terminated" if column("terminated")[-1] else "truncated"),
+    )
+
+
+def stepped(benchmark, case, **options):
+    act = policy_of(case)
+    with Episode(Rules(benchmark, timeout_seconds=case.patience), EPISODE, **options) as episode:
+        observation = episode.reset()
+        while not episode.done:
+            if isinstance(step := episode.step(act(observation)), Step):
+                observation = step.observation
+        return episode.finish()
+
+
+def evaluated(benchmark, case, workers, on_record):
+    policy = program(f"return {case.policy}", "import numpy" * ("numpy" in case.policy))
+    config = EvaluationConfig(
+        episodes=workers, workers=workers, environment_timeout_seconds=case.patience
+    )
+    evaluate(policy, benchmark, config=config, on_record=on_record)
+
+
+def rolled_out(benchmark, case):
+    act = policy_of(case)
+    return rollout(
+        benchmark,
+        EPISODE,
+        lambda observation: Sample(act(observation)),
+        policy_version=0,
+        environment_timeout_seconds=case.patience,
+    )
+
+
+@driver()
+def bare_episode(benchmark, case):
+    return from_record(stepped(benchmark, case, keep_record=True).record)
+
+
+@driver()
+def episode_into_a_store(benchmark, case):
+    with Store("store.db", create=True) as store:
+        stepped(benchmark, case, sinks=[Transcript(benchmark, policy_version=0, store=store)])
+        [trajectory] = store
+    return from_trajectory(trajectory)
+
+
+@driver()
+def evaluate_into_a_store(benchmark, case):
+    with Store("store.db", create=True) as store:
+        with Recorder(store, benchmark) as recorder:
+            evaluated(benchmark, case, 1, recorder.on_record)
+        [trajectory] = store
+    return from_trajectory(trajectory)
+
+
+@driver()
+def evaluate_with_two_workers(benchmark, case):
+    records = []
+    evaluated(benchmark, case, 2, records.append)
+    first, second = map(from_record, records)
+    assert first == second
+    return second
+
+
+@driver()
+def rolling_out(benchmark, case):
+    return from_trajectory(rolled_out(benchmark, case))
+
+
+@driver()
+def replaying(benchmark, case):
+    """A faulty Benchmark is given the trajectory of one that lacks the fault."""
+    mended = HandWritten(attrs.evolve(case.variant, fault=None, ends_at=HORIZON))
+    trajectory = rolled_out(benchmark if isinstance(case.expected, Played) else mended, case)
+    assert replay(trajectory, benchmark, environment_timeout_seconds=case.patience) is None
+    return from_trajectory(trajectory)
+
+
+@driver(takes=lambda case: case.is_in_the_space)
+def gymnasium_view(benchmark, case):
+    """Gymnasium has no form for an action outside the space."""
+    env, act = BenchmarkEnv(benchmark, environment_timeout_seconds=case.patience), policy_of(case)
+    observation, _ = env.reset(seed=0)
+    observations, actions, rewards = [env.decode_observation(observation)], [], []
+    while True:
+        action = act(env.decode_observation(observation))
+        if isinstance(action, numpy.ndarray):
+            given, action = (
+                action.astype("float32"),
+                TensorValue.from_numpy(action.astype("float32")),
+            )
+        else:
+            given = env.encode_action(action)
+        observation, reward, terminated, truncated, info = env.step(given)
+        if info["termination_reason"] == "invalid_action":
+            assert sum(rewards) + reward == FAILURE_RETURN
+            return Played(observations, actions, rewards, "invalid_action")
+        observations.append(env.decode_observation(observation))
+        actions.append(action)
+        rewards.append(reward)
+        if terminated or truncated:
+            assert info["termination_reason"] == ("timeout" if truncated else None)
+            ending = "terminated" if terminated else "truncated"
+            return Played(observations, actions, rewards, ending)
