@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial, reduce
 from itertools import compress
-from operator import attrgetter, iadd, ne
+from operator import attrgetter, iadd, is_not
 from types import NoneType
 from typing import Any, Final, NamedTuple, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
@@ -34,9 +34,14 @@ _CONTAINERS: Final = frozenset({list, tuple, dict})
 
 def to_fields(record: object, apart: Collection[str] = ()) -> Fields:
     """The fields that are set, other than those that are kept `apart`."""
-    defaults, read, packers, _ = _layout(type(record))
+    defaults, compared, read, packers, _ = _layout(type(record))
     given = read(record)
-    fields = dict(compress(zip(defaults, given, strict=True), map(ne, given, defaults.values())))
+    fields = dict(
+        compress(zip(defaults, given, strict=True), map(is_not, given, defaults.values()))
+    )
+    for name in compared:
+        if name in fields and fields[name] == defaults[name]:
+            del fields[name]
     for name in apart:
         fields.pop(name, None)
     return _apply(packers, fields)
@@ -79,6 +84,8 @@ def _each(coder: _Coder, items: Collection[Any]) -> list[Any]:
 class _Layout(NamedTuple):
     defaults: Mapping[str, object]
     """For every field, in order; `attrs.NOTHING` where it is required."""
+    compared: tuple[str, ...]
+    """The fields that may equal their default without being that very object."""
     read: Callable[[object], tuple[Any, ...]]
     packers: Mapping[str, _Coder]
     unpackers: Mapping[str, _Coder]
@@ -91,6 +98,7 @@ def _make_layout(kind: type) -> _Layout:
     read = attrgetter(*defaults)
     return _Layout(
         defaults,
+        tuple(name for name, default in defaults.items() if default not in (None, attrs.NOTHING)),
         read if len(defaults) > 1 else lambda record: (read(record),),
         {name: pack for name, (pack, _) in coders.items() if pack},
         {name: unpack for name, (_, unpack) in coders.items() if unpack},

@@ -25,12 +25,13 @@ def _list(arguments: argparse.Namespace) -> int:
 
     With --json, print a summary of each trajectory.
     """
-    from evopolicygym._records.commands.trajectories import TrajectorySummary
     from evopolicygym.trajectory import read_summaries
 
     groups: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     for summary in read_summaries(arguments.source):
         if arguments.json:
+            from evopolicygym._records.commands.trajectories import TrajectorySummary
+
             _options.print_as(TrajectorySummary, summary)
         state = "consumed" if summary.consumed_by else summary.reward_status
         groups[summary.environment_version, summary.policy_version][printable(state)] += 1
@@ -53,11 +54,12 @@ def _import(arguments: argparse.Namespace) -> int:
 
     A trajectory that is in the store already is kept once.
     """
-    from evopolicygym._records.commands.trajectories import Added
     from evopolicygym.trajectory import import_trajectories
 
     result = import_trajectories(arguments.file, arguments.store)
     if arguments.json:
+        from evopolicygym._records.commands.trajectories import Added
+
         _options.print_as(Added, result)
     else:
         updated = f"; updated {result.updated:,}" if result.updated else ""
@@ -89,7 +91,6 @@ def _export(arguments: argparse.Namespace) -> int:
     verl     .verl.jsonl  token rows for verl
     sft      .sft.jsonl   messages and tools for TRL's SFT
     """
-    from evopolicygym._records.commands.trajectories import Exported
     from evopolicygym.trajectory import export_trajectories
 
     out = _STDOUT if arguments.out == "-" else arguments.out
@@ -98,6 +99,8 @@ def _export(arguments: argparse.Namespace) -> int:
     )
     with redirect_stdout(sys.stderr if out == _STDOUT else sys.stdout):
         if arguments.json:
+            from evopolicygym._records.commands.trajectories import Exported
+
             _options.print_as(Exported, result)
         else:
             skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""

@@ -104,7 +104,6 @@ def _stage(arguments: argparse.Namespace) -> int:
     Measured figures come with 95% intervals, every trajectory is replayed, and a gain that is
     within noise does not pass. Whatever the decision, the exit status is 0.
     """
-    from evopolicygym._records.commands.trajectories import Stage
     from evopolicygym.trajectory import recommend_agentic_stage
 
     figures, thresholds = (
@@ -119,6 +118,8 @@ def _stage(arguments: argparse.Namespace) -> int:
             raise InputError(f"--novel-success-gain is a share, such as 0.05 for 5%, not {gain:g}")
         verdict = recommend_agentic_stage(**figures, **thresholds)
         if arguments.json:
+            from evopolicygym._records.commands.trajectories import Stage
+
             _options.print_as(Stage, **verdict)
         else:
             print(f"{verdict['decision']}: {verdict['reason']}")
@@ -130,7 +131,6 @@ def _stage(arguments: argparse.Namespace) -> int:
 
 
 def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> None:
-    from evopolicygym._records.commands.trajectories import Stage
     from evopolicygym.statistics import Interval
     from evopolicygym.trajectory import measure_stage
 
@@ -151,6 +151,8 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
             file=sys.stderr,
         )
     if arguments.json:
+        from evopolicygym._records.commands.trajectories import Stage
+
         differences = [_replayed(*each) for each in evidence.differences]
         _options.print_as(Stage, evidence, **verdict, differences=differences)
         return

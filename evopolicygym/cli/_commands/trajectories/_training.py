@@ -35,11 +35,12 @@ def _returns(arguments: argparse.Namespace) -> int:
 
     A trajectory whose Policy failed, or that has no rewards yet, has an empty list.
     """
-    from evopolicygym._records.commands.trajectories import ActionReturn, Returns
     from evopolicygym.trajectory import read_returns
 
     for trajectory_id, rows in read_returns(arguments.source, arguments.gamma, arguments.bootstrap):
         if arguments.json:
+            from evopolicygym._records.commands.trajectories import ActionReturn, Returns
+
             items = [ActionReturn(row["step_index"], row["reward"], row["return"]) for row in rows]
             _options.print_json(Returns(trajectory_id, items))
         else:
@@ -81,7 +82,6 @@ def _add_admit(parser: argparse.ArgumentParser) -> None:
 
 def _admit(arguments: argparse.Namespace) -> int:
     """Say which trajectories an update may use, and why not. Nothing is consumed."""
-    from evopolicygym._records.commands.trajectories import Admission
     from evopolicygym.trajectory import read_assessments
 
     reasons: Counter[str] = Counter()
@@ -94,6 +94,8 @@ def _admit(arguments: argparse.Namespace) -> int:
         eligible, reason = verdict["eligible"], verdict["reason"]
         reasons[reason] += 1
         if arguments.json:
+            from evopolicygym._records.commands.trajectories import Admission
+
             _options.print_json(Admission(trajectory_id, eligible, reason))
         else:
             print(f"{printable(trajectory_id)}  {reason}")
