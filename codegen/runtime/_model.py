@@ -9,7 +9,6 @@ from typing import (
     Any,
     ClassVar,
     Final,
-    Generic,
     Self,
     TypeAlias,
     TypeVar,
@@ -23,7 +22,6 @@ from codegen.runtime._errors import Check, Mismatch, too_deep
 from codegen.runtime._numpy_values import unboxed
 
 _T = TypeVar("_T")
-_Owner = TypeVar("_Owner")
 
 Json: TypeAlias = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
 """Any JSON value."""
@@ -175,18 +173,6 @@ def unstructure(typed: object) -> Json:
     except RecursionError:
         raise too_deep(typed) from None
     return value
-
-
-if TYPE_CHECKING:
-
-    class computed(Generic[_Owner, _T]):
-        """`property`, typed so that a function defined elsewhere keeps its return type."""
-
-        def __init__(self, function: Callable[[_Owner], _T]) -> None: ...
-        def __get__(self, instance: _Owner, owner: type | None = None) -> _T: ...
-
-else:
-    computed = property
 
 
 @dataclass_transform(frozen_default=True)
