@@ -6,9 +6,9 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
+from evopolicygym._records import Confinement, EvaluationResult
 from evopolicygym.benchmark import BenchmarkSpec
 from evopolicygym.errors import FinishedEpisode
-from evopolicygym.results import Confinement, EvaluationResult
 from evopolicygym.statistics import mean_interval
 
 _MOST_DETAILS = 3
