@@ -105,4 +105,4 @@ def test_text_output_does_not_load_the_converter(line):
         "import sys; from evopolicygym.cli import main; main(sys.argv[1:]); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script, *line.split()], text=True)
-    assert not {"cattrs", "evopolicygym._records.commands"} & set(loaded.split())
+    assert not {"cattrs", "evopolicygym._records.commands_generated"} & set(loaded.split())

@@ -10,7 +10,7 @@ import attrs
 import minari
 import pytest
 
-from evopolicygym._records.commands import trajectories as printed
+from evopolicygym._records.commands_generated import trajectories as printed
 from evopolicygym.trajectory import (
     Reason,
     TrajectorySummary,

@@ -4,10 +4,10 @@ A module has a docstring, whose first line is shown in the list of commands; `EX
 `configure(parser)`; and `run(arguments)`, which returns the exit status or raises.
 
 What `--json` prints is defined in schemas/commands/NAME.schema.json, whose classes are generated
-into `_records/commands/NAME.py`. Import one only where it is printed, and give it to `print_as`:
+into `_records/commands_generated/NAME.py`. Import one only where it is printed, and give it to `print_as`:
 
     if arguments.json:
-        from evopolicygym._records.commands.new import Made
+        from evopolicygym._records.commands_generated.new import Made
 
         _options.print_as(Made, made)
 """

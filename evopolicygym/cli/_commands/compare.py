@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
             on_summary=advance,
         )
     if arguments.json:
-        from evopolicygym._records.commands.compare import Compared
+        from evopolicygym._records.commands_generated.compare import Compared
 
         spec, verdict = comparison.benchmark, summary.conclusion(comparison)
         sources = comparison, spec, comparison.config

@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
             spec = benchmark.spec
     except (EvaluationError, EvaluationInterrupted) as error:
         if arguments.json and not isinstance(error, InputError):
-            from evopolicygym._records.commands.evaluate import Unfinished
+            from evopolicygym._records.commands_generated.evaluate import Unfinished
 
             cause = str(error) if isinstance(error, EvaluationError) else "interrupted"
             _options.print_as(Unfinished, error, error=cause)
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
             print(_summary.unfinished_text(error.episodes, arguments.episodes), flush=True)
         raise
     if arguments.json:
-        from evopolicygym._records.commands.evaluate import Evaluated
+        from evopolicygym._records.commands_generated.evaluate import Evaluated
 
         interval = mean_interval(result.episode_scores)
         _options.print_as(Evaluated, result, result.feedback, recorded, interval=interval)

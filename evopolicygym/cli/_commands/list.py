@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     installed = installed_benchmarks()
     if arguments.json:
-        from evopolicygym._records.commands.list import Listed
+        from evopolicygym._records.commands_generated.list import Listed
 
         _options.print_json([Listed(*entry) for entry in installed])
     elif installed:

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
             toolkit=arguments.toolkit,
         )
     if arguments.json:
-        from evopolicygym._records.commands.new import Made
+        from evopolicygym._records.commands_generated.new import Made
 
         _options.print_as(Made, made)
         return 0

@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         episode=arguments.episode,
     )
     if arguments.json:
-        from evopolicygym._records.commands.report import Reported
+        from evopolicygym._records.commands_generated.report import Reported
 
         kind = "run" if report.run else "trajectories"
         _options.print_as(Reported, report, output=arguments.output, kind=kind)

@@ -104,7 +104,7 @@ def run(arguments: argparse.Namespace) -> int:
     with _options.stdout_to_stderr():
         stored = _run_jobs.perform(arguments)
     if arguments.json:
-        from evopolicygym._records.commands.run import Ran
+        from evopolicygym._records.commands_generated.run import Ran
 
         candidates = stored.validation and stored.validation.candidates
         _options.print_as(Ran, stored, benchmark_id=stored.benchmark.id, validation=candidates)

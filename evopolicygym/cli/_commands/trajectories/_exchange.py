@@ -30,7 +30,7 @@ def _list(arguments: argparse.Namespace) -> int:
     groups: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     for summary in read_summaries(arguments.source):
         if arguments.json:
-            from evopolicygym._records.commands.trajectories import TrajectorySummary
+            from evopolicygym._records.commands_generated.trajectories import TrajectorySummary
 
             _options.print_as(TrajectorySummary, summary)
         state = "consumed" if summary.consumed_by else summary.reward_status
@@ -58,7 +58,7 @@ def _import(arguments: argparse.Namespace) -> int:
 
     result = import_trajectories(arguments.file, arguments.store)
     if arguments.json:
-        from evopolicygym._records.commands.trajectories import Added
+        from evopolicygym._records.commands_generated.trajectories import Added
 
         _options.print_as(Added, result)
     else:
@@ -99,7 +99,7 @@ def _export(arguments: argparse.Namespace) -> int:
     )
     with redirect_stdout(sys.stderr if out == _STDOUT else sys.stdout):
         if arguments.json:
-            from evopolicygym._records.commands.trajectories import Exported
+            from evopolicygym._records.commands_generated.trajectories import Exported
 
             _options.print_as(Exported, result)
         else:

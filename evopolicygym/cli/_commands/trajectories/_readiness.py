@@ -13,7 +13,7 @@ from evopolicygym.cli._commands.trajectories._shared import Command, amount
 from evopolicygym.errors import InputError
 
 if TYPE_CHECKING:
-    from evopolicygym._records.commands.trajectories import Replayed
+    from evopolicygym._records.commands_generated.trajectories import Replayed
     from evopolicygym.trajectory import Difference
 
 _FIGURES = (
@@ -53,7 +53,7 @@ def _replay(arguments: argparse.Namespace) -> int:
 
 
 def _replayed(trajectory_id: str, difference: Difference | None) -> Replayed:
-    from evopolicygym._records.commands.trajectories import Replayed
+    from evopolicygym._records.commands_generated.trajectories import Replayed
     from evopolicygym._records.recasting import recast
 
     return recast(
@@ -118,7 +118,7 @@ def _stage(arguments: argparse.Namespace) -> int:
             raise InputError(f"--novel-success-gain is a share, such as 0.05 for 5%, not {gain:g}")
         verdict = recommend_agentic_stage(**figures, **thresholds)
         if arguments.json:
-            from evopolicygym._records.commands.trajectories import Stage
+            from evopolicygym._records.commands_generated.trajectories import Stage
 
             _options.print_as(Stage, **verdict)
         else:
@@ -151,7 +151,7 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
             file=sys.stderr,
         )
     if arguments.json:
-        from evopolicygym._records.commands.trajectories import Stage
+        from evopolicygym._records.commands_generated.trajectories import Stage
 
         differences = [_replayed(*each) for each in evidence.differences]
         _options.print_as(Stage, evidence, **verdict, differences=differences)

@@ -39,7 +39,7 @@ def _returns(arguments: argparse.Namespace) -> int:
 
     for trajectory_id, rows in read_returns(arguments.source, arguments.gamma, arguments.bootstrap):
         if arguments.json:
-            from evopolicygym._records.commands.trajectories import ActionReturn, Returns
+            from evopolicygym._records.commands_generated.trajectories import ActionReturn, Returns
 
             items = [ActionReturn(row["step_index"], row["reward"], row["return"]) for row in rows]
             _options.print_json(Returns(trajectory_id, items))
@@ -94,7 +94,7 @@ def _admit(arguments: argparse.Namespace) -> int:
         eligible, reason = verdict["eligible"], verdict["reason"]
         reasons[reason] += 1
         if arguments.json:
-            from evopolicygym._records.commands.trajectories import Admission
+            from evopolicygym._records.commands_generated.trajectories import Admission
 
             _options.print_json(Admission(trajectory_id, eligible, reason))
         else:
