@@ -22,6 +22,8 @@ from codegen._nodes import Choice, Kind, Node
 from codegen._shapes import is_scalar
 from codegen._views import UNEVALUATED, View
 
+_LONGEST_INLINE_SET = 60
+
 
 class Logic:
     def __init__(self, checks: Inliner) -> None:
@@ -101,14 +103,18 @@ class Logic:
             return []
         keys = "value" if view.kinds is Kind.OBJECT else "range(len(value))"
         return [
-            f"evaluated = {self._evaluated(view, atom, is_owner=True)}(value)",
+            f"evaluated = {self._evaluated(view, atom, is_owner=True)}",
             *block(
                 f"for key in {keys}", when(Test.comparing("key", "in", "evaluated").negated(), body)
             ),
         ]
 
     def _evaluated(self, view: View, node: Node, is_owner: bool = False) -> str:
-        """A function that gives the keys or indices which `node` evaluates in a valid value."""
+        """An expression for the keys or indices which `node` evaluates in a valid `value`."""
+        if view.views.is_static(node, view.kinds):
+            first, *rest = self._evaluated_body(view, node, is_owner)
+            if not rest:
+                return first.removeprefix("return ")
         name = snake_case(node.site.name) if node.site else "value"
 
         def write(name: str) -> Lines:
@@ -116,7 +122,7 @@ class Logic:
             return block(header, self._evaluated_body(view, node, is_owner))
 
         key = ("evaluated", node, view.kinds, is_owner)
-        return self._checks.scope.function(key, lambda: f"evaluated_by_{name}", write)
+        return self._checks.scope.function(key, lambda: f"evaluated_by_{name}", write) + "(value)"
 
     def _evaluated_body(self, view: View, node: Node, is_owner: bool) -> Lines:
         kind, views = view.kinds, view.views
@@ -126,6 +132,8 @@ class Logic:
         if kind is Kind.OBJECT:
             names = dict.fromkeys(repr(name) for atom in atoms for name in atom.properties)
             start = "{" + ", ".join(names) + "}" if names else "set()"
+            if len(start) > _LONGEST_INLINE_SET:
+                start = f"set({self._checks.scope.constant('evaluated', f'frozenset({start})')})"
             found = any_of(
                 self._checks.conditions.pattern(source, "key", "str(key)")
                 for atom in atoms
@@ -146,7 +154,7 @@ class Logic:
 
         def add(test: Test, *nodes: Node | None) -> Lines:
             kept = [node for node in nodes if node and views.closure(node)[0]]
-            return when(test, [f"evaluated |= {self._evaluated(view, n)}(value)" for n in kept])
+            return when(test, [f"evaluated |= {self._evaluated(view, each)}" for each in kept])
 
         for atom in atoms:
             for branch in atom.choice.branches if atom.choice else ():
