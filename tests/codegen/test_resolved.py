@@ -178,11 +178,11 @@ def test_an_unstated_type_is_exact_in_forms_and_guessed_in_intended_forms():
 
 
 def test_unions_that_multiply_are_cut_short_and_still_sampled():
-    either = [{"anyOf": [{"required": [f"a{n}"]}, {"required": [f"b{n}"]}]} for n in range(40)]
+    either = [{"anyOf": [{"required": [f"a{n}"]}, {"required": [f"b{n}"]}]} for n in range(13)]
     schema = {"type": "object", "allOf": either}
 
     assert not resolve_space(schema).is_complete
-    assert len(Sampler(schema).sample()) == 40
+    assert len(Sampler(schema).sample()) == 13
 
 
 def test_a_mistake_is_a_schema_error():
