@@ -127,6 +127,15 @@ def _remove(schema: dict[str, Unchecked], location: Location, index: Index) -> s
     return str(rest[0]) if rest else None
 
 
+def _refused_tags(error: ValidationError) -> dict[object, str]:
+    """The `$type` of each alternative that the value's own `$type` rules out, by its index."""
+    return {
+        inner.relative_schema_path[0]: str(inner.validator_value)
+        for inner in error.context
+        if inner.validator == "const" and list(inner.path) == ["$type"]
+    }
+
+
 def _explain(error: ValidationError) -> Iterator[tuple[Location, str, bool]]:
     location: Location = tuple(error.absolute_path)
     schema: Unchecked = error.schema
@@ -139,6 +148,21 @@ def _explain(error: ValidationError) -> Iterator[tuple[Location, str, bool]]:
         if found in ("dtype", "shape"):
             hint = "; it goes inside `tensor`"
         yield (*location, found), f"unknown keyword {found!r}{hint}", True
+    elif isinstance(found, dict) and "$type" in found and (tags := _refused_tags(error)):
+        # Of a PolicyValue's alternatives, the one to speak of is the one that the value names.
+        untagged = {e.relative_schema_path[0] for e in error.context if e.validator is None}
+        named = [
+            inner
+            for inner in error.context
+            if inner.relative_schema_path[0] not in {*tags, *untagged}
+            and (inner.path or inner.validator != "type")
+        ]
+        if not named:
+            cause = f"{show(found['$type'])} is not one of {', '.join(tags.values())}"
+            remedy = "an object with a `$type` of its own is written {$type: dict, entries}"
+            yield (*location, "$type"), f"{cause}; {remedy}", False
+        for inner in named:
+            yield from _explain(inner)
     elif error.context:
         # The alternative to speak of is one that the value at least has the type for.
         fitting = [e for e in error.context if e.path or e.validator != "type"] or error.context

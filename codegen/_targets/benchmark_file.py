@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from pathlib import Path
 
 import attrs
@@ -44,9 +43,7 @@ class TensorValue:
     data: bytes
 
     def __attrs_post_init__(self) -> None:
-        if not (known := re.fullmatch(r"bool|u?int(8|16|32|64)|float(16|32|64)", self.dtype)):
-            raise ValueError(f"there is no dtype {self.dtype!r}")
-        size = math.prod(self.shape) * int(known[1] or known[2] or 8) // 8
+        size = math.prod(self.shape) * int(self.dtype.lstrip("uintfloab") or 8) // 8
         if len(self.data) != size:
             raise ValueError(f"its shape needs {size} bytes, but it has {len(self.data)}")
 

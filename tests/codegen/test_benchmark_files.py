@@ -276,8 +276,12 @@ def test_a_fixture_wraps_an_object_that_has_a_type_key_of_its_own(generate):
 @pytest.mark.parametrize(
     ("action", "cause"),
     [
-        ("{$type: tuple}", "dict {entries}"),
-        ("{$type: tensor, dtype: banana, shape: [], base64: AA==}", "no dtype 'banana'"),
+        ("{$type: tuple}", "the key 'items' is missing"),
+        ("[{$type: set}]", "/0/$type: 'set' is not one of bytes, tuple, tensor, dict; "),
+        (
+            "{$type: tensor, dtype: banana, shape: [], base64: AA==}",
+            "dtype: 'banana' is not one of bool",
+        ),
         ("{$type: tensor, dtype: int16, shape: [1], base64: AA==}", "needs 2 bytes"),
     ],
 )
