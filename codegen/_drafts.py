@@ -79,6 +79,13 @@ HOLDS_SCHEMAS = HOLDS_SCHEMAS_BY_NAME | _words(
 )
 
 
+def draft_named(name: str | None) -> Draft:
+    by_name = {draft.name: draft for draft in DRAFTS}
+    if name is not None and str(name) not in by_name:
+        raise ValueError(f"draft must be one of {', '.join(by_name)}, not {name!r}")
+    return by_name[str(name)] if name else LATEST
+
+
 def draft_at(uri: str) -> Draft | None:
     """The draft that a `$schema` names, with either scheme and with or without its `#`."""
     address = uri.partition("://")[2].rstrip("#")

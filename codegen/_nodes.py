@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import attrs
@@ -157,6 +157,16 @@ class Node:
                 break
             node = node.parts[0]
         return found
+
+
+def descendants(nodes: Iterable[Node]) -> Iterator[Node]:
+    """These nodes and all that they lead to, each once."""
+    seen = set(nodes)
+    pending = list(seen)
+    for node in pending:
+        yield node
+        pending += (fresh := set(node.subschemas()) - seen)
+        seen |= fresh
 
 
 ANYTHING = Node()

@@ -17,9 +17,8 @@ from itertools import islice
 from typing import Literal, TypeAlias
 
 from codegen._compilation import room_to_recurse
-from codegen._emit.bounds import number_range
 from codegen._emit.checker import checker_of
-from codegen._nodes import KIND_OF_KEYWORD, NOTHING, Kind, Node, union
+from codegen._nodes import KIND_OF_KEYWORD, NOTHING, Kind, Node, descendants, union
 from codegen._tensors import Tensor, common_tensor
 from codegen._views import UNEVALUATED, View, Views
 from codegen.runtime import Check, Json, Unchecked
@@ -191,13 +190,7 @@ class Resolved(_Described):
     def asks_for(self, *kinds: Literal["tensor", "bytes", "tuple"]) -> bool:
         """Whether one of these keywords stands here, or anywhere inside."""
         wanted = [Kind[kind.upper()] for kind in kinds]
-        pending, seen = list(self._nodes), set(self._nodes)
-        for node in pending:
-            if node.kinds in wanted:
-                return True
-            pending += (fresh := set(node.subschemas()) - seen)
-            seen |= fresh
-        return False
+        return any(node.kinds in wanted for node in descendants(self._nodes))
 
 
 def _in_written_order(branch: _Branch) -> Iterable[FormKind]:
@@ -270,7 +263,7 @@ class Form(_Described):
                 return edge + is_exclusive
             return math.nextafter(edge, math.inf) if is_exclusive else float(edge)
 
-        low, high = number_range(self._view)
+        low, high = self._view.number_range
         return low and closed(*low), high and 0 - closed(-high.value, high.is_exclusive)
 
     @property
@@ -297,7 +290,7 @@ class Form(_Described):
             lows = [int(rule.get("minLength", 0)) for rule in view.limits("bytes")]
             highs = [int(rule["maxLength"]) for rule in view.limits("bytes") if "maxLength" in rule]
         elif self.kind == "tuple":
-            lows = highs = list(map(len, self._rows))
+            lows = highs = list(map(len, view.tuple_rows))
         elif self.kind == "array":
             low, high = view.length_range
             lows, highs = [low], [] if high is None else [high]
@@ -308,22 +301,18 @@ class Form(_Described):
 
     # Arrays and tuples
 
-    @property
-    def _rows(self) -> list[tuple[Node, ...]]:
-        return [atom.tuple_items for atom in self._view.atoms if atom.tuple_items is not None]
-
     @cached_property
     def prefix(self) -> Sequence[Resolved]:
         """The items that have schemas of their own: a tuple's, or `prefixItems`."""
         if self.kind == "tuple":
-            return tuple(map(self._of, zip(*self._rows, strict=False)))
+            return tuple(map(self._of, zip(*self._view.tuple_rows, strict=False)))
         return tuple(self._of(self._view.item_nodes(at)) for at in range(len(self._view.prefix)))
 
     @cached_property
     def items(self) -> Resolved:
         """Each item after the prefix."""
         if self.kind == "tuple":
-            return self._of([NOTHING] if self._rows else [])
+            return self._of([NOTHING] if self._view.tuple_rows else [])
         return self._of(self._view.item_nodes(len(self.prefix)) or self._unevaluated(Kind.ARRAY))
 
     def item(self, index: int) -> Resolved:

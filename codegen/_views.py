@@ -48,6 +48,13 @@ class Leftovers(NamedTuple):
     node: Node
 
 
+class Limit(NamedTuple):
+    """One end of a range of numbers."""
+
+    value: float
+    is_exclusive: bool
+
+
 class Views:
     """Makes and remembers the views of one run."""
 
@@ -187,6 +194,20 @@ class View:
         return int(max([0, *self.limits(f"min{noun}")])), None if highest is None else int(highest)
 
     @cached_property
+    def number_range(self) -> tuple[Limit | None, Limit | None]:
+        """The tightest lower and upper limits."""
+
+        def ends(inclusive: str, exclusive: str) -> list[Limit]:
+            keywords = (inclusive, exclusive)
+            return [Limit(end, word == exclusive) for word in keywords for end in self.limits(word)]
+
+        highs = ends("maximum", "exclusiveMaximum")
+        return (
+            max(ends("minimum", "exclusiveMinimum"), default=None),
+            min(highs, key=lambda end: (end.value, not end.is_exclusive), default=None),
+        )
+
+    @cached_property
     def enum(self) -> list[Unchecked] | None:
         if not (enums := self.limits("enum")):
             return None
@@ -208,7 +229,7 @@ class View:
         if kind not in self.kinds:
             return False
         if kind is Kind.TUPLE:
-            return any(atom.tuple_items is not None for atom in self.atoms)
+            return bool(self.tuple_rows)
         return any(
             kind in map(KIND_OF_KEYWORD.get, (*atom.limits, *atom.child))
             or (
@@ -260,11 +281,15 @@ class View:
         return shortest, min(ends + ([] if longest is None else [longest]), default=None)
 
     @cached_property
+    def tuple_rows(self) -> list[tuple[Node, ...]]:
+        """The items that each `tuple` keyword lists."""
+        return [atom.tuple_items for atom in self.atoms if atom.tuple_items is not None]
+
+    @cached_property
     def tuple_items(self) -> list[View]:
-        rows = [atom.tuple_items for atom in self.atoms if atom.tuple_items is not None]
-        if len(set(map(len, rows))) > 1:
+        if len(set(map(len, self.tuple_rows))) > 1:
             return [self.views.of([NOTHING])]
-        return [self.views.of(column) for column in zip(*rows, strict=True)]
+        return [self.views.of(column) for column in zip(*self.tuple_rows, strict=True)]
 
     # Objects
 

@@ -6,12 +6,11 @@ import functools
 import math
 
 from codegen._drafts import Dialect
-from codegen._emit.bounds import Bound, number_range
 from codegen._emit.scope import Scope, stem
 from codegen._emit.text import ALWAYS, NEVER, Test, all_of, any_of, literal
 from codegen._nodes import KIND_GROUPS, NO_KIND, Kind, kind_of
 from codegen._tensors import element_bounds
-from codegen._views import View
+from codegen._views import Limit, View
 from codegen.runtime import INT_MAX, INT_MIN, Unchecked
 
 _CLASSES = {
@@ -100,7 +99,7 @@ class Conditions:
 
     def _is_any_number(self, view: View) -> bool:
         return Kind.NUMBER in view.kinds and not (
-            any(number_range(view)) or view.limits("multipleOf")
+            any(view.number_range) or view.limits("multipleOf")
         )
 
     def _needs_no_type_test(self, view: View, group: Kind) -> bool:
@@ -150,7 +149,7 @@ class Conditions:
         return Test.comparing(value, "in", values)
 
     def _number(self, view: View, value: str, is_typed: bool) -> list[Test]:
-        low, high = number_range(view)
+        low, high = view.number_range
         is_int = Test.comparing(f"type({value})", "is", "int")
         is_float = Test.comparing(f"type({value})", "is", "float")
         is_int64 = Test.of(f"runtime.is_int64({value})")
@@ -204,7 +203,7 @@ class Conditions:
         return all_of(tests)
 
 
-def _bound(bound: Bound, whole_only: bool) -> str:
+def _bound(bound: Limit, whole_only: bool) -> str:
     """Python compares numbers of the same type fastest."""
     number = bound.value
     if abs(number) > _LARGEST_EXACT_FLOAT:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from codegen._emit.bounds import number_range
 from codegen._nodes import KIND_GROUPS, Kind
 from codegen._views import View
 from codegen.runtime import Unchecked, show
@@ -89,7 +88,7 @@ def _describe(view: View, kind: Kind) -> str:
 
 
 def _numbers(view: View) -> list[str]:
-    low, high = number_range(view)
+    low, high = view.number_range
     if low and high and not (low.is_exclusive or high.is_exclusive):
         limits = [f"from {low.value} to {high.value}"]
     else:

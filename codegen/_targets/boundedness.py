@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from codegen._emit.bounds import number_range
 from codegen._nodes import Kind, Node
 from codegen._problems import Problem
 from codegen._references import Site
@@ -18,7 +17,7 @@ def unbounded_parts(view: View, nodes: list[Node], site: Site) -> list[Problem]:
 
 
 def _has_crossed_bounds(view: View) -> bool:
-    low, high = number_range(view)
+    low, high = view.number_range
     ranges = [view.size_range(noun) for noun in ("Length", "Properties")] + [view.length_range]
     return bool(low and high and low.value > high.value) or any(
         longest is not None and shortest > longest for shortest, longest in ranges
@@ -73,8 +72,7 @@ class _Search:
         if Kind.BYTES in view.kinds and not any("maxLength" in r for r in view.limits("bytes")):
             yield lacks("these bytes may have any length", "bytes: {maxLength: 256}")
         if Kind.TUPLE in view.kinds:
-            nodes = [atom.tuple_items for atom in view.atoms if atom.tuple_items is not None]
-            for item, node in zip(view.tuple_items, nodes[0] if nodes else (), strict=False):
+            for item, node in zip(view.tuple_items, *view.tuple_rows[:1], strict=False):
                 yield from self.visit(item, [node], site)
         if Kind.ARRAY in view.kinds:
             longest = view.length_range[1]

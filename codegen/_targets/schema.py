@@ -5,23 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from codegen import _documents, _drafts, _metaschemas
+from codegen import _documents, _metaschemas
 from codegen._compilation import Compilation, room_to_recurse
 from codegen._documents import Document
-from codegen._drafts import Dialect, Draft
+from codegen._drafts import Dialect, draft_named
 from codegen._emit.module import Exports, Module
 from codegen._emit.text import block
-from codegen._nodes import Node
+from codegen._nodes import descendants
 from codegen._problems import Problem
 from codegen._references import Site
 from codegen._views import View
-
-
-def draft_named(name: str | None) -> Draft:
-    by_name = {draft.name: draft for draft in _drafts.DRAFTS}
-    if name is not None and str(name) not in by_name:
-        raise ValueError(f"draft must be one of {', '.join(by_name)}, not {name!r}")
-    return by_name[str(name)] if name else _drafts.LATEST
 
 
 def generate_from_value(
@@ -70,13 +63,8 @@ def _file_title(path: Path) -> str:
 
 
 def _files_reached(views: list[View]) -> int:
-    pending = [atom for view in views for atom in view.atoms]
-    seen: set[Node] = set(pending)
-    for node in pending:
-        fresh = set(node.subschemas()) - seen
-        seen |= fresh
-        pending += fresh
-    return len({node.site.document for node in seen if node.site})
+    nodes = descendants(atom for view in views for atom in view.atoms)
+    return len({node.site.document for node in nodes if node.site})
 
 
 def _views(compilation: Compilation, site: Site | bool) -> list[tuple[str, View]]:

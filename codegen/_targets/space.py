@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from codegen import _drafts
 from codegen._compilation import Compilation, room_to_recurse
 from codegen._documents import Document
-from codegen._drafts import Dialect, Draft
+from codegen._drafts import Dialect, Draft, draft_named
 from codegen._emit.checker import checker_of
 from codegen._nodes import Node
 from codegen._references import Site, Unresolved
@@ -32,8 +32,6 @@ def resolve_space(space: object, pointer: str) -> Resolved:
 def resolve_schema(
     schema: object, draft: str | None, resources: Mapping[str, object] | None
 ) -> Resolved:
-    from codegen._targets.schema import draft_named  # which loads every emitter
-
     compilation = Compilation(Dialect.JSON, resources)
     node = _read(compilation, Document("schema", "", schema), draft_named(draft))
     return Resolver(compilation.views).of([node])
