@@ -98,7 +98,7 @@ def publish_space(schema: dict[str, Unchecked]) -> dict[str, Unchecked]:
 
     `schema` must be a valid space. It is not changed, and the result may share parts with it.
     """
-    from codegen._json_form import published
+    from codegen._publishing import published
 
     result: dict[str, Unchecked] = published(schema)
     return result

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 import attrs
 
-from codegen import _documents, _drafts, _json_form
+from codegen import _documents, _drafts, _publishing
 from codegen._documents import Document, Location
 from codegen._drafts import Dialect, Draft
 from codegen._naming import pascal_case
@@ -209,8 +209,8 @@ class Index:
         keywords = site.draft.keywords
         if not self._extra_keywords:
             return keywords
-        if _json_form.has_json_form(site.schema):
-            keywords -= _json_form.KEYWORDS
+        if _publishing.has_json_form(site.schema):
+            keywords -= _publishing.KEYWORDS
         return keywords | self._extra_keywords
 
     def _draft(self, site: Site, uri: str) -> Draft:

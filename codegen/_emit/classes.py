@@ -1,7 +1,7 @@
 """The one writer of attrs classes.
 
-Every object schema becomes a class here. What differs is its body: `models` gives that of a class
-which is built from a checked plain value, and `records` that of one whose constructor converts.
+Every object schema becomes a class here. What differs is its body: `model_bodies` gives that of a
+class built from a checked plain value, and `record_bodies` that of one whose constructor converts.
 """
 
 from __future__ import annotations

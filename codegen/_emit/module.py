@@ -11,7 +11,7 @@ from codegen._emit.builders import Builders
 from codegen._emit.checks import Checks
 from codegen._emit.classes import Body, define, description
 from codegen._emit.formatter import SPLIT, format_module
-from codegen._emit.models import Models
+from codegen._emit.model_bodies import ModelBodies
 from codegen._emit.scope import Scope
 from codegen._emit.text import Lines, docstring
 from codegen._shapes import Struct, shape_of
@@ -46,9 +46,8 @@ class Module:
         self.scope.imported_class = self._imported_class
         self.checks = Checks(self.scope)
         self.builders = Builders(self.checks, self.annotations)
-        self.body: Callable[[View], Body] = Models(
-            self.checks, self.builders, self.annotations
-        ).body
+        bodies = ModelBodies(self.checks, self.builders, self.annotations)
+        self.body: Callable[[View], Body] = bodies.body
         self.imports: dict[str, str] = {}
         """The dotted path of each further name that the classes use."""
         self.preamble: Lines = []

@@ -9,9 +9,9 @@ from codegen import _documents, _drafts
 from codegen._compilation import Compilation
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotation, Term
-from codegen._emit.carriers import Carriers
 from codegen._emit.module import Module
-from codegen._emit.records import Records
+from codegen._emit.record_bodies import RecordBodies
+from codegen._emit.record_fields import FieldTypes
 from codegen._references import Site
 from codegen._views import View
 from codegen._wiring import Wiring
@@ -66,13 +66,13 @@ def _render(
     path: Path, home: str, types: dict[str, View], homes: Mapping[View, str], wiring: Wiring
 ) -> str:
     module = Module(Dialect.RECORD)
-    carriers = Carriers(module, home, wiring, homes)
-    module.body = Records(module, carriers).body
+    field_types = FieldTypes(module, home, wiring, homes)
+    module.body = RecordBodies(module, field_types).body
     for name, view in types.items():
         module.annotations.names[view] = name
         if view.declares_properties:
             module.annotations.classes.append(view)
         else:
-            members = carriers.spelt(view, name).type.split(" | ")
+            members = field_types.spelt(view, name).type.split(" | ")
             module.annotations.aliases[view] = Annotation(tuple(map(Term, members)))
     return module.render(f"The records of {path.name}.", [], [], _IMPORTS)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from codegen._emit.carriers import NULL, Carrier, Carriers, either
 from codegen._emit.classes import Body, Declaration, annotated, attribute_names, required_first
 from codegen._emit.module import Module
+from codegen._emit.record_fields import NULL, FieldType, FieldTypes, either
 from codegen._emit.text import ALWAYS, Lines, block, docstring, literal, unless
 from codegen._naming import snake_case
 from codegen._nodes import Kind, Node
@@ -22,22 +22,22 @@ class _Member(NamedTuple):
 
     key: str
     name: str
-    carrier: Carrier
+    field_type: FieldType
     description: Lines
     role: str = "field"
     default: str | None = None
     is_omitted: bool = False
 
 
-class Records:
-    def __init__(self, module: Module, carriers: Carriers) -> None:
+class RecordBodies:
+    def __init__(self, module: Module, field_types: FieldTypes) -> None:
         self._module = module
-        self._carriers = carriers
+        self._field_types = field_types
         self._type_variables: set[str] = set()
         module.preamble.append("_bind_setattr = object.__setattr__.__get__")
 
     def body(self, view: View) -> Body:
-        record, wiring = self._module.annotations.names[view], self._carriers.wiring
+        record, wiring = self._module.annotations.names[view], self._field_types.wiring
         options = wiring.at(view.site)
         wanted = {
             key: wiring.of(*nodes).get("name") or snake_case(key)
@@ -47,9 +47,9 @@ class Records:
         members = [self._member(record, view, key, names[key]) for key in wanted]
         fields = [member for member in members if member.role == "field"]
         is_keyword_only = options.get("keyword_only", False)
-        bases = self._carriers.imported(options.get("rules", "")) or "runtime.Record"
+        bases = self._field_types.imported(options.get("rules", "")) or "runtime.Record"
         decorator = f"attrs.frozen(init=False{', kw_only=True' * is_keyword_only})"
-        stems = [field.carrier.type.removesuffix(" | None") for field in fields]
+        stems = [field.field_type.type.removesuffix(" | None") for field in fields]
         if variables := [stem for stem in stems if stem in self._type_variables]:
             decorator, bases = "runtime.generic_record", f"{bases}, Generic[{', '.join(variables)}]"
         declarations = [self._declaration(member) for member in members if member.role != "derived"]
@@ -57,17 +57,20 @@ class Records:
         return Body(bases, declarations, methods, decorator, is_keyword_only)
 
     def _declaration(self, member: _Member) -> Declaration:
-        kind = member.carrier.type
+        kind = member.field_type.type
         if member.role == "tag":
-            kind = f"{self._carriers.imported('typing.ClassVar')}[{kind}]"
+            kind = f"{self._field_types.imported('typing.ClassVar')}[{kind}]"
         return Declaration(member.name, kind, member.default, member.description)
 
     def _member(self, record: str, owner: View, key: str, name: str) -> _Member:
         nodes, view = owner.property_nodes[key], owner.properties[key]
-        options, shared = self._carriers.wiring.of(*nodes), self._carriers.wiring.at(owner.site)
-        carrier = self._carriers.of(view, nodes, f"{record}.{name}")
+        options, shared = (
+            self._field_types.wiring.of(*nodes),
+            self._field_types.wiring.at(owner.site),
+        )
+        field_type = self._field_types.of(view, nodes, f"{record}.{name}")
         texts, defaults = annotated(nodes, "description"), annotated(nodes, "default")
-        member = _Member(key, name, carrier, docstring(next(iter(texts), None)))
+        member = _Member(key, name, field_type, docstring(next(iter(texts), None)))
         if any(annotated(nodes, "readOnly")):
             return member._replace(role="derived")
         if key in owner.required and (constants := annotated(nodes, "const")):
@@ -80,19 +83,19 @@ class Records:
         elif key not in owner.required:
             member = member._replace(default="None", is_omitted=True)
             if Kind.NULL not in view.kinds:
-                member = member._replace(carrier=either([carrier, NULL]))
+                member = member._replace(field_type=either([field_type, NULL]))
         if variable := options.get("typevar"):
             self._type_variables.add(variable)
             self._module.preamble.append(
-                f"{variable} = TypeVar({variable!r}, covariant=True, default={carrier.type})"
+                f"{variable} = TypeVar({variable!r}, covariant=True, default={field_type.type})"
             )
             kind = f"{variable} | None" if member.default == "None" else variable
-            member = member._replace(carrier=member.carrier._replace(type=kind, accepts=kind))
+            member = member._replace(field_type=member.field_type._replace(type=kind, accepts=kind))
         return member
 
     def _default(self, name: str, value: object) -> str:
         if isinstance(value, dict):
-            proxy = self._carriers.imported("types.MappingProxyType")
+            proxy = self._field_types.imported("types.MappingProxyType")
             constant = self._module.annotations.namespace.claim(f"_DEFAULT_{name.upper()}")
             self._module.preamble.append(f"{constant} = {proxy}[str, Unchecked]({literal(value)})")
             return constant
@@ -101,20 +104,20 @@ class Records:
     def _constructor(
         self, record: str, view: View, fields: list[_Member], options: dict[str, Unchecked]
     ) -> Lines:
-        arguments = [Declaration(f.name, f.carrier.accepts, f.default, []) for f in fields]
+        arguments = [Declaration(f.name, f.field_type.accepts, f.default, []) for f in fields]
         parameters = ["self", "*"] if options.get("keyword_only") and fields else ["self"]
         for name, kind, default, _ in arguments if "*" in parameters else required_first(arguments):
             parameters.append(f"{name}: {kind}" + (f" = {default}" if default else ""))
         body = ["_set = _bind_setattr(self)"] if fields else []
-        for _, name, carrier, *_ in fields:
-            value = carrier.convert(name)
-            if value != name and carrier.test(name) != ALWAYS:
+        for _, name, field_type, *_ in fields:
+            value = field_type.convert(name)
+            if value != name and field_type.test(name) != ALWAYS:
                 body.append(f"{name}_: Unchecked = {value}")
                 value = f"{name}_"
             refusal = (
-                f"raise runtime.FieldError({f'{record}.{name}'!r}, {carrier.expected!r}, {name})"
+                f"raise runtime.FieldError({f'{record}.{name}'!r}, {field_type.expected!r}, {name})"
             )
-            body += [*unless(carrier.test(value), refusal), f"_set({name!r}, {value})"]
+            body += [*unless(field_type.test(value), refusal), f"_set({name!r}, {value})"]
         body += self._conditions(record, view, fields)
         if "rules" in options:
             body.append("self._check()")
@@ -139,7 +142,7 @@ class Records:
 
 
 def _json_form(view: View, members: list[_Member]) -> Lines:
-    types = "{" + ", ".join(f"{each.key!r}: {each.carrier.json}" for each in members) + "}"
+    types = "{" + ", ".join(f"{each.key!r}: {each.field_type.json}" for each in members) + "}"
     particulars = {
         "names": {each.key: each.name for each in members if each.name != each.key},
         "omitted": tuple(each.key for each in members if each.is_omitted),

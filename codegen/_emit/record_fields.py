@@ -19,7 +19,7 @@ from codegen._wiring import Wiring
 _DOTTED_NAME = re.compile(r"\b(?:[A-Za-z_]\w*\.)+[A-Za-z_]\w*")
 
 
-class Carrier(NamedTuple):
+class FieldType(NamedTuple):
     type: str
     accepts: str
     """The type of the constructor's argument."""
@@ -31,7 +31,7 @@ class Carrier(NamedTuple):
     """Gives an expression for the converted value."""
 
 
-class Carriers:
+class FieldTypes:
     def __init__(
         self, module: Module, name: str, wiring: Wiring, homes: Mapping[View, str]
     ) -> None:
@@ -57,31 +57,33 @@ class Carriers:
 
         return _DOTTED_NAME.sub(shorten, text)
 
-    def of(self, view: View, nodes: list[Node], field: str) -> Carrier:
+    def of(self, view: View, nodes: list[Node], field: str) -> FieldType:
         options = self.wiring.of(*nodes)
         if "type" in options:
             name = self.imported(options["type"])
             json = "" if "to_json" in options else self.described(view, field).json
-            carrier = _instance(name)._replace(json=json)
+            field_type = _instance(name)._replace(json=json)
             if "converter" in options:
-                carrier = carrier._replace(test=lambda _: ALWAYS)
+                field_type = field_type._replace(test=lambda _: ALWAYS)
         else:
-            carrier = self.described(view, field)
+            field_type = self.described(view, field)
         if "converter" in options:
             converter = self.imported(options["converter"])
-            carrier = carrier._replace(convert=lambda value: f"{converter}({value})")
+            field_type = field_type._replace(convert=lambda value: f"{converter}({value})")
         if "to_json" in options:
             functions = self.imported(f"{options['to_json']}, {options['from_json']}")
             annotated = self.imported("typing.Annotated")
-            alias = f"{annotated}[{carrier.type}, Codec({functions})]"
-            hint = f"Json{pascal_case(carrier.type.partition('[')[0])}"
-            carrier = carrier._replace(json=self._module.scope.table(hint, "TypeAlias", alias))
+            alias = f"{annotated}[{field_type.type}, Codec({functions})]"
+            hint = f"Json{pascal_case(field_type.type.partition('[')[0])}"
+            field_type = field_type._replace(
+                json=self._module.scope.table(hint, "TypeAlias", alias)
+            )
         if "accepts" in options:
-            carrier = carrier._replace(accepts=self.imported(options["accepts"]))
-        return carrier
+            field_type = field_type._replace(accepts=self.imported(options["accepts"]))
+        return field_type
 
-    def described(self, view: View, field: str) -> Carrier:
-        """The carrier that the schema alone gives."""
+    def described(self, view: View, field: str) -> FieldType:
+        """The field type that the schema alone gives."""
         if view not in self._homes:
             return self.spelt(view, field)
         name = self.imported(self._homes[view])
@@ -89,10 +91,10 @@ class Carriers:
             return _instance(name)
         return self.spelt(view, field)._replace(type=name, accepts=name)
 
-    def spelt(self, view: View, field: str) -> Carrier:
-        """The carrier of a view, without the name that it may have."""
+    def spelt(self, view: View, field: str) -> FieldType:
+        """The field type of a view, without the name that it may have."""
         if view.is_anything:
-            return Carrier("Json", "Json", "object", lambda _: ALWAYS, "anything")
+            return FieldType("Json", "Json", "object", lambda _: ALWAYS, "anything")
         if len(view.atoms) == 1 and (choice := view.atoms[0].choice):
             return either([self.of(view.views.of([n]), [n], field) for n in choice.branches])
         for container in (Kind.ARRAY, Kind.OBJECT):
@@ -104,7 +106,7 @@ class Carriers:
             return self._mapping(view, field)
         name = str(self._module.annotations.leaf(view))
         json = self.imported(self._homes[view]) if view in self._homes else name
-        carrier = Carrier(
+        field_type = FieldType(
             name,
             name,
             json,
@@ -112,12 +114,12 @@ class Carriers:
             wording.describe(view),
         )
         if Kind.FRACTION not in view.kinds:
-            return carrier
-        return carrier._replace(
+            return field_type
+        return field_type._replace(
             accepts=name.replace("float", "SupportsFloat"), convert="runtime.to_real({})".format
         )
 
-    def _tuple(self, view: View, field: str) -> Carrier:
+    def _tuple(self, view: View, field: str) -> FieldType:
         item = self.of(view.items, view.children("items"), field)
         is_distinct = bool(view.limits("uniqueItems"))
 
@@ -131,7 +133,7 @@ class Carriers:
             return all_of([size, _every(item, value), distinct])
 
         amount = wording.amount(*view.length_range, "item") or "items"
-        return Carrier(
+        return FieldType(
             f"tuple[{item.type}, ...]",
             f"Iterable[{item.accepts}]",
             f"tuple[{item.json}, ...]",
@@ -140,7 +142,7 @@ class Carriers:
             convert,
         )
 
-    def _mapping(self, view: View, field: str) -> Carrier:
+    def _mapping(self, view: View, field: str) -> FieldType:
         if view.declares_properties:
             assert view.site
             cause = (
@@ -156,7 +158,7 @@ class Carriers:
                 entries if each == "item" else f"{{key: {each} for key, item in {entries}.items()}}"
             )
 
-        return Carrier(
+        return FieldType(
             f"{mapping}[str, {item.type}]",
             f"{mapping}[str, {item.accepts}]",
             f"{mapping}[str, {item.json}]",
@@ -166,34 +168,34 @@ class Carriers:
         )
 
 
-NULL = Carrier("None", "None", "None", lambda value: Test.comparing(value, "is", "None"), "null")
+NULL = FieldType("None", "None", "None", lambda value: Test.comparing(value, "is", "None"), "null")
 
 
-def either(carriers: list[Carrier]) -> Carrier:
-    converting = [carrier for carrier in carriers if carrier.convert is not str]
-    is_optional = any(carrier.type == "None" for carrier in carriers)
+def either(members: list[FieldType]) -> FieldType:
+    converting = [each for each in members if each.convert is not str]
+    is_optional = any(each.type == "None" for each in members)
 
     def convert(value: str) -> str:
         converted = converting[0].convert(value)
         return f"None if {value} is None else {converted}" if is_optional else converted
 
-    cheapest_first = sorted(carriers, key=lambda carrier: carrier.type != "None")
-    return Carrier(
-        " | ".join(carrier.type for carrier in carriers),
-        " | ".join(carrier.accepts for carrier in carriers),
-        " | ".join(carrier.json for carrier in carriers),
-        lambda value: any_of(carrier.test(value) for carrier in cheapest_first),
-        " or ".join(carrier.expected for carrier in carriers),
+    cheapest_first = sorted(members, key=lambda each: each.type != "None")
+    return FieldType(
+        " | ".join(each.type for each in members),
+        " | ".join(each.accepts for each in members),
+        " | ".join(each.json for each in members),
+        lambda value: any_of(each.test(value) for each in cheapest_first),
+        " or ".join(each.expected for each in members),
         convert if converting else str,
     )
 
 
-def _instance(name: str) -> Carrier:
-    return Carrier(
+def _instance(name: str) -> FieldType:
+    return FieldType(
         name, name, name, lambda value: Test.comparing(f"type({value})", "is", name), name
     )
 
 
-def _every(item: Carrier, items: str) -> Test:
+def _every(item: FieldType, items: str) -> Test:
     test = item.test("item")
     return ALWAYS if test == ALWAYS else Test.of(f"all({test.yes} for item in {items})")

@@ -15,7 +15,7 @@ from codegen._shapes import Struct, is_simple_list, shape_of
 from codegen._views import View
 
 
-class Models:
+class ModelBodies:
     def __init__(self, checks: Checks, builders: Builders, annotations: Annotations) -> None:
         self._checks = checks
         self._builders = builders
