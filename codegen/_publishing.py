@@ -7,9 +7,8 @@ this compiler ignores. Publishing does not load the compiler, since every evalua
 
 from __future__ import annotations
 
-import math
-
 from codegen import _drafts
+from codegen._tensors import byte_size
 from codegen.runtime import Unchecked
 
 KEYWORDS = frozenset({"type", "properties", "required", "additionalProperties"})
@@ -57,7 +56,7 @@ def _fields(carrier: str, rule: Unchecked) -> dict[str, Unchecked]:
     if carrier == "bytes":
         return {"base64": _base64(rule)}
     shape = list(map(int, rule["shape"]))
-    size = math.prod(shape) * int(rule["dtype"].lstrip("uintfloab") or 8) // 8
+    size = byte_size(rule["dtype"], shape)
     data = _base64({"minLength": size, "maxLength": size})
     return {"dtype": {"const": rule["dtype"]}, "shape": {"const": shape}, "base64": data}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from codegen.runtime import Unchecked
@@ -22,6 +23,10 @@ class Tensor(NamedTuple):
     shape: tuple[int, ...]
     minimum: Bound
     maximum: Bound
+
+
+def byte_size(dtype: str, shape: Iterable[int]) -> int:
+    return math.prod(shape) * int(dtype.lstrip("uintfloab") or 8) // 8
 
 
 def _range(dtype: str) -> tuple[float, float]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from pathlib import Path
 
 import attrs
@@ -21,6 +20,7 @@ from codegen._references import Site
 from codegen._resolved import Resolver
 from codegen._shapes import Struct, shape_of
 from codegen._targets.boundedness import unbounded_parts
+from codegen._tensors import byte_size
 from codegen._views import View
 from codegen.runtime import Unchecked, from_tagged
 
@@ -43,7 +43,7 @@ class TensorValue:
     data: bytes
 
     def __attrs_post_init__(self) -> None:
-        size = math.prod(self.shape) * int(self.dtype.lstrip("uintfloab") or 8) // 8
+        size = byte_size(self.dtype, self.shape)
         if len(self.data) != size:
             raise ValueError(f"its shape needs {size} bytes, but it has {len(self.data)}")
 
