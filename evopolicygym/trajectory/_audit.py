@@ -59,10 +59,13 @@ def read_assessments(
 
 
 def read_replays(
-    source: StrPath, benchmark: Benchmark | None = None
+    source: StrPath,
+    benchmark: Benchmark | None = None,
+    *,
+    environment_timeout_seconds: float | None = 60.0,
 ) -> Iterator[tuple[str, Difference | None]]:
     """Each trajectory's id, with what `replay` says of it."""
-    replayer = Replayer(benchmark)
+    replayer = Replayer(benchmark, environment_timeout_seconds=environment_timeout_seconds)
     with open_source(source) as records:
         for each in map(typed, records):
             yield each.trajectory_id, replayer.replay(each)

@@ -139,6 +139,7 @@ def measure_stage(
     benchmark: Benchmark | None = None,
     *,
     success_reason: str = "success",
+    environment_timeout_seconds: float | None = 60.0,
 ) -> StageEvidence:
     """Measure the figures from two policies' trajectories on the same tasks, replaying them all.
 
@@ -146,7 +147,7 @@ def measure_stage(
     Policy failed, a tool reported an error, or it ends with `invalid_action`. Samples of one task
     are averaged. Raises InputError if the two sets of tasks differ.
     """
-    replayer = Replayer(benchmark)
+    replayer = Replayer(benchmark, environment_timeout_seconds=environment_timeout_seconds)
     differences = []
     endings: set[str | None] = set()
 

@@ -172,6 +172,26 @@ def test_replay_exits_1_and_names_the_step(tmp_path):
     }
 
 
+HANGING = """
+import time
+from evopolicygym.catalog import find_benchmark
+
+class Hanging(find_benchmark("lookup_submit")):
+    def make_environment(self, episode):
+        time.sleep(3600)
+"""
+
+
+def test_replay_and_stage_stop_a_hang_at_the_environment_timeout(tmp_path, monkeypatch):
+    (tmp_path / "hanging.py").write_text(HANGING)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    source = write_lines(tmp_path / "in.jsonl", [plain()])
+    options = ("--benchmark", "hanging:Hanging", "--environment-timeout", 0.1)
+
+    for words in (("replay", source), ("stage", "--baseline", source, "--candidate", source)):
+        assert "hung in make_environment()" in trajectories(*words, *options, status=1).stderr
+
+
 def test_stage_takes_figures_or_measures_them(tmp_path):
     figures = ["--sft-tool-contract-pass-rate", 0.9, "--novel-success-gain", 0.08]
     figures += ["--safety-regression", 0, "--reward-replayable", "false"]

@@ -26,9 +26,20 @@ _THRESHOLDS = ("min_sft_readiness", "min_exploration_gain", "max_safety_regressi
 _MOST_SHOWN = 5
 
 
+def _add_environment(parser: argparse.ArgumentParser) -> None:
+    _shared.add_benchmark(parser)
+    parser.add_argument(
+        "--environment-timeout",
+        type=_options.seconds,
+        default=60.0,
+        metavar="SECONDS",
+        help="the time for one call into the Benchmark (default: %(default)g)",
+    )
+
+
 def _add_replay(parser: argparse.ArgumentParser) -> None:
     _shared.add_source(parser)
-    _shared.add_benchmark(parser)
+    _add_environment(parser)
 
 
 def _replay(arguments: argparse.Namespace) -> int:
@@ -38,9 +49,9 @@ def _replay(arguments: argparse.Namespace) -> int:
     """
     from evopolicygym.trajectory import read_replays
 
-    benchmark = _shared.benchmark(arguments)
+    benchmark, limit = _shared.benchmark(arguments), arguments.environment_timeout
     with _options.stdout_to_stderr():
-        results = list(read_replays(arguments.source, benchmark))
+        results = list(read_replays(arguments.source, benchmark, environment_timeout_seconds=limit))
     for name, difference in results:
         if arguments.json:
             _options.print_json(_replayed(name, difference))
@@ -86,7 +97,7 @@ def _add_stage(parser: argparse.ArgumentParser) -> None:
         metavar="REASON",
         help="the ending that counts as a success (default: %(default)s)",
     )
-    _shared.add_benchmark(parser)
+    _add_environment(parser)
     given = parser.add_argument_group("or give all four")
     for name in _FIGURES:
         if name == "reward_replayable":
@@ -141,6 +152,7 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
             arguments.candidate,
             benchmark,
             success_reason=arguments.success_reason,
+            environment_timeout_seconds=arguments.environment_timeout,
         )
     verdict = evidence.recommend(**thresholds)
     if arguments.success_reason not in evidence.endings:
