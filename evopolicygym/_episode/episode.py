@@ -100,8 +100,6 @@ class Episode:
         """The very object that the Environment's `reset` gave."""
         self.steps = 0
         """How many actions have been accepted."""
-        self.last_action: PolicyValue = None
-        """The latest of them, as a PolicyValue."""
         self.encoded = b""
         """The latest observation, as MessagePack."""
         self.detail: str | None = None
@@ -303,7 +301,7 @@ class Episode:
             self._state = _DONE
         elif self.steps >= rules.spec.max_episode_steps:
             step = self._at_horizon(step)
-        self._last, self.last_action = step, action
+        self._last = step
         self._rewards.append(step.reward)
         if not self.steps % _MOST_TERMS:
             self._rewards = condensed(self._rewards)

@@ -51,10 +51,6 @@ def death_with_parent() -> Callable[[], int]:
     return prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def die_with_parent() -> None:
-    death_with_parent()()
-
-
 def drop_privileges() -> None:
     """Give up every capability, for good. Landlock and seccomp both need this first."""
     prctl(_PR_SET_NO_NEW_PRIVS, 1)()

@@ -1,4 +1,4 @@
-"""The `evopolicygym` command. Each module in `commands` is a sub-command of the same name."""
+"""The `evopolicygym` command. Each module in `_commands` is a sub-command of the same name."""
 
 from evopolicygym.cli._frame import main
 

@@ -7,12 +7,8 @@ planning, Feedback and scoring. Exits with 1 if there is an issue.
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
 
 from evopolicygym.cli import _options
-
-if TYPE_CHECKING:
-    pass
 
 EXAMPLES = """\
 evopolicygym check cartpole
