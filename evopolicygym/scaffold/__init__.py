@@ -1,5 +1,6 @@
 """Start a benchmark: write a distribution that installs, type-checks and conforms as it is."""
 
-from evopolicygym.scaffold._project import NewBenchmark, new_benchmark
+from evopolicygym._records.commands_generated.new import NewBenchmark
+from evopolicygym.scaffold._project import new_benchmark
 
 __all__ = ["NewBenchmark", "new_benchmark"]

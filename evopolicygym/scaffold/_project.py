@@ -11,12 +11,11 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-import attrs
-
 from codegen import SchemaError, write_project
 from codegen.files import filling
 from evopolicygym import __version__
 from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._records.commands_generated.new import NewBenchmark
 from evopolicygym.errors import InputError
 from evopolicygym.scaffold._names import names_for
 from evopolicygym.scaffold._toolkit import toolkit_from
@@ -35,20 +34,6 @@ _CODE = "src/$package/__init__.py"
 _BASELINE = "src/$package/baseline/policy.py"
 _CORRIDOR = {_BENCHMARK_FILE: "corridor-file", _CODE: "corridor", _BASELINE: "corridor-baseline"}
 _DERIVED = {_CODE: "derived", _BASELINE: "derived-baseline"}
-
-
-@attrs.frozen
-class NewBenchmark:
-    """What `new_benchmark` wrote."""
-
-    directory: Path
-    name: str
-    """What commands call the benchmark, once it is installed."""
-    target: str
-    """Its `module:Class`."""
-    files: tuple[str, ...]
-    notes: tuple[str, ...]
-    """What was guessed, or is left for the author to fill in."""
 
 
 def new_benchmark(
@@ -100,7 +85,7 @@ def new_benchmark(
         written = sorted(path.as_posix() for path in paths)
         _require_room(target)
     class_path = f"{names.package}:{names.title}Benchmark"
-    return NewBenchmark(target, names.benchmark, class_path, tuple(written), tuple(notes))
+    return NewBenchmark(target, names.benchmark, class_path, written, notes)
 
 
 def _require_room(target: Path) -> None:

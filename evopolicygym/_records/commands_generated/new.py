@@ -17,14 +17,14 @@ from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._records._common_rules import path_from_json
 
-__all__ = ["Made"]
+__all__ = ["NewBenchmark"]
 
 _bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
-class Made(runtime.Record):
-    """A new benchmark's project."""
+class NewBenchmark(runtime.Record):
+    """The project that `new`, or `new_benchmark`, wrote."""
 
     directory: Path
     """A path on the machine that wrote this."""
@@ -43,21 +43,23 @@ class Made(runtime.Record):
         _set = _bind_setattr(self)
         _set("directory", Path(directory))
         if not (type(name) is str and len(name) >= 1):
-            raise runtime.FieldError("Made.name", "a string of at least 1 character", name)
+            raise runtime.FieldError("NewBenchmark.name", "a string of at least 1 character", name)
         _set("name", name)
         if not (type(target) is str and len(target) >= 1):
-            raise runtime.FieldError("Made.target", "a string of at least 1 character", target)
+            raise runtime.FieldError(
+                "NewBenchmark.target", "a string of at least 1 character", target
+            )
         _set("target", target)
-        files_: Unchecked = runtime.to_tuple("Made.files", files)
+        files_: Unchecked = runtime.to_tuple("NewBenchmark.files", files)
         if not all(type(item) is str and len(item) >= 1 for item in files_):
             raise runtime.FieldError(
-                "Made.files", "items, each a string of at least 1 character", files
+                "NewBenchmark.files", "items, each a string of at least 1 character", files
             )
         _set("files", files_)
-        notes_: Unchecked = runtime.to_tuple("Made.notes", notes)
+        notes_: Unchecked = runtime.to_tuple("NewBenchmark.notes", notes)
         if not all(type(item) is str and len(item) >= 1 for item in notes_):
             raise runtime.FieldError(
-                "Made.notes", "items, each a string of at least 1 character", notes
+                "NewBenchmark.notes", "items, each a string of at least 1 character", notes
             )
         _set("notes", notes_)
 

@@ -7,7 +7,7 @@ What `--json` prints is defined in schemas/commands/NAME.schema.json, whose clas
 into `_records/commands_generated/NAME.py`. Import one only where it is printed, and give it to `print_as`:
 
     if arguments.json:
-        from evopolicygym._records.commands_generated.new import Made
+        from evopolicygym._records.commands_generated.run import Ran
 
-        _options.print_as(Made, made)
+        _options.print_as(Ran, stored, benchmark_id=stored.benchmark.id)
 """

@@ -51,9 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
             toolkit=arguments.toolkit,
         )
     if arguments.json:
-        from evopolicygym._records.commands_generated.new import Made
-
-        _options.print_as(Made, made)
+        _options.print_json(made)
         return 0
     print(f"Wrote the benchmark {made.name} ({made.target}). Next:\n")
     print(f"  cd {shlex.quote(str(made.directory))}")
