@@ -17,6 +17,7 @@ from typing import NamedTuple, TypeVar
 __all__ = [
     "Interval",
     "finite_ends",
+    "is_mean",
     "mean_interval",
     "mean_of",
     "paired_gaps",
@@ -54,6 +55,11 @@ def mean_of(values: Sequence[float]) -> float:
     if min(values) == max(values):
         return values[0]
     return math.fsum(value / len(values) for value in values)
+
+
+def is_mean(score: float, terms: Sequence[float]) -> bool:
+    """Whether there are terms, and `score` is their mean but for rounding."""
+    return bool(terms) and math.isclose(mean_of(terms), score, abs_tol=1e-12)
 
 
 def mean_interval(values: Iterable[float], confidence: float = 0.95) -> Interval | None:

@@ -23,7 +23,7 @@ from evopolicygym.errors import InputError
 from evopolicygym.evaluation import Evaluator, plan_episodes
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
-from evopolicygym.statistics import Interval, mean_interval, resampled_interval
+from evopolicygym.statistics import Interval, is_mean, mean_interval, resampled_interval
 
 Method: TypeAlias = Literal["paired_t", "paired_bootstrap"]
 
@@ -118,7 +118,7 @@ def compare(
         for name, result in results.items()
     }
     method: Method
-    if not has_own_feedback or all(_rescoring.is_mean(scores[n], terms[n]) for n in programs):
+    if not has_own_feedback or all(is_mean(scores[n], terms[n]) for n in programs):
         method = "paired_t"
         intervals = {name: mean_interval(terms[name], confidence) for name in programs}
         differences = paired_differences(terms, spec.score_direction, confidence)

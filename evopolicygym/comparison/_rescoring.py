@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
@@ -18,11 +17,6 @@ Records: TypeAlias = Sequence[EpisodeRecord]
 def scores_alone(benchmark: Benchmark, records: Records) -> list[float]:
     """The score of each Episode by itself. Empty if the Benchmark cannot score one alone."""
     return _scores(benchmark, ([record] for record in records))
-
-
-def is_mean(score: float, terms: Sequence[float]) -> bool:
-    mean = math.fsum(term / len(terms) for term in terms)
-    return bool(terms) and math.isclose(mean, score, abs_tol=1e-12)
 
 
 def resampled_scores(benchmark: Benchmark, records: Records) -> list[float]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
-from math import isclose
 from typing import Protocol, Self
 
 from evopolicygym._episode.results import Scored
@@ -25,6 +24,7 @@ from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
 from evopolicygym.program import Program
+from evopolicygym.statistics import is_mean
 
 
 def evaluate(
@@ -180,8 +180,7 @@ def _episode_scores(
     terms = [each.score for each in evidence if isinstance(each, Scored)] or [
         summary.reward for summary in summaries if summary.reward is not None
     ]
-    mean = sum(term / len(summaries) for term in terms)
-    return terms if len(terms) == len(summaries) and isclose(mean, score, abs_tol=1e-12) else []
+    return terms if len(terms) == len(summaries) and is_mean(score, terms) else []
 
 
 def _require(value: object, kind: type, name: str) -> None:

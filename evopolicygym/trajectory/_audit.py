@@ -11,12 +11,7 @@ from typing import TYPE_CHECKING, SupportsFloat
 
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import Assessment, assess_agentic_update
-from evopolicygym.trajectory._credit import (
-    ActionReturn,
-    check_gamma,
-    compute_action_returns,
-    finite,
-)
+from evopolicygym.trajectory._credit import ActionReturn, compute_action_returns, finite, share
 from evopolicygym.trajectory._evidence import field, is_unrewarded
 from evopolicygym.trajectory._records import FORMAT_VERSION, typed
 from evopolicygym.trajectory._replay import Difference, Replayer
@@ -30,7 +25,7 @@ def read_returns(
     source: StrPath, gamma: SupportsFloat = 1.0, bootstrap_value: SupportsFloat = 0.0
 ) -> Iterator[tuple[str, list[ActionReturn]]]:
     """Each trajectory's id and returns, which are none if it failed or has no rewards yet."""
-    settings = check_gamma(gamma), finite("the bootstrap value", bootstrap_value)
+    settings = share("gamma", gamma), finite("the bootstrap value", bootstrap_value)
     with open_source(source) as records:
         for each in map(typed, records):
             rows = [] if is_unrewarded(each) else compute_action_returns(each, *settings)

@@ -54,7 +54,7 @@ def compute_action_returns(
     was truncated and not terminated. Raises InputError, a ValueError, unless gamma is in [0, 1]
     and every action has a mask of 1 and four finite reward components; also if the Policy failed.
     """
-    discount, bootstrap = check_gamma(gamma), finite("bootstrap_value", bootstrap_value)
+    discount, bootstrap = share("gamma", gamma), finite("bootstrap_value", bootstrap_value)
     rewards = _rewards(trajectory)
     running = bootstrap if bootstrap and _was_cut_short(trajectory) else 0.0
     rows: list[ActionReturn] = []
@@ -81,7 +81,7 @@ def compute_batch_returns(
     """`compute_action_returns` for many trajectories at once, as arrays and without rounding."""
     import numpy
 
-    discount = check_gamma(gamma)
+    discount = share("gamma", gamma)
     batch = trajectories if isinstance(trajectories, list) else list(several(trajectories))
     sizes, chunks = [0], []
     for start in range(0, len(batch), _CHUNK):
@@ -173,10 +173,10 @@ def _was_cut_short(trajectory: AnyTrajectory) -> bool:
     return bool(column(trajectory, "truncated")[-1] and not column(trajectory, "terminated")[-1])
 
 
-def check_gamma(gamma: SupportsFloat) -> float:
-    if not 0.0 <= (discount := finite("gamma", gamma)) <= 1.0:
-        raise InputError(f"gamma must be from 0 to 1, not {discount}")
-    return discount
+def share(name: str, value: SupportsFloat) -> float:
+    if not 0.0 <= (number := finite(name, value)) <= 1.0:
+        raise InputError(f"{name} must be from 0 to 1, not {number}")
+    return number
 
 
 def finite(name: str, value: Any) -> float:

@@ -18,7 +18,7 @@ from evopolicygym.statistics import (
     paired_rate_interval,
     rate_interval,
 )
-from evopolicygym.trajectory._credit import finite
+from evopolicygym.trajectory._credit import finite, share
 from evopolicygym.trajectory._records import typed
 from evopolicygym.trajectory._replay import Difference, Replayer
 from evopolicygym.trajectory._sources import Source, open_source
@@ -58,10 +58,10 @@ def recommend_agentic_stage(
     A figure at its threshold passes, also where rounding misses it, as 0.35 - 0.30 does 0.05.
     Raises InputError, a ValueError, for a figure that is not finite or is out of its range.
     """
-    rate = _share("sft_tool_contract_pass_rate", sft_tool_contract_pass_rate)
+    rate = share("sft_tool_contract_pass_rate", sft_tool_contract_pass_rate)
     gain = finite("novel_success_gain", novel_success_gain)
     regression = finite("safety_regression", safety_regression)
-    least_rate = _share("min_sft_readiness", min_sft_readiness)
+    least_rate = share("min_sft_readiness", min_sft_readiness)
     least_gain = finite("min_exploration_gain", min_exploration_gain)
     most_regression = finite("max_safety_regression", max_safety_regression)
     if least_gain < 0:
@@ -82,12 +82,6 @@ def recommend_agentic_stage(
 
 def _is_below(first: float, second: float) -> bool:
     return first < second and not isclose(first, second, rel_tol=1e-12)
-
-
-def _share(name: str, value: SupportsFloat) -> float:
-    if not 0.0 <= (share := finite(name, value)) <= 1.0:
-        raise InputError(f"{name} must be from 0 to 1, not {share}")
-    return share
 
 
 @attrs.frozen
