@@ -205,9 +205,11 @@ def read_ledger(layout: Layout) -> Ledger:
 def read_submission(folder: Path) -> StoredSubmission:
     evicted = frozenset(load(folder / "availability.json", files.AvailabilityFile).evicted)
     feedback = load(folder / "feedback.json", files.FeedbackFile)
-    return recast(
-        StoredSubmission, feedback, path=folder, episodes=feedback.indexed_episodes, evicted=evicted
-    )
+    episodes = [  # written out, since there may be very many and `recast` is slow
+        EpisodeSummary(each.status, each.reward, each.steps, each.failure, each.detail)
+        for each in feedback.indexed_episodes
+    ]
+    return recast(StoredSubmission, feedback, path=folder, episodes=episodes, evicted=evicted)
 
 
 def read_program(folder: Path, digest: str) -> Program:
