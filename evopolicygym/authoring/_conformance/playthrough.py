@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+import attrs
+
 from codegen.runtime import show
 from evopolicygym._episode.episode import Episode
 from evopolicygym._episode.plain import PlainEnvironment
@@ -18,15 +20,13 @@ from evopolicygym.errors import EvaluationError
 from evopolicygym.policy import PolicyValue
 
 
+@attrs.define(eq=False, slots=False)
 class History:
     """What an Environment has answered so far."""
 
-    def __init__(
-        self, episode: EpisodeSpec, initial: PolicyValue, transitions: list[Transition]
-    ) -> None:
-        self.episode = episode
-        self.initial = initial
-        self.transitions = transitions
+    episode: EpisodeSpec
+    initial: PolicyValue
+    transitions: list[Transition]
 
     @property
     def actions(self) -> list[PolicyValue]:
