@@ -115,6 +115,8 @@ class Builders:
     def _each(self, child: View, items: str, depth: int = 0) -> str:
         item = element_of(items)
         typed = self._typed(child, item, depth + 1) if child.kinds else item
+        if child.kinds is Kind.INTEGER and typed.startswith("int("):
+            return f"runtime.integers({items})"
         return f"list({items})" if typed == item else f"[{typed} for {item} in {items}]"
 
     def _union(self, view: View, shape: Union) -> Lines:

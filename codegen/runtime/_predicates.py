@@ -93,6 +93,16 @@ def element_check(
     return is_within
 
 
+def integers(items: Sequence[Unchecked]) -> list[int]:
+    """Whole numbers as ints. A sum is the quickest way to learn that none is a float."""
+    try:
+        if type(sum(items)) is int:
+            return list(items)
+    except OverflowError:
+        pass
+    return list(map(int, items))
+
+
 def to_float(value: int) -> float:
     """The same number as a float, unless that would round it."""
     rounded = float(value)

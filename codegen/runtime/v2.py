@@ -5,3 +5,4 @@ the package has a `__getattr__`, and Python reads every attribute of such a modu
 """
 
 from codegen.runtime import *  # noqa: F403
+from codegen.runtime._predicates import integers as integers

@@ -113,3 +113,9 @@ def test_a_table_of_constants_holds_each_to_its_value_and_kind():
 def test_each_constraint_is_written_once():
     source = codegen.generate(tree(0) | {"required": ["few"]})
     assert source.count("<= 9") == source.count("<= 1") == 1
+
+
+@pytest.mark.parametrize("numbers", [[], [1, 2], [1, 2.0], [10**400, 2.0], [1e308, 1e308]])
+def test_a_list_of_whole_numbers_is_built_as_ints(numbers):
+    typed = generated({"type": "array", "items": {"type": "integer"}}).structure(numbers)
+    assert typed == numbers and typed is not numbers and {int} >= set(map(type, typed))

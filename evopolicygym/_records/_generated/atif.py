@@ -480,9 +480,7 @@ def _build_step_metrics_object(value: Unchecked) -> Unchecked:
 
 
 def _build_token_ids(value: Unchecked) -> Unchecked:
-    if isinstance(value, list):
-        return [int(item) if type(item) is float else item for item in value]
-    return value
+    return runtime.integers(value) if isinstance(value, list) else value
 
 
 def _build_metrics_logprobs(value: Unchecked) -> Unchecked:

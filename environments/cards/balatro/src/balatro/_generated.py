@@ -1111,9 +1111,7 @@ def _build_content(value: Unchecked) -> Unchecked:
     draft = _ContentDraft()
     draft.starting_money = int(n) if type(n := value["starting_money"]) is float else n
     draft.settings = _build_content_settings(value["settings"])
-    draft.ante_targets = [
-        int(item) if type(item) is float else item for item in value["ante_targets"]
-    ]
+    draft.ante_targets = runtime.integers(value["ante_targets"])
     draft.consumable_price = int(n) if type(n := value["consumable_price"]) is float else n
     draft.voucher_price = int(n) if type(n := value["voucher_price"]) is float else n
     draft.shop_weights = _build_content_shop_weights(value["shop_weights"])

@@ -3701,9 +3701,7 @@ def _build_tag(value: Unchecked) -> Unchecked:
 def _build_legal_action(value: Unchecked) -> Unchecked:
     draft = _LegalActionDraft()
     draft.kind = value["kind"]
-    draft.target_indices = [
-        int(item) if type(item) is float else item for item in value["target_indices"]
-    ]
+    draft.target_indices = runtime.integers(value["target_indices"])
     draft.min_cards = int(n) if type(n := value["min_cards"]) is float else n
     draft.max_cards = int(n) if type(n := value["max_cards"]) is float else n
     draft.required_card = int(n) if type(n := value["required_card"]) is float else n
@@ -3728,9 +3726,7 @@ def _build_skip_blind(value: Unchecked) -> Unchecked:
 def _build_play_hand(value: Unchecked) -> Unchecked:
     draft = _PlayHandDraft()
     draft.kind = "play_hand"
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
+    draft.card_indices = runtime.integers(value["card_indices"])
     draft.__class__ = PlayHand
     return draft
 
@@ -3738,9 +3734,7 @@ def _build_play_hand(value: Unchecked) -> Unchecked:
 def _build_discard(value: Unchecked) -> Unchecked:
     draft = _DiscardDraft()
     draft.kind = "discard"
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
+    draft.card_indices = runtime.integers(value["card_indices"])
     draft.__class__ = Discard
     return draft
 
@@ -3794,9 +3788,7 @@ def _build_pick_pack_card(value: Unchecked) -> Unchecked:
     draft = _PickPackCardDraft()
     draft.kind = "pick_pack_card"
     draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
+    draft.card_indices = runtime.integers(value["card_indices"])
     draft.__class__ = PickPackCard
     return draft
 
@@ -3812,9 +3804,7 @@ def _build_use_consumable(value: Unchecked) -> Unchecked:
     draft = _UseConsumableDraft()
     draft.kind = "use_consumable"
     draft.target_index = int(n) if type(n := value["target_index"]) is float else n
-    draft.card_indices = [
-        int(item) if type(item) is float else item for item in value["card_indices"]
-    ]
+    draft.card_indices = runtime.integers(value["card_indices"])
     draft.__class__ = UseConsumable
     return draft
 

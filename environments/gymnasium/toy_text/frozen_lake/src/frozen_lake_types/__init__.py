@@ -267,15 +267,10 @@ def _build_parameters(value: Unchecked) -> Unchecked:
     draft.columns = int(n) if type(n := value.get("columns")) is float else n
     draft.start_position = _build_parameters_start_position([0, 0])
     draft.goal_position = (
-        [int(item) if type(item) is float else item for item in value["goal_position"]]
-        if "goal_position" in value
-        else None
+        runtime.integers(value["goal_position"]) if "goal_position" in value else None
     )
     draft.hole_positions = (
-        [
-            [int(element) if type(element) is float else element for element in item]
-            for item in value["hole_positions"]
-        ]
+        [runtime.integers(item) for item in value["hole_positions"]]
         if "hole_positions" in value
         else None
     )
