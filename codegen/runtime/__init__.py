@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from codegen.runtime._classes import bind, fill, functions_of, is_built, others, values_of
+from codegen.runtime._classes import (
+    bind,
+    fill,
+    functions_of,
+    is_built,
+    others,
+    prepare_classes,
+    values_of,
+)
 from codegen.runtime._errors import (
     Check,
     FieldError,
@@ -103,6 +111,7 @@ __all__ = [
     "others",
     "plain",
     "pointer",
+    "prepare_classes",
     "register_hooks",
     "show",
     "sole_config",

@@ -32,6 +32,14 @@ def bind(cls: Unchecked, check: Check, build: Build) -> Callable[[], Unchecked]:
     return draft_of(cls)
 
 
+def prepare_classes(classes: Iterable[Unchecked]) -> None:
+    """Do now what the first call of each generated class would, for a process that will fork."""
+    found: list[Unchecked] = [each for each in classes if type(each) is type]
+    for cls in found:
+        if getattr(getattr(cls, "__attrs_post_init__", None), "__module__", None) == __name__:
+            cls.__attrs_post_init__ = _constructor_check(cls, cls.__check__)
+
+
 def functions_of(cls: type[Model]) -> tuple[Check, Build]:
     """The check and the builder of a class that another module defines."""
     return cls.__check__, cls.__build__

@@ -17,10 +17,14 @@ class PlainPolicy:
 
     def __init__(self, act: Callable[[_T], object], observations: Space[_T]) -> None:
         self._act: Callable[[Unchecked], object] = act
-        self._structure = observations.structure
+        self.observations = observations
 
     def act(self, observation: object) -> Unchecked:
-        return plain(self._act(self._structure(observation)))
+        return plain(self._act(self.observations.structure(observation)))
+
+    def act_on_valid(self, observation: object) -> Unchecked:
+        """`act`, for an observation that is known to be in `observations`."""
+        return plain(self._act(self.observations.build(observation)))
 
 
 class Space(Generic[_T]):

@@ -35,6 +35,7 @@ class PolicySide:
         self._program = program
         fields = decode(context)
         self._action_guide = fields.pop("action_guide")
+        self._checked_space = _prepare_types(fields.pop("checked_by"))
         self._context = PolicyContext(**fields, policy_seed=0)
         path = os.path.join(program, "policy.py")
         self._loader = SourceFileLoader("policy", path)
@@ -85,9 +86,12 @@ class PolicySide:
         return policy
 
     def _play(self, policy: Any, observation: PolicyValue, inbox: int, outbox: int) -> None:
-        guide = self._action_guide
+        guide, space = self._action_guide, self._checked_space
+        is_checked = (
+            space and type(policy).__name__ == "PlainPolicy" and policy.observations is space
+        )
         while True:
-            action = policy.act(observation)
+            action = policy.act_on_valid(observation) if is_checked else policy.act(observation)
             try:
                 if type(action) is not int or not 0 <= action < 2**63:
                     action = to_policy_value(action, guide)
@@ -97,6 +101,17 @@ class PolicySide:
                 return
             _send(outbox, wire.VALUE, body)
             observation = decode(_receive(inbox))
+
+
+def _prepare_types(public_module: str | None) -> object:
+    """The space that the Host checks observations by, if the template has loaded its types."""
+    if public_module is None or public_module not in sys.modules:
+        return None
+    from codegen.runtime import prepare_classes
+
+    names = vars(sys.modules[public_module])
+    prepare_classes(names.values())
+    return names.get("OBSERVATION")
 
 
 def _receive(inbox: int) -> bytes:

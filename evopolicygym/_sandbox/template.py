@@ -250,6 +250,7 @@ def _encode_context(rules: Rules) -> bytes:
             "observation_space": spec.observation_space,
             "action_space": spec.action_space,
             "action_guide": guide,
+            "checked_by": rules.public_module if rules.is_typed else None,
             "metadata": dict(spec.metadata),
             "environment_parameters": dict(spec.environment_parameters),
         }
