@@ -41,7 +41,7 @@ class Compilation:
         return self.index.problems
 
     def node(self, site: Site | bool) -> Node:
-        return self._reader.read(site)[0]
+        return self._reader.read(site)
 
     def view(self, site: Site | bool) -> View:
         return self.views.of([self.node(site)])

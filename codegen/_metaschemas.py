@@ -58,10 +58,10 @@ def _compiled(uri: str) -> Check:
     resources = _bundled() if uri.startswith(_BUNDLED) else None
     index = Index(Dialect.JSON, lambda site: None, resources)  # nothing is above a metaschema
     site = index.add(Document("", "", {"$ref": uri}), _drafts.LATEST)
-    nodes = Reader(index, joins_copies=True).read(site)
+    node = Reader(index, joins_copies=True).read(site)
     if index.problems:
         raise SchemaError(index.problems)
-    return checker_of(Views(Dialect.JSON).of(nodes))
+    return checker_of(Views(Dialect.JSON).of([node]))
 
 
 def mistakes(uri: str, value: object) -> Iterator[tuple[Location, str, bool]]:

@@ -39,9 +39,9 @@ class Reader:
         self._nodes: dict[tuple[Site, _Scope], Node] = {}
         self._unread: deque[tuple[Node, Site, _Scope]] = deque()
 
-    def read(self, *sites: Site | bool) -> list[Node]:
-        """Read schemas and all that they refer to. Mistakes go to the index's problems."""
-        roots = [self._node(site, frozenset()) for site in sites]
+    def read(self, start: Site | bool) -> Node:
+        """Read a schema and all that it refers to. Mistakes go to the index's problems."""
+        root = self._node(start, frozenset())
         fresh = []
         while self._unread:
             node, site, scope = self._unread.popleft()
@@ -53,7 +53,7 @@ class Reader:
                 for copy in self._copies:
                     self._node(*copy)
         self._break_endless_loops(fresh)
-        return roots
+        return root
 
     def _node(self, site: Site | bool, scope: _Scope) -> Node:
         if isinstance(site, bool):

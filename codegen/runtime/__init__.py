@@ -39,7 +39,6 @@ from codegen.runtime._model import (
     Model,
     NonObject,
     Unchecked,
-    draft_of,
     generic_record,
     given,
     plain,
@@ -63,7 +62,7 @@ from codegen.runtime._predicates import (
     to_real,
     to_tuple,
 )
-from codegen.runtime._record import Record
+from codegen.runtime._record_base import Record
 from codegen.runtime._space import PlainPolicy, Space
 from codegen.runtime._tagged import from_tagged, to_tagged
 from codegen.runtime._versions import VERSION, StaleError, explain_missing
@@ -91,7 +90,6 @@ __all__ = [
     "all_unique",
     "any_of",
     "bind",
-    "draft_of",
     "ecma_pattern",
     "element_check",
     "fill",

@@ -15,7 +15,7 @@ import attrs
 from codegen.runtime._errors import Check, Mismatch
 from codegen.runtime._model import Build, Model, Unchecked, draft_of
 from codegen.runtime._numpy_values import unbox_or_refuse
-from codegen.runtime._types import TypeReader
+from codegen.runtime._type_tests import TypeReader
 
 
 def bind(cls: Unchecked, check: Check, build: Build) -> Callable[[], Unchecked]:

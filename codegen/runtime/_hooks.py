@@ -7,7 +7,7 @@ import typing
 
 from codegen.runtime._errors import ValidationError
 from codegen.runtime._model import Model, plain
-from codegen.runtime._record import is_record, members
+from codegen.runtime._record_base import is_record, members
 
 if typing.TYPE_CHECKING:
     import cattrs

@@ -31,7 +31,7 @@ from codegen.runtime._errors import (
     unexpected,
 )
 from codegen.runtime._model import Unchecked
-from codegen.runtime._record import is_record, members
+from codegen.runtime._record_base import is_record, members
 from codegen.runtime.records import Codec, JsonForm
 
 _Hook: TypeAlias = Callable[[Unchecked, Unchecked], Unchecked]
