@@ -45,6 +45,8 @@ def measure(value: PolicyValue) -> bool:
     It goes a level at a time, since the garbage collector lists the items of any number of
     containers in one call, several times as quickly as a loop.
     """
+    if type(value) is list and len(value) < MAX_PARTS and SCALARS.issuperset(map(type, value)):
+        return False  # a small simulator's vector
     if type(value) is TensorValue:
         return True
     is_extended = type(value) is tuple
