@@ -14,12 +14,14 @@ _LAZY = {
     **dict.fromkeys(("snake_case", "type_name"), "_naming"),
     "Tensor": "_tensors",
     "carriers_of": "_carriers",
+    "listed_values": "_listing",
 }
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from codegen._carriers import carriers_of
+    from codegen._listing import listed_values
     from codegen._naming import snake_case, type_name
     from codegen._resolved import Form, Resolved
     from codegen._tensors import Tensor
@@ -41,6 +43,7 @@ __all__ = [
     "carriers_of",
     "compile_space",
     "generate",
+    "listed_values",
     "publish_space",
     "resolve_schema",
     "resolve_space",

@@ -17,8 +17,9 @@ from codegen._naming import Namespace, snake_case, type_name
 from codegen._nodes import KIND_OF_KEYWORD, Kind
 from codegen._problems import SchemaError
 from codegen._references import Site
-from codegen._resolved import Resolver
+from codegen._resolved import Resolved, Resolver
 from codegen._shapes import Struct, shape_of
+from codegen._targets.action_mask import mask_mistake
 from codegen._targets.boundedness import unbounded_parts
 from codegen._tensors import byte_size
 from codegen._views import View
@@ -96,6 +97,7 @@ class BenchmarkFile:
             if not any(location[:2] == ("fixtures", index) for location, _, _ in mistakes):
                 self._read_fixture(fixture, ("fixtures", index))
         compilation.raise_problems()
+        self._check_mask()
         self.facts["max_episode_steps"] = int(self.facts["max_episode_steps"])
 
     def schema(self, key: str) -> dict[str, Unchecked]:
@@ -131,8 +133,10 @@ class BenchmarkFile:
         return root | ({"$defs": definitions} if definitions else {})
 
     def carriers(self, key: str) -> list[list[dict[str, Unchecked]]]:
-        node = self._compilation.node(self._sites[key,])
-        return carriers_of(Resolver(self._compilation.views).of([node]))
+        return carriers_of(self.resolved(key))
+
+    def resolved(self, key: str) -> Resolved:
+        return Resolver(self._compilation.views).of([self._compilation.node(self._sites[key,])])
 
     def _report(self, location: Location, cause: str) -> None:
         self._compilation.problems.append(self._document.problem(location, cause))
@@ -181,6 +185,12 @@ class BenchmarkFile:
                 self._report(("parameters", "required"), cause)
             if self.accepts_config and snake_case(field.key) == "config":
                 self._report(("accepts_config",), f"the parameter {field.key!r} has that keyword")
+
+    def _check_mask(self) -> None:
+        if (field := self.facts.get("action_mask")) is not None:
+            spaces = map(self.resolved, ("observation_space", "action_space"))
+            if cause := mask_mistake(field, *spaces):
+                raise SchemaError([self._document.problem(("action_mask",), cause)])
 
     def _check_defaults(self) -> None:
         for site in list(self._compilation.index.sites.values()):

@@ -53,6 +53,8 @@ class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, 
     action: Space[ActionT]
     action_carriers: Guide = attrs.Factory(list)
     """Where an action has tensors or tuples, for the conversion of NumPy values."""
+    action_mask: str | None = None
+    """The property of an observation that has a flag for each action."""
     scenario: Space[ScenarioT] | None = None
     step_metrics: Space[MetricsT] | None = None
     feedback: Space[ContentT] | None = None

@@ -27,6 +27,7 @@ from codegen.runtime import Unchecked, ValidationError, show
 from evopolicygym._base.packing import decode
 from evopolicygym._base.watchdog import Watchdog
 from evopolicygym._episode.actions import to_policy_value
+from evopolicygym._episode.drawing import Drawing, as_drawing
 from evopolicygym._episode.faults import (
     BENCHMARK_FAULTS,
     LifecycleError,
@@ -58,8 +59,9 @@ _CLOSED: Final = "after close() or a fault"
 # leads to _DONE, and `close` or a fault leads to _CLOSED from any state but _FINISHED.
 _LIFECYCLE: Final = {
     _NEW: {"open": _NEW, "reset": _RUNNING},
-    _RUNNING: {"step": _RUNNING, "refuse": _RUNNING, "fail": _DONE, "cut": _DONE, "finish": _DONE},
-    _DONE: {"finish": _DONE},
+    _RUNNING: {"step": _RUNNING, "refuse": _RUNNING, "fail": _DONE, "cut": _DONE, "finish": _DONE}
+    | {"draw": _RUNNING, "legal_actions": _RUNNING},
+    _DONE: {"finish": _DONE, "draw": _DONE, "legal_actions": _DONE},
     _FINISHED: {"finish": _FINISHED},
     _CLOSED: {},
 }
@@ -106,6 +108,8 @@ class Episode:
         """Why the Policy failed. A driver that knows more may rewrite it before `finish`."""
         self.feedback_record: EpisodeRecord | None = None
         """After `finish`, what a Benchmark's own `feedback` is to be given."""
+        self.drawing_problem: str | None = None
+        """Why `draw` failed. It may hold what is private, such as a path."""
         self._state = _NEW
         self._forgiving = forgiving
         self._recording = Recording() if keep_record else None
@@ -143,6 +147,35 @@ class Episode:
             return step
         metrics = None if step.metrics is None else copy_policy_value(step.metrics)
         return restated(step, self._copy(step.observation), metrics)
+
+    def legal_actions(self) -> list[PolicyValue] | None:
+        """The actions that the latest observation's mask allows, or None without an `action_mask`.
+
+        What any other action does is for the Environment to say: it may refuse it, or take it.
+        """
+        self._move("legal_actions")
+        mask = self.rules.action_mask
+        return mask.legal(decode(self.encoded)) if mask else None
+
+    def draw(self) -> Drawing | None:
+        """The Environment's own picture or text of this moment, or None if it has none.
+
+        A renderer that fails is no fault: it is not called again, and `drawing_problem` says why.
+        """
+        self._move("draw")
+        render = getattr(self.environment, "render", None)
+        if render is None or self.drawing_problem:
+            return None
+        try:
+            try:
+                self._watchdog.thread, self._watchdog.call = get_ident(), object()
+                given = render()
+            finally:
+                self._watchdog.call = None
+            return None if given is None else as_drawing(given)
+        except BENCHMARK_FAULTS as error:
+            self.drawing_problem = f"{type(error).__name__}: {error}"
+            return None
 
     def refuse(self, evidence: PolicyValue, reason: str) -> Refusal:
         """Report an action that the driver could not even read, such as a model's broken JSON."""

@@ -50,6 +50,9 @@ class PlainEnvironment:
             raise InvalidAction(step.reason)
         return step
 
+    def render(self) -> object:
+        return self.unwrapped.render() if hasattr(self.unwrapped, "render") else None
+
     def close(self) -> None:
         try:
             self._episode.close()

@@ -10,6 +10,7 @@ from codegen.runtime import Space, Unchecked, ValidationError
 from evopolicygym._episode.contract import AnyContract
 from evopolicygym._episode.faults import Part, SpaceError, benchmark_call, expect
 from evopolicygym._episode.guides import action_guide
+from evopolicygym._episode.masks import ActionMask
 from evopolicygym._episode.results import Outcome, Scored
 from evopolicygym._episode.spaces import enforced_space, to_plain
 from evopolicygym._episode.trace import Trace, TraceLimits
@@ -94,6 +95,9 @@ class Rules:
         contract = file.contract if file else None
         self.action_guide = action_guide(self.action_space, spec.action_space, contract)
         """What NumPy values in an action are converted by."""
+        self.action_mask: ActionMask | None = None
+        if contract and contract.action_mask is not None:
+            self.action_mask = ActionMask(contract.action_mask, contract.action)
 
     def open_typed(self, file: FileBenchmark) -> None:
         """Go straight to the author's Environment, so that no value is checked twice."""

@@ -1,6 +1,6 @@
 """Gymnasium in both directions: its environments in a Benchmark, and a Benchmark as one of them."""
 
-from evopolicygym.authoring.gymnasium._bridge import DerivedEnvironment, GymnasiumEnvironment, make
+from evopolicygym.authoring.gymnasium._bridge import DerivedEnvironment, GymnasiumEnvironment
 from evopolicygym.authoring.gymnasium._codec import Codec, UnsupportedSpaceError
 from evopolicygym.authoring.gymnasium._to_schemas import (
     bounds_of,
@@ -9,6 +9,7 @@ from evopolicygym.authoring.gymnasium._to_schemas import (
     schema_of,
 )
 from evopolicygym.authoring.gymnasium._to_spaces import action_codec, observation_codec
+from evopolicygym.authoring.gymnasium._twin import make
 from evopolicygym.authoring.gymnasium._view import BenchmarkEnv
 
 __all__ = [

@@ -5,21 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Generic
 
-import gymnasium
-
 from codegen.runtime import Space, ValidationError, plain
 from evopolicygym._episode.contract import ActionT, ObservationT
 from evopolicygym._episode.episode import HORIZON_REASON
 from evopolicygym._episode.faults import SpaceError
 from evopolicygym._records import Step
 from evopolicygym.authoring.gymnasium._to_schemas import codec_of
-
-
-def make(gymnasium_id: str, options: Mapping[str, object] | None = None) -> gymnasium.Env[Any, Any]:
-    """Gymnasium's time limit is left off, since the benchmark file's horizon is the only one."""
-    arguments: dict[str, Any] = {"max_episode_steps": -1, "disable_env_checker": True}
-    arguments.update(options or {})
-    return gymnasium.make(gymnasium_id, **arguments)
+from evopolicygym.authoring.gymnasium._twin import Twin, make, make_drawable, render_mode_of
 
 
 class GymnasiumEnvironment(Generic[ObservationT, ActionT]):
@@ -41,6 +33,9 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT]):
         options: Mapping[str, object] | None = None,
     ) -> None:
         self.env = make(gymnasium_id, options)
+        self._recipe = gymnasium_id, options
+        self._actions: list[object] = []
+        self._twin: Twin | None = None
         self._seed = seed
         self._observe = observe
         self._act = act
@@ -51,9 +46,9 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT]):
         return self._observe(observation)
 
     def step(self, action: ActionT) -> Step[ObservationT, None]:
-        state, reward, terminated, truncated, _ = self.env.step(
-            action if self._act is None else self._act(action)
-        )
+        native = action if self._act is None else self._act(action)
+        state, reward, terminated, truncated, _ = self.env.step(native)
+        self._actions.append(native)
         observation = self._observe(state)
         if terminated:  # an end on the last step allowed is still the task's own
             reason = self._ending(observation) if self._ending else None
@@ -62,8 +57,16 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT]):
             return Step(observation, float(reward), False, True, ending_reason=HORIZON_REASON)
         return Step(observation, float(reward), False)
 
+    def render(self) -> object:
+        """The simulator's own picture or text, if it can draw without a display."""
+        if self._twin is None and (mode := render_mode_of(self.env)):
+            self._twin = Twin(make_drawable(*self._recipe, mode), self._seed)
+        return self._twin and self._twin.render(self._actions)
+
     def close(self) -> None:
         self.env.close()
+        if self._twin:
+            self._twin.env.close()
 
 
 class DerivedEnvironment(GymnasiumEnvironment[ObservationT, object]):

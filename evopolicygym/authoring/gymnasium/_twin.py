@@ -1,0 +1,55 @@
+"""Pictures of a simulator, from a twin that is given the same seed and actions.
+
+Rendering can change a simulator: MuJoCo's renderers recompute its state. So the one that is scored
+is never drawn, and an Episode that nobody draws never loads a renderer.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium
+
+_MODES = ("rgb_array", "ansi")
+
+
+def make(gymnasium_id: str, options: Mapping[str, object] | None = None) -> gymnasium.Env[Any, Any]:
+    """Gymnasium's time limit is left off, since the benchmark file's horizon is the only one."""
+    arguments: dict[str, Any] = {"max_episode_steps": -1, "disable_env_checker": True}
+    arguments.update(options or {})
+    return gymnasium.make(gymnasium_id, **arguments)
+
+
+def render_mode_of(env: gymnasium.Env[Any, Any]) -> str | None:
+    """The way of drawing that needs no display, if it has one."""
+    return next((mode for mode in _MODES if mode in env.metadata.get("render_modes", ())), None)
+
+
+def make_drawable(
+    gymnasium_id: str, options: Mapping[str, object] | None, mode: str
+) -> gymnasium.Env[Any, Any]:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        os.environ.setdefault("MUJOCO_GL", "egl")  # its first choice aborts the process here
+        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+        os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")  # highway-env draws nothing on dummy
+    return make(gymnasium_id, {**(options or {}), "render_mode": mode})
+
+
+class Twin:
+    def __init__(self, env: gymnasium.Env[Any, Any], seed: int) -> None:
+        self.env = env
+        self._seed = seed
+        self._taken: int | None = None
+
+    def render(self, actions: Sequence[object]) -> object:
+        """Catch up with the Episode's `actions`, and draw."""
+        if self._taken is None:
+            self.env.reset(seed=self._seed)
+        for action in actions[self._taken :]:
+            self.env.step(action)
+        self._taken = len(actions)
+        return self.env.render()
