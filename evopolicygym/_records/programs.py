@@ -21,7 +21,8 @@ _ERRORS = Errors(ProgramSourceError, ProgramLimitError, ProgramChangedError)
 class Program(Snapshot):
     """The files of a Policy, identified by their digest. Made by `Program.from_directory`."""
 
-    __slots__ = ()
+    __slots__ = ("_name",)
+    _name: str | None
 
     @classmethod
     def from_directory(
@@ -40,7 +41,14 @@ class Program(Snapshot):
             raise ProgramSourceError(
                 "a Program needs policy.py, with make_policy(context), at the top of its directory"
             )
-        return assemble({name: file.content for name, file in files.items()})
+        # Through bytes, so that a name in another encoding can still be stored.
+        folder = os.fsencode(os.path.basename(os.path.abspath(path))).decode(errors="replace")
+        return assemble({name: file.content for name, file in files.items()}, folder or None)
+
+    @property
+    def name(self) -> str | None:
+        """The name of the directory that it was captured from. It is no part of the digest."""
+        return self._name
 
     @property
     def entrypoint(self) -> str:
@@ -54,15 +62,15 @@ class Program(Snapshot):
         return f"Program(digest={self._digest!r}, file_count={self.file_count})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return assemble, ({name: file.content for name, file in self._files.items()},)
+        return assemble, ({name: file.content for name, file in self._files.items()}, self._name)
 
 
-def assemble(files: Mapping[str, bytes]) -> Program:
+def assemble(files: Mapping[str, bytes], folder: str | None = None) -> Program:
     hasher = Hasher("program").sized(_ENTRYPOINT).sized(POLICY_ABI_VERSION).number(len(files))
     for name, content in files.items():
         hasher.sized(name).sized(content)
     captured = {name: File(content) for name, content in files.items()}
-    return Program._of(files=captured, digest=hasher.digest())
+    return Program._of(files=captured, digest=hasher.digest(), name=folder)
 
 
 def program_to_json(program: Program) -> Json:

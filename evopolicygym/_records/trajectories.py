@@ -7,9 +7,11 @@ from evopolicygym._records._generated.trajectory import (
     Trajectory,
 )
 from evopolicygym._records._generated.transition import RewardComponents, Transition
+from evopolicygym._records._generated.version import EnvironmentVersion
 
 __all__ = [
     "BenchmarkIdentity",
+    "EnvironmentVersion",
     "Event",
     "RewardComponents",
     "ToolContract",

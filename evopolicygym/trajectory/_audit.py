@@ -42,7 +42,7 @@ def read_assessments(
                 each, fault = typed(each), None
             except InputError as error:
                 fault = error
-                is_known = field(each, "format_version") in (None, FORMAT_VERSION)
+                is_known = field(each, "format_version") in (None, *range(1, FORMAT_VERSION + 1))
                 if not (is_known and isinstance(field(each, "trajectory_id"), str)):
                     raise
             verdict = assess_agentic_update(

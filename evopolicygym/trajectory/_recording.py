@@ -36,6 +36,7 @@ class Recorder:
         *,
         policy_version: int = 0,
         program_digest: str | None = None,
+        program_name: str | None = None,
         split: str | None = None,
         evaluation_id: str | None = None,
         resume: bool = False,
@@ -47,6 +48,7 @@ class Recorder:
             benchmark,
             policy_version,
             program_digest=program_digest,
+            program_name=program_name,
             split=split,
             evaluation_id=self.evaluation_id,
         )

@@ -14,7 +14,7 @@ from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import Transitions
 from evopolicygym.errors import InputError
 
-FORMAT_VERSION: Final = 1
+FORMAT_VERSION: Final = 2
 
 # What a policy must not see. Formats for training leave these out, and so does the digest.
 PRIVATE_FIELDS: Final = ("episode", "policy_seed")

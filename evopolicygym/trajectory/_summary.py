@@ -34,6 +34,7 @@ class TrajectorySummary(NamedTuple):
     """What it counted for in the Benchmark's score, where that is a known mean."""
     benchmark: BenchmarkIdentity | None
     # A new field goes last, with the default that it has for what was stored before it.
+    program_name: str | None = None
 
 
 _APART: Final = TrajectorySummary._fields.index("consumed_by")
@@ -69,4 +70,5 @@ def summarize(trajectory: Trajectory) -> TrajectorySummary:
         trajectory.consumed_by,
         trajectory.score,
         trajectory.benchmark,
+        trajectory.program_name,
     )

@@ -84,7 +84,7 @@ def edited(old, new):
         (edited('"task_id"', '"taskid"'), "did you mean 'task_id'"),
         (edited('"policy_version": 3', '"policy_version": ' + "9" * 5000), "digits"),
         (edited('"value=4"', '{"$type": "what"}'), "/transitions/0/observation"),
-        (json.dumps(plain(format_version=2, novelty=1)).encode(), "format version 2"),
+        (json.dumps(plain(format_version=3, novelty=1)).encode(), "format version 3"),
         (json.dumps(plain("a", task_id="other")).encode(), "a different trajectory has the id"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -24,7 +24,8 @@ from tests.trajectory.samples import CARRIERS, plain
 VALUE = {"$type": "tuple", "items": [1, {"$type": "bytes", "base64": "AP8="}]}
 # A new field of the schemas gets a value here.
 FULL = plain(
-    format_version=1,
+    format_version=2,
+    program_name="greedy",
     consumed_by="update",
     verifier_version="verifier",
     tool_contract={"action_space": VALUE, "observation_space": "text", "tools": [{"name": "f"}]},
@@ -56,6 +57,7 @@ FULL = plain(
     benchmark={
         "id": "test/Full-v1",
         "package": "full",
+        "version": {"name": "env-v1", "parts": {"horizon": "9"}},
         "parameters": {"size": VALUE},
         "primary_metric": "return",
         "score_direction": "maximize",

@@ -18,6 +18,7 @@ from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._generated.episode import EpisodeSpec, PolicyFailure
 from evopolicygym._records._generated.spec import ScoreDirection
 from evopolicygym._records._generated.transition import Transition
+from evopolicygym._records._generated.version import EnvironmentVersion
 from evopolicygym._records._trajectory_rules import EventRules, TrajectoryRules
 from evopolicygym._records.transitions import Transitions, as_transitions
 from evopolicygym.policy import PolicyValue, copy_policy_value
@@ -71,6 +72,8 @@ class Trajectory(TrajectoryRules):
     """The Benchmark that it ran on."""
     program_digest: str | None = None
     """The Program that acted."""
+    program_name: str | None = None
+    """The name of that Program's folder, for people to read."""
     evaluation_id: str | None = None
     """The same for all Episodes of one evaluation."""
     split: str | None = None
@@ -107,6 +110,7 @@ class Trajectory(TrajectoryRules):
         score: SupportsFloat | None = None,
         benchmark: BenchmarkIdentity | None = None,
         program_digest: str | None = None,
+        program_name: str | None = None,
         evaluation_id: str | None = None,
         split: str | None = None,
         episode: EpisodeSpec | None = None,
@@ -116,10 +120,10 @@ class Trajectory(TrajectoryRules):
     ) -> None:
         _set = _bind_setattr(self)
         if not (
-            (type(format_version) is int and 1 <= format_version <= 1) or format_version is None
+            (type(format_version) is int and 1 <= format_version <= 2) or format_version is None
         ):
             raise runtime.FieldError(
-                "Trajectory.format_version", "an integer from 1 to 1 or null", format_version
+                "Trajectory.format_version", "an integer from 1 to 2 or null", format_version
             )
         _set("format_version", format_version)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
@@ -216,6 +220,11 @@ class Trajectory(TrajectoryRules):
                 program_digest,
             )
         _set("program_digest", program_digest)
+        if not ((type(program_name) is str and len(program_name) >= 1) or program_name is None):
+            raise runtime.FieldError(
+                "Trajectory.program_name", "a string of at least 1 character or null", program_name
+            )
+        _set("program_name", program_name)
         if not ((type(evaluation_id) is str and len(evaluation_id) >= 1) or evaluation_id is None):
             raise runtime.FieldError(
                 "Trajectory.evaluation_id",
@@ -271,6 +280,7 @@ class Trajectory(TrajectoryRules):
                 "score": float | None,
                 "benchmark": BenchmarkIdentity | None,
                 "program_digest": str | None,
+                "program_name": str | None,
                 "evaluation_id": str | None,
                 "split": str | None,
                 "episode": EpisodeSpec | None,
@@ -289,6 +299,7 @@ class Trajectory(TrajectoryRules):
                 "score",
                 "benchmark",
                 "program_digest",
+                "program_name",
                 "evaluation_id",
                 "split",
                 "episode",
@@ -349,6 +360,8 @@ class BenchmarkIdentity(runtime.Record):
     """The name of its score."""
     score_direction: ScoreDirection
     """Whether a higher or a lower score is better."""
+    version: EnvironmentVersion | None = None
+    """Its environment version, with the parts. Records of format 1 have none."""
 
     def __init__(
         self,
@@ -357,6 +370,7 @@ class BenchmarkIdentity(runtime.Record):
         parameters: PolicyValue,
         primary_metric: str,
         score_direction: ScoreDirection,
+        version: EnvironmentVersion | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(id) is str and len(id) >= 1):
@@ -382,6 +396,11 @@ class BenchmarkIdentity(runtime.Record):
                 score_direction,
             )
         _set("score_direction", score_direction)
+        if not (version is None or type(version) is EnvironmentVersion):
+            raise runtime.FieldError(
+                "BenchmarkIdentity.version", "EnvironmentVersion or null", version
+            )
+        _set("version", version)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -392,7 +411,9 @@ class BenchmarkIdentity(runtime.Record):
                 "parameters": _JsonPolicyValue,
                 "primary_metric": str,
                 "score_direction": ScoreDirection,
-            }
+                "version": EnvironmentVersion | None,
+            },
+            omitted=("version",),
         )
 
 
