@@ -41,6 +41,10 @@ def write(outputs: Outputs) -> list[Path]:
         raise SchemaError(Problem(display_name(path), None, "", cause) for path in foreign)
     try:
         replace_files({path: outputs[path].encode() for path in changed})
+        for path in changed:
+            # Python trusts bytecode whose source has the same size and the same whole second.
+            for bytecode in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
+                bytecode.unlink(missing_ok=True)
     except OSError as error:
         cause = f"cannot be written: {error.strerror}"
         raise SchemaError.about(display_name(Path(error.filename)), cause) from None

@@ -87,7 +87,8 @@ def project(tmp_path, monkeypatch, capfd):
 @pytest.mark.parametrize(
     ("file", "old", "new"), [("benchmark.yaml", "steps: 2", "steps: 3"), ("actions.yaml", "1", "2")]
 )
-def test_an_edit_is_refused_until_it_is_generated(project, tmp_path, file, old, new):
+def test_an_edit_is_refused_until_it_is_generated(project, tmp_path, monkeypatch, file, old, new):
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
     path = tmp_path / file
     path.write_text(path.read_text().replace(old, new))
     for words in (["check"], ["evaluate", "program"]):
