@@ -75,7 +75,9 @@ def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
     """--split, --seed and --episodes."""
     parser.add_argument("--split", type=text, default="validation", help="default: %(default)s")
     parser.add_argument(
-        "--seed", type=seed, default=0, help="chooses the Episodes (default: %(default)s)"
+        "--seed",
+        type=seed,
+        help="chooses the Episodes (default: one of your own, the same each time, that no Policy can guess)",
     )
     parser.add_argument(
         "--episodes", type=episode_count, default=default, metavar="N", help="default: %(default)s"

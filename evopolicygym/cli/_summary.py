@@ -20,12 +20,17 @@ def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed:
         "Benchmark": result.benchmark_id,
         "Program": result.program_digest[:19],
         "Confined": _confinement(result.confinement),
-        "Episodes": f"{_counts(result.episodes)} ({split}, seed {seed})",
+        "Episodes": f"{_counts(result.episodes)} ({split})",
+        "Seed": seed_text(seed),
         "Score": f"{result.feedback.score:.6g} ({spec.primary_metric}, {better} is better)",
         "95% interval": _interval(result),
     }
     lines = [f"{label:<13} {value}" for label, value in rows.items()]
     return "\n".join(lines + _failures(result.episodes))
+
+
+def seed_text(seed: int | None) -> str:
+    return f"{seed} (give it as --seed to play these Episodes elsewhere)"
 
 
 def unfinished_text(episodes: Sequence[FinishedEpisode], planned: int) -> str:

@@ -20,7 +20,7 @@ from evopolicygym.comparison import _rescoring
 from evopolicygym.comparison._paired import Difference, Judge, paired_differences
 from evopolicygym.episode import Rules
 from evopolicygym.errors import InputError
-from evopolicygym.evaluation import Evaluator, plan_episodes
+from evopolicygym.evaluation import Evaluator, resolve_seed
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
 from evopolicygym.statistics import Interval, is_mean, mean_interval, resampled_interval
@@ -56,6 +56,7 @@ class Entry:
 class Comparison:
     benchmark: BenchmarkSpec
     config: EvaluationConfig
+    """It has the seed that was played, also if none was given."""
     confidence: float
     """The chance that the intervals of all the differences hold at once."""
     method: Method
@@ -100,7 +101,7 @@ def compare(
     config = config or EvaluationConfig(episodes=_DEFAULT_EPISODES)
     records: dict[str, list[EpisodeRecord]] = {name: [] for name in programs}
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
-        plan = plan_episodes(benchmark, config.split, seed=config.seed, count=config.episodes)
+        plan = evaluator.plan(*programs.values())
         has_own_feedback = Rules(benchmark).needs_records
         results = {
             name: evaluator.evaluate(
@@ -134,7 +135,8 @@ def compare(
             terms = {name: _returns(result, spec) for name, result in results.items()}
         differences = _rescoring.bootstrap_differences(scores, resampled, terms, judge)
     entries = tuple(Entry(name, results[name], intervals[name]) for name in programs)
-    return Comparison(spec, config, confidence, method, entries, differences)
+    played = attrs.evolve(config, seed=resolve_seed(benchmark, config.split, config.seed))
+    return Comparison(spec, played, confidence, method, entries, differences)
 
 
 def _returns(result: EvaluationResult, spec: BenchmarkSpec) -> list[float]:

@@ -2,7 +2,7 @@
 
 from evopolicygym._records import EvaluationConfig, EvaluationResult
 from evopolicygym.evaluation._evaluator import Evaluator, evaluate
-from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
+from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes, resolve_seed
 
 __all__ = [
     "EvaluationConfig",
@@ -11,4 +11,5 @@ __all__ = [
     "PlannedEpisode",
     "evaluate",
     "plan_episodes",
+    "resolve_seed",
 ]

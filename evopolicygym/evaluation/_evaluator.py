@@ -20,7 +20,12 @@ from evopolicygym._records import (
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.evaluation._placement import usable_cores
-from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes
+from evopolicygym.evaluation._plan import (
+    PlannedEpisode,
+    plan_episodes,
+    refuse_informed,
+    resolve_seed,
+)
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
 from evopolicygym.program import Program
@@ -86,7 +91,7 @@ class Evaluator:
         number of Episodes are planned.
         """
         _require(program, Program, "program")
-        batch = Batch(0, self._planned(plan), on_record is not None, sink)
+        batch = Batch(0, self._planned(program, plan), on_record is not None, sink)
         summaries: list[EpisodeSummary] = []
         distinct: dict[EpisodeSummary, EpisodeSummary] = {}  # one traceback often fails them all
         evidence: list[object] = []
@@ -123,6 +128,15 @@ class Evaluator:
             _episode_scores(feedback.score, summaries, evidence),
         )
 
+    def plan(self, *programs: Program) -> tuple[PlannedEpisode, ...]:
+        """The config's Episodes. Raises ProgramSourceError if a Program has their default seed."""
+        benchmark, config = self._rules.benchmark, self._config
+        seed = resolve_seed(benchmark, config.split, config.seed)
+        if config.seed is None:
+            for program in programs:
+                refuse_informed(program, seed)
+        return plan_episodes(benchmark, config.split, seed=seed, count=config.episodes)
+
     def close(self) -> None:
         """End every process that this started. A later evaluation starts new ones."""
         self._scheduler.close()
@@ -133,12 +147,11 @@ class Evaluator:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _planned(self, plan: Iterable[tuple[EpisodeSpec, int]] | None) -> Sequence[PlannedEpisode]:
+    def _planned(
+        self, program: Program, plan: Iterable[tuple[EpisodeSpec, int]] | None
+    ) -> Sequence[PlannedEpisode]:
         if plan is None:
-            config = self._config
-            return plan_episodes(
-                self._rules.benchmark, config.split, seed=config.seed, count=config.episodes
-            )
+            return self.plan(program)
         planned = [PlannedEpisode(*pair) for pair in plan]
         if not planned:
             raise ValueError("the plan has no Episodes")

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from evopolicygym._base.secret import folders as secret_folders
 from evopolicygym._records.runs import AgentInvocation
 from evopolicygym._sandbox.agent_confinement import Access
 from evopolicygym._sandbox.installation import installed_paths, is_installed, packages_in
@@ -35,8 +36,8 @@ _MOST_LINKS = 40
 
 
 def host_secrets(benchmark: Benchmark, record: Path, trajectories: Path | None) -> list[Path]:
-    """The record, the trajectories, the Host's own script, and the Benchmark's private code."""
-    secrets = [record]
+    """The record, the user's secret, the store, the Host's script and the Benchmark's code."""
+    secrets = [record, *secret_folders()]
     if trajectories:
         from evopolicygym.trajectory import store_files
 

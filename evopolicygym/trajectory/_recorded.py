@@ -34,12 +34,12 @@ def evaluate_recorded(
     on_summary: Callable[[EpisodeSummary], object] | None = None,
 ) -> Recorded:
     """As `evaluate`, and add each Episode to `store`, which is made if it is missing."""
-    from evopolicygym.evaluation import EvaluationConfig, Evaluator, plan_episodes
+    from evopolicygym.evaluation import EvaluationConfig, Evaluator
 
     config = config or EvaluationConfig()
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
         # Planned first, so that a mistyped split leaves no empty store behind.
-        plan = plan_episodes(benchmark, config.split, seed=config.seed, count=config.episodes)
+        plan = evaluator.plan(program)
         with Recorder(
             store,
             benchmark,

@@ -68,7 +68,7 @@ def command(capfd, tmp_path, monkeypatch):
         (tmp_path / name / "policy.py").write_text(source(act))
 
     def run(words, benchmark=GUESS, status=0):
-        assert main(["compare", benchmark, "--episodes", "12", *words.split()]) == status
+        assert main(["compare", benchmark, "--episodes=12", "--seed=0", *words.split()]) == status
         out, error = capfd.readouterr()
         return error if status else json.loads(out) if "--json" in words else out
 
@@ -133,7 +133,7 @@ def test_the_baseline_of_a_benchmark_from_a_file(command):
 def test_each_program_gets_the_same_policy_seeds():
     act = "return self.context.policy_seed % 1000"
     programs = {"a": program(act), "b": program(act, top="DIFFERENT = True")}
-    found = compare(programs, Guess(), config=EvaluationConfig(episodes=8))
+    found = compare(programs, Guess(), config=EvaluationConfig(episodes=8, seed=0))
     assert found.differences[0].ties == 8
 
 

@@ -30,8 +30,10 @@ class EvaluationConfig(runtime.Record):
     """The Benchmark's split to draw Episodes from."""
     episodes: int = 1
     """How many Episodes to run."""
-    seed: int = 0
-    """Decides the Episodes and the Policy's seeds."""
+    seed: int | None = None
+    """Decides the Episodes and the Policy's seeds. By default it follows from the user's secret,
+    so that no Policy can know it.
+    """
     episode_timeout_seconds: float = 30.0
     """The Policy's own time for one Episode."""
     workers: int | None = None
@@ -48,7 +50,7 @@ class EvaluationConfig(runtime.Record):
         *,
         split: str = "validation",
         episodes: int = 1,
-        seed: int = 0,
+        seed: int | None = None,
         episode_timeout_seconds: SupportsFloat = 30.0,
         workers: int | None = None,
         environment_timeout_seconds: SupportsFloat | None = None,
@@ -64,9 +66,9 @@ class EvaluationConfig(runtime.Record):
                 "EvaluationConfig.episodes", "an integer of at least 1", episodes
             )
         _set("episodes", episodes)
-        if not (type(seed) is int and 0 <= seed <= 18446744073709551615):
+        if not ((type(seed) is int and 0 <= seed <= 18446744073709551615) or seed is None):
             raise runtime.FieldError(
-                "EvaluationConfig.seed", "an integer from 0 to 18446744073709551615", seed
+                "EvaluationConfig.seed", "an integer from 0 to 18446744073709551615 or null", seed
             )
         _set("seed", seed)
         episode_timeout_seconds_: Unchecked = runtime.to_real(episode_timeout_seconds)
@@ -103,7 +105,7 @@ class EvaluationConfig(runtime.Record):
             {
                 "split": str,
                 "episodes": int,
-                "seed": int,
+                "seed": int | None,
                 "episode_timeout_seconds": float,
                 "workers": int | None,
                 "environment_timeout_seconds": float | None,

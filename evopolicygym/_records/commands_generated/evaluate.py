@@ -42,6 +42,9 @@ class Evaluated(runtime.Record):
     interval: tuple[float, ...] | None
     """At 95%, if the score is a mean over two Episodes or more."""
     confinement: Confinement | None
+    split: str | None = None
+    seed: int | None = None
+    """The seed that was played, also if none was given. `--seed` repeats it."""
     environment_version: str | None = None
     """Only with --record: what a trainer claims the trajectories by."""
 
@@ -55,6 +58,8 @@ class Evaluated(runtime.Record):
         episodes: Iterable[EpisodeSummary],
         interval: Sequence[float] | None,
         confinement: Confinement | None,
+        split: str | None = None,
+        seed: int | None = None,
         environment_version: str | None = None,
     ) -> None:
         _set = _bind_setattr(self)
@@ -77,6 +82,16 @@ class Evaluated(runtime.Record):
                 program_digest,
             )
         _set("program_digest", program_digest)
+        if not (split is None or (type(split) is str and len(split) >= 1)):
+            raise runtime.FieldError(
+                "Evaluated.split", "a string of at least 1 character or null", split
+            )
+        _set("split", split)
+        if not (seed is None or (type(seed) is int and 0 <= seed <= 18446744073709551615)):
+            raise runtime.FieldError(
+                "Evaluated.seed", "an integer from 0 to 18446744073709551615 or null", seed
+            )
+        _set("seed", seed)
         score_: Unchecked = runtime.to_real(score)
         if not (type(score_) is float and -inf < score_ < inf):
             raise runtime.FieldError("Evaluated.score", "a number", score)
@@ -119,6 +134,8 @@ class Evaluated(runtime.Record):
                 "benchmark_id": str,
                 "environment_digest": str,
                 "program_digest": str,
+                "split": str | None,
+                "seed": int | None,
                 "score": float,
                 "content": _JsonPolicyValue,
                 "episodes": tuple[EpisodeSummary, ...],
@@ -126,7 +143,7 @@ class Evaluated(runtime.Record):
                 "confinement": Confinement | None,
                 "environment_version": str | None,
             },
-            omitted=("environment_version",),
+            omitted=("split", "seed", "environment_version"),
         )
 
 

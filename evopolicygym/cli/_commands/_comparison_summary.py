@@ -6,6 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
+from evopolicygym.cli._summary import seed_text
 from evopolicygym.comparison import Comparison, Entry
 from evopolicygym.statistics import Interval
 
@@ -37,7 +38,8 @@ def as_text(comparison: Comparison) -> str:
         notes.append("This score is no mean over Episodes, so the intervals are by resampling.")
     blocks = [
         f"Benchmark  {spec.id} ({spec.primary_metric}, {better} is better)\n"
-        f"Episodes   the same {config.episodes:,} for each ({config.split}, seed {config.seed})",
+        f"Episodes   the same {config.episodes:,} for each ({config.split})\n"
+        f"Seed       {seed_text(config.seed)}",
         _table([("Program", "Score", f"{level} interval", "Failed"), *programs]),
         _table([heading, *differences]),
         *(_failures(entry) for entry in comparison.entries if entry.failures),

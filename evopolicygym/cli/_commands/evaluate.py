@@ -56,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from evopolicygym.catalog import baseline_program
     from evopolicygym.cli import _summary
+    from evopolicygym.evaluation import resolve_seed
     from evopolicygym.statistics import mean_interval
 
     if arguments.policy_version is not None and not arguments.record:
@@ -66,7 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
         with _options.stdout_to_stderr():
             program = given or baseline_program(benchmark)
             result, recorded = _evaluate(program, benchmark, arguments)
-            spec = benchmark.spec
+            spec, split = benchmark.spec, arguments.split
+            seed = resolve_seed(benchmark, split, arguments.seed)
     except (EvaluationError, EvaluationInterrupted) as error:
         if arguments.json and not isinstance(error, InputError):
             from evopolicygym._records.commands_generated.evaluate import Unfinished
@@ -80,9 +82,11 @@ def run(arguments: argparse.Namespace) -> int:
         from evopolicygym._records.commands_generated.evaluate import Evaluated
 
         interval = mean_interval(result.episode_scores)
-        _options.print_as(Evaluated, result, result.feedback, recorded, interval=interval)
+        _options.print_as(
+            Evaluated, result, result.feedback, recorded, split=split, seed=seed, interval=interval
+        )
     else:
-        print(_summary.result_text(result, spec, arguments.split, arguments.seed))
+        print(_summary.result_text(result, spec, split, seed))
         if recorded:
             print(f"\nRecorded {len(result.episodes)} in {arguments.record}, for")
             print(f"  --environment-version {shlex.quote(recorded.environment_version)}")
