@@ -45,11 +45,17 @@ class Document:
         self.name = name
         self.uri = uri
         self.problems: list[Problem] = []
+        self.moved: dict[Location, Location] = {}
+        """Where the author wrote what has been put elsewhere. The first that fits applies."""
         self._lines = functools.cache(lines)
         self._values = 0
         self.content = self._copy(content, ())
 
     def problem(self, location: Location, cause: str) -> Problem:
+        for here, written in self.moved.items():
+            if location[: len(here)] == here:
+                location = (*written, *location[len(here) :])
+                break
         lines = self._lines()
         prefixes = (location[:length] for length in range(len(location), -1, -1))
         line = next((lines[prefix] for prefix in prefixes if prefix in lines), None)

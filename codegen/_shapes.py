@@ -94,6 +94,24 @@ def shape_of(view: View) -> Shape:
     return shape
 
 
+def mark_tool_call(view: View, name: str) -> None:
+    """Have the class of `{"name": name, "arguments": ...}` take the arguments as its fields."""
+    view.memo[tool_of] = name
+
+
+def tool_of(view: View) -> str | None:
+    name = view.memo.get(tool_of)
+    return name if isinstance(name, str) else None
+
+
+def class_content(view: View) -> tuple[View, Struct]:
+    """The object whose properties are the fields of this view's class."""
+    content = view if tool_of(view) is None else view.properties["arguments"]
+    shape = shape_of(content)
+    assert isinstance(shape, Struct)
+    return content, shape
+
+
 def _split_choice(view: View) -> Union | None:
     if len(view.choices) != 1 or view.enum is not None or view.merges >= _MOST_MERGES:
         return None

@@ -22,6 +22,7 @@ from codegen._shapes import (
     Struct,
     Union,
     changes_form,
+    class_content,
     parts_of,
     scalar_members,
     shape_of,
@@ -53,7 +54,7 @@ class Builders:
             case Union():
                 return self._union(view, shape)
             case Struct():
-                return self._struct(view, shape)
+                return self._struct(view)
             case Items():
                 return self._items(shape)
             case Entries():
@@ -195,9 +196,12 @@ class Builders:
             self._drafts[view] = self._scope.table(f"{name}Draft", "", bound)
         return self._drafts[view]
 
-    def _struct(self, view: View, shape: Struct) -> Lines:
-        attributes = self.fields.of(view)
-        lines = [f"draft = {self.draft(view)}()"]
+    def _struct(self, whole: View) -> Lines:
+        attributes = self.fields.of(whole)
+        view, shape = class_content(whole)
+        lines = [f"draft = {self.draft(whole)}()"]
+        if view is not whole and (attributes or shape.extra):
+            lines.append("value = value['arguments']")
         if shape.extra:
             keys = self._checks.objects.key_set(view, [each.key for each in attributes])
             extra = f"runtime.others(value, {keys})"
@@ -212,7 +216,7 @@ class Builders:
             if attribute not in constants:
                 place = index if shape.is_row else attribute.key
                 lines += self._attribute(attribute, f"value[{place!r}]")
-        return [*lines, f"draft.__class__ = {self._annotations.of(view)}", "return draft"]
+        return [*lines, f"draft.__class__ = {self._annotations.of(whole)}", "return draft"]
 
     def _attribute(self, attribute: Attribute, value: str) -> Lines:
         field, target, absent = attribute.field, f"draft.{attribute.slot}", attribute.when_absent

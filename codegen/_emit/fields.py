@@ -13,7 +13,7 @@ from codegen._emit.objects import constants
 from codegen._emit.text import literal
 from codegen._naming import snake_case
 from codegen._nodes import Kind
-from codegen._shapes import Field, Struct, shape_of
+from codegen._shapes import Field, class_content
 from codegen._views import View
 
 # An attribute with one of these names would hide it from the rest of the class body.
@@ -83,8 +83,7 @@ class Fields:
 
     def of(self, view: View) -> list[Attribute]:
         if view not in self._attributes:
-            shape = shape_of(view)
-            assert isinstance(shape, Struct)
+            _, shape = class_content(view)
             name_of = attribute_names({f.key: snake_case(f.key) for f in shape.fields}, _RESERVED)
             self._attributes[view] = [self._attribute(f, name_of[f.key]) for f in shape.fields]
         return self._attributes[view]

@@ -11,7 +11,7 @@ from codegen._emit.fields import Attribute, constant_run
 from codegen._emit.objects import parts
 from codegen._emit.text import Lines, block, docstring
 from codegen._nodes import Kind
-from codegen._shapes import Struct, is_simple_list, shape_of
+from codegen._shapes import Struct, class_content, is_simple_list, shape_of, tool_of
 from codegen._views import View
 
 
@@ -23,8 +23,7 @@ class ModelBodies:
         self.copy = "runtime.to_json" if checks.scope.dialect is Dialect.JSON else "runtime.plain"
 
     def body(self, view: View) -> Body:
-        shape = shape_of(view)
-        assert isinstance(shape, Struct)
+        _, shape = class_content(view)
         attributes = self._builders.fields.of(view)
         self._builders.draft(view)
         methods = [self._property(attribute) for attribute in attributes if attribute.is_property]
@@ -59,6 +58,10 @@ class ModelBodies:
             items = ", ".join(map(self._plain, attributes))
             return [block(f"def to_plain(self) -> list[{wide}]", [f"return [{items}]"])]
         header = f"def to_plain(self) -> dict[str, {wide}]"
+        if (tool := tool_of(view)) is not None:
+            *lines, result = self._outline(class_content(view)[0], shape, attributes, [])
+            call = f"return {{'name': {tool!r}, 'arguments': {result.removeprefix('return ')}}}"
+            return [block(header, [*lines, call])]
         instances = parts(view)
         outline = self._outline(view, shape, attributes, instances)
         if not instances:

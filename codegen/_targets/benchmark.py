@@ -15,6 +15,7 @@ from codegen._emit.text import Lines, block, docstring, json_text, literal
 from codegen._naming import pascal_case, snake_case, type_name
 from codegen._shapes import changes_form
 from codegen._targets.benchmark_file import TYPE_NAMES, BenchmarkFile
+from codegen._targets.task_files import tasks_source
 from codegen.sources import checksum
 
 _PUBLIC = ("observation_space", "action_space", "parameters")
@@ -31,7 +32,7 @@ def generate_benchmark(path: Path, public_module: str, private_path: Path) -> tu
         file = BenchmarkFile(path)
         public = Module(Dialect.SPACE, reserved=["Policy"])
         public_source = _public(file, public, path.name)
-        reserved = ["Contract", "SchemaBenchmark", _base_name(file)]
+        reserved = ["Contract", "SchemaBenchmark", _base_name(file), *["Path"] * bool(file.tasks)]
         private = Module(Dialect.SPACE, public.exports(public_module), reserved)
         return public_source, _private(file, private, private_path, public_module)
 
@@ -106,6 +107,9 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
     arguments = [f"{key}={literal(value, wrap=True)}" for key, value in file.facts.items()]
     arguments.append(f"public_module={public_module!r}")
     arguments += [f"{key.removesuffix('_space')}={_constant(key)}" for key in (*_PUBLIC, *present)]
+    if file.tasks:
+        arguments.append(f"tasks={tasks_source(file.tasks, path, public_module)}")
+        module.imports["Path"] = "pathlib.Path"
     if carriers := file.carriers("action_space"):
         arguments.append(f"action_carriers={literal(carriers, wrap=True)}")
     attributes = module.builders.fields.of(file.spaces["parameters"])

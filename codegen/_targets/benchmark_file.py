@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import attrs
@@ -21,9 +22,11 @@ from codegen._resolved import Resolved, Resolver
 from codegen._shapes import Struct, shape_of
 from codegen._targets.action_mask import mask_mistake
 from codegen._targets.boundedness import unbounded_parts
+from codegen._targets.tools import expand_tools, flatten_calls
 from codegen._tensors import byte_size
 from codegen._views import View
 from codegen.runtime import Unchecked, from_tagged
+from codegen.tasks import TaskFile
 
 TYPE_NAMES = {
     "observation_space": "Observation",
@@ -59,6 +62,7 @@ class BenchmarkFile:
             raise SchemaError.about(document.name, "must be a mapping, with keys such as `id`")
         self._compilation = compilation = Compilation(Dialect.SPACE, reads_files=True)
         _complete_parameters(content.setdefault("parameters", {}))
+        tools = expand_tools(document)
 
         defs = content["$defs"] if isinstance(content.get("$defs"), dict) else {}
         names: dict[Location, str] = {
@@ -85,7 +89,7 @@ class BenchmarkFile:
         self.facts: dict[str, Unchecked] = {
             key: value
             for key, value in content.items()
-            if key not in (*TYPE_NAMES, "$defs", "$schema", "accepts_config")
+            if key not in (*TYPE_NAMES, "$defs", "$schema", "accepts_config", "tasks", "tools")
         }
         self.accepts_config = content.get("accepts_config") is True
         self.paths = [path, *compilation.index.files]
@@ -96,7 +100,20 @@ class BenchmarkFile:
         for index, fixture in enumerate(fixtures if isinstance(fixtures, list) else []):
             if not any(location[:2] == ("fixtures", index) for location, _, _ in mistakes):
                 self._read_fixture(fixture, ("fixtures", index))
+        self.tasks: dict[str, Path] = {}
+        if "tasks" in content and not any(at[:1] == ("tasks",) for at, _, _ in mistakes):
+            self._read_tasks(content["tasks"], path.parent)
         compilation.raise_problems()
+        if tools:
+            self.facts["tools"] = tools
+            for location, cause in flatten_calls(self.spaces["action_space"]):
+                self._report(location, cause)
+        for each in self.tasks.values():
+            check = checker_of(self.spaces["scenario"])
+            compilation.problems.extend(TaskFile(each, check, TensorValue).problems())
+        compilation.raise_problems()
+        if retries := self.facts.get("retries"):
+            retries |= {"limit": int(retries["limit"]), "penalty": float(retries["penalty"])}
         self._check_mask()
         self.facts["max_episode_steps"] = int(self.facts["max_episode_steps"])
 
@@ -185,6 +202,19 @@ class BenchmarkFile:
                 self._report(("parameters", "required"), cause)
             if self.accepts_config and snake_case(field.key) == "config":
                 self._report(("accepts_config",), f"the parameter {field.key!r} has that keyword")
+
+    def _read_tasks(self, written: dict[str, str], folder: Path) -> None:
+        if "scenario" not in self.spaces:
+            self._report(("tasks",), "needs a `scenario` schema, which is that of one task")
+        splits = self.facts.setdefault("splits", list(written))
+        if isinstance(splits, list) and sorted(map(str, splits)) != sorted(written):
+            self._report(("splits",), "the splits are the keys of `tasks`; remove `splits`")
+        for split, name in written.items():
+            if os.path.isfile(folder / name):
+                self.tasks[split] = Path(os.path.abspath(folder.resolve() / name))
+            else:
+                cause = f"there is no file {name!r}; the path starts at this file's folder"
+                self._report(("tasks", split), cause)
 
     def _check_mask(self) -> None:
         if (field := self.facts.get("action_mask")) is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 import attrs
@@ -21,6 +22,11 @@ MetricsT = TypeVar("MetricsT")
 ContentT = TypeVar("ContentT")
 
 DEFAULT_SPLITS = ("train", "validation", "test")
+
+
+class Retries(TypedDict):
+    limit: int
+    penalty: float
 
 
 class EpisodeEntry(TypedDict):
@@ -56,6 +62,11 @@ class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, 
     action_mask: str | None = None
     """The property of an observation that has a flag for each action."""
     scenario: Space[ScenarioT] | None = None
+    tasks: Mapping[str, Path] = attrs.Factory(dict)
+    """The file of each split, if the scenarios are tasks that are read from files."""
+    tools: Sequence[str] = ()
+    """The tools' names, if each action is a call of one."""
+    retries: Retries | None = None
     step_metrics: Space[MetricsT] | None = None
     feedback: Space[ContentT] | None = None
     metadata: Mapping[str, PolicyValue] = attrs.Factory(dict)
