@@ -6,7 +6,9 @@ SOURCES := $(wildcard $(ENVIRONMENTS:=/src) $(ENVIRONMENTS:=/programs/*/))
 CARTPOLE := environments/gymnasium/classic_control/cartpole
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint types drift
+CLIENTS := $(notdir $(patsubst %/,%,$(dir $(wildcard interop/*/requirements.txt))))
+
+.PHONY: demo test lint types drift interop $(CLIENTS:%=interop-%)
 
 demo: .venv/demo-installed
 	$(BIN)/python -m codegen
@@ -28,6 +30,21 @@ types: .venv/test-installed
 
 drift: .venv/test-installed
 	$(BIN)/python -m codegen --check
+
+# Outside clients have pins that conflict, so each folder of interop/ gets an environment of its own.
+# It has the toolkit, pytest, the folder's requirements.txt and, in .venv/conda, its conda.txt.
+INTEROP_PYTHON ?= $(PYTHON)
+
+interop: $(CLIENTS:%=interop-%)
+
+$(CLIENTS:%=interop-%): interop-%: interop/%/.venv/installed
+	PATH="$(CURDIR)/interop/$*/.venv/bin:$$PATH" interop/$*/.venv/bin/python -m pytest interop/$* $(PYTEST_FLAGS)
+
+interop/%/.venv/installed: interop/%/requirements.txt pyproject.toml
+	$(INTEROP_PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile pytest pytest-timeout --editable . --requirement $<
+	$(if $(wildcard interop/$*/conda.txt),micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/$(@D)/conda --file interop/$*/conda.txt)
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -1,0 +1,11 @@
+"""A Benchmark as a language model meets it: a prompt, function tools, and observations as text.
+
+This is the one mapping between spaces and what chat servers, trainers and tool protocols take. It
+has no I/O, and it judges no action: whatever it reads goes to the Episode, which has the last word.
+"""
+
+from evopolicygym._dialogue._dialogue import ActionFormat, Dialogue
+from evopolicygym._dialogue._observations import Picture, Shown
+from evopolicygym._dialogue._tools import Call, Tool, Unreadable
+
+__all__ = ["ActionFormat", "Call", "Dialogue", "Picture", "Shown", "Tool", "Unreadable"]
