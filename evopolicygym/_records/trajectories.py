@@ -1,5 +1,6 @@
 """The records of trajectories."""
 
+from evopolicygym._records._generated.conversation import Conversation, Message, ToolCall
 from evopolicygym._records._generated.trajectory import (
     BenchmarkIdentity,
     Event,
@@ -11,9 +12,12 @@ from evopolicygym._records._generated.version import EnvironmentVersion
 
 __all__ = [
     "BenchmarkIdentity",
+    "Conversation",
     "EnvironmentVersion",
     "Event",
+    "Message",
     "RewardComponents",
+    "ToolCall",
     "ToolContract",
     "Trajectory",
     "Transition",

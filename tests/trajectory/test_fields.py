@@ -51,6 +51,24 @@ FULL = plain(
         }
     ],
     events=[{"after_steps": 1, "source": "system", "content": VALUE}],
+    conversation={
+        "model": "small",
+        "options": {"temperature": 0.5},
+        "tools": [{"name": "f"}],
+        "messages": [
+            {
+                "role": "assistant",
+                "content": [{"type": "text", "text": "Look."}],
+                "reasoning": "Why not?",
+                "tool_calls": [{"id": "1", "name": "f", "arguments": "{"}],
+                "tool_call_id": "0",
+                "finish_reason": "length",
+                "prompt_tokens": 2,
+                "completion_tokens": 1,
+                "turns_left_out": 1,
+            }
+        ],
+    },
     failure="timeout",
     failure_detail="stuck",
     score=0.0,

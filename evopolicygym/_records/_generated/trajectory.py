@@ -15,6 +15,7 @@ from codegen.runtime import Unchecked
 from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._records._generated.conversation import Conversation
 from evopolicygym._records._generated.episode import EpisodeSpec, PolicyFailure
 from evopolicygym._records._generated.spec import ScoreDirection
 from evopolicygym._records._generated.transition import Transition
@@ -62,6 +63,8 @@ class Trajectory(TrajectoryRules):
     """The model's actions that ran, in order."""
     events: tuple[Event, ...] = ()
     """What happened besides the model's actions."""
+    conversation: Conversation | None = None
+    """What the policy saw and said, if it was a language model."""
     failure: PolicyFailure | None = None
     """How the Policy failed, if it did. A failure is no reward."""
     failure_detail: str | None = None
@@ -105,6 +108,7 @@ class Trajectory(TrajectoryRules):
         initial_state: PolicyValue = None,
         transitions: Iterable[Transition],
         events: Iterable[Event] = (),
+        conversation: Conversation | None = None,
         failure: PolicyFailure | None = None,
         failure_detail: str | None = None,
         score: SupportsFloat | None = None,
@@ -186,6 +190,11 @@ class Trajectory(TrajectoryRules):
         if not all(type(item) is Event for item in events_):
             raise runtime.FieldError("Trajectory.events", "items, each Event", events)
         _set("events", events_)
+        if not (conversation is None or type(conversation) is Conversation):
+            raise runtime.FieldError(
+                "Trajectory.conversation", "Conversation or null", conversation
+            )
+        _set("conversation", conversation)
         if not (
             failure is None
             or (
@@ -275,6 +284,7 @@ class Trajectory(TrajectoryRules):
                 "initial_state": _JsonPolicyValue,
                 "transitions": tuple[Transition, ...],
                 "events": tuple[Event, ...],
+                "conversation": Conversation | None,
                 "failure": PolicyFailure | None,
                 "failure_detail": str | None,
                 "score": float | None,
@@ -294,6 +304,7 @@ class Trajectory(TrajectoryRules):
                 "tool_contract",
                 "initial_state",
                 "events",
+                "conversation",
                 "failure",
                 "failure_detail",
                 "score",
