@@ -17,13 +17,14 @@ Invariants, which hold whenever no transaction is open:
 2. A `consumed_by` that has been committed never changes. An update's batch is exactly the rows with
    its id and the standing `already_consumed`, so the same id gets the same batch again.
 3. A claim consumes only what it has read, in the transaction that marks it.
-4. `tallies` counts the rows of each environment version, policy version and standing. Triggers
-   follow changes and deletions; whoever inserts a row counts it.
+4. `tallies` counts the rows of each cohort and standing, and `pools` describes the rows of each task
+   whose standing is `ok`. Whoever inserts, changes or deletes a row tells the module `pools`.
 5. A body holds nothing that a claim or `set_scores` changes, and the digest covers none of that.
 6. Each change is one transaction, which excludes other writers and is synced before it returns.
    No read stays open while a caller's code runs.
 7. The file's version is the number of migrations that it has had. Opening it applies the rest, all
-   or none, and only a program that knows exactly that version writes to it.
+   or none, and only a program that knows exactly that version writes to it. A file that cannot be
+   written is read in the version that it has.
 
 `tables` has the migrations; `adding`, `reading` and `claiming` each do one job on the tables.
 """
@@ -40,8 +41,10 @@ from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import Window
 from evopolicygym.trajectory._packing import Packed, pack
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
+from evopolicygym.trajectory._selection import TRAIN, RewardKind
+from evopolicygym.trajectory._store import pools
 from evopolicygym.trajectory._store.adding import Added, add_all
-from evopolicygym.trajectory._store.claiming import Claim, claim_batch
+from evopolicygym.trajectory._store.claiming import Claim, Request, claim_batch
 from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._store.reading import Reader
 from evopolicygym.trajectory._store.tables import MIGRATIONS
@@ -54,8 +57,9 @@ class Store:
     """A file of trajectories that any number of threads and processes may use at once.
 
     Each change is one transaction, on the disk before the call returns. Open a Store in the
-    process that uses it. Raises InputError for a file that is no store or is of a newer format,
-    and StoreError where SQLite fails.
+    process that uses it. One that is read-only, or is in such a folder, can be read. Raises
+    InputError for a file that is no store or is of a newer format, and StoreError where SQLite
+    fails.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
@@ -80,25 +84,39 @@ class Store:
         policy_version: int,
         max_policy_lag: int = 0,
         limit: int,
+        split: str = TRAIN,
+        group_size: int | None = None,
+        skip_equal: bool = False,
+        reward: RewardKind = "return",
+        wait: float | None = None,
     ) -> Claim:
         """Admit up to `limit` trajectories and mark them consumed by the update, in one step.
 
+        They are of `split`, or of any split for "all". One that has no split counts as "train".
         The oldest policy version goes first, so that slow rollouts are used before they go stale.
-        An update that has a batch gets that batch again, whatever the other arguments are. One
-        that found nothing has no batch, and may ask again. A trajectory that was damaged on the
-        disk is passed over as `invalid_action_evidence`.
+        A trajectory that was damaged on the disk is passed over as `invalid_action_evidence`.
+
+        With `group_size`, the batch is whole groups of that many samples of one task and policy
+        version, each group adjacent. `skip_equal` passes over groups whose `reward` is all equal.
+        With `wait`, it is a full batch or, after that many seconds, nothing.
+
+        An update that has a batch gets that batch again, whatever the other arguments are, or
+        InputError if it cannot be cut into the groups that are asked for. One that found nothing
+        has no batch, and may ask again.
         """
         window = Window(environment_version, policy_version, max_policy_lag)
         for name, text in (("update id", update_id), ("environment version", environment_version)):
             if type(text) is not str or not text:
                 raise InputError(f"the {name} must be some text, not {text!r}")
-        if type(limit) is not int or limit < 1:
-            raise InputError(f"limit must be a positive integer, not {limit!r}")
-        return claim_batch(self._reader, update_id, window, limit)
+        request = Request(window, limit, split, group_size, skip_equal, reward, wait)
+        return claim_batch(self._reader, update_id, request)
 
-    def summaries(self) -> Iterator[TrajectorySummary]:
-        """A summary of each trajectory, in the order of adding. No steps are read."""
-        return self._reader.summaries()
+    def summaries(self, evaluation_id: str | None = None) -> Iterator[TrajectorySummary]:
+        """A summary of each trajectory, or of one evaluation's, in the order of adding.
+
+        No steps are read.
+        """
+        return self._reader.summaries(evaluation_id)
 
     def ids_of(self, evaluation_id: str) -> list[str]:
         """The ids of one evaluation's trajectories, in the order of adding."""
@@ -108,9 +126,7 @@ class Store:
     def set_scores(self, scores: Iterable[tuple[str, float]]) -> None:
         """Say, by id, what trajectories counted for in their Benchmark's score."""
         with self._database.transaction():
-            query = "UPDATE trajectories SET score = ? WHERE trajectory_id = ?"
-            for trajectory_id, score in scores:
-                self._execute(query, (score, trajectory_id))
+            pools.rescore(self._database, scores)
 
     def __iter__(self) -> Iterator[Trajectory]:
         """The trajectories that are there now, in the order of adding, one at a time."""

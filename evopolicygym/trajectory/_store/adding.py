@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache, partial
 from typing import Final, Literal, NamedTuple
 
 import attrs
@@ -11,10 +12,11 @@ import zstandard
 
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import InputError
-from evopolicygym.trajectory._admission import Reason, standing
+from evopolicygym.trajectory._admission import standing
 from evopolicygym.trajectory._fields import to_fields
 from evopolicygym.trajectory._packing import LastResult, Packed, encode, evidence_digest, pack
 from evopolicygym.trajectory._records import with_private_fields
+from evopolicygym.trajectory._store import pools
 from evopolicygym.trajectory._store.reading import Reader
 from evopolicygym.trajectory._summary import summarize, to_stored
 
@@ -23,14 +25,11 @@ _PLAYED: Final = (
     *("action", "action_mask", "observation"),
     *("token_ids", "logprobs", "context_token_ids", "context_restarts"),
 )
-_INSERT: Final = """INSERT INTO trajectories (
-        position, trajectory_id, environment_version, policy_version, standing,
-        consumed_by, score, evaluation_id, benchmark, tool_contract, summary
-    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (trajectory_id) DO NOTHING"""
-_COUNT: Final = """INSERT INTO tallies (environment_version, policy_version, standing, count)
-    VALUES (?, ?, ?, ?)
-    ON CONFLICT (environment_version, policy_version, standing)
-    DO UPDATE SET count = count + excluded.count"""
+_INSERT: Final = f"""INSERT INTO trajectories (
+        cohort, pool, position, trajectory_id, environment_version, policy_version, standing,
+        consumed_by, reward, score, evaluation_id, benchmark, tool_contract, summary
+    ) VALUES (?1, {pools.ID_OF_POOL}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (trajectory_id) DO NOTHING"""
 
 
 class Added(NamedTuple):
@@ -49,8 +48,7 @@ def add_all(reader: Reader, samples: Iterable[Packed]) -> Added:
             outcomes = Counter[str](map(writer.add, samples))
         finally:
             reader.forget_shared()
-        for key, count in writer.inserted.items():
-            reader.database.execute(_COUNT, (*key, count))
+        pools.count(reader.database, writer.inserted)
     return Added(**outcomes)
 
 
@@ -59,13 +57,15 @@ class _Writer:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._database = reader.database
         self._execute = reader.database.execute
-        self.inserted: Counter[tuple[str, int, Reason]] = Counter()
+        self.inserted: Counter[tuple[int, str]] = Counter()
         self._thorough, self._quick = (
             zstandard.ZstdCompressor(level=level, write_checksum=True) for level in (1, -1)
         )
         self._benchmark_key = LastResult(self._share)
         self._contract_key = LastResult(self._share)
+        self._cohort = lru_cache(1024)(partial(pools.cohort_id, reader.database))
 
     def add(self, packed: Packed) -> Literal["added", "updated", "duplicates"]:
         if self._insert(None, packed):
@@ -78,37 +78,50 @@ class _Writer:
         if merged is stored:
             return "duplicates"
         position = head[0]
-        self._execute("DELETE FROM bodies WHERE position = ?", (position,))
-        self._execute("DELETE FROM trajectories WHERE position = ?", (position,))
-        self._insert(position, pack(merged))
+        pools.withdraw(self._database, [position], "reward_not_ready")
+        query = "SELECT cohort, standing FROM trajectories WHERE position = ?"
+        self.inserted.subtract(self._execute(query, (position,)))
+        for table in ("chunks", "bodies", "trajectories"):
+            self._execute(f"DELETE FROM {table} WHERE position = ?", (position,))
+        self._insert(position, packed if merged is trajectory else pack(merged))
         return "updated"
 
     def _insert(self, position: int | None, packed: Packed) -> bool:
         """Returns False if the id is taken."""
         trajectory, body, is_intact = packed
         reason = standing(trajectory, is_seal_checked=is_intact)
-        key = trajectory.environment_version, trajectory.policy_version, reason
-        is_new = self._reader.database.changes_anything(
+        versions = trajectory.environment_version, trajectory.policy_version
+        cohort = self._cohort(*versions, trajectory.split)
+        task_id, reward, score = None, None, trajectory.score
+        if reason == "ok":
+            task_id, reward = trajectory.task_id, pools.comparable_return(trajectory)
+        position = self._database.insert(
             _INSERT,
             (
+                cohort,
+                task_id,
                 position,
                 trajectory.trajectory_id,
-                *key,
+                *versions,
+                reason,
                 trajectory.consumed_by,
-                trajectory.score,
+                reward,
+                score,
                 trajectory.evaluation_id,
                 self._benchmark_key(trajectory.benchmark),
                 self._contract_key(trajectory.tool_contract),
                 encode(to_stored(summarize(trajectory))),
             ),
         )
-        if is_new:
-            self.inserted[key] += 1
-            encoded = encode(body)
-            compressor = self._quick if len(encoded) < _SMALL else self._thorough
-            query = "INSERT INTO bodies (position, body) VALUES (last_insert_rowid(), ?)"
-            self._execute(query, (compressor.compress(encoded),))
-        return is_new
+        if position is None:
+            return False
+        self.inserted[cohort, reason] += 1
+        if task_id is not None:
+            self._execute(pools.JOIN, (cohort, task_id, position, reward, score))
+        encoded = encode(body)
+        compressor = self._quick if len(encoded) < _SMALL else self._thorough
+        self._execute("INSERT INTO bodies VALUES (?, ?)", (position, compressor.compress(encoded)))
+        return True
 
     def _share(self, part: BenchmarkIdentity | ToolContract | None) -> int | None:
         if part is None:

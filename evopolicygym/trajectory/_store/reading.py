@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Final, TypeAlias
 
@@ -56,9 +57,10 @@ class Reader:
     def trajectories(self) -> Iterator[Trajectory]:
         return map(self.read, self._scan(HEAD))
 
-    def summaries(self) -> Iterator[TrajectorySummary]:
+    def summaries(self, evaluation_id: str | None) -> Iterator[TrajectorySummary]:
         columns = "position, trajectory_id, summary, consumed_by, score, benchmark"
-        for _, trajectory_id, summary, consumed_by, score, benchmark in self._scan(columns):
+        rows = self._scan(columns, evaluation_id)
+        for _, trajectory_id, summary, consumed_by, score, benchmark in rows:
             try:
                 identity = self._shared(BenchmarkIdentity, benchmark)
                 found = from_stored(decode(summary), consumed_by, score, identity)
@@ -66,17 +68,25 @@ class Reader:
                 raise self._damaged(trajectory_id) from None
             yield found
 
+    def legible_summaries(self) -> Iterator[tuple[int, TrajectorySummary]]:
+        """For a migration, which one damaged row must not stop. Each comes with its position."""
+        for position, summary in self._scan("position, summary"):
+            with suppress(*_UNREADABLE):
+                yield position, from_stored(decode(summary), None, None, None)
+
     def forget_shared(self) -> None:
         """For after a transaction that failed, whose keys in `shared` will be used again."""
         self._shared.cache_clear()
 
-    def _scan(self, columns: str) -> Iterator[Any]:
+    def _scan(self, columns: str, evaluation_id: str | None = None) -> Iterator[Any]:
         # A page at a time, so that no read stays open while the caller works.
         ((last,),) = self._execute("SELECT max(position) FROM trajectories")
-        query = f"""SELECT {columns} FROM trajectories WHERE position > ? AND position <= ?
+        chosen = "?3 IS NULL" if evaluation_id is None else "evaluation_id = ?3"
+        query = f"""SELECT {columns} FROM trajectories
+            WHERE position > ?1 AND position <= ?2 AND {chosen}
             ORDER BY position LIMIT {_PAGE}"""
         position = 0
-        while rows := self._execute(query, (position, last)):
+        while rows := self._execute(query, (position, last, evaluation_id)):
             yield from rows
             position = rows[-1][0]
 
