@@ -90,6 +90,9 @@ def test_an_evaluation_is_recorded_claimed_and_replayed(tmp_path):
     assert [each["matches"] for each in lines("replay", store)] == [True] * 8
 
     claim = ("claim", store, "--update-id", "u", "--limit", 8, *window(VERSION, 0))
+    held_out = trajectories(*claim, "--json")
+    assert not held_out.stdout and f"{len(good)} split_mismatch" in held_out.stderr
+    claim += ("--split", "validation")
     first, again = trajectories(*claim, "--json"), lines(*claim)
     assert [each["trajectory_id"] for each in again] == good
     assert list(map(json.loads, first.stdout.splitlines())) == again

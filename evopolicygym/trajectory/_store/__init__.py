@@ -108,7 +108,8 @@ class Store:
         for name, text in (("update id", update_id), ("environment version", environment_version)):
             if type(text) is not str or not text:
                 raise InputError(f"the {name} must be some text, not {text!r}")
-        request = Request(window, limit, split, group_size, skip_equal, reward, wait)
+        size = 1 if group_size is None else group_size
+        request = Request(window, limit, split, size, skip_equal, reward, wait)
         return claim_batch(self._reader, update_id, request)
 
     def summaries(self, evaluation_id: str | None = None) -> Iterator[TrajectorySummary]:

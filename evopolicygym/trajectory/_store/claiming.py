@@ -61,7 +61,7 @@ class Request:
     window: Window
     limit: int
     split: str
-    group_size: int = attrs.field(converter=attrs.converters.default_if_none(1))
+    group_size: int
     skip_equal: bool
     reward: RewardKind
     wait: float | None
@@ -123,11 +123,13 @@ def _consume(reader: Reader, update_id: str, request: Request) -> tuple[Trajecto
             return ()
         unread = ",".join(str(position) for position in chosen if position not in read)
         damaged = []
-        for position, name, _, *rest in database.execute(
+        for position, name, _, score, benchmark, contract in database.execute(
             f"SELECT {HEAD} FROM trajectories WHERE position IN ({unread})"
         ):
             try:
-                read[position] = reader.read((position, name, update_id, *rest))
+                read[position] = reader.read(
+                    (position, name, update_id, score, benchmark, contract)
+                )
             except Damaged:
                 damaged.append(position)
         if not damaged:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -36,6 +37,26 @@ def add_source(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_split(parser: argparse.ArgumentParser, default: str | None = "train") -> None:
+    scope = "" if default else "for trl, verl and sft, and else all; "
+    parser.add_argument(
+        "--split",
+        type=_options.text,
+        default=default,
+        metavar="NAME",
+        help=f"the split to take, or all (default: train, {scope}a record with none counts as train)",
+    )
+
+
+def add_reward(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reward",
+        choices=("return", "score"),
+        default="return",
+        help="what the trainer takes as a trajectory's reward (default: %(default)s)",
+    )
+
+
 def add_benchmark(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--benchmark",
@@ -56,6 +77,11 @@ def benchmark(arguments: argparse.Namespace) -> Benchmark | None:
 
 def amount(count: int) -> str:
     return f"{count:,} {'trajectory' if count == 1 else 'trajectories'}"
+
+
+def mention_other_splits(counts: Mapping[_Reason, int]) -> None:
+    if any(reason == "split_mismatch" for reason in counts):
+        print("Other splits are held out; --split NAME or --split all takes them.", file=sys.stderr)
 
 
 def by_reason(counts: Mapping[_Reason, int]) -> str:

@@ -10,9 +10,12 @@ from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.cli._commands.trajectories._shared import (
     Command,
+    add_reward,
     add_source,
+    add_split,
     amount,
     by_reason,
+    mention_other_splits,
 )
 
 
@@ -113,6 +116,23 @@ def _add_claim(parser: argparse.ArgumentParser) -> None:
         "--limit", type=_options.count, required=True, metavar="N", help="the largest batch"
     )
     _add_window(parser)
+    add_split(parser)
+    parser.add_argument(
+        "--group-size",
+        type=_options.count,
+        metavar="K",
+        help="take only whole groups of K samples of one task and policy version",
+    )
+    parser.add_argument(
+        "--skip-equal", action="store_true", help="pass over groups whose rewards are all equal"
+    )
+    add_reward(parser)
+    parser.add_argument(
+        "--wait",
+        type=float,
+        metavar="SECONDS",
+        help="take a full batch or, after this long, nothing; inf waits for good",
+    )
 
 
 def _claim(arguments: argparse.Namespace) -> int:
@@ -120,6 +140,7 @@ def _claim(arguments: argparse.Namespace) -> int:
 
     The same update id gets the same batch again, so a trainer that crashed can resume.
     With --json, each record is a line, and what was passed over goes to standard error.
+    It exits 1 if --wait ran out.
     """
     from evopolicygym.trajectory import Store
 
@@ -130,6 +151,11 @@ def _claim(arguments: argparse.Namespace) -> int:
             policy_version=arguments.policy_version,
             max_policy_lag=arguments.max_policy_lag,
             limit=arguments.limit,
+            split=arguments.split,
+            group_size=arguments.group_size,
+            skip_equal=arguments.skip_equal,
+            reward=arguments.reward,
+            wait=arguments.wait,
         )
     for trajectory in claim.trajectories:
         if arguments.json:
@@ -137,12 +163,17 @@ def _claim(arguments: argparse.Namespace) -> int:
         else:
             print(printable(trajectory.trajectory_id))
     passed = sum(claim.passed_over.values())
+    groups = f" in groups of {claim.group_size:,}" if claim.group_size > 1 else ""
     print(
         f"{claim.update_id} {'had already claimed' if claim.resumed else 'claimed'} "
-        f"{amount(len(claim.trajectories))}; {claim.remaining:,} more eligible; "
+        f"{amount(len(claim.trajectories))}{groups}; {claim.remaining:,} more eligible; "
         f"passed over {passed:,}{f' ({by_reason(claim.passed_over)})' if passed else ''}.",
         file=sys.stderr if arguments.json else sys.stdout,
     )
+    mention_other_splits(claim.passed_over)
+    if arguments.wait is not None and not claim.trajectories:
+        print(f"No full batch came within {arguments.wait:g} s.", file=sys.stderr)
+        return 1
     return 0
 
 
@@ -157,7 +188,9 @@ COMMANDS = (
     Command("admit", f"evopolicygym trajectories admit rollouts.db {_WINDOW}", _add_admit, _admit),
     Command(
         "claim",
-        f"evopolicygym trajectories claim rollouts.db --update-id u1 --limit 64 {_WINDOW} --json",
+        f"evopolicygym trajectories claim rollouts.db --update-id u1 --limit 64 {_WINDOW} --json\n"
+        "evopolicygym trajectories claim rollouts.db --update-id u2 --limit 64 --group-size 8 "
+        f"--skip-equal --wait 600 {_WINDOW}",
         _add_claim,
         _claim,
     ),
