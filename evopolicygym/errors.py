@@ -15,6 +15,7 @@ __all__ = [
     "EvoPolicyGymError",
     "FinishedEpisode",
     "InputError",
+    "ModelServerError",
     "PlanningError",
     "ProgramChangedError",
     "ProgramError",
@@ -63,7 +64,7 @@ class EvaluationError(EvoPolicyGymError):
     """
 
     episodes: tuple[FinishedEpisode, ...] = ()
-    """The Episodes that were finished before the fault, from the first on."""
+    """The Episodes that were finished before the fault, in planned order."""
     call: str | None = None
     """The call into the Benchmark that failed, such as `step()`, if one did."""
     rule: str | None = None
@@ -78,11 +79,15 @@ class ConfinementError(EvaluationError):
     """This system cannot confine a process, and running it unconfined was not allowed."""
 
 
+class ModelServerError(EvaluationError):
+    """A model's server refused a request, or still failed after retries. The model is not to blame."""
+
+
 class EvaluationInterrupted(KeyboardInterrupt):
     """Ctrl-C stopped an evaluation."""
 
     episodes: tuple[FinishedEpisode, ...] = ()
-    """The Episodes that were finished by then, from the first on."""
+    """The Episodes that were finished by then, in planned order."""
 
 
 class AgentRunError(EvoPolicyGymError):

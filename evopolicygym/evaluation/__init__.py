@@ -3,12 +3,15 @@
 from evopolicygym._records import EvaluationConfig, EvaluationResult
 from evopolicygym.evaluation._evaluator import Evaluator, evaluate
 from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes, resolve_seed
+from evopolicygym.evaluation._scorecard import Finished, Scorecard
 
 __all__ = [
     "EvaluationConfig",
     "EvaluationResult",
     "Evaluator",
+    "Finished",
     "PlannedEpisode",
+    "Scorecard",
     "evaluate",
     "plan_episodes",
     "resolve_seed",

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from typing import Protocol, Self
 
-from evopolicygym._episode.results import Scored
 from evopolicygym._episode.rules import FileBenchmark, Rules
 from evopolicygym._episode.sinks import Sink
 from evopolicygym._records import (
@@ -18,7 +17,6 @@ from evopolicygym._records import (
     EvaluationResult,
 )
 from evopolicygym.benchmark import Benchmark
-from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._plan import (
     PlannedEpisode,
@@ -27,9 +25,9 @@ from evopolicygym.evaluation._plan import (
     resolve_seed,
 )
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
+from evopolicygym.evaluation._scorecard import Scorecard
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
 from evopolicygym.program import Program
-from evopolicygym.statistics import is_mean
 
 
 def evaluate(
@@ -92,41 +90,22 @@ class Evaluator:
         """
         _require(program, Program, "program")
         batch = Batch(0, self._planned(program, plan), on_record is not None, sink)
-        summaries: list[EpisodeSummary] = []
-        distinct: dict[EpisodeSummary, EpisodeSummary] = {}  # one traceback often fails them all
-        evidence: list[object] = []
-        try:
-            with closing(self._scheduler.run(program, batch)) as episodes:
-                for finished in episodes:
-                    if on_record and finished.record:
-                        on_record(finished.record)
-                    summary = finished.summary
-                    if summary.detail:
-                        summary = distinct.setdefault(summary, summary)
-                    summaries.append(summary)
-                    evidence.append(finished.evidence)
-                    if on_summary:
-                        on_summary(summary)
-                    del finished  # or two records would be held while the next is made
-            feedback = self._rules.feedback(evidence)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, EvaluationError):
-                error.episodes = tuple(summaries)
-            elif isinstance(error, KeyboardInterrupt):
-                interrupted = EvaluationInterrupted(*error.args)
-                interrupted.episodes = tuple(summaries)
-                raise interrupted.with_traceback(error.__traceback__) from None
-            raise
-        return EvaluationResult(
-            self._rules.spec.id,
-            self._rules.spec.environment_digest,
-            program.digest,
-            feedback,
-            summaries,
-            self._scheduler.confinement,
-            _episode_scores(feedback.score, summaries, evidence),
-        )
+        with Scorecard(self._rules, batch.plan) as scorecard:
+            try:
+                with closing(self._scheduler.run(program, batch)) as episodes:
+                    for index in range(len(batch.plan)):
+                        finished = next(episodes)
+                        if on_record and finished.record:
+                            on_record(finished.record)
+                        summary = scorecard.add(index, finished)
+                        if on_summary:
+                            on_summary(summary)
+                        del finished  # or two records would be held while the next is made
+                    next(episodes, None)  # a scheduler tidies up after its last Episode
+                return scorecard.result(program.digest, self._scheduler.confinement)
+            except BaseException:
+                self.close()
+                raise
 
     def plan(self, *programs: Program) -> tuple[PlannedEpisode, ...]:
         """The config's Episodes. Raises ProgramSourceError if a Program has their default seed."""
@@ -184,16 +163,6 @@ def _choose_scheduler(
     from evopolicygym.evaluation._pool import WorkerPool
 
     return WorkerPool(settings, config.workers or len(usable_cores()))
-
-
-def _episode_scores(
-    score: float, summaries: Sequence[EpisodeSummary], evidence: Sequence[object]
-) -> list[float]:
-    """The terms that `score` is the mean of, where they are known."""
-    terms = [each.score for each in evidence if isinstance(each, Scored)] or [
-        summary.reward for summary in summaries if summary.reward is not None
-    ]
-    return terms if len(terms) == len(summaries) and is_mean(score, terms) else []
 
 
 def _require(value: object, kind: type, name: str) -> None:
