@@ -55,7 +55,7 @@ def flatten_calls(actions: View) -> Iterator[tuple[Location, str]]:
     """Make each tool one class, whose fields are its arguments. Yields what stands in the way."""
     shape = shape_of(actions)
     for call in shape.members if isinstance(shape, Union) else [actions]:
-        [name] = call.properties["name"].enum or ()
+        [name] = call.properties["name"].enum or []
         if isinstance(shape_of(call.properties["arguments"]), Struct):
             mark_tool_call(call, str(name))
         else:

@@ -18,6 +18,7 @@ class PlainPolicy:
     def __init__(self, act: Callable[[_T], object], observations: Space[_T]) -> None:
         self._act: Callable[[Unchecked], object] = act
         self.observations = observations
+        self.on_refusal = getattr(getattr(act, "__self__", None), "on_refusal", None)
 
     def act(self, observation: object) -> Unchecked:
         return plain(self._act(self.observations.structure(observation)))

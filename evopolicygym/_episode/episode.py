@@ -23,8 +23,11 @@ from math import inf, isfinite
 from threading import get_ident
 from typing import Final, Self, TypeVar
 
+import attrs
+
 from codegen.runtime import Unchecked, ValidationError, show
 from evopolicygym._base.packing import decode
+from evopolicygym._base.text import clip
 from evopolicygym._base.watchdog import Watchdog
 from evopolicygym._episode.actions import to_policy_value
 from evopolicygym._episode.drawing import Drawing, as_drawing
@@ -55,8 +58,8 @@ _DONE: Final = "after the Episode's end"
 _FINISHED: Final = "after finish()"
 _CLOSED: Final = "after close() or a fault"
 
-# The calls that each state allows, and the state that follows. Besides, a done Step or a Refusal
-# leads to _DONE, and `close` or a fault leads to _CLOSED from any state but _FINISHED.
+# The calls that each state allows, and the state that follows. Besides, a done Step or a final
+# Refusal leads to _DONE, and `close` or a fault leads to _CLOSED from any state but _FINISHED.
 _LIFECYCLE: Final = {
     _NEW: {"open": _NEW, "reset": _RUNNING},
     _RUNNING: {"step": _RUNNING, "refuse": _RUNNING, "fail": _DONE, "cut": _DONE, "finish": _DONE}
@@ -68,6 +71,7 @@ _LIFECYCLE: Final = {
 
 _ABANDONED: Final = "The Episode was abandoned before its end."
 _MOST_TERMS: Final = 1024
+_LONGEST_REASON: Final = 4000
 _T = TypeVar("_T")
 
 
@@ -75,8 +79,8 @@ class Episode:
     """One Episode of a Benchmark: `reset()`, then `step(action)` until it is `done`, then `finish()`.
 
     Give it the Benchmark or, to prepare that only once, its Rules. Each of `sinks` is told of every
-    step. `policy_seed` is for them and for the record. A `forgiving` Episode goes on after a
-    Refusal. Use it from any thread, one call at a time. Leaving a `with` block closes it.
+    step. `policy_seed` is for them and for the record. A `forgiving` Episode goes on after any
+    Refusal, free of charge. Use it from any thread, one call at a time. Leaving a `with` block closes it.
     """
 
     def __init__(
@@ -102,6 +106,8 @@ class Episode:
         """The very object that the Environment's `reset` gave."""
         self.steps = 0
         """How many actions have been accepted."""
+        self.retries = 0
+        """How many refused actions it has gone on after, under the file's `retries`."""
         self.encoded = b""
         """The latest observation, as MessagePack."""
         self.detail: str | None = None
@@ -141,7 +147,7 @@ class Episode:
             if type(action) is not int or not 0 <= action < 2**63:
                 action = decode(encode(to_policy_value(action, self.rules.action_guide)))
         except (TypeError, ValueError) as error:
-            return self._refused(Refusal(show(action), str(error), self.steps, "protocol_error"))
+            return self._refused(show(action), str(error), failure="protocol_error")
         step = self.advance(action)
         if isinstance(step, Refusal):
             return step
@@ -177,11 +183,14 @@ class Episode:
             self.drawing_problem = f"{type(error).__name__}: {error}"
             return None
 
-    def refuse(self, evidence: PolicyValue, reason: str) -> Refusal:
+    def refuse(self, evidence: object, reason: str) -> Refusal:
         """Report an action that the driver could not even read, such as a model's broken JSON."""
-        refusal = Refusal(copy_policy_value(evidence), reason, self.steps)
         self._move("refuse")
-        return self._refused(refusal)
+        try:
+            kept = decode(encode(copy_policy_value(evidence)))
+        except (TypeError, ValueError):
+            kept = _unicode(evidence) if isinstance(evidence, str) else show(evidence)
+        return self._refused(kept, reason, is_unparsable=True)
 
     def fail(self, failure: PolicyFailure, detail: str | None = None) -> None:
         """End the Episode as the Policy's failure, as when it raised or ran out of time."""
@@ -210,10 +219,13 @@ class Episode:
         try:
             self._watched("close()", self.environment.close)
             reward = self._total_reward()
-            self._result = result = self._watched("scoring an Episode", self._judge, reward)
+            result = self._watched("scoring an Episode", self._judge, reward)
         finally:
             self._watchdog.stop()
-        self._state = _FINISHED
+        is_unscored = result.refusal and result.score is None
+        if is_unscored and any(sink.needs_failure_return for sink in self._sinks):
+            result = attrs.evolve(result, score=self.rules.feedback([self.feedback_record]).score)
+        self._state, self._result = _FINISHED, result
         for sink in self._sinks:
             sink.end(result)
         return result
@@ -303,7 +315,7 @@ class Episode:
                 rules.action_space.validate(action)
                 given = copy_policy_value(action)
         except ValidationError as error:
-            return self._refused(Refusal(action, str(error), self.steps))
+            return self._refused(action, str(error))
         try:
             try:
                 watchdog.thread, watchdog.call = get_ident(), object()
@@ -320,7 +332,7 @@ class Episode:
             elif rules.observation_space:
                 self._in_space(step.observation)
         except InvalidAction as error:
-            return self._refused(Refusal(action, str(error), self.steps))
+            return self._refused(action, str(error))
         except BENCHMARK_FAULTS as error:
             fault = self._fault(blame_benchmark("step()", error))
             raise fault from fault.__cause__
@@ -392,9 +404,32 @@ class Episode:
         self._state = _DONE
         return truncated(step, HORIZON_REASON)
 
-    def _refused(self, refusal: Refusal) -> Refusal:
+    def _refused(
+        self,
+        action: PolicyValue,
+        reason: str,
+        *,
+        failure: PolicyFailure = "invalid_action",
+        is_unparsable: bool = False,
+    ) -> Refusal:
         """What a refused action costs."""
-        if not self._forgiving:
+        has_retry = failure == "invalid_action" and self.retries < self.rules.retry_limit
+        is_retry = has_retry and not self._forgiving
+        refusal = Refusal(
+            action,
+            _unicode(clip(reason, _LONGEST_REASON)),
+            self.steps,
+            failure,
+            is_unparsable,
+            is_final=not (is_retry or self._forgiving),
+            reward=self.rules.retry_reward if is_retry else 0.0,
+        )
+        if is_retry:
+            self.retries += 1
+            self._rewards.append(refusal.reward)
+            if self._own_recording:
+                self._own_recording.refusal(refusal)
+        elif refusal.is_final:
             self._state, self._refusal = _DONE, refusal
             self._failure, self.detail = refusal.failure, refusal.detail
         for sink in self._sinks:
@@ -409,11 +444,16 @@ class Episode:
 
     def _judge(self, reward: float) -> EpisodeResult:
         failure = self._failure
-        outcome = outcome_of(reward, self.steps, failure, self._last, self.rules.step_metrics)
+        played = (reward, self.steps, failure, self.retries, self._last, self.spec)
+        outcome = outcome_of(*played, self.rules.step_metrics, self.rules.scenarios)
         score = None if self._cut else self.rules.score(outcome)
         record = self._recording.record(failure) if self._recording else None
         self.feedback_record = self._own_recording.record(failure) if self._own_recording else None
         return EpisodeResult(outcome, score, self.detail, self._refusal, self._cut, record)
+
+
+def _unicode(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _lack(made: object) -> str | None:

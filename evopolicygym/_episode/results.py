@@ -10,21 +10,24 @@ from typing import Generic, NamedTuple
 import attrs
 from typing_extensions import TypeVar
 
-from codegen.runtime import Space
-from evopolicygym._base.text import clip
+from codegen.runtime import Space, Unchecked
 from evopolicygym._episode.spaces import to_typed
-from evopolicygym._records import EpisodeRecord, EpisodeSummary, PolicyFailure, Step
+from evopolicygym._records import EpisodeRecord, EpisodeSpec, EpisodeSummary, PolicyFailure, Step
+from evopolicygym._records import Refusal as Refusal
 from evopolicygym.policy import PolicyValue
 
 _MetricsT = TypeVar("_MetricsT", covariant=True, default=PolicyValue)
+_ScenarioT = TypeVar("_ScenarioT", covariant=True, default=object)
 _T = TypeVar("_T", default=PolicyValue)
+_U = TypeVar("_U", default=PolicyValue)
 
 _MOST_REASONS = 16
+_NO_SCENARIO: Unchecked = None
 
 
 @attrs.frozen
-class Outcome(Generic[_MetricsT]):
-    """How one Episode went. It is small, and holds no seed or scenario."""
+class Outcome(Generic[_MetricsT, _ScenarioT]):
+    """How one Episode went. It holds no seed."""
 
     reward: float
     """The sum of the rewards, up to the failure if there was one."""
@@ -36,23 +39,36 @@ class Outcome(Generic[_MetricsT]):
     final_reward: float = 0.0
     final_metrics: _MetricsT | None = None
     """The private metrics of the last Step. Keep running totals there to score on them."""
+    retries: int = 0
+    """How many refused actions the Episode went on after. Their penalties are in `reward`."""
+    scenario: _ScenarioT = attrs.field(default=_NO_SCENARIO, repr=False)
+    """The task, as `create_environment` got it. It is private."""
 
     @staticmethod
-    def of(record: EpisodeRecord, metrics: Space[_T] | None = None) -> Outcome[_T]:
-        """Reduce a record, giving its last metrics the types of the space `metrics`."""
+    def of(
+        record: EpisodeRecord, metrics: Space[_T] | None = None, scenarios: Space[_U] | None = None
+    ) -> Outcome[_T, _U]:
+        """Reduce a record, giving its last metrics and its scenario the types of these spaces."""
         last = record.transitions[-1].step if record.transitions else None
-        return outcome_of(record.total_reward, record.steps, record.policy_failure, last, metrics)
+        played = (record.total_reward, record.steps, record.policy_failure, len(record.retries))
+        return outcome_of(*played, last, record.episode, metrics, scenarios)
 
 
 def outcome_of(
     reward: float,
     steps: int,
     failure: PolicyFailure | None,
+    retries: int,
     last: Step | None,
+    episode: EpisodeSpec,
     metrics: Space[_T] | None,
-) -> Outcome[_T]:
+    scenarios: Space[_U] | None,
+) -> Outcome[_T, _U]:
+    scenario: Unchecked = episode.scenario
+    if scenarios and scenario is not None:
+        scenario = scenarios.build(scenario)  # checked when its Environment was opened
     if last is None:
-        return Outcome(0.0, 0, failure)
+        return Outcome(reward, 0, failure, retries=retries, scenario=scenario)
     return Outcome(
         reward,
         steps,
@@ -62,36 +78,17 @@ def outcome_of(
         last.ending_reason,
         last.reward,
         None if last.metrics is None else to_typed(metrics, last.metrics),
+        retries,
+        scenario,
     )
 
 
 class Scored(NamedTuple, Generic[_MetricsT]):
     """All that default Feedback needs of one Episode."""
 
-    outcome: Outcome[_MetricsT]
+    outcome: Outcome[_MetricsT, Unchecked]
     score: float
     trace: bytes
-
-
-@attrs.frozen
-class Refusal:
-    """An action that was not taken. It is no step, and earns no reward."""
-
-    action: PolicyValue
-    """The action or, where it is no PolicyValue, a description of it."""
-    reason: str
-    step_index: int
-    """The number of steps before it."""
-    failure: PolicyFailure = "invalid_action"
-    """`protocol_error` for what is no PolicyValue, or is over a limit."""
-
-    @property
-    def detail(self) -> str:
-        """The refusal as a sentence for the Policy's author."""
-        if self.failure == "protocol_error":
-            return f"The action cannot be sent: {self.reason}."
-        action, reason = clip(repr(self.action), 300), f": {self.reason}" if self.reason else "."
-        return f"The action {action} was refused at step {self.step_index}{reason}"
 
 
 @attrs.frozen
@@ -134,6 +131,7 @@ def summarize(
     failures = Counter(outcome.failure for outcome in outcomes if outcome.failure)
     reasons = Counter(outcome.ending_reason for outcome in outcomes if outcome.ending_reason)
     episodes = "1 Episode" if len(outcomes) == 1 else f"{len(outcomes)} Episodes"
+    retries = sum(outcome.retries for outcome in outcomes)
     return {
         "summary": f"{metric} is {score:g} over {episodes}; {failures.total()} failed.",
         "metrics": {"mean_steps": mean(outcome.steps for outcome in outcomes), metric: score},
@@ -143,4 +141,5 @@ def summarize(
         "policy_failures": failures.total(),
         "failures": dict(failures.most_common()),
         "ending_reasons": dict(reasons.most_common(_MOST_REASONS)),
+        **({"retries": retries} if retries else {}),
     }

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import attrs
+
 from codegen.runtime import Space, Unchecked, ValidationError
 from evopolicygym._episode.contract import AnyContract
 from evopolicygym._episode.faults import Part, SpaceError, benchmark_call, expect
@@ -41,7 +43,7 @@ class FileBenchmark(ABC):
         """The author's Environment, unchecked."""
 
     @abstractmethod
-    def _score(self, outcome: Outcome[Any]) -> float:
+    def _score(self, outcome: Outcome[Any, Any]) -> float:
         """What one Episode counts for."""
 
     @abstractmethod
@@ -75,6 +77,7 @@ class Rules:
         file = benchmark if isinstance(benchmark, FileBenchmark) else None
         self.public_module = file.contract.public_module if file else None
         self.step_metrics = file.contract.step_metrics if file else None
+        self.scenarios = file.contract.scenario if file else None
         self._scorer = file if file and file._inherits("feedback") else None
         self.needs_records = self._scorer is None
         """Whether Feedback takes whole records, as a Benchmark's own `feedback` does."""
@@ -95,6 +98,8 @@ class Rules:
         contract = file.contract if file else None
         self.action_guide = action_guide(self.action_space, spec.action_space, contract)
         """What NumPy values in an action are converted by."""
+        self.retry_limit, self.retry_reward = _retries(file)
+        """How many refused actions an Episode goes on after, and what each adds to its return."""
         self.action_mask: ActionMask | None = None
         if contract and contract.action_mask is not None:
             self.action_mask = ActionMask(contract.action_mask, contract.action)
@@ -115,7 +120,16 @@ class Rules:
 
     def score_record(self, record: EpisodeRecord) -> float | None:
         """As `score`."""
-        return self.score(Outcome.of(record, self.step_metrics)) if self._scorer else None
+        if not self._scorer:
+            return None
+        return self.score(Outcome.of(record, self.step_metrics, self.scenarios))
+
+    def scored(self, outcome: Outcome[object], score: float, trace: bytes) -> Scored[object]:
+        """What is kept of an Episode for Feedback. Its task stays only for a hook that may look."""
+        scorer = self._scorer
+        if outcome.scenario is not None and scorer and scorer._inherits("feedback_content"):
+            outcome = attrs.evolve(outcome, scenario=None)
+        return Scored(outcome, score, trace)
 
     def trace(self, index: int) -> Trace | None:
         """The Sink that default Feedback needs on Episode `index` of an evaluation, if any."""
@@ -132,6 +146,14 @@ class Rules:
                 feedback = self.benchmark.feedback(tuple(evidence))
         expect(feedback, Feedback, "feedback()")
         return feedback
+
+
+def _retries(file: FileBenchmark | None) -> tuple[int, float]:
+    if not (file and (retries := file.contract.retries)):
+        return 0, 0.0
+    # Where the return is the score and a lower one is better, taking away would be a prize.
+    is_a_cost = file.contract.score_direction == "minimize" and file._inherits("episode_score")
+    return retries["limit"], retries["penalty"] if is_a_cost else 0.0 - retries["penalty"]
 
 
 def spec_of(benchmark: Benchmark) -> BenchmarkSpec:

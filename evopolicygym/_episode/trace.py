@@ -14,8 +14,9 @@ from itertools import chain, islice
 import attrs
 
 from evopolicygym._base.json_values import Json, to_json
+from evopolicygym._base.text import clip
 from evopolicygym._episode.sinks import Sink
-from evopolicygym._records import Artifact, EpisodeRecord, EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records import Artifact, EpisodeRecord, EpisodeSpec, PolicyFailure, Refusal, Step
 from evopolicygym.artifacts import ARTIFACT_MAX_BYTES
 from evopolicygym.policy import PolicyValue
 
@@ -68,6 +69,8 @@ def trace_episode(record: EpisodeRecord, index: int, limits: TraceLimits) -> byt
         return b""
     trace = Trace(index, limits)
     trace.begin(record.episode, record.policy_seed, record.initial_observation)
+    for retry in record.retries:
+        trace.refusal(retry)
     for transition in record.transitions:
         trace.step(transition.action, transition.step)
     return trace.lines(record.total_reward, record.policy_failure)
@@ -86,6 +89,7 @@ class Trace(Sink):
         self._window_size = _LEAST_WINDOW
         self._steps = 0
         self._last: Step | None = None
+        self._refused: dict[int, list[Json]] = {}
 
     def begin(self, episode: EpisodeSpec, policy_seed: int, observation: PolicyValue) -> None:
         self._observation = observation
@@ -104,6 +108,10 @@ class Trace(Sink):
             fitting = len(_fill(self._latest(), self._room // 4))
             del self._window[: -fitting - 1]
             self._window_size = max(_LEAST_WINDOW, _WINDOW_FACTOR * len(self._window))
+
+    def refusal(self, refusal: Refusal) -> None:
+        if not refusal.is_final:
+            self._refused.setdefault(refusal.step_index, []).append(clip(refusal.detail, 1000))
 
     def lines(self, reward: float, failure: PolicyFailure | None) -> bytes:
         """The trace of the Episode so far."""
@@ -140,6 +148,8 @@ class Trace(Sink):
         self, kind: str, position: int, observation: PolicyValue, rest: dict[str, Json]
     ) -> str:
         place = {"type": kind, "episode_index": self._index, "step_index": position}
+        if position in self._refused:
+            rest = {"refused": self._refused[position], **rest}
         return _encode({**place, "observation": to_json(observation), **rest}) + "\n"
 
 

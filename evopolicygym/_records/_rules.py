@@ -14,6 +14,7 @@ from typing import Final
 
 from codegen.runtime import FieldError, Json, Model, Record, ValidationError, plain
 from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._base.text import clip
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 ARTIFACT_MAX_BYTES: Final = 16 * 2**20
@@ -123,10 +124,28 @@ class TransitionRules(Record):
     step: StepRules
 
 
+class RefusalRules(Record):
+    __slots__ = ()
+    action: PolicyValue
+    reason: str
+    step_index: int
+    failure: str
+    reward: float
+
+    @property
+    def detail(self) -> str:
+        """The refusal as a sentence for the Policy's author."""
+        if self.failure == "protocol_error":
+            return f"The action cannot be sent: {self.reason}."
+        action, reason = clip(repr(self.action), 300), f": {self.reason}" if self.reason else "."
+        return f"The action {action} was refused at step {self.step_index}{reason}"
+
+
 class EpisodeRecordRules(Record):
     __slots__ = ()
     transitions: tuple[TransitionRules, ...]
     policy_failure: str | None
+    retries: tuple[RefusalRules, ...]
 
     @property
     def steps(self) -> int:
@@ -137,6 +156,7 @@ class EpisodeRecordRules(Record):
     def total_reward(self) -> float:
         """The sum of the rewards so far, the same on every Python version."""
         rewards = [transition.step.reward for transition in self.transitions]
+        rewards += [retry.reward for retry in self.retries]
         try:
             return fsum(rewards)  # `sum` rounds this well only from Python 3.12 on
         except OverflowError:

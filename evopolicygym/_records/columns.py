@@ -20,6 +20,7 @@ from evopolicygym._records._generated.episode import (
     EpisodeRecord,
     EpisodeSpec,
     PolicyFailure,
+    Refusal,
     Step,
     Transition,
 )
@@ -37,9 +38,10 @@ def assemble(
     actions: Sequence[PolicyValue],
     steps: Sequence[Step],
     failure: PolicyFailure | None,
+    retries: Sequence[Refusal],
 ) -> EpisodeRecord:
     transitions = tuple(map(_transition, actions, steps))
-    return _record(episode, policy_seed, initial_observation, transitions, failure)
+    return _record(episode, policy_seed, initial_observation, transitions, failure, tuple(retries))
 
 
 def dumps(value: object) -> bytes:
@@ -58,12 +60,13 @@ def _to_columns(kind: type, objects: Sequence[object]) -> list[list[Any]]:
 def _reduce(record: EpisodeRecord) -> tuple[Any, tuple[object, ...]]:
     actions, steps = _to_columns(Transition, record.transitions)
     start = (record.episode, record.policy_seed, record.initial_observation, actions)
-    return _restore, (start, _to_columns(Step, steps), record.policy_failure)
+    return _restore, (start, _to_columns(Step, steps), record.policy_failure, record.retries)
 
 
 def _restore(
     start: tuple[EpisodeSpec, int, PolicyValue, list[PolicyValue]],
     step_columns: list[list[Any]],
     failure: PolicyFailure | None,
+    retries: Sequence[Refusal],
 ) -> EpisodeRecord:
-    return assemble(*start, list(map(_step, *step_columns)), failure)
+    return assemble(*start, list(map(_step, *step_columns)), failure, retries)

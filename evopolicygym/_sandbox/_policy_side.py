@@ -45,7 +45,7 @@ class PolicySide:
 
     def serve(self, inbox: int, outbox: int) -> None:
         """Do the one job that the Host sends."""
-        (job, *arguments), observation = decode(_receive(inbox))
+        (job, *arguments), observation = decode(_receive(inbox)[1])
         os.chdir(self._program)
         if job == wire.COMPILE:
             _send(outbox, wire.VALUE, encode([self._compile(name) for name in arguments]))
@@ -100,7 +100,12 @@ class PolicySide:
                 _report(outbox, wire.UNSENDABLE, str(error))
                 return
             _send(outbox, wire.VALUE, body)
-            observation = decode(_receive(inbox))
+            kind, body = _receive(inbox)
+            observation = decode(body)
+            if kind == wire.REFUSED:
+                reason, observation = decode(body)
+                if on_refusal := getattr(policy, "on_refusal", None):
+                    on_refusal(reason)
 
 
 def _prepare_types(public_module: str | None) -> object:
@@ -114,19 +119,20 @@ def _prepare_types(public_module: str | None) -> object:
     return names.get("OBSERVATION")
 
 
-def _receive(inbox: int) -> bytes:
-    """The body of the next frame. The Host sends one at a time, and waits for its answer."""
+def _receive(inbox: int) -> tuple[bytes, bytes]:
+    """The next frame's kind and body. The Host sends one at a time, and waits for its answer."""
     data = os.read(inbox, wire.USUAL_FRAME_BYTES)
     if not data:  # the Episode is over
         os._exit(0)
-    missing = _HEADER_SIZE + _unpack_header(data)[1] - len(data)
+    kind, size = _unpack_header(data)
+    missing = _HEADER_SIZE + size - len(data)
     if not missing:
-        return data[_HEADER_SIZE:]
+        return kind, data[_HEADER_SIZE:]
     parts = [data[_HEADER_SIZE:]]
     while missing and parts[-1]:
         parts.append(os.read(inbox, min(missing, 2**20)))
         missing -= len(parts[-1])
-    return b"".join(parts)
+    return kind, b"".join(parts)
 
 
 def _send(outbox: int, kind: bytes, body: bytes) -> None:

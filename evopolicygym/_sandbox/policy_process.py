@@ -60,11 +60,15 @@ class PolicyProcess:
         self._poller.register(self._printed, select.POLLIN)
         self._answered = [(self._actions, select.POLLIN)]
 
-    def act(self, observation: bytes) -> PolicyValue:
+    def retry(self, reason: str, observation: bytes) -> PolicyValue:
+        """Tell why the last action was refused, and wait for another."""
+        return self.act(wire.refusal(reason) + observation, wire.REFUSED)
+
+    def act(self, observation: bytes, kind: bytes = wire.VALUE) -> PolicyValue:
         """Send an encoded observation and wait for the action."""
         if self._opening:
             observation, self._opening = self._opening + observation, b""
-        message = _pack_header(wire.VALUE, len(observation)) + observation
+        message = _pack_header(kind, len(observation)) + observation
         since = monotonic()
         try:
             sent = os.write(self._observations, message)

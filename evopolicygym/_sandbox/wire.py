@@ -16,6 +16,7 @@ from evopolicygym.policy import PolicyValue, copy_policy_value
 USUAL_FRAME_BYTES = 448  # the first read of a frame; a larger buffer is slower to allocate
 HEADER = struct.Struct("<4sI")  # the kind of frame, long enough to tell from noise; the body's size
 VALUE = b"\xe9VAL"
+REFUSED = b"\xe9REF"  # from the Host: why the action was refused, and the observation again
 READY, BROKEN = b"\xe9RDY", b"\xe9BRK"  # sent before any of the Program's code has run
 RAISED, UNSENDABLE = b"\xe9EXC", b"\xe9BAD"
 
@@ -26,6 +27,11 @@ PLAY, COMPILE = range(2)
 def opening(job: int, *arguments: object) -> bytes:
     """The first frame's body, up to the encoded observation that completes it."""
     return encode_sorted([(job, *arguments), None])[:-1]
+
+
+def refusal(reason: str) -> bytes:
+    """The body of a REFUSED frame, up to the encoded observation that completes it."""
+    return encode_sorted([reason, None])[:-1]
 
 
 def encode_unbounded(value: dict[str, PolicyValue]) -> bytes:

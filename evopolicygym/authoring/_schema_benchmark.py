@@ -6,10 +6,11 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Generic
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic
 
 from codegen import publish_space
-from codegen.runtime import Space, ValidationError, plain, suggestion
+from codegen.runtime import Space, Unchecked, ValidationError, plain, suggestion
 from evopolicygym._episode.contract import (
     ActionT,
     ContentT,
@@ -32,9 +33,13 @@ from evopolicygym._records import (
     Feedback,
     FixtureEnding,
 )
-from evopolicygym.authoring._planning import episode_seed
+from evopolicygym.authoring._planning import episode_seed, plan_tasks
 from evopolicygym.benchmark import BenchmarkSpec, Environment
 from evopolicygym.errors import BenchmarkError
+from evopolicygym.policy import TensorValue
+
+if TYPE_CHECKING:
+    from codegen.tasks import TaskFile
 
 _HOOKS = (
     *("create_environment", "derive_parameters", "benchmark_id", "horizon", "failure_return"),
@@ -60,6 +65,8 @@ class SchemaBenchmark(
         for name in _HOOKS:
             if isinstance(vars(cls).get(name), int | float | str | dict | property):
                 raise TypeError(f"{cls.__name__}.{name} must be a method: `def {name}(self, ...)`")
+        if "draw_scenario" in vars(cls) and hasattr(cls, "contract") and cls.contract.tasks:
+            raise TypeError(f"{cls.__name__}.draw_scenario is never called: the file has `tasks`")
         inherited = {name for base in cls.__bases__ for name in dir(base)}
         hooks = [name for name in (*_HOOKS, "trace_limits") if name not in vars(cls)]
         for name in vars(cls).keys() - inherited - {"contract"}:
@@ -78,6 +85,11 @@ class SchemaBenchmark(
         if "_parameters" not in vars(self):
             raise BenchmarkError(f"{type(self).__name__} must first call super().__init__()")
         return self._parameters
+
+    @property
+    def private_paths(self) -> Iterable[Path]:
+        """What no Policy or agent may read, wherever it lies: the task files."""
+        return tuple(self.contract.tasks.values())
 
     # What an author writes or overrides.
 
@@ -122,11 +134,13 @@ class SchemaBenchmark(
         except ValidationError:
             raise self._missing_hook("scenario", "draw_scenario") from None
 
-    def episode_score(self, outcome: Outcome[MetricsT]) -> float:
+    def episode_score(self, outcome: Outcome[MetricsT, ScenarioT]) -> float:
         """What a completed Episode counts for: its return. The score is the mean of these."""
         return outcome.reward
 
-    def feedback_content(self, outcomes: Sequence[Outcome[MetricsT]], score: float) -> ContentT:
+    def feedback_content(
+        self, outcomes: Sequence[Outcome[MetricsT, ScenarioT]], score: float
+    ) -> ContentT:
         """The public diagnostics beside the score: counts of how the Episodes ended."""
         content = summarize(outcomes, self.contract.primary_metric, score)
         try:
@@ -142,17 +156,26 @@ class SchemaBenchmark(
         return self._spec
 
     def episodes(self, split: str, *, seed: int, count: int) -> Sequence[EpisodeSpec]:
-        """Plan `count` Episodes. Raises ValueError for an unknown split, or a bad seed or count."""
+        """Plan `count` Episodes. Raises ValueError for an unknown split, or a bad seed or count.
+
+        Tasks come in an order that `seed` shuffles, and repeat only once all have been played.
+        """
         contract = self.contract
-        if split not in contract.splits:
-            raise ValueError(f"unknown split {split!r}; expected {', '.join(contract.splits)}")
+        self._require_split(split)
         if type(seed) is not int or not 0 <= seed < 2**64:
             raise ValueError(f"seed must be an unsigned 64-bit integer, not {seed!r}")
         if type(count) is not int or count < 1:
             raise ValueError(f"count must be a positive integer, not {count!r}")
         domain = contract.seed_domain or f"{contract.id}/episode-seed/v1"
+        if contract.tasks:
+            return plan_tasks(self._task_file(split), domain, split, seed, count)
         seeds = (episode_seed(domain, split, seed, index) for index in range(count))
         return tuple(self._episode(each, self.draw_scenario(split, each)) for each in seeds)
+
+    def task_count(self, split: str) -> int | None:
+        """How many tasks the split has, or None if the file has no `tasks`."""
+        self._require_split(split)
+        return len(self._task_file(split)) if self.contract.tasks else None
 
     def make_environment(self, episode: EpisodeSpec) -> Environment:
         """Open the author's Environment behind the checks of the contract."""
@@ -180,11 +203,11 @@ class SchemaBenchmark(
             raise SpaceError("scenario", error) from None
         return self.create_environment(episode.environment_seed, scenario)
 
-    def _score(self, outcome: Outcome[MetricsT]) -> float:
+    def _score(self, outcome: Outcome[MetricsT, ScenarioT]) -> float:
         return float(self.failure_return() if outcome.failure else self.episode_score(outcome))
 
     def _reduce(self, record: EpisodeRecord, index: int) -> Scored[MetricsT]:
-        outcome = Outcome.of(record, self.contract.step_metrics)
+        outcome = Outcome.of(record, self.contract.step_metrics, self.contract.scenario)
         return Scored(
             outcome, self._score(outcome), trace_episode(record, index, self.trace_limits)
         )
@@ -230,8 +253,25 @@ class SchemaBenchmark(
 
     def __getstate__(self) -> dict[str, object]:
         # Spaces compiled at run time do not pickle, and are compiled again on first use.
-        caches = ("_spaces", "_plain_rules")
+        caches = ("_spaces", "_plain_rules", "_task_files")
         return {name: value for name, value in vars(self).items() if name not in caches}
+
+    def _require_split(self, split: str) -> None:
+        if split not in (splits := self.contract.splits):
+            raise ValueError(f"unknown split {split!r}; expected {', '.join(splits)}")
+
+    def _task_file(self, split: str) -> TaskFile:
+        from codegen.tasks import TaskFile
+
+        files, schema = self._task_files, self.contract.scenario
+        if split not in files or files[split].is_stale:
+            assert schema
+            files[split] = TaskFile(self.contract.tasks[split], schema.check, TensorValue)
+        return files[split]
+
+    @cached_property
+    def _task_files(self) -> dict[str, TaskFile]:
+        return {}
 
     @cached_property
     def _plain_rules(self) -> Rules:
@@ -248,12 +288,13 @@ class SchemaBenchmark(
     def _spec(self) -> BenchmarkSpec:
         contract = self.contract
         observation, action = self._spaces
+        stated: Unchecked = {"retries": contract.retries} if contract.retries else {}
         return BenchmarkSpec(
             id=self.benchmark_id(),
             description=contract.description,
             observation_space=publish_space(observation.schema),
             action_space=publish_space(action.schema),
-            metadata=contract.metadata,
+            metadata={**contract.metadata, **stated},
             max_episode_steps=self.horizon(),
             primary_metric=contract.primary_metric,
             score_direction=contract.score_direction,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from evopolicygym._base import watchdog
 from evopolicygym._episode.episode import Episode
-from evopolicygym._episode.results import Scored
+from evopolicygym._episode.results import Refusal, Scored
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.sinks import Sink
 from evopolicygym._records import Confinement, EpisodeRecord, EpisodeSummary, EvaluationConfig
@@ -97,7 +97,8 @@ class EpisodeRunner:
             return Finished(result.summary, episode.feedback_record, result.record)
         outcome = result.outcome
         lines = trace.lines(outcome.reward, outcome.failure) if trace else b""
-        return Finished(result.summary, Scored(outcome, result.score, lines), result.record)
+        scored = self._rules.scored(outcome, result.score, lines)
+        return Finished(result.summary, scored, result.record)
 
     def _play(self, episode: Episode) -> None:
         episode.start()
@@ -115,12 +116,16 @@ class EpisodeRunner:
     def _alternate(self, episode: Episode, policy: PolicyProcess) -> None:
         """The per-step path."""
         placement = self.placement
+        answer: object = None
         try:
             while not episode.done:
-                action = policy.act(episode.encoded)
+                if type(answer) is Refusal:
+                    action = policy.retry(answer.reason, episode.encoded)
+                else:
+                    action = policy.act(episode.encoded)
                 if (now := monotonic()) > placement.next_review:
                     placement.review(now, episode.steps)
-                episode.advance(action)
+                answer = episode.advance(action)
         except PolicyFailed as failed:
             episode.fail(failed.code)
             episode.detail = failed.cause or "The Policy gave no reason."

@@ -15,7 +15,7 @@ import attrs
 from evopolicygym._records.trajectories import RewardComponents, Trajectory
 from evopolicygym._records.transitions import combine
 from evopolicygym.errors import InputError
-from evopolicygym.trajectory._evidence import column, field, has_action_evidence
+from evopolicygym.trajectory._evidence import column, field, has_action_evidence, unrewarded_failure
 from evopolicygym.trajectory._packing import pack
 from evopolicygym.trajectory._records import AnyTrajectory, typed
 
@@ -130,7 +130,7 @@ def _is_rewarded(trajectory: AnyTrajectory) -> bool:
     return bool(
         field(trajectory, "reward_status") == "completed"
         and field(trajectory, "lifecycle_state") == "rewarded"
-        and field(trajectory, "failure") is None
+        and unrewarded_failure(trajectory) is None
     )
 
 

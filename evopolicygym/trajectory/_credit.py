@@ -13,7 +13,7 @@ import attrs
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS, combine
 from evopolicygym.errors import InputError
-from evopolicygym.trajectory._evidence import column, field, has_action_evidence
+from evopolicygym.trajectory._evidence import column, has_action_evidence, unrewarded_failure
 from evopolicygym.trajectory._records import AnyTrajectory, several
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ def compute_action_returns(
 
     `bootstrap_value` estimates the return after the last step, and counts only if the trajectory
     was truncated and not terminated. Raises InputError, a ValueError, unless gamma is in [0, 1]
-    and every action has a mask of 1 and four finite reward components; also if the Policy failed.
+    and every action has a mask of 1 and four finite reward components; also if the Policy failed,
+    other than by a refused turn that is on record.
     """
     discount, bootstrap = share("gamma", gamma), finite("bootstrap_value", bootstrap_value)
     rewards = _rewards(trajectory)
@@ -140,7 +141,11 @@ def _blocks(values: NDArray[Any]) -> NDArray[Any]:
 
 def _packed_rewards(batch: list[Any], start: int) -> list[bytes]:
     with suppress(AttributeError):  # a plain record among them
-        packed = [each.transitions.credit for each in batch if not each.failure]
+        packed = [
+            each.transitions.credit
+            for each in batch
+            if not (each.failure and unrewarded_failure(each))
+        ]
         if len(packed) == len(batch) and all(packed):
             return packed
     packed = []
@@ -153,7 +158,7 @@ def _packed_rewards(batch: list[Any], start: int) -> list[bytes]:
 
 
 def _rewards(trajectory: AnyTrajectory) -> Sequence[float]:
-    if failure := field(trajectory, "failure"):
+    if failure := unrewarded_failure(trajectory):
         raise InputError(f"the Policy failed ({failure}), and a failure has no return")
     if not column(trajectory, "action_mask"):
         raise InputError("the trajectory has no transitions")

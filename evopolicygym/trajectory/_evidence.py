@@ -46,9 +46,18 @@ def has_action_evidence(trajectory: AnyTrajectory) -> bool:
     )
 
 
+def unrewarded_failure(trajectory: AnyTrajectory) -> Any:
+    """The failure, unless it is a refused turn that is on record and has the failure return."""
+    failure = field(trajectory, "failure")
+    if failure == "invalid_action":
+        last = zip(*(column(trajectory, n)[-1:] for n in ("refusal", "terminated")), strict=True)
+        return None if any(refusal and terminated for refusal, terminated in last) else failure
+    return failure
+
+
 def is_unrewarded(trajectory: AnyTrajectory) -> bool:
     """Whether it is by its own account without a return: failed, or still to be rewarded."""
-    return bool(field(trajectory, "failure")) or (
+    return bool(unrewarded_failure(trajectory)) or (
         field(trajectory, "reward_status") not in ("completed", None)
         and not (column(trajectory, "action_mask") and has_action_evidence(trajectory))
     )

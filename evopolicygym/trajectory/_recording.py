@@ -112,6 +112,7 @@ class Recorder:
             [transition.step for transition in record.transitions],
             failure=record.policy_failure,
             detail=detail,
+            refusals=record.retries,
             score=self._rules.score_record(record),
             policy_seed=record.policy_seed,
         )

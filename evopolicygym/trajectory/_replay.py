@@ -10,12 +10,13 @@ import attrs
 from codegen.runtime import show
 from evopolicygym import catalog
 from evopolicygym._base.hashing import Hasher
-from evopolicygym._records import EpisodeSpec, Step
+from evopolicygym._records import EpisodeSpec, Refusal, Step
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS, Transitions
 from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._refusals import Turns, in_order
 from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED
 from evopolicygym.trajectory._transcript import environment_version, step_columns
 
@@ -93,32 +94,46 @@ def _first_difference(trajectory: Trajectory, play: Episode) -> Difference | Non
     if has_start and not _same(trajectory.initial_state, first):
         return Difference(None, "initial_state", trajectory.initial_state, first)
     recorded = trajectory.transitions
-    actions = recorded.column("action")
-    steps, refused = _play_actions(play, actions)
-    cut = ACTION_EXHAUSTED if steps and not play.done and _ran_out_of_actions(recorded) else None
-    replayed = Transitions(len(steps), step_columns(actions[: len(steps)], steps, cut))
+    played, unplayed = _play_turns(play, recorded, first)
+    count = len(played.steps)
+    cut = ACTION_EXHAUSTED if count and not play.done and _ran_out_of_actions(recorded) else None
+    replayed = Transitions(count, step_columns(played, cut))
     # Another producer may leave tool errors out; a record with its Episode is one of ours.
     names = (*_COMPARED, "tool_error") if trajectory.episode else _COMPARED
     earliest = min(
         _differences(recorded, replayed, names), key=lambda d: d.step_index or 0, default=None
     )
-    if earliest or refused or trajectory.failure or play.done or cut:
-        return earliest or refused
-    return Difference(len(steps), "action", "missing", "awaited: the Episode has not ended")
+    if earliest or unplayed or trajectory.failure or play.done or cut:
+        return earliest or unplayed
+    return Difference(count, "action", "missing", "awaited: the Episode has not ended")
 
 
-def _play_actions(
-    play: Episode, actions: Iterable[PolicyValue]
-) -> tuple[list[Step], Difference | None]:
-    """The Steps, and the first action that the Episode does not take, if there is one."""
+def _play_turns(
+    play: Episode, recorded: Transitions, first: PolicyValue
+) -> tuple[Turns, Difference | None]:
+    """The turns, up to the first that is taken but was refused, or the reverse."""
+    actions: list[PolicyValue] = []
     steps: list[Step] = []
-    for index, action in enumerate(actions):
+    refusals: list[Refusal] = []
+    difference = None
+    turns = zip(*map(recorded.column, ("action", "refusal", "tool_error")), strict=True)
+    for index, (action, refusal, reason) in enumerate(turns):
         if play.done:
-            return steps, Difference(index, "action", action, "refused: the Episode has ended")
-        if not isinstance(answer := play.step(action), Step):
-            return steps, Difference(index, "action", action, f"refused: {answer.reason}")
-        steps.append(answer)
-    return steps, None
+            difference = Difference(index, "action", action, "refused: the Episode has ended")
+            break
+        answer = play.refuse(action, "") if refusal == "unparsable" else play.step(action)
+        if isinstance(answer, Step) == bool(refusal):
+            now = "accepted" if isinstance(answer, Step) else f"refused: {answer.reason}"
+            field, before = ("refusal", refusal) if refusal else ("action", action)
+            difference = Difference(index, field, before, now)
+            break
+        if isinstance(answer, Step):
+            actions.append(action)
+            steps.append(answer)
+        else:  # the wording of a reason is no part of the rules
+            reward = play.score() - play.finish().outcome.reward if play.done else answer.reward
+            refusals.append(attrs.evolve(answer, reason=str(reason or ""), reward=reward))
+    return in_order(first, actions, steps, refusals), difference
 
 
 def _ran_out_of_actions(steps: Transitions) -> bool:

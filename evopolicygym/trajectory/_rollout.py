@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final
 
 import attrs
 
+from evopolicygym._base.packing import decode
 from evopolicygym._records import EpisodeSpec, Step
 from evopolicygym._records.trajectories import RewardComponents, Trajectory
 from evopolicygym.errors import InputError
@@ -28,20 +29,25 @@ def rollout(
     act: Callable[[PolicyValue], Sample | None],
     *,
     policy_version: int,
+    split: str | None = None,
     environment_timeout_seconds: float | None = 60.0,
+    on_refusal: Callable[[str], object] | None = None,
 ) -> Trajectory:
     """Play one Episode in this process, unconfined, and give its sealed trajectory.
 
     `act` gets each observation. When it returns None, as at a token budget, the trajectory is
-    truncated with the reason `action_exhausted`. An action that is refused, or is no PolicyValue,
-    is a Policy failure. What `act` raises is passed on, and a fault of the Benchmark raises
-    EvaluationError: neither says anything about the policy. A call into the Benchmark that takes
-    longer than `environment_timeout_seconds` is such a fault.
+    truncated with the reason `action_exhausted`. A Sample that is refused or `unparsable` ends the
+    Episode as `invalid_action`, with the failure return. While the file's `retries` last,
+    `on_refusal` gets the reason instead, and `act` the same observation again.
+
+    An action that is no PolicyValue is a Policy failure with no return. What `act` raises is passed
+    on, and a fault of the Benchmark raises EvaluationError: neither says anything about the policy.
+    A call into the Benchmark that takes longer than `environment_timeout_seconds` is such a fault.
     """
     from evopolicygym._episode.episode import Episode
     from evopolicygym._episode.rules import Rules
 
-    transcript = Transcript(benchmark, policy_version=policy_version)
+    transcript = Transcript(benchmark, policy_version=policy_version, split=split)
     rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
     with Episode(rules, episode, sinks=[transcript]) as play:
         observation = play.reset()
@@ -49,8 +55,16 @@ def rollout(
             match act(observation):
                 case Sample() as sample:
                     transcript.note(sample)
-                    if isinstance(step := play.step(sample.action), Step):
-                        observation = step.observation
+                    if sample.unparsable is None:
+                        answer = play.step(sample.action)
+                    else:
+                        answer = play.refuse(sample.action, sample.unparsable)
+                    if isinstance(answer, Step):
+                        observation = answer.observation
+                    elif not answer.is_final:
+                        observation = decode(play.encoded)  # `act` may have changed its copy
+                        if on_refusal:
+                            on_refusal(answer.reason)
                 case None:
                     play.cut(ACTION_EXHAUSTED)
                 case other:

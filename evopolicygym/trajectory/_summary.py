@@ -7,6 +7,7 @@ from typing import Any, Final, NamedTuple
 
 from evopolicygym._records import PolicyFailure
 from evopolicygym._records.trajectories import BenchmarkIdentity, Trajectory
+from evopolicygym.trajectory._evidence import unrewarded_failure
 
 
 class TrajectorySummary(NamedTuple):
@@ -19,7 +20,7 @@ class TrajectorySummary(NamedTuple):
     reward_status: str
     steps: int
     total_reward: float | None
-    """The undiscounted return. None if the Policy failed, an action has no reward, or it overflows."""
+    """The undiscounted return. None after a crash, if an action has no reward, or it overflows."""
     terminated: bool
     truncated: bool
     termination_reason: str | None
@@ -50,7 +51,7 @@ def from_stored(stored: list[Any], *apart: Any) -> TrajectorySummary:
 
 def summarize(trajectory: Trajectory) -> TrajectorySummary:
     steps = trajectory.transitions
-    total = sum(steps.rewards) if steps.rewards and not trajectory.failure else nan
+    total = sum(steps.rewards) if steps.rewards and not unrewarded_failure(trajectory) else nan
     return TrajectorySummary(
         trajectory.trajectory_id,
         trajectory.task_id,

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, Final, SupportsFloat, SupportsIndex
 
 import attrs
 
-from evopolicygym._base.hashing import Hasher
 from evopolicygym._episode.sinks import Sink
+from evopolicygym._episode.tasks import has_tasks, task_identity
 from evopolicygym._records import BenchmarkSpec, EpisodeSpec, PolicyFailure, Step
 from evopolicygym._records.trajectories import (
     BenchmarkIdentity,
@@ -31,6 +31,7 @@ from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
 from evopolicygym.trajectory._packing import LastResult, Packed, seal_new
 from evopolicygym.trajectory._records import FORMAT_VERSION, several
+from evopolicygym.trajectory._refusals import INVALID_ACTION, Turns, in_order
 from evopolicygym.trajectory._store import Store, add_packed
 from evopolicygym.trajectory._tokens import TokenStream
 
@@ -51,6 +52,8 @@ class Sample:
     """The whole prompt of this turn."""
     events: Sequence[PolicyValue] = attrs.field(default=(), kw_only=True)
     """What the system did on the way to this action, such as a retry."""
+    unparsable: str | None = attrs.field(default=None, kw_only=True)
+    """Why no action could be read from the model's text, which `action` then is."""
 
 
 _NO_TOKENS: Final = Sample(None)
@@ -59,8 +62,11 @@ _NO_TOKENS: Final = Sample(None)
 class Transcript(Sink):
     """A sink that makes the trajectory of one Episode, and adds it to `store` if one is given.
 
-    Where a model plays, call `note` with its Sample before each step.
+    Where a model plays, call `note` with its Sample before each step. A turn that is refused is a
+    transition too, and one that ends the Episode brings the return to the failure return.
     """
+
+    needs_failure_return = True
 
     def __init__(
         self,
@@ -75,6 +81,7 @@ class Transcript(Sink):
         self._start: tuple[EpisodeSpec, PolicyValue] | None = None
         self._actions: list[PolicyValue] = []
         self._steps: list[Step] = []
+        self._refusals: list[Refusal] = []
         self._turns: list[Transition] = []
         self._events: list[Event] = []
         self._stream = TokenStream()
@@ -106,18 +113,27 @@ class Transcript(Sink):
         self._steps.append(step)
 
     def refusal(self, refusal: Refusal) -> None:
-        self._sample = _NO_TOKENS
-        self._event({"refused_action": refusal.action})
+        sample, self._sample = self._sample, _NO_TOKENS
+        if refusal.failure == INVALID_ACTION:
+            self._turns.append(_turn(sample, self._stream))
+            self._refusals.append(refusal)
+        else:
+            self._event({"refused_action": refusal.action})
 
     def end(self, result: EpisodeResult) -> None:
         assert self._start
-        if result.cut and not self._steps:
+        if result.cut and not self._turns:
             raise InputError("a trajectory needs at least one action")
+        if self._refusals and self._refusals[-1].is_final:
+            assert result.score is not None
+            forfeit = result.score - result.outcome.reward
+            self._refusals[-1] = attrs.evolve(self._refusals[-1], reward=forfeit)
         packed = self._origin.pack(
             *self._start,
             self._actions,
             self._steps,
             cut=result.cut,
+            refusals=self._refusals,
             turns=self._turns,
             failure=result.outcome.failure,
             detail=result.detail,
@@ -129,7 +145,7 @@ class Transcript(Sink):
             add_packed(self._store, [packed])
 
     def _event(self, content: PolicyValue) -> None:
-        self._events.append(Event(len(self._steps), "system", content))
+        self._events.append(Event(len(self._turns), "system", content))
 
 
 class Origin:
@@ -140,6 +156,7 @@ class Origin:
         spec = benchmark.spec
         self.environment_version, tool_contract = _described(spec)
         self._task_domain = f"{self.environment_version}/task/v1"
+        self._has_tasks = has_tasks(benchmark)
         self._fields: Mapping[str, Any] = {
             "format_version": FORMAT_VERSION,
             "environment_version": self.environment_version,
@@ -168,23 +185,26 @@ class Origin:
         score: float | None,
         policy_seed: int | None = None,
         cut: str | None = None,
+        refusals: Sequence[Refusal] = (),
         turns: Sequence[Transition] = (),
         events: Sequence[Event] = (),
     ) -> Packed:
-        """A sealed trajectory with a new id. `turns` has the model's half of each step."""
-        columns = step_columns(actions, steps, cut)
+        """A sealed trajectory with a new id. `turns` has the model's half of each turn."""
+        played = in_order(initial_state, actions, steps, refusals)
+        columns = step_columns(played, cut)
+        is_rewarded = not failure or any(refusal.is_final for refusal in refusals)
         if turns:
             columns = {**as_transitions(turns).columns, **columns}
-        task = Hasher(self._task_domain).number(episode.environment_seed).value(episode.scenario)
+        task = task_identity(self._task_domain, episode, is_from_file=self._has_tasks)
         trajectory = Trajectory(
             trajectory_id=new_id(),
             task_id=task.digest().removeprefix("sha256:")[:24],
-            reward_status="policy_failed" if failure else "completed",
-            lifecycle_state="failed" if failure else "rewarded",
+            reward_status="completed" if is_rewarded else "policy_failed",
+            lifecycle_state="rewarded" if is_rewarded else "failed",
             episode=episode,
             policy_seed=policy_seed,
             initial_state=initial_state,
-            transitions=Transitions(len(steps), columns),
+            transitions=Transitions(len(played.steps), columns),
             events=events,
             failure=failure,
             failure_detail=detail and detail.encode(errors="backslashreplace").decode(),
@@ -210,13 +230,12 @@ def new_id() -> str:
     return f"{time.time_ns() // 10**6:012x}{os.urandom(10).hex()}"
 
 
-def step_columns(
-    actions: Iterable[PolicyValue], steps: Sequence[Step], cut: str | None
-) -> dict[str, tuple[Any, ...]]:
+def step_columns(played: Turns, cut: str | None) -> dict[str, tuple[Any, ...]]:
     """The columns of the transitions that an Environment's checked Steps make.
 
     `cut` is the reason for which a driver ended the Episode after the last of them, if it did.
     """
+    actions, steps, refusals = played
     columns: dict[str, tuple[Any, ...]] = {
         "action": tuple(actions),
         "observation": tuple([step.observation for step in steps]),
@@ -233,8 +252,14 @@ def step_columns(
         plain = {part: (0.0,) * len(steps) for part in PARTS} | {"task": columns["task"]}
         for part in PARTS:
             columns[part] = tuple(map(getattr, parts, [part] * len(parts), plain[part]))
-    if any(columns["metrics"]):
+    if refusals or any(columns["metrics"]):
         columns["tool_error"] = tuple(map(_tool_error, columns["metrics"]))
+    if refusals:
+        errors = zip(refusals, columns["tool_error"], strict=True)
+        columns["tool_error"] = tuple(each.reason if each else error for each, error in errors)
+        columns["refusal"] = tuple(
+            each and ("unparsable" if each.is_unparsable else "illegal") for each in refusals
+        )
     return columns
 
 

@@ -55,7 +55,10 @@ def from_record(record):
 
 
 def from_trajectory(trajectory):
-    column = trajectory.transitions.column
+    steps = trajectory.transitions
+    column = (steps[:-1] if steps and steps[-1].refusal else steps).column
+    if steps and steps[-1].refusal:
+        assert sum(steps.rewards) == FAILURE_RETURN
     return Played(
         [trajectory.initial_state, *column("observation")],
         list(column("action")),

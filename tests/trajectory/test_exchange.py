@@ -101,7 +101,7 @@ def test_a_bad_line_is_named_and_nothing_is_imported(tmp_path, line, cause):
 
 
 def test_parquet_has_a_typed_row_for_each_step(tmp_path):
-    result = export_trajectories([with_tokens(), played(["lookup", 7])], tmp_path / "out.parquet")
+    result = export_trajectories([with_tokens(), played(["lookup", {7}])], tmp_path / "out.parquet")
     table = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict()
 
     assert (result.written, result.skipped) == (1, {"reward_not_ready": 1})

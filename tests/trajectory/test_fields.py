@@ -42,6 +42,7 @@ FULL = plain(
             "truncated": False,
             "termination_reason": "success",
             "tool_error": "no such tool",
+            "refusal": "illegal",
             "context_token_ids": [1, 2],
             "context_restarts": True,
             "token_ids": [3],

@@ -252,10 +252,20 @@ def test_a_rollout_takes_numpy_values():
     assert (step.action, step.token_ids, step.logprobs) == ("stop", (0, 1), (-1.0, -2.0))
 
 
-def test_a_refused_action_is_a_failure_and_no_reward(form):
-    failed = played(["lookup", 7])
+def test_a_refused_action_is_evidence_with_the_failure_return(form):
+    refused = played(["lookup", 7])
 
-    assert (failed.failure, len(failed.transitions)) == ("invalid_action", 1)
+    assert (refused.failure, len(refused.transitions)) == ("invalid_action", 2)
+    assert reason(form(refused)) == "ok"
+    assert replay(refused) is None
+    assert [row["return"] for row in compute_action_returns(form(refused))] == [0, -0.15]
+    assert list(compute_batch_returns([form(refused)])[0]) == pytest.approx([0, -0.15])
+
+
+def test_any_other_failure_is_no_reward(form):
+    failed = played(["lookup", {7}])
+
+    assert (failed.failure, len(failed.transitions)) == ("protocol_error", 1)
     assert reason(form(failed)) == "reward_not_ready"
     assert replay(failed) is None
     with pytest.raises(ValueError, match="failure has no return"):

@@ -39,15 +39,15 @@ def test_it_stores_what_rollout_gives(tmp_path):
     assert attrs.evolve(made, **same) == rolled
 
 
-def test_a_forgiven_turn_stays_in_the_context_and_is_no_transition():
+def test_a_forgiven_turn_is_a_transition_that_no_replay_forgives():
     refused = Sample(7, token_ids=[8], prompt_token_ids=[1, 2, 3])
     retried = attrs.evolve(SAMPLES[1], prompt_token_ids=[1, 2, 3, 8, 9])
     transcript = Transcript(BENCHMARK, policy_version=0)
     made = play(transcript, [SAMPLES[0], refused, retried], forgiving=True)
 
-    assert made.transitions.column("context_token_ids") == ((1,), (3, 8, 9))
-    assert [event.content for event in made.events] == ["retry", {"refused_action": 7}]
-    assert replay(made) is None
+    assert made.transitions.column("context_token_ids") == ((1,), (3,), (9,))
+    assert made.transitions.column("refusal") == (None, "illegal", None)
+    assert replay(made).step_index == 1
 
 
 def test_an_abandoned_episode_is_a_failure():

@@ -18,6 +18,7 @@ from codegen.runtime.records import Codec, JsonForm
 from evopolicygym._base.json_values import from_json, to_json
 from evopolicygym._records._rules import (
     EpisodeRecordRules,
+    RefusalRules,
     RewardPartsRules,
     StepRules,
     TransitionRules,
@@ -27,7 +28,9 @@ from evopolicygym._records._rules import (
 )
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-__all__ = ["EpisodeRecord", "EpisodeSpec", "PolicyFailure", "RewardParts", "Step", "Transition"]
+__all__ = [
+    "EpisodeRecord", "EpisodeSpec", "PolicyFailure", "Refusal", "RewardParts", "Step", "Transition",
+]
 
 _bind_setattr = object.__setattr__.__get__
 ObservationT = TypeVar("ObservationT", covariant=True, default=PolicyValue)
@@ -197,6 +200,82 @@ class Transition(TransitionRules):
 
 
 @attrs.frozen(init=False)
+class Refusal(RefusalRules):
+    """An action that was not taken. It is no step, and the Environment has not moved."""
+
+    action: PolicyValue
+    """The action, the text that could not be parsed or, for what is no PolicyValue, a
+    description.
+    """
+    reason: str
+    """Why. It is public."""
+    step_index: int
+    """The number of steps before it."""
+    failure: PolicyFailure = "invalid_action"
+    """`protocol_error` for what is no PolicyValue, or is over a limit."""
+    is_unparsable: bool = False
+    """The driver could not read an action from it."""
+    is_final: bool = True
+    """It ended the Episode. Otherwise the Policy may try again."""
+    reward: float = 0.0
+    """What a retry adds to the return."""
+
+    def __init__(
+        self,
+        action: PolicyValue,
+        reason: str,
+        step_index: int,
+        failure: PolicyFailure = "invalid_action",
+        is_unparsable: bool = False,
+        is_final: bool = True,
+        reward: SupportsFloat = 0.0,
+    ) -> None:
+        _set = _bind_setattr(self)
+        _set("action", copy_policy_value(action))
+        if type(reason) is not str:
+            raise runtime.FieldError("Refusal.reason", "a string", reason)
+        _set("reason", reason)
+        if not (type(step_index) is int and step_index >= 0):
+            raise runtime.FieldError("Refusal.step_index", "an integer of at least 0", step_index)
+        _set("step_index", step_index)
+        if not (
+            type(failure) is str
+            and failure in {"exception", "timeout", "invalid_action", "protocol_error"}
+        ):
+            raise runtime.FieldError(
+                "Refusal.failure",
+                "one of 'exception', 'timeout', 'invalid_action', 'protocol_error'",
+                failure,
+            )
+        _set("failure", failure)
+        if type(is_unparsable) is not bool:
+            raise runtime.FieldError("Refusal.is_unparsable", "a boolean", is_unparsable)
+        _set("is_unparsable", is_unparsable)
+        if type(is_final) is not bool:
+            raise runtime.FieldError("Refusal.is_final", "a boolean", is_final)
+        _set("is_final", is_final)
+        reward_: Unchecked = runtime.to_real(reward)
+        if not (type(reward_) is float and -inf < reward_ < inf):
+            raise runtime.FieldError("Refusal.reward", "a number", reward)
+        _set("reward", reward_)
+        self._check()
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "action": _JsonPolicyValue,
+                "reason": str,
+                "step_index": int,
+                "failure": PolicyFailure,
+                "is_unparsable": bool,
+                "is_final": bool,
+                "reward": float,
+            }
+        )
+
+
+@attrs.frozen(init=False)
 class EpisodeRecord(EpisodeRecordRules):
     """The trusted record of one Episode. It may be unfinished or empty."""
 
@@ -210,6 +289,9 @@ class EpisodeRecord(EpisodeRecordRules):
     """The accepted actions, in order. Only the last Step may be done."""
     policy_failure: PolicyFailure | None = None
     """How the Policy failed, if it did. A record that is done has no failure."""
+    retries: tuple[Refusal, ...] = ()
+    """The refused actions after which the Episode went on. Their rewards are part of its return.
+    """
 
     def __init__(
         self,
@@ -218,6 +300,7 @@ class EpisodeRecord(EpisodeRecordRules):
         initial_observation: PolicyValue,
         transitions: Iterable[Transition],
         policy_failure: PolicyFailure | None = None,
+        retries: Iterable[Refusal] = (),
     ) -> None:
         _set = _bind_setattr(self)
         if type(episode) is not EpisodeSpec:
@@ -250,6 +333,10 @@ class EpisodeRecord(EpisodeRecordRules):
                 policy_failure,
             )
         _set("policy_failure", policy_failure)
+        retries_: Unchecked = runtime.to_tuple("EpisodeRecord.retries", retries)
+        if not all(type(item) is Refusal for item in retries_):
+            raise runtime.FieldError("EpisodeRecord.retries", "items, each Refusal", retries)
+        _set("retries", retries_)
         self._check()
 
     @staticmethod
@@ -261,7 +348,9 @@ class EpisodeRecord(EpisodeRecordRules):
                 "initial_observation": _JsonPolicyValue,
                 "transitions": tuple[Transition, ...],
                 "policy_failure": PolicyFailure | None,
-            }
+                "retries": tuple[Refusal, ...],
+            },
+            omitted=("retries",),
         )
 
 

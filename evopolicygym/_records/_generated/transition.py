@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf
-from typing import Annotated, SupportsFloat, TypeAlias
+from typing import Annotated, Literal, SupportsFloat, TypeAlias
 
 import attrs
 
@@ -95,7 +95,7 @@ class Transition(TransitionRules):
     `action_exhausted`.
     """
     tool_error: str | None = None
-    """The error that the tool reported, if it did."""
+    """The error that the tool reported, or the reason for a refusal."""
     context_token_ids: tuple[int, ...] | None = None
     """The tokens that the model read since its last action: the prompt at first, and then
     observations.
@@ -113,6 +113,10 @@ class Transition(TransitionRules):
     """The Environment's private evidence. Formats for training leave it out."""
     extra: PolicyValue = None
     """Anything else that the producer keeps."""
+    refusal: Literal["illegal", "unparsable"] | None = None
+    """Set if the action was not taken: it was `illegal`, or is text that was `unparsable`. The
+    observation is then the one before.
+    """
 
     def __init__(
         self,
@@ -133,6 +137,7 @@ class Transition(TransitionRules):
         logprobs: Iterable[SupportsFloat] | None = None,
         metrics: PolicyValue = None,
         extra: PolicyValue = None,
+        refusal: Literal["illegal", "unparsable"] | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         _set("state_before", copy_policy_value(state_before))
@@ -216,6 +221,11 @@ class Transition(TransitionRules):
         _set("logprobs", logprobs_)
         _set("metrics", copy_policy_value(metrics))
         _set("extra", copy_policy_value(extra))
+        if not ((type(refusal) is str and refusal in {"illegal", "unparsable"}) or refusal is None):
+            raise runtime.FieldError(
+                "Transition.refusal", "one of 'illegal', 'unparsable', None", refusal
+            )
+        _set("refusal", refusal)
         self._check()
 
     @staticmethod
@@ -238,6 +248,7 @@ class Transition(TransitionRules):
                 "logprobs": tuple[float, ...] | None,
                 "metrics": _JsonPolicyValue,
                 "extra": _JsonPolicyValue,
+                "refusal": Literal["illegal", "unparsable"] | None,
             },
             omitted=(
                 "tool_error",
@@ -247,6 +258,7 @@ class Transition(TransitionRules):
                 "logprobs",
                 "metrics",
                 "extra",
+                "refusal",
             ),
         )
 

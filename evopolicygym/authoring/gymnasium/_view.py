@@ -75,13 +75,17 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         """Raises ValueError for an action outside `action_space`, which is never clipped.
 
         An action that the Environment refuses terminates the Episode, with a last reward that
-        brings the return to what the Benchmark scores a failure.
+        brings the return to what the Benchmark scores a failure. While the file's `retries` last,
+        it earns their penalty instead. Either way `info["detail"]` has the reason.
         """
         play = self._play
         if play is None or play.done:
             raise gymnasium.error.ResetNeeded("no Episode is running; call reset()")
         step, shown = play.step(self._read_action(action)), self._observation_codec.encode
         if isinstance(step, Refusal):
+            if not step.is_final:
+                retry = {"termination_reason": None, "detail": step.reason}
+                return shown(self._latest), step.reward, False, False, retry
             earned = play.finish().outcome.reward
             refused = {"termination_reason": step.failure, "detail": step.reason}
             return shown(self._latest), play.score() - earned, True, False, refused
