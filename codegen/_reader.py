@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Hashable
 from typing import TypeAlias
 
+from codegen._drafts import Dialect
 from codegen._nodes import ANYTHING, NOTHING, Choice, Kind, Node, kind_of, union
 from codegen._references import Index, Site, Unresolved
 from codegen._tensors import tensor_mistake
@@ -115,6 +116,9 @@ class Reader:
             ),
         )
         _read_kinds(node, keywords)
+        follows = site.schema.get("x-follows") if self.index.dialect is Dialect.SPACE else None
+        if isinstance(follows, dict) and "tensor" in follows:  # its shape follows a parameter
+            node.kinds &= Kind.TENSOR
         self._drop_bad_limits(node, site)
 
     def _follow(self, site: Site, keyword: str, scope: _Scope) -> Node:

@@ -66,6 +66,7 @@ class Index:
         reads_files: bool = False,
     ) -> None:
         """`inspect` sees each schema that is not inside another, before it is used."""
+        self.dialect = dialect
         self.problems: list[Problem] = []
         self.warnings: list[Problem] = []
         self.files: list[Path] = []
