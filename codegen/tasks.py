@@ -9,7 +9,7 @@ import json
 import os
 from array import array
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
@@ -18,7 +18,6 @@ from typing import BinaryIO, Final, NoReturn
 
 from codegen._problems import Problem, SchemaError
 from codegen.runtime import Check, Unchecked, ValidationError, from_tagged
-from codegen.runtime._tagged import TensorClass
 
 __all__ = ["MAX_LINE_BYTES", "TaskFile"]
 
@@ -34,7 +33,7 @@ class TaskFile:
     Whatever is wrong raises SchemaError, with the file, the line and the field.
     """
 
-    def __init__(self, path: Path, check: Check, tensor: TensorClass) -> None:
+    def __init__(self, path: Path, check: Check, tensor: Callable[..., object]) -> None:
         self.path = path
         self._check = check
         self._tensor = tensor
