@@ -6,6 +6,7 @@ from collections.abc import Sized
 
 from codegen.runtime import Record
 from evopolicygym._records._rules import RewardPartsRules
+from evopolicygym._records.logprobs import checked_logprobs
 
 
 class TransitionRules(Record):
@@ -23,6 +24,8 @@ class TransitionRules(Record):
         tokens, logprobs = self.token_ids, self.logprobs
         if tokens is not None and logprobs is not None and len(tokens) != len(logprobs):
             raise ValueError(f"there are {len(tokens)} token_ids, but {len(logprobs)} logprobs")
+        if tokens and logprobs and max(logprobs) > 0:
+            checked_logprobs(logprobs)
 
 
 class EventRules(Record):

@@ -8,7 +8,7 @@ from typing import Any, Final, TypeAlias, TypeVar
 
 import attrs
 
-from codegen.runtime import Json
+from codegen.runtime import Json, suggestion
 from evopolicygym._records.converter import from_json, to_json
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import Transitions
@@ -25,6 +25,10 @@ AnyTrajectory: TypeAlias = Trajectory | Mapping[str, object]
 
 _T = TypeVar("_T")
 
+_STATES: Final = {
+    "reward_status": ("completed", "pending", "policy_failed"),
+    "lifecycle_state": ("rewarded", "collected", "failed"),
+}
 _UNKNOWN_FIELD: Final = r"(/transitions/\d+)?/[^/]*: expected (no such|a known) property"
 
 
@@ -38,12 +42,23 @@ def from_record(record: object) -> Trajectory:
     version = record.get("format_version") if isinstance(record, Mapping) else None
     if type(version) is int and version > FORMAT_VERSION:
         raise InputError(newer_format("record", version, FORMAT_VERSION))
+    if isinstance(record, Mapping):
+        _refuse_misspelt_states(record)
     try:
         return from_json(Trajectory, record)
     except InputError as error:
         if re.match(_UNKNOWN_FIELD, str(error)):
             raise InputError(f"{error}; fields of your own go under `extra`") from None
         raise
+
+
+def _refuse_misspelt_states(record: Mapping[str, object]) -> None:
+    """A producer may have states of its own. One that is nearly ours would never be claimed."""
+    for name, states in _STATES.items():
+        given = record.get(name)
+        is_unknown = isinstance(given, str) and given not in states
+        if is_unknown and (hint := suggestion(str(given).strip().lower(), states, cutoff=0.85)):
+            raise InputError(f"/{name}: {given!r} is no known state{hint}")
 
 
 def typed(trajectory: AnyTrajectory) -> Trajectory:

@@ -28,6 +28,7 @@ MAX_RECORD_CHARACTERS: Final = 2**30
 _SURROGATE_ESCAPE: Final = re.compile(r"\\u[dD][89a-fA-F]")
 _TOKEN: Final = re.compile(r"\S")
 _TRAINING_KEYS: Final = frozenset({"messages", "prompt_ids"})
+_ATIF_KEYS: Final = frozenset({"steps", "schema_version"})
 _OTHER_FILES: Final = {
     b"\x1f\x8b": "it is compressed with gzip; unpack it, or pipe it in with `-` as the source",
     b"\x28\xb5\x2f\xfd": "it is compressed with zstd; unpack it, or pipe it in with `-` as the source",
@@ -177,11 +178,16 @@ class _Reader:
                 _first_surrogate(json.dumps(value, ensure_ascii=False)) is not None
             ):
                 raise InputError("it has text with a lone surrogate, which is not Unicode")
+            if spanned := text.count("\n", token.start(), end):
+                # A fault's pointer says where it is; the value's first line would mislead.
+                is_alone = not token.start() and not _TOKEN.search(text, end)
+                self.place = str(path) if is_alone else f"{path}, lines {line} to {line + spanned}"
             if not (isinstance(value, list) and value):
                 yield value
                 continue
+            whole = self.place
             for index, item in enumerate(value, 1):
-                self.place = f"{path}, line {line}, item {index}"
+                self.place = f"{whole}, item {index}"
                 yield item
 
 
@@ -201,7 +207,7 @@ def _record(value: object) -> AnyTrajectory:
         raise InputError(str(ValidationError("", "a trajectory, which is an object", value)))
     if "transitions" not in value and not _TRAINING_KEYS.isdisjoint(value):
         raise InputError("it is a row for a trainer, which is only written; give the store")
-    if "steps" in value and "transitions" not in value:
+    if "transitions" not in value and not _ATIF_KEYS.isdisjoint(value):
         from evopolicygym.trajectory._formats.atif import from_atif
 
         return from_atif(value)

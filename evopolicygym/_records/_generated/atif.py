@@ -60,6 +60,9 @@ class Step(runtime.Model):
     step_id: int
     source: Literal["system", "user", "agent"]
     message: str | list[Json]
+    reasoning_content: str | Absent | None = ABSENT
+    is_copied_context: bool | Absent | None = ABSENT
+    llm_call_count: int | Absent | None = ABSENT
     tool_calls: list[ToolCall] | Absent | None = ABSENT
     observation: StepObservation | Absent | None = ABSENT
     metrics: StepMetrics | Absent | None = ABSENT
@@ -73,6 +76,12 @@ class Step(runtime.Model):
             "source": self.source,
             "message": runtime.to_json(self.message),
         }
+        if self.reasoning_content is not ABSENT:
+            plain["reasoning_content"] = self.reasoning_content
+        if self.is_copied_context is not ABSENT:
+            plain["is_copied_context"] = self.is_copied_context
+        if self.llm_call_count is not ABSENT:
+            plain["llm_call_count"] = self.llm_call_count
         if self.tool_calls is not ABSENT:
             plain["tool_calls"] = runtime.to_json(self.tool_calls)
         if self.observation is not ABSENT:
@@ -192,9 +201,10 @@ def unstructure(typed: AtifDocument) -> Json:
 _ATIF_DOCUMENT_SCHEMA_VERSION_PATTERN = runtime.ecma_pattern("^ATIF-v1\\.[0-9]+$")
 _ATIF_DOCUMENT_KEYS = frozenset({"schema_version", "session_id", "agent", "steps", "extra"})
 _ATIF_DOCUMENT_AGENT_KEYS = frozenset({"name", "version"})
-_STEP_KEYS = frozenset(
-    {"step_id", "source", "message", "tool_calls", "observation", "metrics", "extra"}
-)
+_STEP_KEYS = frozenset({
+    "step_id", "source", "message", "reasoning_content", "is_copied_context", "llm_call_count",
+    "tool_calls", "observation", "metrics", "extra",
+})
 _EXTRA_KEYS = frozenset({"evopolicygym"})
 _TOOL_CALL_KEYS = frozenset({"tool_call_id", "function_name", "arguments"})
 _STEP_OBSERVATION_KEYS = frozenset({"results"})
@@ -260,6 +270,18 @@ def _check_step(value: Unchecked) -> Mismatch | None:
         return Mismatch("one of 'system', 'user', 'agent'", source, "source")
     if not isinstance(message, (list, str)):
         return Mismatch("a list or a string", message, "message")
+    if "reasoning_content" in value:
+        item = value["reasoning_content"]
+        if not (isinstance(item, str) or item is None):
+            return Mismatch("a string or null", item, "reasoning_content")
+    if "is_copied_context" in value:
+        item = value["is_copied_context"]
+        if not (type(item) is bool or item is None):
+            return Mismatch("a boolean or null", item, "is_copied_context")
+    if "llm_call_count" in value:
+        item = value["llm_call_count"]
+        if not (((type(item) is int or runtime.is_whole(item)) and item >= 0) or item is None):
+            return Mismatch("an integer of at least 0 or null", item, "llm_call_count")
     if "tool_calls" in value and (mismatch := _check_step_tool_calls(value["tool_calls"])):
         return mismatch.under("tool_calls")
     if "observation" in value and (mismatch := _check_step_observation(value["observation"])):
@@ -363,8 +385,10 @@ def _check_step_metrics_object(value: Unchecked) -> Mismatch | None:
 def _check_token_ids(value: Unchecked) -> Mismatch | None:
     if isinstance(value, list):
         for item in value:
-            if not ((type(item) is int or runtime.is_whole(item)) and item >= 0):
-                return Mismatch("an integer of at least 0", item, runtime.index_of(value, item))
+            if not ((type(item) is int or runtime.is_whole(item)) and 0 <= item <= 4294967295):
+                return Mismatch(
+                    "an integer from 0 to 4294967295", item, runtime.index_of(value, item)
+                )
         return None
     if value is None:
         return None
@@ -409,6 +433,9 @@ def _build_step(value: Unchecked) -> Unchecked:
     draft.step_id = int(n) if type(n := value["step_id"]) is float else n
     draft.source = value["source"]
     draft.message = value["message"]
+    draft.reasoning_content = value.get("reasoning_content", ABSENT)
+    draft.is_copied_context = value.get("is_copied_context", ABSENT)
+    draft.llm_call_count = int(n) if type(n := value.get("llm_call_count", ABSENT)) is float else n
     draft.tool_calls = (
         _build_step_tool_calls(value["tool_calls"]) if "tool_calls" in value else ABSENT
     )

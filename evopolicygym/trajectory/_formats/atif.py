@@ -21,9 +21,11 @@ from msgspec import json
 from codegen.runtime import ValidationError
 from evopolicygym._base.json_values import to_json
 from evopolicygym._records import atif
+from evopolicygym._records.logprobs import checked_logprobs
 from evopolicygym._records.trajectories import Trajectory, Transition
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
+from evopolicygym.trajectory._formats.atif_spelling import refuse_misspelt
 from evopolicygym.trajectory._formats.lines import json_text, write_lines
 from evopolicygym.trajectory._records import from_record, to_record
 from evopolicygym.trajectory._tokens import TokenStream
@@ -37,8 +39,16 @@ _TOKENS: Final = ("prompt_token_ids", "completion_token_ids", "logprobs")
 
 def from_atif(document: Object) -> Trajectory:
     """The trajectory of a document. One that we did not write is pending, and so not eligible."""
+    refuse_misspelt(document)
     _validate(document)
     plain, notes = _split_notes(document)
+    for index, step in enumerate(plain["steps"]):
+        metrics = step.get("metrics") or {}
+        checked_logprobs(
+            metrics.get("logprobs") or (),
+            are_densities=bool(notes) and not metrics.get("completion_token_ids"),
+            place=f"/steps/{index}/metrics/logprobs",
+        )
     steps = [_split_notes(step) for step in plain["steps"]]
     record = _reading({**plain, "steps": [step for step, _ in steps]})
     step_notes = (noted for step, noted in steps if _is_action(step))
