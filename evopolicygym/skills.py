@@ -53,7 +53,8 @@ class AgentSkill(Snapshot):
         return f"AgentSkill(name={self._name!r}, digest={self._digest!r})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _assemble, (self._name, self._files)
+        files = {n: File(self.read_bytes(n), each.executable) for n, each in self._files.items()}
+        return _assemble, (self._name, files)
 
 
 def _check(name: str, files: Mapping[str, File], limits: AgentSkillLimits) -> None:
@@ -64,7 +65,7 @@ def _check(name: str, files: Mapping[str, File], limits: AgentSkillLimits) -> No
         )
     if "SKILL.md" not in files:
         raise AgentSkillError("it has no SKILL.md")
-    content = files["SKILL.md"].content
+    content = bytes(files["SKILL.md"].content)
     if len(content) > limits.max_instructions_bytes:
         raise AgentSkillError(
             f"SKILL.md has {len(content):,} bytes; it may have {limits.max_instructions_bytes:,}"
@@ -87,5 +88,5 @@ def _check(name: str, files: Mapping[str, File], limits: AgentSkillLimits) -> No
 def _assemble(name: str, files: Mapping[str, File]) -> AgentSkill:
     hasher = Hasher("agent-skill").sized(name).number(len(files))
     for path, file in files.items():
-        hasher.sized(path).raw(bytes([file.executable])).sized(file.content)
+        hasher.sized(path).raw(bytes([file.executable])).sized(bytes(file.content))
     return AgentSkill._of(name=name, files=files, digest=hasher.digest())

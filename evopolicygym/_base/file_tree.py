@@ -9,20 +9,24 @@ from __future__ import annotations
 import os
 import stat
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from codegen.files import replacing
+from evopolicygym._base import spool
+from evopolicygym.errors import EvaluationError
 
 MAX_DEPTH = 64
+MEMORY_BYTES = 4 * 2**20
+"""How much of one tree is held in memory. The files that do not fit are spooled."""
 _SKIPPED_DIRECTORIES = frozenset({".git", "__pycache__"})
 _ENTRIES_PER_FILE = 16  # bounds the walk itself: empty folders and skipped files are not free
 
 
 class File(NamedTuple):
-    content: bytes
+    content: spool.Content
     executable: bool = False
 
 
@@ -74,14 +78,32 @@ def write_tree(files: Mapping[str, File], directory: str | os.PathLike[str]) -> 
         write_files(files, draft)
 
 
-def write_files(files: Mapping[str, File], directory: Path) -> None:
-    """Write these files into an existing directory of the caller's own."""
+def write_files(files: Mapping[str, File], directory: Path, *, share: bool = False) -> None:
+    """Write these files into an existing directory of the caller's own. See `spool.write`."""
     for name, file in files.items():
         path = directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.content)
+        spool.write(file.content, path, share=share)
         if file.executable:
             path.chmod(0o755)
+
+
+class Keeper:
+    """Holds one tree's contents: the first few megabytes in memory, and the rest on disk."""
+
+    def __init__(self) -> None:
+        self._room = MEMORY_BYTES
+
+    def keep(self, parts: Iterable[bytes], size: int) -> spool.Content:
+        if size <= self._room:
+            self._room -= size
+            return b"".join(parts)
+        try:
+            return spool.spool(parts)
+        except OSError as error:  # which says nothing about the tree
+            raise EvaluationError(
+                f"the Host cannot keep a large file in its temporary folder: {error.strerror}"
+            ) from error
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:
@@ -97,11 +119,12 @@ class _Capture:
     def read(self, root: int) -> dict[str, File]:
         files: dict[str, File] = {}
         seen: dict[str, tuple[int, ...]] = {}
-        total = 0
+        total, keeper = 0, Keeper()
         for path, parent, status in self._walk_from(root):
             total += status.st_size
             self._check_limits(path, status.st_size, len(files) + 1, total)
-            files[path] = File(self._read_file(path, parent, status), bool(status.st_mode & 0o111))
+            content = keeper.keep(self._read_file(path, parent, status), status.st_size)
+            files[path] = File(content, bool(status.st_mode & 0o111))
             seen[path] = _identity(status)
         # A second look shows that the files were all as we have them at one moment.
         now = {path: _identity(status) for path, _, status in self._walk_from(root)}
@@ -145,16 +168,17 @@ class _Capture:
                 names.append(entry.name)
         return sorted(names)
 
-    def _read_file(self, path: str, parent: int, status: os.stat_result) -> bytes:
+    def _read_file(self, path: str, parent: int, status: os.stat_result) -> Iterator[bytes]:
         # O_NONBLOCK: the file may have become a FIFO since it was listed.
         with self._open(path, parent, os.O_NONBLOCK) as descriptor, self._reading(path):
             if _identity(os.fstat(descriptor)) != _identity(status):
                 raise self._changed(path)
-            with open(descriptor, "rb", closefd=False) as stream:
-                content = stream.read(status.st_size + 1)
-        if len(content) != status.st_size:
+            left = status.st_size
+            while left >= 0 and (chunk := os.read(descriptor, min(left + 1, spool.CHUNK_BYTES))):
+                left -= len(chunk)
+                yield chunk
+        if left:
             raise self._changed(path)
-        return content
 
     def _check_name(self, path: str) -> None:
         if "\\" in path:
@@ -166,7 +190,7 @@ class _Capture:
 
     def _check_limits(self, path: str, size: int, count: int, total: int) -> None:
         limits = self._limits
-        if size > limits.max_file_bytes:
+        if size > limits.max_file_bytes and limits.max_file_bytes < limits.max_total_bytes:
             raise self._errors.limit(
                 f"{path!r} has {size:,} bytes; a file may have {limits.max_file_bytes:,}"
             )

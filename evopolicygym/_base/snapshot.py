@@ -46,7 +46,7 @@ class Snapshot:
         """The content of one of `files`. Raises KeyError for any other path."""
         if type(path) is not str:
             raise TypeError(f"path must be str, not {type(path).__name__}")
-        return self._files[path].content
+        return bytes(self._files[path].content)
 
     def write_to(self, directory: str | os.PathLike[str]) -> None:
         """Create `directory` with these files, atomically.
@@ -63,3 +63,8 @@ class Snapshot:
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} objects cannot be changed")
+
+
+def files_of(snapshot: Snapshot) -> Mapping[str, File]:
+    """For the kernel, which copies and compares large files without reading them into memory."""
+    return snapshot._files

@@ -207,5 +207,6 @@ class ProgramLimitsRules(Record):
     max_file_bytes: int
 
     def _check(self) -> None:
-        if self.max_file_bytes > self.max_total_bytes:
+        # The default must not stand in the way of a smaller total.
+        if self.max_total_bytes < self.max_file_bytes != 2**30:
             raise ValueError("max_file_bytes cannot exceed max_total_bytes")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from codegen.runtime import Json, ValidationError, pointer
-from evopolicygym._base.file_tree import Errors, File, capture
+from evopolicygym._base.file_tree import Errors, File, Keeper, capture
 from evopolicygym._base.hashing import Hasher
-from evopolicygym._base.snapshot import Snapshot
+from evopolicygym._base.snapshot import Snapshot, files_of
+from evopolicygym._base.spool import Content, chunks
 from evopolicygym._records._generated.program import ProgramLimits
 from evopolicygym._records._rules import from_base64, to_base64
 from evopolicygym.errors import ProgramChangedError, ProgramLimitError, ProgramSourceError
@@ -62,15 +64,26 @@ class Program(Snapshot):
         return f"Program(digest={self._digest!r}, file_count={self.file_count})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return assemble, ({name: file.content for name, file in self._files.items()}, self._name)
+        return assemble, ({name: self.read_bytes(name) for name in self._files}, self._name)
 
 
-def assemble(files: Mapping[str, bytes], folder: str | None = None) -> Program:
+def assemble(files: Mapping[str, Content], folder: str | None = None) -> Program:
     hasher = Hasher("program").sized(_ENTRYPOINT).sized(POLICY_ABI_VERSION).number(len(files))
+    captured, keeper = {}, Keeper()
     for name, content in files.items():
-        hasher.sized(name).sized(content)
-    captured = {name: File(content) for name, content in files.items()}
+        hasher.sized(name).number(len(content))
+        for chunk in chunks(content):
+            hasher.raw(chunk)
+        is_in_memory = isinstance(content, bytes)
+        captured[name] = File(
+            keeper.keep(chunks(content), len(content)) if is_in_memory else content
+        )
     return Program._of(files=captured, digest=hasher.digest(), name=folder)
+
+
+def lend(program: Program) -> Callable[[], Program]:
+    """For another process of this machine, while `program` lives. It pickles no large file."""
+    return partial(Program._of, files=files_of(program), digest=program.digest, name=program.name)
 
 
 def program_to_json(program: Program) -> Json:

@@ -10,7 +10,13 @@ from collections.abc import Iterator
 from evopolicygym._sandbox import landlock, linux, seccomp
 from evopolicygym._sandbox._setup import Setup
 from evopolicygym._sandbox._system_calls import episode_rules, template_rules
-from evopolicygym._sandbox.installation import installed_paths, is_installed, packages_in
+from evopolicygym._sandbox.installation import (
+    carve,
+    installed_paths,
+    is_installed,
+    is_within,
+    packages_in,
+)
 
 _LIMITS = {resource.RLIMIT_FSIZE: 2**30, resource.RLIMIT_NOFILE: 256}
 _OWN_MAP = "/proc/self/maps"
@@ -30,7 +36,8 @@ class Sandbox:
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._readable = [*installed_paths(), *_relink_search_path(setup)]
+        wanted = [*installed_paths(), *_relink_search_path(setup)]
+        self._readable, self._listable = carve(wanted, setup.hidden)
         self._ruleset = self._reading_ruleset().descriptor
         # scikit-learn finds its thread pools in the process's memory map, and fails without it.
         self._shows_own_map = "sklearn" in setup.preload or "threadpoolctl" in setup.imports
@@ -71,6 +78,8 @@ class Sandbox:
         ruleset.allow(self._setup.root, landlock.READ | landlock.REFER)
         for path in (*self._readable, *more):
             ruleset.allow(path, landlock.READ)
+        for path in self._listable:
+            ruleset.allow(path, landlock.READ_DIR)
         return ruleset
 
 
@@ -87,7 +96,13 @@ def _relink_search_path(setup: Setup) -> Iterator[str]:
     Importing lists the folder that holds a package, and Landlock could allow that only together
     with listing everything below it.
     """
-    search_path = []
+    search_path, hidden = [], set(setup.hidden)
+    if setup.stand_ins:
+        search_path.append(os.path.join(setup.links, "public"))
+    for name, source in setup.stand_ins.items():
+        os.makedirs(os.path.dirname(path := os.path.join(search_path[0], name)), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(source)
     for number, entry in enumerate([*sys.path, None]):
         if entry is None:
             targets = {os.path.basename(path): path for path in setup.packages}
@@ -99,6 +114,7 @@ def _relink_search_path(setup: Setup) -> Iterator[str]:
             targets = {
                 name: os.path.join(entry, name) for name in packages_in(entry, setup.imports)
             }
+        targets = {n: t for n, t in targets.items() if not is_within(os.path.realpath(t), hidden)}
         folder = os.path.join(setup.links, str(number))
         for name, target in targets.items():
             link = os.path.join(folder, name)

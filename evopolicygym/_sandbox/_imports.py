@@ -53,7 +53,7 @@ def scan(program: Program, public_module: str | None) -> Imports:
     preload, others = set(), set()
     for path in program.files:
         if path.endswith(".py"):
-            for name in _imported(program.read_bytes(path).decode("utf-8-sig", "replace")):
+            for name in imported(program.read_bytes(path).decode("utf-8-sig", "replace")):
                 top, *rest = name.split(".")
                 if top in own:
                     continue
@@ -68,7 +68,8 @@ def scan(program: Program, public_module: str | None) -> Imports:
     return Imports(tuple(sorted(own)), tuple(sorted(preload)), tuple(sorted(others)))
 
 
-def _imported(source: str) -> Iterator[str]:
+def imported(source: str) -> Iterator[str]:
+    """The dotted names that `source` seems to import."""
     for package, names in _IMPORT.findall(source):
         if package:
             yield package

@@ -31,6 +31,10 @@ class Setup(msgspec.Struct, frozen=True):
     """The top-level names that the Program imports from outside the installation."""
     packages: tuple[str, ...]
     """The paths of packages that must be importable, wherever the Host found them."""
+    hidden: tuple[str, ...]
+    """The real paths that may not be read, even where they lie inside the installation."""
+    stand_ins: dict[str, bytes]
+    """Files to import in place of hidden ones, by their relative paths."""
     spawn: bool
     landlock_abi: int
     """0 for no confinement."""

@@ -85,7 +85,7 @@ def _own_code(benchmark: object) -> Iterator[tuple[str, str]]:
 
 
 def _task_files(benchmark: object) -> Iterator[str]:
-    yield from map(str, getattr(getattr(benchmark, "contract", None), "tasks", {}).values())
+    yield from map(str, getattr(benchmark, "private_paths", ()))
 
 
 def _host_script() -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from importlib.machinery import all_suffixes
 
 _SYSTEM = (
@@ -37,8 +37,13 @@ def installed_paths() -> Iterator[str]:
     for entry in filter(is_installed, sys.path):
         yield entry
         yield from (item.path for item in _list(entry) if item.is_symlink())
+    yield from editable_targets()
+
+
+def editable_targets(finder: str = "__editable__") -> Iterator[str]:
+    """The folders and files that setuptools' finders of this name map editable packages to."""
     for name, module in list(sys.modules.items()):
-        if name.startswith("__editable__"):  # setuptools maps each editable package to its folder
+        if name.startswith(finder):
             yield from (
                 target if os.path.isdir(target) else f"{target.removesuffix('.py')}.py"
                 for target in getattr(module, "MAPPING", {}).values()
@@ -65,6 +70,35 @@ def packages_in(entry: str, namespaces: Container[str] = ()) -> Iterator[str]:
             yield item.name
         elif item.name in namespaces:
             yield from (os.path.join(item.name, inner) for inner in packages_in(item.path))
+
+
+def is_within(path: str, folders: Container[str]) -> bool:
+    """Whether an absolute path is one of `folders` or beneath one."""
+    return any(each in folders for each in _lineage(path))
+
+
+def carve(paths: Iterable[str], hidden: Collection[str]) -> tuple[list[str], list[str]]:
+    """Cut the real paths `hidden` out of `paths`: what is left, and the folders that were cut.
+
+    Landlock can only grant, so a folder with a secret in it gives way to its other entries.
+    """
+    secrets = set(hidden)
+    holders = {each for path in hidden for each in _lineage(path)}
+    pending = [p for p in dict.fromkeys(map(os.path.realpath, paths)) if not is_within(p, secrets)]
+    whole, cut = {}, {}
+    for path in pending:  # which grows
+        if path not in holders:
+            whole[path] = None
+        elif path not in secrets and path not in cut:
+            cut[path] = None
+            pending += [item.path for item in _list(path) if not item.is_symlink()]
+    return list(whole), list(cut)
+
+
+def _lineage(path: str) -> Iterator[str]:
+    while path:
+        yield path
+        path = path.rpartition(os.sep)[0]
 
 
 def _list(folder: str) -> list[os.DirEntry[str]]:

@@ -39,7 +39,8 @@ from pathlib import Path
 from time import time
 
 from codegen.runtime import Unchecked
-from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._base.file_tree import write_files
+from evopolicygym._base.snapshot import files_of
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
 from evopolicygym._records import Confinement
@@ -48,6 +49,7 @@ from evopolicygym._sandbox._setup import Setup
 from evopolicygym._sandbox.children import Children
 from evopolicygym._sandbox.choices import ProcessExecution
 from evopolicygym._sandbox.detail import write_detail
+from evopolicygym._sandbox.hiding import hidden_paths, stand_ins
 from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
 from evopolicygym._sandbox.removal import remove_tree
@@ -99,6 +101,7 @@ class Template:
     def __init__(self, execution: ProcessExecution, rules: Rules) -> None:
         self.confinement = plan_confinement(execution)
         self._execution = execution
+        self._benchmark = rules.benchmark
         self._public_module = rules.public_module
         self._context = _encode_context(rules)
         self._resources = ExitStack()
@@ -122,8 +125,8 @@ class Template:
         self._own_modules = imports.own
         remove_tree(self._setup.program)
         os.mkdir(self._setup.program)
-        files = {name: File(program.read_bytes(name)) for name in program.files}
-        write_files(files, Path(self._setup.program))
+        # Only a confined Policy is sure to leave a large file, which all workers share, as it is.
+        write_files(files_of(program), Path(self._setup.program), share=self.confinement.confined)
         self._compile([name for name in program.files if name.endswith(".py")])
         for path in _walk(self._setup.program):
             # Reading leaves a future access time alone. Otherwise it could be a note to the next.
@@ -152,12 +155,15 @@ class Template:
     def _launch(self, imports: _imports.Imports) -> None:
         root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
         self._resources.callback(remove_tree, root)
+        hidden = hidden_paths(self._benchmark, imports.others) if self.confinement.confined else []
         self._setup = Setup(
             root=root,
             context=self._context,
             preload=imports.preload,
             imports=imports.others,
             packages=tuple(_locate("evopolicygym", "codegen", self._public_module)),
+            hidden=tuple(hidden),
+            stand_ins=stand_ins(self._public_module, hidden),
             spawn=self._execution.start_method == "spawn",
             landlock_abi=self.confinement.landlock_abi or 0,
             memory_limit_bytes=self.confinement.memory_limit_bytes or 0,

@@ -16,6 +16,7 @@ from time import monotonic, sleep
 from weakref import WeakSet
 
 from evopolicygym._episode.faults import Fault
+from evopolicygym._records.programs import lend
 from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.errors import EvaluationError
@@ -112,8 +113,9 @@ class _Worker:
     def give(self, program: Program, batch: Batch, home: int | None) -> None:
         self.pending = range(batch.first_index, batch.first_index + len(batch.plan))
         self._given = monotonic(), len(batch.plan)
-        self._send(pickle.dumps((None if program == self._program else program, batch, home)))
-        self._program = program
+        self._send(pickle.dumps((None if program == self._program else lend(program), batch, home)))
+        if program != self._program:
+            self._program = program  # whose files the worker has on loan
 
     def receive(self) -> tuple[int, Finished | Fault, int]:
         """The next result, with its index and its size."""

@@ -47,7 +47,7 @@ def serve(channel: int, lifeline: int, settings: Settings | None = None) -> NoRe
             while message := connection.recv_bytes():
                 sent, batch, runner.placement.home = pickle.loads(message)
                 if sent:  # the Host sends a Program once
-                    program = sent
+                    program = sent()
                 with closing(pickled_results(runner, program, batch)) as results:
                     for result in results:
                         connection.send_bytes(result)

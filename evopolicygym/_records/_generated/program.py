@@ -22,13 +22,16 @@ class ProgramLimits(ProgramLimitsRules):
 
     max_files: int = 1000
     """The most files."""
-    max_total_bytes: int = 67108864
+    max_total_bytes: int = 1073741824
     """The most bytes in all files together."""
-    max_file_bytes: int = 16777216
-    """The most bytes in one file; no more than max_total_bytes."""
+    max_file_bytes: int = 1073741824
+    """The most bytes in one file. If it is given, no more than max_total_bytes."""
 
     def __init__(
-        self, max_files: int = 1000, max_total_bytes: int = 67108864, max_file_bytes: int = 16777216
+        self,
+        max_files: int = 1000,
+        max_total_bytes: int = 1073741824,
+        max_file_bytes: int = 1073741824,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(max_files) is int and max_files >= 1):
