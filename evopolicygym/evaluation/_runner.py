@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from evopolicygym._base import watchdog
 from evopolicygym._episode.episode import Episode
-from evopolicygym._episode.results import Refusal, Scored
+from evopolicygym._episode.results import Refusal
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.sinks import Sink
-from evopolicygym._records import Confinement, EpisodeRecord, EpisodeSummary, EvaluationConfig
+from evopolicygym._records import Confinement, EvaluationConfig
 from evopolicygym._sandbox.choices import ProcessExecution
 from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
 from evopolicygym._sandbox.template import Template
@@ -23,6 +23,7 @@ from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation._placement import Placement
 from evopolicygym.evaluation._plan import PlannedEpisode
+from evopolicygym.evaluation._scorecard import Finished
 from evopolicygym.program import Program
 
 
@@ -47,13 +48,6 @@ class Batch(NamedTuple):
     plan: Sequence[PlannedEpisode]
     keep_records: bool
     sink: Callable[[int], Sink] | None
-
-
-class Finished(NamedTuple):
-    summary: EpisodeSummary
-    evidence: Scored[object] | EpisodeRecord | None
-    """What the Benchmark's Feedback needs of the Episode."""
-    record: EpisodeRecord | None
 
 
 class EpisodeRunner:
@@ -92,13 +86,7 @@ class EpisodeRunner:
             keep_record=batch.keep_records,
         ) as episode:
             self._play(episode)
-            result = episode.finish()
-        if result.score is None:
-            return Finished(result.summary, episode.feedback_record, result.record)
-        outcome = result.outcome
-        lines = trace.lines(outcome.reward, outcome.failure) if trace else b""
-        scored = self._rules.scored(outcome, result.score, lines)
-        return Finished(result.summary, scored, result.record)
+            return Finished.of(episode, trace)
 
     def _play(self, episode: Episode) -> None:
         episode.start()

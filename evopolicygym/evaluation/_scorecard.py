@@ -31,7 +31,8 @@ class Finished(NamedTuple):
             return Finished(result.summary, episode.feedback_record, result.record)
         outcome = result.outcome
         lines = trace.lines(outcome.reward, outcome.failure) if trace else b""
-        return Finished(result.summary, Scored(outcome, result.score, lines), result.record)
+        scored = episode.rules.scored(outcome, result.score, lines)
+        return Finished(result.summary, scored, result.record)
 
 
 class Scorecard:
