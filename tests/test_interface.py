@@ -64,8 +64,8 @@ RECORDS = {
     },
     EvaluationConfig: {
         "split": "validation",
-        "episodes": 1,
-        "seed": 0,
+        "episodes": None,
+        "seed": None,
         "episode_timeout_seconds": 30,
     },
     ProgramLimits: {"max_files": 1000, "max_total_bytes": 2**26, "max_file_bytes": 2**24},

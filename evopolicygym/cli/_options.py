@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from evopolicygym.execution import Execution
     from evopolicygym.program import Program
 
+_MOST_EPISODES = 10**7
+
 
 def format_examples(examples: str) -> str:
     return "examples:\n" + "\n".join(f"  {line.strip()}" for line in examples.strip().splitlines())
@@ -72,7 +74,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
-    """--split, --seed and --episodes."""
+    """--split, --seed, --episodes and --samples."""
     parser.add_argument("--split", type=text, default="validation", help="default: %(default)s")
     parser.add_argument(
         "--seed",
@@ -80,7 +82,17 @@ def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
         help="chooses the Episodes (default: one of your own, the same each time, that no Policy can guess)",
     )
     parser.add_argument(
-        "--episodes", type=episode_count, default=default, metavar="N", help="default: %(default)s"
+        "--episodes",
+        type=episode_count,
+        metavar="N",
+        help=f"default: each task of the split once, or {default} if the Benchmark has no tasks",
+    )
+    parser.add_argument(
+        "--samples",
+        type=episode_count,
+        default=1,
+        metavar="K",
+        help="play each of those K times; intervals are over tasks (default: %(default)s)",
     )
 
 
@@ -147,11 +159,25 @@ def evaluation_config(arguments: argparse.Namespace) -> EvaluationConfig:
     return EvaluationConfig(
         split=arguments.split,
         episodes=arguments.episodes,
+        samples=arguments.samples,
         seed=arguments.seed,
         episode_timeout_seconds=arguments.timeout,
         workers=arguments.workers,
         environment_timeout_seconds=arguments.environment_timeout,
     )
+
+
+def episodes_due(benchmark: Benchmark, arguments: argparse.Namespace, *, default: int) -> int:
+    """How many Episodes one player has before it."""
+    from evopolicygym.evaluation import resolve_count
+
+    samples: int = arguments.samples
+    due = resolve_count(benchmark, arguments.split, arguments.episodes, default=default) * samples
+    if samples > 1 and due > _MOST_EPISODES:
+        raise InputError(
+            f"--samples {samples} makes {due:,} Episodes; the most is {_MOST_EPISODES:,}"
+        )
+    return due
 
 
 def execution(arguments: argparse.Namespace) -> Execution:
@@ -215,7 +241,7 @@ def count(word: str) -> int:
 
 def episode_count(word: str) -> int:
     """The plan and the results take about a kilobyte an Episode."""
-    return _integer(word, 1, 10**7 + 1, "a whole number, 1 or more and at most 10,000,000")
+    return _integer(word, 1, _MOST_EPISODES + 1, "a whole number, 1 or more and at most 10,000,000")
 
 
 def natural(word: str) -> int:

@@ -20,7 +20,7 @@ def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed:
         "Benchmark": result.benchmark_id,
         "Program": result.program_digest[:19],
         "Confined": _confinement(result.confinement),
-        "Episodes": f"{_counts(result.episodes)} ({split})",
+        "Episodes": f"{_counts(result.episodes)} ({split}){repeats_text(result)}",
         "Seed": seed_text(seed),
         "Score": f"{result.feedback.score:.6g} ({spec.primary_metric}, {better} is better)",
         "95% interval": _interval(result),
@@ -31,6 +31,13 @@ def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed:
 
 def seed_text(seed: int | None) -> str:
     return f"{seed} (give it as --seed to play these Episodes elsewhere)"
+
+
+def repeats_text(result: EvaluationResult) -> str:
+    if not result.episode_tasks:
+        return ""
+    tasks = max(result.episode_tasks) + 1
+    return ", on 1 task" if tasks == 1 else f", on {tasks:,} tasks"
 
 
 def unfinished_text(episodes: Sequence[FinishedEpisode], planned: int) -> str:

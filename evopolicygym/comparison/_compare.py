@@ -20,7 +20,7 @@ from evopolicygym.comparison import _rescoring
 from evopolicygym.comparison._paired import Difference, Judge, paired_differences
 from evopolicygym.episode import Rules
 from evopolicygym.errors import InputError
-from evopolicygym.evaluation import Evaluator, resolve_seed
+from evopolicygym.evaluation import Evaluator, resolve_count, resolve_seed
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
 from evopolicygym.statistics import Interval, is_mean, mean_interval, resampled_interval
@@ -88,8 +88,9 @@ def compare(
     confidence: float = 0.95,
     on_summary: Callable[[EpisodeSummary], object] | None = None,
 ) -> Comparison:
-    """Run two or more named Programs on the same Episodes (by default 100) with the same seeds.
+    """Run two or more named Programs on the same Episodes with the same seeds.
 
+    By default those are the split's tasks, or 100 if the Benchmark has no `tasks`.
     A failed Episode counts as the Benchmark's score counts it. Raises what `evaluate` raises.
     """
     if not (isinstance(programs, Mapping) and all(type(p) is Program for p in programs.values())):
@@ -98,7 +99,9 @@ def compare(
         raise InputError(f"a comparison needs two Programs or more, not {len(programs)}")
     if not 0 < confidence < 1:
         raise InputError(f"the confidence must be between 0 and 1, not {confidence}")
-    config = config or EvaluationConfig(episodes=_DEFAULT_EPISODES)
+    config = config or EvaluationConfig()
+    count = resolve_count(benchmark, config.split, config.episodes, default=_DEFAULT_EPISODES)
+    config = attrs.evolve(config, episodes=count)
     records: dict[str, list[EpisodeRecord]] = {name: [] for name in programs}
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
         plan = evaluator.plan(*programs.values())

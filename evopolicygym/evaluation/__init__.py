@@ -2,7 +2,13 @@
 
 from evopolicygym._records import EvaluationConfig, EvaluationResult
 from evopolicygym.evaluation._evaluator import Evaluator, evaluate
-from evopolicygym.evaluation._plan import PlannedEpisode, plan_episodes, resolve_seed
+from evopolicygym.evaluation._plan import (
+    PlannedEpisode,
+    plan_episodes,
+    resolve_count,
+    resolve_seed,
+    task_numbers,
+)
 from evopolicygym.evaluation._scorecard import Finished, Scorecard
 
 __all__ = [
@@ -14,5 +20,7 @@ __all__ = [
     "Scorecard",
     "evaluate",
     "plan_episodes",
+    "resolve_count",
     "resolve_seed",
+    "task_numbers",
 ]

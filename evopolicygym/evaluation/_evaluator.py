@@ -8,6 +8,7 @@ from typing import Protocol, Self
 
 from evopolicygym._episode.rules import FileBenchmark, Rules
 from evopolicygym._episode.sinks import Sink
+from evopolicygym._episode.tasks import Computed
 from evopolicygym._records import (
     Confinement,
     EpisodeRecord,
@@ -107,14 +108,16 @@ class Evaluator:
                 self.close()
                 raise
 
-    def plan(self, *programs: Program) -> tuple[PlannedEpisode, ...]:
+    def plan(self, *programs: Program) -> Sequence[PlannedEpisode]:
         """The config's Episodes. Raises ProgramSourceError if a Program has their default seed."""
         benchmark, config = self._rules.benchmark, self._config
         seed = resolve_seed(benchmark, config.split, config.seed)
         if config.seed is None:
             for program in programs:
                 refuse_informed(program, seed)
-        return plan_episodes(benchmark, config.split, seed=seed, count=config.episodes)
+        return plan_episodes(
+            benchmark, config.split, seed=seed, count=config.episodes, samples=config.samples
+        )
 
     def close(self) -> None:
         """End every process that this started. A later evaluation starts new ones."""
@@ -131,6 +134,8 @@ class Evaluator:
     ) -> Sequence[PlannedEpisode]:
         if plan is None:
             return self.plan(program)
+        if isinstance(plan, Computed):  # it may be far too long to hold
+            return plan
         planned = [PlannedEpisode(*pair) for pair in plan]
         if not planned:
             raise ValueError("the plan has no Episodes")

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import hmac
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from codegen import SchemaError
 from evopolicygym._base import hashing
 from evopolicygym._base.secret import user_secret
 from evopolicygym._episode.faults import benchmark_call, expect
+from evopolicygym._episode.rules import FileBenchmark
+from evopolicygym._episode.tasks import Computed, has_tasks, task_identity
 from evopolicygym._records import EpisodeSpec
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, PlanningError, ProgramSourceError
@@ -45,28 +50,91 @@ def refuse_informed(program: Program, seed: int) -> None:
             )
 
 
+def resolve_count(
+    benchmark: Benchmark, split: str, count: int | None = None, *, default: int = 1
+) -> int:
+    """`count`; or without one the number of the split's tasks, or `default` if it has no `tasks`.
+
+    Raises as `plan_episodes` does.
+    """
+    if count is not None or not has_tasks(benchmark):
+        return default if count is None else count
+    assert isinstance(benchmark, FileBenchmark)
+    with _planning(split):
+        return benchmark.task_count(split) or default
+
+
 def plan_episodes(
-    benchmark: Benchmark, split: str, *, seed: int | None = None, count: int
-) -> tuple[PlannedEpisode, ...]:
+    benchmark: Benchmark,
+    split: str,
+    *,
+    seed: int | None = None,
+    count: int | None = None,
+    samples: int = 1,
+) -> Sequence[PlannedEpisode]:
     """Ask the Benchmark for its Episodes, once, and give each its Policy's seed.
 
-    `seed` is as for `resolve_seed`. Raises PlanningError if the Benchmark refuses with a
-    ValueError, as for an unknown split, and EvaluationError for any other fault.
+    `seed` and `count` are as for `resolve_seed` and `resolve_count`. Each Episode stands `samples`
+    times in a row. Raises PlanningError for a bad line in a task file, or if the Benchmark refuses
+    with a ValueError, as for an unknown split, and EvaluationError for any other fault.
     """
-    seed = resolve_seed(benchmark, split, seed)
-    try:
-        with benchmark_call("episodes()"):
-            episodes = tuple(benchmark.episodes(split, seed=seed, count=count))
-    except EvaluationError as error:
-        cause = error.__cause__
-        if type(cause) is ValueError:  # a subclass is a record's or a schema's complaint
-            raise PlanningError(f"the Benchmark refused to plan the split {split!r}") from cause
-        raise
+    if type(samples) is not int or samples < 1:
+        raise PlanningError(f"samples must be a positive integer, not {samples!r}")
+    seed, count = resolve_seed(benchmark, split, seed), resolve_count(benchmark, split, count)
+    with _planning(split):
+        episodes = benchmark.episodes(split, seed=seed, count=count)
+        episodes = episodes if isinstance(episodes, Computed) else tuple(episodes)
+        # A long plan is read once ahead, so that a bad line costs no finished Episode.
+        strangers = [each for each in episodes if type(each) is not EpisodeSpec]
     if len(episodes) != count:
         raise EvaluationError(f"episodes() was asked for {count} and gave {len(episodes)}")
-    for episode in episodes:
-        expect(episode, EpisodeSpec, "episodes()")
-    return tuple(
-        PlannedEpisode(episode, hashing.seed("policy-seed", seed, index))
-        for index, episode in enumerate(episodes)
+    for stranger in strangers[:1]:
+        expect(stranger, EpisodeSpec, "episodes()")
+
+    def planned(places: range) -> list[PlannedEpisode]:
+        if not places:
+            return []
+        first, last = sorted((places[0] // samples, places[-1] // samples))
+        with _planning(split):
+            due = episodes[first : last + 1]
+        return [
+            PlannedEpisode(due[place // samples - first], hashing.seed("policy-seed", seed, place))
+            for place in places
+        ]
+
+    if isinstance(episodes, Computed):
+        return Computed(count * samples, planned)
+    return tuple(planned(range(count * samples)))
+
+
+def task_numbers(benchmark: Benchmark, plan: Sequence[tuple[EpisodeSpec, int]]) -> tuple[int, ...]:
+    """The number of each Episode's task, counted from 0. It is empty if no task is repeated.
+
+    Episodes are of one task if they have the same line of a task file or, without `tasks`, the same
+    seed and scenario. They are then one piece of evidence, and have one `task_id` in a store.
+    """
+    is_from_file = has_tasks(benchmark)
+    seen: dict[int, int] = {}
+    identities = (
+        episode.environment_seed
+        if episode.scenario is None and not is_from_file
+        else task_identity("task", episode, is_from_file=is_from_file).seed()
+        for episode, _ in plan
     )
+    numbers = tuple(seen.setdefault(identity, len(seen)) for identity in identities)
+    return numbers if len(seen) < len(numbers) else ()
+
+
+@contextmanager
+def _planning(split: str) -> Iterator[None]:
+    try:
+        with benchmark_call("episodes()"):
+            yield
+    except EvaluationError as error:
+        cause = error.__cause__
+        # Any other subclass is a record's or a schema's complaint.
+        if type(cause) is SchemaError:
+            raise PlanningError(f"the split {split!r} cannot be planned") from cause
+        if type(cause) is ValueError:
+            raise PlanningError(f"the Benchmark refused to plan the split {split!r}") from cause
+        raise

@@ -28,8 +28,10 @@ class EvaluationConfig(runtime.Record):
 
     split: str = "validation"
     """The Benchmark's split to draw Episodes from."""
-    episodes: int = 1
-    """How many Episodes to run."""
+    episodes: int | None = None
+    """How many Episodes to plan. By default one for each task of the split, or one if the
+    Benchmark has no `tasks`.
+    """
     seed: int | None = None
     """Decides the Episodes and the Policy's seeds. By default it follows from the user's secret,
     so that no Policy can know it.
@@ -44,16 +46,20 @@ class EvaluationConfig(runtime.Record):
     """How long one call into an Environment may take before the Benchmark counts as hung. By
     default twice `episode_timeout_seconds`, and at least 30.
     """
+    samples: int = 1
+    """How many times each planned Episode is played, each time with another seed for the Policy.
+    """
 
     def __init__(
         self,
         *,
         split: str = "validation",
-        episodes: int = 1,
+        episodes: int | None = None,
         seed: int | None = None,
         episode_timeout_seconds: SupportsFloat = 30.0,
         workers: int | None = None,
         environment_timeout_seconds: SupportsFloat | None = None,
+        samples: int = 1,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(split) is str and len(split) >= 1):
@@ -61,9 +67,9 @@ class EvaluationConfig(runtime.Record):
                 "EvaluationConfig.split", "a string of at least 1 character", split
             )
         _set("split", split)
-        if not (type(episodes) is int and episodes >= 1):
+        if not ((type(episodes) is int and episodes >= 1) or episodes is None):
             raise runtime.FieldError(
-                "EvaluationConfig.episodes", "an integer of at least 1", episodes
+                "EvaluationConfig.episodes", "an integer of at least 1 or null", episodes
             )
         _set("episodes", episodes)
         if not ((type(seed) is int and 0 <= seed <= 18446744073709551615) or seed is None):
@@ -98,17 +104,23 @@ class EvaluationConfig(runtime.Record):
                 environment_timeout_seconds,
             )
         _set("environment_timeout_seconds", environment_timeout_seconds_)
+        if not (type(samples) is int and samples >= 1):
+            raise runtime.FieldError(
+                "EvaluationConfig.samples", "an integer of at least 1", samples
+            )
+        _set("samples", samples)
 
     @staticmethod
     def _json_form() -> JsonForm:
         return JsonForm(
             {
                 "split": str,
-                "episodes": int,
+                "episodes": int | None,
                 "seed": int | None,
                 "episode_timeout_seconds": float,
                 "workers": int | None,
                 "environment_timeout_seconds": float | None,
+                "samples": int,
             }
         )
 
@@ -273,6 +285,10 @@ class EvaluationResult(runtime.Record):
     """What each Episode counted for, failed ones too. Empty unless the score is known to be the
     mean of these.
     """
+    episode_tasks: tuple[int, ...] = ()
+    """For each Episode the number of its task, counted from 0 in planned order. Empty unless a
+    task was played more than once.
+    """
 
     def __init__(
         self,
@@ -283,6 +299,7 @@ class EvaluationResult(runtime.Record):
         episodes: Iterable[EpisodeSummary],
         confinement: Confinement | None = None,
         episode_scores: Iterable[SupportsFloat] = (),
+        episode_tasks: Iterable[int] = (),
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
@@ -333,6 +350,16 @@ class EvaluationResult(runtime.Record):
                 "EvaluationResult.episode_scores", "items, each a number", episode_scores
             )
         _set("episode_scores", episode_scores_)
+        episode_tasks_: Unchecked = runtime.to_tuple(
+            "EvaluationResult.episode_tasks", episode_tasks
+        )
+        if not all(type(item) is int and item >= 0 for item in episode_tasks_):
+            raise runtime.FieldError(
+                "EvaluationResult.episode_tasks",
+                "items, each an integer of at least 0",
+                episode_tasks,
+            )
+        _set("episode_tasks", episode_tasks_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -345,6 +372,7 @@ class EvaluationResult(runtime.Record):
                 "episodes": tuple[EpisodeSummary, ...],
                 "confinement": Confinement | None,
                 "episode_scores": tuple[float, ...],
+                "episode_tasks": tuple[int, ...],
             }
         )
 

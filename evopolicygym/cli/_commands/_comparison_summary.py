@@ -6,13 +6,14 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from evopolicygym.cli._summary import seed_text
+from evopolicygym.cli._summary import repeats_text, seed_text
 from evopolicygym.comparison import Comparison, Entry
 from evopolicygym.statistics import Interval
 
 
 def as_text(comparison: Comparison) -> str:
     spec, config, pairs = comparison.benchmark, comparison.config, comparison.differences
+    first = comparison.entries[0].result
     better = "higher" if spec.score_direction == "maximize" else "lower"
     level = f"{comparison.confidence * 100:g}%"
     marks = {entry.name: f"#{number}" for number, entry in enumerate(comparison.entries, 1)}
@@ -38,7 +39,7 @@ def as_text(comparison: Comparison) -> str:
         notes.append("This score is no mean over Episodes, so the intervals are by resampling.")
     blocks = [
         f"Benchmark  {spec.id} ({spec.primary_metric}, {better} is better)\n"
-        f"Episodes   the same {config.episodes:,} for each ({config.split})\n"
+        f"Episodes   the same {len(first.episodes):,} for each ({config.split}){repeats_text(first)}\n"
         f"Seed       {seed_text(config.seed)}",
         _table([("Program", "Score", f"{level} interval", "Failed"), *programs]),
         _table([heading, *differences]),
@@ -60,7 +61,8 @@ def conclusion(comparison: Comparison) -> str:
 
 
 def _doubt(comparison: Comparison) -> str:
-    (pair,), episodes = comparison.differences, comparison.config.episodes
+    (pair,) = comparison.differences
+    episodes = pair.wins + pair.losses + pair.ties
     if len({entry.result.program_digest for entry in comparison.entries}) == 1:
         return "The two have the same files."
     if pair.ties == episodes:

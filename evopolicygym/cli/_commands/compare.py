@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{repeated[0]} is given twice")
     given = {n: _options.program(n) for n in names if n != "baseline" or os.path.isdir(n)}
     benchmark = _options.benchmark(arguments)
-    total = len(names) * arguments.episodes
+    total = len(names) * _options.episodes_due(benchmark, arguments, default=100)
     with _options.stdout_to_stderr(), progress_bar("Episodes", total) as advance:
         comparison = compare(
             {name: given.get(name) or baseline_program(benchmark) for name in names},
@@ -67,7 +67,13 @@ def run(arguments: argparse.Namespace) -> int:
 
         spec, verdict = comparison.benchmark, summary.conclusion(comparison)
         sources = comparison, spec, comparison.config
-        _options.print_as(Compared, *sources, benchmark_id=spec.id, verdict=verdict)
+        _options.print_as(
+            Compared,
+            *sources,
+            benchmark_id=spec.id,
+            verdict=verdict,
+            episodes=len(comparison.entries[0].result.episodes),
+        )
     else:
         print(summary.as_text(comparison))
     return 0

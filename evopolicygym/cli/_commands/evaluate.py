@@ -63,6 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--policy-version has no effect without --record STORE")
     given = None if arguments.program is None else _options.program(arguments.program)
     benchmark = _options.benchmark(arguments)
+    due = _options.episodes_due(benchmark, arguments, default=1)
     try:
         with _options.stdout_to_stderr():
             program = given or baseline_program(benchmark)
@@ -76,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
             cause = str(error) if isinstance(error, EvaluationError) else "interrupted"
             _options.print_as(Unfinished, error, error=cause)
         elif error.episodes:
-            print(_summary.unfinished_text(error.episodes, arguments.episodes), flush=True)
+            print(_summary.unfinished_text(error.episodes, due), flush=True)
         raise
     if arguments.json:
         from evopolicygym._records.commands_generated.evaluate import Evaluated
@@ -100,7 +101,9 @@ def _evaluate(
     from evopolicygym.evaluation import evaluate
 
     config, execution = _options.evaluation_config(arguments), _options.execution(arguments)
-    with progress_bar("Episodes", config.episodes) as advance:
+    with progress_bar(
+        "Episodes", _options.episodes_due(benchmark, arguments, default=1)
+    ) as advance:
         if not arguments.record:
             return evaluate(
                 program, benchmark, execution=execution, config=config, on_summary=advance
