@@ -11,9 +11,9 @@ from codegen import SchemaError
 from evopolicygym._base import hashing
 from evopolicygym._base.secret import user_secret
 from evopolicygym._episode.faults import benchmark_call, expect
-from evopolicygym._episode.rules import FileBenchmark
 from evopolicygym._episode.tasks import Computed, has_tasks, task_identity
 from evopolicygym._records import EpisodeSpec
+from evopolicygym.authoring import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import EvaluationError, PlanningError, ProgramSourceError
 from evopolicygym.program import Program
@@ -57,11 +57,10 @@ def resolve_count(
 
     Raises as `plan_episodes` does.
     """
-    if count is not None or not has_tasks(benchmark):
+    if count is not None or not isinstance(benchmark, SchemaBenchmark):
         return default if count is None else count
-    assert isinstance(benchmark, FileBenchmark)
     with _planning(split):
-        return benchmark.task_count(split) or default
+        return (has_tasks(benchmark) and benchmark.task_count(split)) or default
 
 
 def plan_episodes(

@@ -11,7 +11,7 @@ from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.trace import Trace
 from evopolicygym._records import Confinement, EpisodeRecord, EpisodeSummary, EvaluationResult
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
-from evopolicygym.evaluation._plan import PlannedEpisode
+from evopolicygym.evaluation._plan import PlannedEpisode, task_numbers
 from evopolicygym.statistics import is_mean
 
 
@@ -74,6 +74,7 @@ class Scorecard:
             summaries,
             confinement,
             _episode_scores(feedback.score, summaries, self.evidence),
+            task_numbers(self._rules.benchmark, self._plan),
         )
 
     def __enter__(self) -> Self:
