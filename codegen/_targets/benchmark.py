@@ -16,6 +16,7 @@ from codegen._naming import pascal_case, snake_case, type_name
 from codegen._shapes import changes_form
 from codegen._targets.benchmark_file import TYPE_NAMES, BenchmarkFile
 from codegen._targets.task_files import tasks_source
+from codegen.layouts import layout_of
 from codegen.sources import checksum
 
 _PUBLIC = ("observation_space", "action_space", "parameters")
@@ -32,7 +33,7 @@ def generate_benchmark(path: Path, public_module: str, private_path: Path) -> tu
         file = BenchmarkFile(path)
         public = Module(Dialect.SPACE, reserved=["Policy"])
         public_source = _public(file, public, path.name)
-        reserved = ["Contract", "SchemaBenchmark", _base_name(file), *["Path"] * bool(file.tasks)]
+        reserved = ["Contract", _parent(file), _base_name(file), *["Path"] * bool(file.tasks)]
         private = Module(Dialect.SPACE, public.exports(public_module), reserved)
         return public_source, _private(file, private, private_path, public_module)
 
@@ -40,6 +41,19 @@ def generate_benchmark(path: Path, public_module: str, private_path: Path) -> tu
 def _base_name(file: BenchmarkFile) -> str:
     name = pascal_case(file.facts["name"])
     return f"{name if name.isidentifier() else type_name(name)}Base"
+
+
+def _parent(file: BenchmarkFile) -> str:
+    return "GymnasiumBenchmark" if "gymnasium" in file.facts else "SchemaBenchmark"
+
+
+def _layouts(file: BenchmarkFile) -> list[object]:
+    return [
+        None
+        if each in file.facts.get("following_spaces", ())
+        else layout_of(file.resolved(f"{each}_space"))
+        for each in ("observation", "action")
+    ]
 
 
 def _constant(key: str) -> str:
@@ -110,6 +124,13 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
     if file.tasks:
         arguments.append(f"tasks={tasks_source(file.tasks, path, public_module)}")
         module.imports["Path"] = "pathlib.Path"
+    imported = ["from evopolicygym.authoring import Contract, SchemaBenchmark"]
+    if "gymnasium" in file.facts:
+        arguments.append(f"layouts={literal(_layouts(file))}")
+        imported = [
+            "from evopolicygym.authoring import Contract",
+            "from evopolicygym.authoring.gymnasium import GymnasiumBenchmark",
+        ]
     if carriers := file.carriers("action_space"):
         arguments.append(f"action_carriers={literal(carriers, wrap=True)}")
     attributes = module.builders.fields.of(file.spaces["parameters"])
@@ -119,7 +140,7 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
     checksums = {os.path.relpath(each.resolve(), folder): checksum(each) for each in file.paths}
     types = [TYPE_NAMES[key] for key in ("parameters", *_PUBLIC[:2], *_PRIVATE_WITHOUT_SCHEMA)]
     base = block(
-        f"class {_base_name(file)}(SchemaBenchmark[{', '.join(types)}])",
+        f"class {_base_name(file)}({_parent(file)}[{', '.join(types)}])",
         [
             *docstring(file.facts["description"]),
             "",
@@ -132,10 +153,7 @@ def _private(file: BenchmarkFile, module: Module, path: Path, public_module: str
         f"The private types and the Benchmark base of {file.paths[0].name}.",
         [*aliases, *stand_ins],
         [_base_name(file), *types, *map(_constant, present)],
-        [
-            "from codegen.sources import require_fresh",
-            "from evopolicygym.authoring import Contract, SchemaBenchmark",
-        ],
+        ["from codegen.sources import require_fresh", *imported],
         [[f"require_fresh(__file__, {literal(checksums)})"], *constants, base],
         [f"from {public_module} import {', '.join(shared)}"],
     )

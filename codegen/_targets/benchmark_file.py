@@ -22,9 +22,12 @@ from codegen._resolved import Resolved, Resolver
 from codegen._shapes import Struct, shape_of
 from codegen._targets.action_mask import mask_mistake
 from codegen._targets.boundedness import unbounded_parts
+from codegen._targets.simulator import simulator_mistakes
 from codegen._targets.tools import expand_tools, flatten_calls
+from codegen._targets.variants import varies, widen
 from codegen._tensors import byte_size
 from codegen._views import View
+from codegen.following import follows
 from codegen.runtime import Unchecked, from_tagged
 from codegen.tasks import TaskFile
 
@@ -55,11 +58,15 @@ class TensorValue:
 class BenchmarkFile:
     """A benchmark file without mistakes."""
 
-    def __init__(self, path: Path) -> None:
-        document = self._document = _documents.load(path)
+    def __init__(self, path: Path, variant: Document | None = None) -> None:
+        """`variant` is what the file stands for with one choice of its parameters."""
+        document = self._document = variant or _documents.load(path)
         content = document.content
         if not isinstance(content, dict):
             raise SchemaError.about(document.name, "must be a mapping, with keys such as `id`")
+        following = None
+        if variant is None and varies(content):
+            following = widen(document, lambda each: BenchmarkFile(path, each))
         self._compilation = compilation = Compilation(Dialect.SPACE, reads_files=True)
         _complete_parameters(content.setdefault("parameters", {}))
         tools = expand_tools(document)
@@ -94,7 +101,10 @@ class BenchmarkFile:
         self.accepts_config = content.get("accepts_config") is True
         self.paths = [path, *compilation.index.files]
         self._check_keywords()
-        self._check_spaces()
+        if (
+            following is None
+        ):  # or else each variant was checked, and the widest need not be bounded
+            self._check_spaces()
         self._check_defaults()
         fixtures = self.facts.get("fixtures")
         for index, fixture in enumerate(fixtures if isinstance(fixtures, list) else []):
@@ -114,7 +124,14 @@ class BenchmarkFile:
         compilation.raise_problems()
         if retries := self.facts.get("retries"):
             retries |= {"limit": int(retries["limit"]), "penalty": float(retries["penalty"])}
-        self._check_mask()
+        if following is None:
+            self._check_mask()
+            self._check_simulator()
+        else:
+            self.facts |= following
+            spaces = ("observation", "action")
+            if varying := [each for each in spaces if follows(self.schema(f"{each}_space"))]:
+                self.facts["following_spaces"] = varying
         self.facts["max_episode_steps"] = int(self.facts["max_episode_steps"])
 
     def schema(self, key: str) -> dict[str, Unchecked]:
@@ -221,6 +238,12 @@ class BenchmarkFile:
             spaces = map(self.resolved, ("observation_space", "action_space"))
             if cause := mask_mistake(field, *spaces):
                 raise SchemaError([self._document.problem(("action_mask",), cause)])
+
+    def _check_simulator(self) -> None:
+        if "gymnasium" in self.facts:
+            for location, cause in simulator_mistakes(self.facts, self.resolved):
+                self._report(location, cause)
+            self._compilation.raise_problems()
 
     def _check_defaults(self) -> None:
         for site in list(self._compilation.index.sites.values()):

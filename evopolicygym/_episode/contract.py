@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic, NotRequired, TypedDict, TypeVar
+from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
 import attrs
 
@@ -27,6 +27,15 @@ DEFAULT_SPLITS = ("train", "validation", "test")
 class Retries(TypedDict):
     limit: int
     penalty: float
+
+
+class Simulator(TypedDict):
+    id: str
+    parameters: NotRequired[Sequence[str]]
+    options: NotRequired[Mapping[str, PolicyValue]]
+    action: NotRequired[Literal["float32", "float64", "list", "tuple"]]
+    info: NotRequired[Mapping[str, Literal["observation", "metrics"]]]
+    refuse_masked: NotRequired[bool]
 
 
 class EpisodeEntry(TypedDict):
@@ -70,6 +79,17 @@ class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, 
     step_metrics: Space[MetricsT] | None = None
     feedback: Space[ContentT] | None = None
     metadata: Mapping[str, PolicyValue] = attrs.Factory(dict)
+    gymnasium: Simulator | None = None
+    layouts: Sequence[PolicyValue] = (None, None)
+    """Those of observations and actions, for `gymnasium`, unless they follow the parameters."""
+    profiles: Mapping[str, Mapping[str, Mapping[str, PolicyValue]]] = attrs.Factory(dict)
+    """By the parameter that chooses one, and then by its value."""
+    derived: Mapping[str, PolicyValue] = attrs.Factory(dict)
+    """The formula of each derived parameter, or None where its profile has the value."""
+    formulas: Mapping[str, PolicyValue] = attrs.Factory(dict)
+    """The facts that follow the parameters, as written. Their own fields have the defaults'."""
+    following_spaces: Sequence[str] = ()
+    """`observation` and `action`, where the field has only the widest form of that space."""
     splits: Sequence[str] = DEFAULT_SPLITS
     seed_domain: str | None = None
     fixtures: Sequence[FixtureEntry] = ()

@@ -34,6 +34,11 @@ class FileBenchmark(ABC):
     def _spaces(self) -> tuple[Space[Any], Space[Any]]:
         """The typed spaces of observations and actions."""
 
+    @property
+    @abstractmethod
+    def _file_spaces(self) -> tuple[Space[Any], Space[Any]]:
+        """The same, as the file has them for these parameters, before any `narrow`."""
+
     @abstractmethod
     def _inherits(self, method: str) -> bool:
         """Whether the author left this method of the Benchmark protocol as it was."""
@@ -101,8 +106,8 @@ class Rules:
         self.retry_limit, self.retry_reward = _retries(file)
         """How many refused actions an Episode goes on after, and what each adds to its return."""
         self.action_mask: ActionMask | None = None
-        if contract and contract.action_mask is not None:
-            self.action_mask = ActionMask(contract.action_mask, contract.action)
+        if file and file.contract.action_mask is not None:
+            self.action_mask = ActionMask(file.contract.action_mask, file._file_spaces[1])
 
     def open_typed(self, file: FileBenchmark) -> None:
         """Go straight to the author's Environment, so that no value is checked twice."""

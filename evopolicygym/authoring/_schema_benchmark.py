@@ -33,6 +33,7 @@ from evopolicygym._records import (
     Feedback,
     FixtureEnding,
 )
+from evopolicygym.authoring._following import Following
 from evopolicygym.authoring._planning import episode_seed, plan_tasks
 from evopolicygym.benchmark import BenchmarkSpec, Environment
 from evopolicygym.errors import BenchmarkError
@@ -77,7 +78,11 @@ class SchemaBenchmark(
     def __init__(self, parameters: ParametersT) -> None:
         # Through the space and back, so that 10 and 10.0 are one value with one digest.
         normal = self.contract.parameters.structure
-        self._parameters = normal(plain(self.derive_parameters(normal(plain(parameters)))))
+        given = plain(normal(plain(parameters)))
+        self._following = Following(self.contract, given)
+        self._parameters = normal(
+            plain(self.derive_parameters(normal(given | self._following.derived)))
+        )
 
     @property
     def parameters(self) -> ParametersT:
@@ -109,23 +114,24 @@ class SchemaBenchmark(
 
     def benchmark_id(self) -> str:
         """The spec's id."""
-        return self.contract.id
+        return str(self._fact("id"))
 
     def horizon(self) -> int:
         """The step at which an Episode is truncated."""
-        return self.contract.max_episode_steps
+        return int(self._fact("max_episode_steps"))
 
     def failure_return(self) -> float:
         """What an Episode counts for when the Policy fails."""
-        return self.contract.failure_return
+        failure_return: float = self._fact("failure_return")
+        return failure_return
 
     def observation_space(self) -> Schema:
         """The schema to publish and enforce. Use `narrow` to fit the file's to the parameters."""
-        return self.contract.observation.schema
+        return self._file_spaces[0].schema
 
     def action_space(self) -> Schema:
         """The schema to publish and enforce. Use `narrow` to fit the file's to the parameters."""
-        return self.contract.action.schema
+        return self._file_spaces[1].schema
 
     def draw_scenario(self, split: str, seed: int) -> ScenarioT:
         """The private scenario of the planned Episode whose Environment gets `seed`."""
@@ -253,7 +259,7 @@ class SchemaBenchmark(
 
     def __getstate__(self) -> dict[str, object]:
         # Spaces compiled at run time do not pickle, and are compiled again on first use.
-        caches = ("_spaces", "_plain_rules", "_task_files")
+        caches = ("_spaces", "_file_spaces", "_plain_rules", "_task_files")
         return {name: value for name, value in vars(self).items() if name not in caches}
 
     def _require_split(self, split: str) -> None:
@@ -277,11 +283,24 @@ class SchemaBenchmark(
     def _plain_rules(self) -> Rules:
         return plain_rules(self)
 
+    def _fact(self, key: str) -> Unchecked:
+        """What the file says under `key`, for these parameters."""
+        facts = self._following.facts if self.contract.formulas else {}
+        return facts[key] if key in facts else getattr(self.contract, key)
+
+    @cached_property
+    def _file_spaces(self) -> tuple[Space[ObservationT], Space[ActionT]]:
+        contract = self.contract
+        if not contract.following_spaces:
+            return contract.observation, contract.action
+        space = self._following.space
+        return space(contract, "observation"), space(contract, "action")
+
     @cached_property
     def _spaces(self) -> tuple[Space[ObservationT], Space[ActionT]]:
         return (
-            restricted(self.contract.observation, self.observation_space()),
-            restricted(self.contract.action, self.action_space()),
+            restricted(self._file_spaces[0], self.observation_space()),
+            restricted(self._file_spaces[1], self.action_space()),
         )
 
     @cached_property
@@ -289,12 +308,14 @@ class SchemaBenchmark(
         contract = self.contract
         observation, action = self._spaces
         stated: Unchecked = {"retries": contract.retries} if contract.retries else {}
+        if contract.action_mask is not None:
+            stated["action_mask"] = contract.action_mask
         return BenchmarkSpec(
             id=self.benchmark_id(),
-            description=contract.description,
+            description=self._fact("description"),
             observation_space=publish_space(observation.schema),
             action_space=publish_space(action.schema),
-            metadata={**contract.metadata, **stated},
+            metadata={**self._fact("metadata"), **stated},
             max_episode_steps=self.horizon(),
             primary_metric=contract.primary_metric,
             score_direction=contract.score_direction,

@@ -420,4 +420,4 @@ def test_renaming_an_observation_field_fails_the_check_and_then_mypy(tmp_path):
     done = run_codegen(folder, "--check")
     assert done.returncode == 1 and "cartpole_types/__init__.py" in done.stderr
     assert run_codegen(folder).returncode == 0
-    assert 'Unexpected keyword argument "pole_angle" for "Observation"' in mypy(folder, "src")
+    assert '"Observation" has no attribute "pole_angle"' in mypy(folder, "src")

@@ -26,6 +26,7 @@ DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 BIT = {"enum": [0, 1]}
 UNIT = {"type": "number", "minimum": 0, "maximum": 1}
 DIGIT = {"type": "integer", "minimum": 0, "maximum": 9}
+PIXEL = {"dtype": "uint8", "shape": [3]}
 
 
 def closed(optional=(), **properties):
@@ -88,12 +89,12 @@ def box(low, high, shape, dtype=numpy.float64):
 
 EXPRESSIBLE = [
     ({"enum": ["left", "right", None]}, spaces.Discrete(3)),
-    ({"enum": [1, -1, 0]}, spaces.Discrete(3, start=-1)),
+    ({"enum": [1, -1, 0]}, spaces.Discrete(3)),
     ({"enum": [1, True, [1], 5]}, spaces.Discrete(4)),
     ({"oneOf": [{"const": "a"}, {"const": "b"}]}, spaces.Discrete(2)),
-    ({"enum": [1, 2, 3], "not": {"const": 3}}, spaces.Discrete(2, start=1)),
+    ({"enum": [1, 2, 3], "not": {"const": 3}}, spaces.Discrete(2)),
     ({"type": ["boolean", "null"]}, spaces.Discrete(3)),
-    ({"type": "integer", "exclusiveMinimum": 0, "maximum": 4.5}, spaces.Discrete(4, start=1)),
+    ({"type": "integer", "exclusiveMinimum": 0, "maximum": 4.5}, spaces.Discrete(4)),
     ({"type": "integer", "minimum": 0, "maximum": 10**9}, box(0, 10**9, (1,), numpy.int64)),
     ({"type": "integer"}, None),
     ({"type": "integer", "minimum": 1}, None),
@@ -105,6 +106,13 @@ EXPRESSIBLE = [
     (array(UNIT, 3), box(0, 1, (3,))),
     (array(array(DIGIT, 2), 3), spaces.MultiDiscrete([[10, 10]] * 3)),
     (array({"enum": ["x", "o"]}, 2), spaces.Tuple([spaces.Discrete(2)] * 2)),
+    (array(array(DIGIT | {"minimum": 7}, 2), 1), spaces.MultiDiscrete([[3, 3]])),
+    (array({"type": "boolean"}, 3), spaces.MultiBinary(3)),
+    (
+        closed(n=BIT, arm=closed(z=UNIT, tip=closed(x=UNIT, a=UNIT))),
+        spaces.Dict(n=spaces.Discrete(2), arm=box(0, 1, (3,))),
+    ),
+    (closed(say={"type": "string", "maxLength": 9}, see={"tensor": PIXEL}), None),
     (array(DIGIT, 0, 3), None),
     (array(closed(x=UNIT), 1, 2), None),
     ({"type": "array", "prefixItems": [UNIT, DIGIT], "items": False}, None),
@@ -238,6 +246,7 @@ def test_an_illegal_action_makes_the_return_that_of_a_failure():
         (DIGIT, 1.5),
         (DIGIT, 10),
         (UNIT, numpy.array([1.5])),
+        (UNIT, numpy.float32([1.000001])),
         (UNIT, numpy.array([0.5, 0.5])),
         (UNIT, numpy.array([numpy.nan])),
         (array(DIGIT, 2), numpy.array([1.5, 2])),

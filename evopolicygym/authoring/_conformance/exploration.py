@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, cycle
 from random import Random
 
+from codegen.runtime import show
 from evopolicygym._records import BenchmarkFixture, EpisodeSpec
 from evopolicygym.authoring._conformance.findings import Fault
 from evopolicygym.authoring._conformance.planning import Plans
@@ -104,7 +105,11 @@ def _explore_split(
         try:
             play = _play(subject, episode, actions, repeat)
         except Fault as fault:
-            findings.add(fault if findings.has(fault.code) else shrink(subject, fault))
+            findings.add(
+                fault
+                if findings.has(fault.code) or fault.code == "action.mask"
+                else shrink(subject, fault)
+            )
             break
         played.append(play)
         in_full = subject.action_space is not None and subject.budget.allows()
@@ -136,7 +141,16 @@ def _play(subject: Subject, episode: EpisodeSpec, actions: _Actions, repeat: flo
                     accepted.append(accepted[-1] if accepted else actions.opening())
                 else:
                     accepted.append(actions.draw())
-                if play.step(accepted[-1]):
+                legal = play.legal_actions()
+                if legal and accepted[-1] not in legal:
+                    accepted[-1] = actions.random.choice(legal)
+                if refusal := play.step(accepted[-1]):
+                    if legal:
+                        message = (
+                            f"the action_mask allows {show(refusal.action)}, but it was refused"
+                        )
+                        fault = Fault("action.mask", f"{message}: {refusal.reason}".rstrip(": "))
+                        raise play.place(fault, refusal.action)
                     accepted.pop()
                     refusals, tries = refusals + 1, tries - 1
                 else:

@@ -62,6 +62,13 @@ class Playthrough(History):
     def done(self) -> bool:
         return self.ending != "running"
 
+    def legal_actions(self) -> list[PolicyValue] | None:
+        """What the file's `action_mask` allows now. Raises Fault if that is nothing."""
+        if (legal := self._play.legal_actions()) == []:
+            message = "the action_mask allows no action, but the Episode is not over"
+            raise self.place(Fault("action.mask", message))
+        return legal
+
     def place(self, fault: Fault, *more: PolicyValue, ending: FixtureEnding | None = None) -> Fault:
         """Say that `fault` showed after the accepted actions and `more`."""
         actions = [*self.actions, *more]

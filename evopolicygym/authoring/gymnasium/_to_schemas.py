@@ -14,7 +14,14 @@ from gymnasium import Space, spaces
 
 from codegen.runtime import Unchecked
 from evopolicygym._episode.spaces import Schema
-from evopolicygym.authoring.gymnasium._codec import (
+from evopolicygym.authoring.gymnasium._ragged import (
+    choice_codec,
+    graph_codec,
+    sequence_codec,
+    sequence_items,
+    unstacked,
+)
+from evopolicygym.encoding.codecs import (
     Codec,
     UnsupportedSpaceError,
     dict_codec,
@@ -29,6 +36,8 @@ from evopolicygym.policy import TENSOR_ITEM_SIZES
 _LONGEST_LIST = 128
 _MOST_BOUNDS = 1024
 _LONGEST_MISSION = 1024
+# Gymnasium puts no limit on a Sequence or a Graph, and a space must have one.
+_MOST_OBSERVED_ITEMS, _MOST_ITEMS_IN_AN_ACTION = 2**20, 1024
 _ARRAYS = (spaces.Box, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
@@ -38,6 +47,13 @@ def codec_of(space: Space[Unchecked]) -> Codec:
         return dict_codec({key: codec_of(part) for key, part in space.spaces.items()})
     if isinstance(space, spaces.Tuple):
         return tuple_codec([codec_of(part) for part in space.spaces])
+    if isinstance(space, spaces.Sequence):
+        return sequence_codec(space, codec_of(space.feature_space))
+    if isinstance(space, spaces.Graph):
+        edge = None if space.edge_space is None else codec_of(space.edge_space)
+        return graph_codec(space, codec_of(space.node_space), edge)
+    if isinstance(space, spaces.OneOf):
+        return choice_codec(space, list(map(codec_of, space.spaces)))
     if isinstance(space, spaces.Discrete):
         return integer_codec(space)
     if isinstance(space, _ARRAYS):
@@ -56,8 +72,9 @@ def schema_of(space: Space[Unchecked], place: str, unbounded: Container[str] = (
         properties = {
             key: schema_of(part, f"{place}/{key}", unbounded) for key, part in space.spaces.items()
         }
-        closed = {"required": list(properties), "additionalProperties": False}
-        return {"type": "object", "properties": properties, **closed}
+        return _closed(properties)
+    if isinstance(space, spaces.Sequence | spaces.Graph | spaces.OneOf):
+        return _ragged(space, place, unbounded)
     if isinstance(space, spaces.Tuple):
         parts = enumerate(space.spaces)
         return {"tuple": [schema_of(part, f"{place}/{at}", unbounded) for at, part in parts]}
@@ -65,7 +82,7 @@ def schema_of(space: Space[Unchecked], place: str, unbounded: Container[str] = (
         bounds = {"minimum": int(space.start), "maximum": int(space.start) + int(space.n) - 1}
         return {"type": "integer", **({} if place in unbounded else bounds)}
     if isinstance(space, _ARRAYS) and str(space.dtype) in TENSOR_ITEM_SIZES:
-        return _array(space, is_bounded=place not in unbounded)
+        return _array(space, is_bounded=place not in unbounded, is_action=_is_action(place))
     if isinstance(space, spaces.Text):
         return _text(space)
     if any(kind.__name__ == "MissionSpace" for kind in type(space).__mro__):  # MiniGrid's
@@ -83,9 +100,19 @@ def broken_bounds(space: Space[Unchecked], value: Unchecked, place: str) -> Iter
         parts = space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
         for key, part in parts:
             yield from broken_bounds(part, value[key], f"{place}/{key}")
+    elif isinstance(space, spaces.OneOf):
+        yield from broken_bounds(space.spaces[value[0]], value[1], f"{place}/{value[0]}")
+    elif isinstance(space, spaces.Sequence):
+        for item in sequence_items(space, value):
+            yield from broken_bounds(space.feature_space, item, f"{place}/items")
+    elif isinstance(space, spaces.Graph):
+        for name, each in ("nodes", space.node_space), ("edges", space.edge_space):
+            if each is not None and (batch := getattr(value, name)) is not None:
+                for item in unstacked(each, batch):
+                    yield from broken_bounds(each, item, f"{place}/{name}")
     elif isinstance(space, (spaces.Discrete, *_ARRAYS)):
         low, high = bounds_of(space)
-        array = numpy.asarray(value, space.dtype)
+        array = numpy.asarray(value, None if _is_list(space) else space.dtype)  # as it is sent
         if array.shape == space.shape and ((array < low).any() or (array > high).any()):
             yield place
 
@@ -100,15 +127,53 @@ def bounds_of(space: Unchecked) -> tuple[Unchecked, Unchecked]:
     return space.start, space.start + (count - 1)
 
 
+def _is_action(place: str) -> bool:
+    return place.startswith("action_space")
+
+
+def _closed(properties: dict[str, Schema]) -> Schema:
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def _ragged(space: Unchecked, place: str, unbounded: Container[str]) -> Schema:
+    most = _MOST_ITEMS_IN_AN_ACTION if _is_action(place) else _MOST_OBSERVED_ITEMS
+
+    def listed(item: Space[Unchecked], name: str) -> Schema:
+        items = schema_of(item, f"{place}/{name}", unbounded)
+        return {"type": "array", "items": items, "maxItems": most}
+
+    if isinstance(space, spaces.Sequence):
+        return listed(space.feature_space, "items")
+    if isinstance(space, spaces.OneOf):
+        values = (schema_of(s, f"{place}/{at}", unbounded) for at, s in enumerate(space.spaces))
+        return {
+            "oneOf": [_closed({"choice": {"const": at}, "value": v}) for at, v in enumerate(values)]
+        }
+    properties = {"nodes": listed(space.node_space, "nodes")}
+    if space.edge_space is not None:
+        properties["edges"] = listed(space.edge_space, "edges")
+        properties["edge_links"] = {
+            "description": "For each edge, the positions in `nodes` of its two ends.",
+            **listed(spaces.MultiDiscrete([most, most]), "edge_links"),
+        }
+    return _closed(properties)
+
+
 def _is_list(space: Unchecked) -> bool:
     return len(space.shape) <= 1 and math.prod(space.shape) <= _LONGEST_LIST
 
 
-def _array(space: Unchecked, *, is_bounded: bool) -> Schema:
+def _array(space: Unchecked, *, is_bounded: bool, is_action: bool) -> Schema:
     bounds = {}
     if is_bounded and space.dtype.kind != "b" and math.prod(space.shape):
         low, high = bounds_of(space)
-        bounds = {"minimum": _side(low, min), "maximum": _side(high, max)}
+        bounds = {"minimum": _side(low, min, is_action), "maximum": _side(high, max, is_action)}
+        if is_action and _is_list(space) and space.dtype.kind == "f" and space.dtype.itemsize < 8:
+            # A greater number would reach the simulator as infinity.
+            largest = float(numpy.finfo(space.dtype).max)
+            for key, edge in ("minimum", -largest), ("maximum", largest):
+                bounds[key] = [edge if each is None else each for each in bounds[key]]
     if not _is_list(space):
         kept = {k: v[0] if len(v) == 1 else v for k, v in bounds.items() if v != [None]}
         return {"tensor": {"dtype": str(space.dtype), "shape": list(map(int, space.shape)), **kept}}
@@ -124,10 +189,10 @@ def _array(space: Unchecked, *, is_bounded: bool) -> Schema:
     return {"type": "array", **content, "minItems": length, "maxItems": length}
 
 
-def _side(array: Unchecked, outermost: Unchecked) -> list[float | None]:
+def _side(array: Unchecked, outermost: Unchecked, is_exact: bool) -> list[float | None]:
     """One side's bounds: one for all elements, or one for each. None is no bound."""
     flat = numpy.ravel(array)
-    if flat.size > _MOST_BOUNDS or (flat == flat[0]).all():
+    if (flat.size > _MOST_BOUNDS and not is_exact) or (flat == flat[0]).all():
         return [_bound(outermost(flat.min(), flat.max()), outermost)]
     return [_bound(element, outermost) for element in flat]
 

@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import attrs
 import gymnasium
+import numpy
+from numpy.typing import NDArray
 
-from codegen.runtime import Space, show
 from evopolicygym._base.packing import decode
+from evopolicygym._episode.drawing import Drawing
 from evopolicygym._episode.episode import Episode
-from evopolicygym._episode.results import Refusal
+from evopolicygym._episode.results import EpisodeResult, Refusal
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
 from evopolicygym._records import EpisodeSpec
-from evopolicygym.authoring.gymnasium._codec import UnsupportedSpaceError
-from evopolicygym.authoring.gymnasium._to_spaces import action_codec, observation_codec
 from evopolicygym.benchmark import Benchmark
-from evopolicygym.policy import PolicyValue
+from evopolicygym.catalog import load_benchmark
+from evopolicygym.encoding import Encoding
+from evopolicygym.policy import PolicyValue, TensorValue
 
 _LONGEST_PLAN = 4096
 
 
 class BenchmarkEnv(gymnasium.Env[Any, Any]):
     """Plays the Episodes of one split of `benchmark`, in this process.
+
+    `benchmark` is a Benchmark, or the name of one with its `parameters`. `render_mode` is
+    `rgb_array` for one that draws pictures, and `ansi` for text. `keep_text` is the Encoding's.
 
     `reset(seed=s)` starts the plan that an evaluation with that seed plays, and each `reset()`
     goes on to its next Episode. `options={"episode": EpisodeSpec(...)}` plays that one instead.
@@ -35,24 +41,43 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
     Raises UnsupportedSpaceError for a space that is prose, or that Gymnasium cannot express.
     """
 
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}  # noqa: RUF012
+
     def __init__(
         self,
-        benchmark: Benchmark,
+        benchmark: Benchmark | str,
         split: str = "train",
         environment_timeout_seconds: float | None = 60.0,
+        *,
+        parameters: Mapping[str, object] | None = None,
+        render_mode: Literal["rgb_array", "ansi"] | None = None,
+        keep_text: bool = False,
     ) -> None:
+        if isinstance(benchmark, str):
+            benchmark = load_benchmark(benchmark, parameters)
+        elif parameters:
+            raise ValueError("parameters go with a Benchmark's name; this one is built already")
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(
+                f"render_mode must be 'rgb_array', 'ansi' or None, not {render_mode!r}"
+            )
+        # An Environment draws in one way at most, so no other mode is offered.
+        self.metadata = self.metadata | {"render_modes": [render_mode] if render_mode else []}
+        self.render_mode = render_mode
+        self._keep_text = keep_text
         spec = benchmark.spec
         self.benchmark = benchmark
         self.split = split
         self._seconds = environment_timeout_seconds
         self._rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
         self._identity = {"benchmark_id": spec.id, "environment_digest": spec.environment_digest}
-        observations = _required(self._rules.observation_space, "observation_space")
-        self._actions = _required(self._rules.action_space, "action_space")
-        self._observation_codec = observation_codec(observations)
-        self._action_codec = action_codec(self._actions)
-        self.observation_space = self._observation_codec.space
-        self.action_space = self._action_codec.space
+        self.encoding = Encoding(spec, keep_text=keep_text)
+        """What a Policy gets from `Encoding(context)`."""
+        assert self._rules.action_space is not None
+        self._actions = self._rules.action_space
+        self.observation_space = self.encoding.observation_space
+        self.action_space = self.encoding.action_space
+        self._last_drawing: Drawing | None = None
         self._plan: _Plan | None = None
         self._play: Episode | None = None
         self._latest: PolicyValue = None
@@ -69,7 +94,7 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         episode = (options or {}).get("episode") or self._next_episode()
         self._play = Episode(self._rules, episode)
         self._latest = self._play.reset()
-        return self._observation_codec.encode(self._latest), dict(self._identity)
+        return self.encoding.encode_observation(self._latest), self._identity | self._mask_info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Raises ValueError for an action outside `action_space`, which is never clipped.
@@ -81,21 +106,43 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         play = self._play
         if play is None or play.done:
             raise gymnasium.error.ResetNeeded("no Episode is running; call reset()")
-        step, shown = play.step(self._read_action(action)), self._observation_codec.encode
+        step, shown = play.step(self.decode_action(action)), self.encoding.encode_observation
         if isinstance(step, Refusal):
             if not step.is_final:
                 retry = {"termination_reason": None, "detail": step.reason}
-                return shown(self._latest), step.reward, False, False, retry
-            earned = play.finish().outcome.reward
+                return shown(self._latest), step.reward, False, False, retry | self._mask_info()
+            earned = self._finish(play).outcome.reward
             refused = {"termination_reason": step.failure, "detail": step.reason}
             return shown(self._latest), play.score() - earned, True, False, refused
         self._latest = step.observation
-        info: dict[str, Any] = {"termination_reason": step.ending_reason}
+        info: dict[str, Any] = {"termination_reason": step.ending_reason} | self._mask_info()
         if step.reward_parts is not None:
             info["reward_components"] = attrs.asdict(step.reward_parts)
         if play.done:
-            play.finish()
+            self._finish(play)
         return shown(step.observation), step.reward, step.terminated, step.truncated, info
+
+    def action_masks(self) -> NDArray[numpy.bool_]:
+        """Which actions are legal now, by the file's `action_mask`; without one, all of them."""
+        if self._play is None:
+            raise gymnasium.error.ResetNeeded("no Episode is running; call reset()")
+        return self.encoding.action_masks(self._latest)
+
+    def render(self) -> Any:
+        """The Environment's own drawing. Raises RuntimeError if it has none of the mode's kind."""
+        if self.render_mode is None:
+            return None
+        if (play := self._play) is None:
+            raise gymnasium.error.ResetNeeded("no Episode is running; call reset()")
+        match self.render_mode, self._last_drawing if play.done else play.draw():
+            case "rgb_array", TensorValue() as picture:
+                return picture.to_numpy()
+            case "ansi", str(text):
+                return text
+            case _, None:
+                raise RuntimeError(play.drawing_problem or "this Benchmark does not draw itself")
+        other = "ansi" if self.render_mode == "rgb_array" else "rgb_array"
+        raise RuntimeError(f"this Benchmark draws itself for render_mode={other!r}")
 
     def close(self) -> None:
         play, self._play = self._play, None
@@ -104,27 +151,39 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy starts anew, as do those of Gymnasium's own environments that hold a simulator."""
-        return type(self), (self.benchmark, self.split, self._seconds)
+        options: dict[str, Any] = {"render_mode": self.render_mode, "keep_text": self._keep_text}
+        return partial(type(self), **options), (self.benchmark, self.split, self._seconds)
 
     def encode_action(self, action: PolicyValue) -> Any:
         """What to pass to `step` for an action as a Policy gives it."""
         self._actions.validate(action)
-        return self._action_codec.encode(action)
+        return self.encoding.encode_action(action)
 
     def decode_observation(self, observation: Any) -> PolicyValue:
         """An observation of this environment as a Policy sees it."""
-        value: PolicyValue = decode(encode(self._observation_codec.decode(observation)))
+        value: PolicyValue = decode(encode(self.encoding.decode_observation(observation)))
         return value
 
-    def _read_action(self, action: object) -> PolicyValue:
-        try:
-            value: PolicyValue = self._action_codec.decode(action)
-        except (TypeError, ValueError, LookupError):
-            raise ValueError(f"the action {show(action)} is not in {self.action_space}") from None
+    def encode_observation(self, observation: PolicyValue) -> Any:
+        """An observation as a Policy sees it, as this environment gives it."""
+        return self.encoding.encode_observation(observation)
+
+    def decode_action(self, action: Any) -> PolicyValue:
+        """An action for `step`, as a Policy gives it. Raises ValueError as `step` does."""
+        value = self.encoding.decode_action(action)
         # Where the branches of a `oneOf` overlap, Gymnasium's space is wider. The Episode refuses.
         if (mismatch := self._actions.check(value)) and action not in self.action_space:
             raise ValueError(f"the action is not in {self.action_space}: {mismatch.error()}")
         return value
+
+    def _mask_info(self) -> dict[str, Any]:
+        """In the form that Gymnasium's `sample(mask)` takes."""
+        is_declared = self._rules.action_mask is not None
+        return {"action_mask": self.action_masks().astype(numpy.int8)} if is_declared else {}
+
+    def _finish(self, play: Episode) -> EpisodeResult:
+        self._last_drawing = play.draw() if self.render_mode else None  # while it is still open
+        return play.finish()
 
     def _next_episode(self) -> EpisodeSpec:
         while not (self._plan and (episode := self._plan.next())):
@@ -156,7 +215,4 @@ class _Plan:
         return episodes
 
 
-def _required(space: Space[object] | None, name: str) -> Space[object]:
-    if space is None:
-        raise UnsupportedSpaceError(name, "this is prose; only a schema with `$schema` is a space")
-    return space
+gymnasium.register("evopolicygym/Benchmark-v0", f"{__name__}:{BenchmarkEnv.__name__}")

@@ -8,7 +8,8 @@ from typing import Literal, TypeAlias
 
 # isort: split
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -32,11 +33,11 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "578c5af226c13987"})
+require_fresh(__file__, {"benchmark.yaml": "f799f658e5be7ca1"})
 
 
 class DoorKeyBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """A wall with a locked door splits a room. Pick up the key, open the door, and walk to the
     goal in the bottom right corner. That earns 1 - 0.9 * steps / horizon, and nothing else
@@ -56,6 +57,7 @@ class DoorKeyBase(
         primary_metric="mean_return",
         score_direction="maximize",
         failure_return=0,
+        gymnasium={"id": "minigrid:MiniGrid-DoorKey-8x8-v0"},
         fixtures=[
             {
                 "episode": {"environment_seed": 7},
@@ -65,10 +67,24 @@ class DoorKeyBase(
             },
             {"episode": {"environment_seed": 7}, "actions": [2, 7], "ending": "invalid_action"},
         ],
+        formulas={
+            "max_episode_steps": {"$formula": "10 * size ** 2"},
+            "gymnasium": {"id": {"$text": "minigrid:MiniGrid-DoorKey-{size}x{size}-v0"}},
+        },
         public_module="doorkey_types",
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[
+            {
+                "object": {
+                    "image": {"tensor": "uint8", "shape": [7, 7, 3]},
+                    "direction": "integer",
+                    "mission": "string",
+                }
+            },
+            "integer",
+        ],
     )
 
     def __init__(self, *, size: Literal[5, 6, 8, 16] = 8) -> None:

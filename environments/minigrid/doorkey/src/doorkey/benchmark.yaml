@@ -4,10 +4,12 @@ description: >-
   A wall with a locked door splits a room. Pick up the key, open the door, and walk to the goal in
   the bottom right corner. That earns 1 - 0.9 * steps / horizon, and nothing else earns anything.
   The Episode ends at the goal, or after 10 * size^2 steps.
-max_episode_steps: 640  # for the default size
+max_episode_steps: {$formula: 10 * size ** 2}
 primary_metric: mean_return
 score_direction: maximize
 failure_return: 0
+gymnasium:
+  id: {$text: "minigrid:MiniGrid-DoorKey-{size}x{size}-v0"}
 
 observation_space:
   type: object

@@ -10,7 +10,8 @@ from typing import TypeAlias
 from codegen.runtime import Unchecked
 from codegen.runtime import v2 as runtime
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -39,11 +40,11 @@ def _build_parameters_available_torques_newton_meters(value: Unchecked) -> Unche
     return runtime.plain(value)
 
 
-require_fresh(__file__, {"benchmark.yaml": "9645b9915f4ca65f"})
+require_fresh(__file__, {"benchmark.yaml": "4a6cc1565775dd2c"})
 
 
 class AcrobotBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """Two links hang in a chain, and only the joint between them has a motor. Swing the free end
     more than one link's length above the pivot. Every step costs 1, except the one that gets
@@ -64,6 +65,7 @@ class AcrobotBase(
         failure_return=-500,
         seed_domain="evopolicygym-acrobot/episode-seed/v1",
         metadata={"gymnasium_id": "Acrobot-v1"},
+        gymnasium={"id": "Acrobot-v1"},
         fixtures=[
             {
                 "episode": {"environment_seed": 7},
@@ -77,6 +79,19 @@ class AcrobotBase(
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[
+            {
+                "object": {
+                    "cos_theta_1": "number",
+                    "sin_theta_1": "number",
+                    "cos_theta_2": "number",
+                    "sin_theta_2": "number",
+                    "theta_1_angular_velocity": "number",
+                    "theta_2_angular_velocity": "number",
+                }
+            },
+            "integer",
+        ],
     )
 
     def __init__(self) -> None:

@@ -11,6 +11,8 @@ failure_return: -500
 seed_domain: evopolicygym-acrobot/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 metadata:
   gymnasium_id: Acrobot-v1
+gymnasium:
+  id: Acrobot-v1
 
 observation_space:
   description: Angle 1 is the upper link's from straight down; angle 2 is relative to that link.

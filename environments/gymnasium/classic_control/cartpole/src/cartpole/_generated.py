@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 # isort: split
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -32,11 +33,11 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "34b5d4e8d25358bc"})
+require_fresh(__file__, {"benchmark.yaml": "3122d90f611339e6"})
 
 
 class CartPoleBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """Keep a pole upright on a cart by pushing the cart left or right. Every step earns 1. The
     Episode ends when the pole leans more than 12 degrees, when the cart is more than 2.4 m
@@ -57,6 +58,7 @@ class CartPoleBase(
         failure_return=0,
         seed_domain="evopolicygym-cartpole/episode-seed/v1",
         metadata={"gymnasium_id": "CartPole-v1"},
+        gymnasium={"id": "CartPole-v1"},
         fixtures=[
             {
                 "episode": {"environment_seed": 7},
@@ -75,6 +77,7 @@ class CartPoleBase(
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[{"items": "number", "length": 4}, "integer"],
     )
 
     def __init__(self) -> None:

@@ -11,6 +11,8 @@ failure_return: 0
 seed_domain: evopolicygym-cartpole/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 metadata:
   gymnasium_id: CartPole-v1
+gymnasium:
+  id: CartPole-v1
 
 observation_space:
   description: The state of the cart and the pole. Positive is to the right.

@@ -2,13 +2,7 @@
 
 from pathlib import Path
 
-from mountain_car_types import Action, Observation
-from numpy import float32
-from numpy.typing import NDArray
-
 from evopolicygym import Program
-from evopolicygym.authoring import Environment
-from evopolicygym.authoring.gymnasium import GymnasiumEnvironment
 from mountain_car._generated import MountainCarBase
 
 __all__ = ["MountainCarBenchmark", "baseline_program"]
@@ -16,14 +10,6 @@ __all__ = ["MountainCarBenchmark", "baseline_program"]
 
 class MountainCarBenchmark(MountainCarBase):
     """Rock a weak car out of a valley. `benchmark.yaml` has the contract."""
-
-    def create_environment(self, seed: int, scenario: None) -> Environment[Observation, Action]:
-        return GymnasiumEnvironment("MountainCar-v0", seed, observe=_observe)
-
-
-def _observe(state: NDArray[float32]) -> Observation:
-    position, velocity = state.tolist()
-    return Observation(position=position, velocity=velocity)
 
 
 def baseline_program() -> Program:

@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 # isort: split
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -32,11 +33,11 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "faeca29ab02f77b4"})
+require_fresh(__file__, {"benchmark.yaml": "f2b0689896875739"})
 
 
 class MountainCarBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """A car is too weak to drive straight up the hill on its right. Rock it back and forth until
     it reaches position 0.5. Every step costs 1. The Episode ends there, or after 200 steps.
@@ -56,6 +57,7 @@ class MountainCarBase(
         failure_return=-200,
         seed_domain="evopolicygym-mountain-car/episode-seed/v1",
         metadata={"gymnasium_id": "MountainCar-v0"},
+        gymnasium={"id": "MountainCar-v0"},
         fixtures=[
             {
                 "episode": {"environment_seed": 7},
@@ -69,6 +71,7 @@ class MountainCarBase(
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[{"object": {"position": "number", "velocity": "number"}}, "integer"],
     )
 
     def __init__(self) -> None:

@@ -10,6 +10,8 @@ failure_return: -200
 seed_domain: evopolicygym-mountain-car/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 metadata:
   gymnasium_id: MountainCar-v0
+gymnasium:
+  id: MountainCar-v0
 
 observation_space:
   description: Positive is to the right. The bounds leave room for the simulator's float32.

@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 # isort: split
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -32,11 +33,11 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "b1ce7bb1d1556cf9"})
+require_fresh(__file__, {"benchmark.yaml": "ef3fbbf6081ac2fd"})
 
 
 class MountainCarContinuousBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """A car is too weak to drive straight up the hill on its right. Rock it back and forth until
     it reaches position 0.45, which earns 100. Every step costs a tenth of the squared force.
@@ -57,6 +58,7 @@ class MountainCarContinuousBase(
         failure_return=-100,
         seed_domain="evopolicygym-mountain-car-continuous/episode-seed/v1",
         metadata={"gymnasium_id": "MountainCarContinuous-v0"},
+        gymnasium={"id": "MountainCarContinuous-v0", "action": "tuple"},
         fixtures=[
             {
                 "episode": {"environment_seed": 7},
@@ -74,6 +76,7 @@ class MountainCarContinuousBase(
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[{"object": {"position": "number", "velocity": "number"}}, "number"],
     )
 
     def __init__(self) -> None:

@@ -11,6 +11,9 @@ failure_return: -100
 seed_domain: evopolicygym-mountain-car-continuous/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 metadata:
   gymnasium_id: MountainCarContinuous-v0
+gymnasium:
+  id: MountainCarContinuous-v0
+  action: tuple  # an array, even of float64, would change the last bits
 
 observation_space:
   description: Positive is to the right. The bounds leave room for the simulator's float32.

@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 # isort: split
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -32,11 +33,11 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "93dd50104ed82353"})
+require_fresh(__file__, {"benchmark.yaml": "5e1eb5ff0dccff96"})
 
 
 class PendulumBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """Swing a pendulum upright and hold it there, with a motor too weak to lift it at once.
     Every step costs the squared angle from upright, plus a little for speed and torque. The
@@ -57,6 +58,7 @@ class PendulumBase(
         failure_return=-3300,
         seed_domain="evopolicygym-pendulum/episode-seed/v1",
         metadata={"gymnasium_id": "Pendulum-v1"},
+        gymnasium={"id": "Pendulum-v1", "action": "float64"},
         fixtures=[
             {"episode": {"environment_seed": 7}, "actions": [2.0, 0.0, -2.0], "ending": "running"},
             {"episode": {"environment_seed": 7}, "actions": [-2.5], "ending": "invalid_action"},
@@ -65,6 +67,16 @@ class PendulumBase(
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[
+            {
+                "object": {
+                    "cos_theta": "number",
+                    "sin_theta": "number",
+                    "theta_angular_velocity": "number",
+                }
+            },
+            "number",
+        ],
     )
 
     def __init__(self) -> None:

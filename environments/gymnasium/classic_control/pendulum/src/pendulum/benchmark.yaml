@@ -11,6 +11,9 @@ failure_return: -3300
 seed_domain: evopolicygym-pendulum/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 metadata:
   gymnasium_id: Pendulum-v1
+gymnasium:
+  id: Pendulum-v1
+  action: float64  # not rounded to float32, which would change the rewards
 
 observation_space:
   description: The angle theta is 0 when upright, and grows anticlockwise.

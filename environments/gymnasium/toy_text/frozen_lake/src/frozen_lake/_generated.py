@@ -10,7 +10,8 @@ from typing import TypeAlias
 from codegen.runtime import ABSENT, Absent, Unchecked
 from codegen.runtime import v2 as runtime
 from codegen.sources import require_fresh
-from evopolicygym.authoring import Contract, SchemaBenchmark
+from evopolicygym.authoring import Contract
+from evopolicygym.authoring.gymnasium import GymnasiumBenchmark
 from evopolicygym.policy import PolicyValue
 
 # isort: split
@@ -45,11 +46,11 @@ def _build_parameters_reward_schedule(value: Unchecked) -> Unchecked:
     return runtime.plain(value)
 
 
-require_fresh(__file__, {"benchmark.yaml": "185264d61ed8ee87"})
+require_fresh(__file__, {"benchmark.yaml": "843e217d8ea05aa7"})
 
 
 class FrozenLakeBase(
-    SchemaBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
+    GymnasiumBenchmark[Parameters, Observation, Action, Scenario, StepMetrics, FeedbackContent]
 ):
     """Walk from the start (S) over frozen tiles (F) to the goal (G) without falling into a hole
     (H). On slippery ice a move may go to either side instead. Reaching the goal earns 1. The
@@ -70,6 +71,10 @@ class FrozenLakeBase(
         score_direction="maximize",
         failure_return=0,
         seed_domain="evopolicygym-frozen-lake/episode-seed/v1",
+        gymnasium={
+            "id": "FrozenLake-v1",
+            "parameters": ["map_name", "is_slippery", "success_rate"],
+        },
         fixtures=[
             {
                 "episode": {"environment_seed": 7},
@@ -79,10 +84,70 @@ class FrozenLakeBase(
             },
             {"episode": {"environment_seed": 7}, "actions": [3, 4], "ending": "invalid_action"},
         ],
+        profiles={
+            "map_name": {
+                "4x4": {
+                    "title": "FrozenLake",
+                    "map": ["SFFF", "FHFH", "FFFH", "HFFG"],
+                    "hole_positions": [[1, 1], [1, 3], [2, 3], [3, 0]],
+                },
+                "8x8": {
+                    "title": "FrozenLake8x8",
+                    "map": [
+                        "SFFFFFFF",
+                        "FFFFFFFF",
+                        "FFFHFFFF",
+                        "FFFFFHFF",
+                        "FFFHFFFF",
+                        "FHHFFFHF",
+                        "FHFFHFHF",
+                        "FFFHFFFG",
+                    ],
+                    "hole_positions": [
+                        [2, 3],
+                        [3, 5],
+                        [4, 3],
+                        [5, 1],
+                        [5, 2],
+                        [5, 6],
+                        [6, 1],
+                        [6, 4],
+                        [6, 6],
+                        [7, 3],
+                    ],
+                },
+            }
+        },
+        derived={
+            "rows": {"$formula": "len(map)"},
+            "columns": {"$formula": "len(map)"},
+            "goal_position": {"$formula": "[rows - 1, columns - 1]"},
+            "requested_direction_probability": {"$formula": "success_rate if is_slippery else 1"},
+            "each_perpendicular_direction_probability": {
+                "$formula": "(1 - requested_direction_probability) / 2"
+            },
+            "map": None,
+            "hole_positions": None,
+        },
+        formulas={
+            "id": {"$text": "gymnasium/{title}-v1/success-rate-v1"},
+            "max_episode_steps": {"$formula": "25 * rows"},
+        },
         public_module="frozen_lake_types",
         observation=OBSERVATION,
         action=ACTION,
         parameters=PARAMETERS,
+        layouts=[
+            {
+                "object": {
+                    "state": "integer",
+                    "row": "integer",
+                    "column": "integer",
+                    "tile": {"enum": ["S", "F", "H", "G"]},
+                }
+            },
+            "integer",
+        ],
     )
 
     def __init__(

@@ -326,22 +326,22 @@ ACTION: runtime.Space[Action] = runtime.Space(
 )
 
 PARAMETERS: runtime.Space[Parameters] = runtime.Space(
-    """{"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+    """{"$schema": "https://json-schema.org/draft/2020-12/schema",
         "properties": {
           "map_name": {"$ref": "#/$defs/MapName", "default": "4x4"},
           "is_slippery": {"type": "boolean", "default": true},
           "success_rate": {
-            "description": "The chance that a move on slippery ice goes where it was meant to.",
-            "type": "number", "minimum": 0, "maximum": 1, "default": 0.3333333333333333},
+            "type": "number", "minimum": 0, "maximum": 1, "default": 0.3333333333333333,
+            "description": "The chance that a move on slippery ice goes where it was meant to."},
           "map": {"readOnly": true, "type": "array", "items": {"type": "string"}},
-          "rows": {"readOnly": true, "type": "integer"},
-          "columns": {"readOnly": true, "type": "integer"},
+          "rows": {"type": "integer", "readOnly": true},
+          "columns": {"type": "integer", "readOnly": true},
           "start_position": {"const": [0, 0], "default": [0, 0]},
-          "goal_position": {"readOnly": true, "$ref": "#/$defs/Position"},
+          "goal_position": {"$ref": "#/$defs/Position", "readOnly": true},
           "hole_positions": {
             "readOnly": true, "type": "array", "items": {"$ref": "#/$defs/Position"}},
-          "requested_direction_probability": {"readOnly": true, "type": "number"},
-          "each_perpendicular_direction_probability": {"readOnly": true, "type": "number"},
+          "requested_direction_probability": {"type": "number", "readOnly": true},
+          "each_perpendicular_direction_probability": {"type": "number", "readOnly": true},
           "state_encoding": {
             "const": "row_major_state_equals_row_times_columns_plus_column",
             "default": "row_major_state_equals_row_times_columns_plus_column"},
@@ -349,7 +349,7 @@ PARAMETERS: runtime.Space[Parameters] = runtime.Space(
           "reward_schedule": {
             "const": {"goal": 1.0, "hole": 0.0, "frozen": 0.0},
             "default": {"goal": 1.0, "hole": 0.0, "frozen": 0.0}}},
-        "additionalProperties": false,
+        "type": "object", "additionalProperties": false,
         "$defs": {
           "MapName": {"enum": ["4x4", "8x8"]},
           "Position": {

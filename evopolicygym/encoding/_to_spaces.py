@@ -9,9 +9,11 @@ from __future__ import annotations
 import math
 import re
 import string
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from operator import index
+from functools import reduce
+from operator import getitem, index
 from typing import TYPE_CHECKING, NoReturn
 
 import numpy
@@ -19,24 +21,28 @@ from gymnasium import spaces
 
 from codegen import resolve_space
 from codegen.runtime import ABSENT, Space, Unchecked, ecma_pattern, identity
-from evopolicygym._episode.spaces import Schema
-from evopolicygym.authoring.gymnasium._codec import (
+from evopolicygym.encoding._wide_spaces import AnyText, box
+from evopolicygym.encoding.codecs import (
     Codec,
     UnsupportedSpaceError,
+    as_array,
+    counted_codec,
     dict_codec,
-    integer_codec,
     list_codec,
     tensor_codec,
     text_codec,
     tuple_codec,
 )
-from evopolicygym.authoring.gymnasium._wide_spaces import AnyText, box
 from evopolicygym.policy import TensorValue
 
 if TYPE_CHECKING:
     from codegen import Form, Resolved, Tensor
 
+Schema = dict[str, Unchecked]
+
 _DEEPEST = 64
+_MOST_CHARACTERS = 4096  # of text that becomes numbers
+_ASCII = 128
 _MOST_DISCRETE = 2**16  # trainers one-hot encode a Discrete
 _MOST_LENGTHS = 64
 _INT64 = numpy.iinfo(numpy.int64)
@@ -45,10 +51,15 @@ _CHARACTER_CLASS = re.compile(r"\^\[(?!\^)(?:[^\\\]]|\\.)+\][*+]\$")
 _PRINTABLE = string.ascii_letters + string.digits + string.punctuation + " \n\t"
 
 
-def observation_codec(space: Space[Unchecked] | Schema) -> Codec:
-    """A Gymnasium space that holds every value of `space`. Raises UnsupportedSpaceError."""
-    translator = _Translator(is_sampled=False)
-    return _as_vector(translator.codec(resolve_space(space), ("observation_space",)))
+def observation_codec(space: Space[Unchecked] | Schema, *, keep_text: bool = False) -> Codec:
+    """A Gymnasium space that holds every value of `space`. Raises UnsupportedSpaceError.
+
+    An observation that has a tensor is for a network, so its text is numbers unless `keep_text`.
+    """
+    schema = resolve_space(space)
+    numbers_text = not keep_text and schema.asks_for("tensor")
+    translator = _Translator(is_sampled=False, numbers_text=numbers_text)
+    return _as_vector(translator.codec(schema, ("observation_space",)))
 
 
 def action_codec(space: Space[Unchecked] | Schema) -> Codec:
@@ -65,7 +76,8 @@ def _refuse(place: _Place, reason: str) -> NoReturn:
 
 
 class _Translator:
-    def __init__(self, *, is_sampled: bool) -> None:
+    def __init__(self, *, is_sampled: bool, numbers_text: bool = False) -> None:
+        self._numbers_text = numbers_text
         self._is_sampled = is_sampled
 
     def codec(self, schema: Resolved, place: _Place) -> Codec:
@@ -91,6 +103,8 @@ class _Translator:
                 return _integer(form, place)
             case "number":
                 return list_codec(box(*_number_range(form), numpy.float64))
+            case "string" if self._numbers_text and 0 < (form.length[1] or 0) <= _MOST_CHARACTERS:
+                return _characters(form.length[1] or 0)
             case "string":
                 return _text(form, charset, place)
             case "tensor" if form.tensor:
@@ -115,6 +129,12 @@ class _Translator:
         items = self._items(form, length, place)
         if carrier is list and (stacked := _stack(items)):
             return stacked
+        if (
+            carrier is list
+            and not form.prefix
+            and [f.kind for f in form.items.forms] == ["boolean"]
+        ):
+            return _flags(length)
         # Each space has its own generator, so equal items cannot be one object.
         return tuple_codec([item._replace(space=deepcopy(item.space)) for item in items], carrier)
 
@@ -136,8 +156,16 @@ class _Translator:
         return _one_of([(_has_length(n), self._tuple(form, n, place)) for n in lengths])
 
     def _object(self, form: Form, place: _Place) -> Codec:
+        # Trainers take no Dict as an action, and none inside another.
+        if (self._is_sampled or len(place) > 1) and (vector := self._vector(form, place)):
+            return vector
         fields = {}
-        for key, schema in _properties(form, place).items():
+        properties = _properties(form, place)
+        # A Policy gets a schema with its keys sorted, so only a list can say what comes first.
+        for key in dict.fromkeys(
+            [*filter(properties.__contains__, form.required), *sorted(properties)]
+        ):
+            schema = properties[key]
             if key in form.required:
                 fields[key] = _as_vector(self.codec(schema, (*place, key)))
             elif schema.forms:
@@ -152,6 +180,67 @@ class _Translator:
             lambda value: whole.encode(absent | value),
             lambda value: {k: v for k, v in whole.decode(value).items() if v is not ABSENT},
         )
+
+    def _vector(self, form: Form, place: _Place) -> Codec | None:
+        """An object of numbers, or of such objects, as one Box, in the order of `required`."""
+        leaves = _number_leaves(form, ())
+        if not leaves:
+            return None
+        whole = _stack([self._form(leaf, (*place, *path)) for path, leaf in leaves])
+        assert whole is not None
+        paths = [path for path, _ in leaves]
+
+        def decode(array: object) -> dict[str, Unchecked]:
+            value: dict[str, Unchecked] = {}
+            for (*outer, last), number in zip(paths, whole.decode(array), strict=True):
+                reduce(lambda part, key: part.setdefault(key, {}), outer, value)[last] = number
+            return value
+
+        return Codec(
+            whole.space,
+            lambda value: whole.encode([reduce(getitem, p, value) for p in paths]),
+            decode,
+        )
+
+
+def _number_leaves(form: Form, path: tuple[str, ...]) -> list[tuple[tuple[str, ...], Form]]:
+    """Each number with the keys that lead to it; none if there is anything else."""
+    if form.kind == "number":
+        return [(path, form)]
+    is_closed = form.kind == "object" and not (form.others.forms or form.pattern_properties)
+    if not is_closed or set(form.required) != set(form.properties) or len(path) > _DEEPEST:
+        return []
+    leaves = []
+    for key in form.required:
+        forms = form.properties[key].intended_forms
+        if not (inner := len(forms) == 1 and _number_leaves(forms[0], (*path, key))):
+            return []
+        leaves += inner
+    return leaves
+
+
+def _characters(longest: int) -> Codec:
+    """Text as (code point + 1) / 128, which a float32 holds exactly, and then zeros."""
+
+    def encode(text: str) -> object:
+        array = numpy.zeros(longest, numpy.float32)
+        array[: len(text)] = (numpy.frombuffer(text.encode("utf-32-le"), "<u4") + 1) / _ASCII
+        return array
+
+    def decode(array: Unchecked) -> str:
+        codes = as_array(numpy.asarray(array) * _ASCII, numpy.dtype("<u4"))
+        text: str = (codes[codes > 0] - 1).astype("<u4").tobytes().decode("utf-32-le")
+        return text
+
+    return Codec(spaces.Box(0, (sys.maxunicode + 1) / _ASCII, (longest,)), encode, decode)
+
+
+def _flags(length: int) -> Codec:
+    return Codec(
+        spaces.MultiBinary(length),
+        lambda value: numpy.array(value, numpy.int8),
+        lambda array: as_array(array, numpy.dtype(bool)).tolist(),
+    )
 
 
 def _properties(form: Form, place: _Place) -> Mapping[str, Resolved]:
@@ -205,7 +294,7 @@ def _enumeration(listed: Sequence[Unchecked]) -> Codec:
     values = dict(enumerate(by_identity.values()))
     is_integer = all(type(value) is int and abs(value) < _INT64.max for value in listed)
     if is_integer and max(listed) - min(listed) + 1 == len(values):
-        return integer_codec(spaces.Discrete(len(values), start=min(listed)))
+        return counted_codec(len(values), min(listed))
     positions = {key: position for position, key in enumerate(by_identity)}
     return Codec(
         spaces.Discrete(len(values)),
@@ -249,7 +338,7 @@ def _integer(form: Form, place: _Place) -> Codec:
             _refuse(place, "integers that may be negative and may be over 2^63 - 1")
         return list_codec(box(low, min(high, 2**64 - 1), numpy.uint64))
     if high - low < _MOST_DISCRETE:
-        return integer_codec(spaces.Discrete(high - low + 1, start=low))
+        return counted_codec(high - low + 1, low)
     return list_codec(box(low, high, numpy.int64))
 
 
@@ -280,8 +369,8 @@ def _stack(items: Sequence[Codec]) -> Codec | None:
         low, high = (numpy.stack([getattr(p, side) for p in parts]) for side in ("low", "high"))
         return list_codec(box(low, high, low.dtype))
     counts = [part.n if isinstance(part, spaces.Discrete) else part.nvec for part in parts]
-    starts = numpy.array([part.start for part in parts])
-    return list_codec(spaces.MultiDiscrete(numpy.array(counts), start=starts))
+    offsets = [numpy.broadcast_to(item.offset, item.space.shape or ()) for item in items]
+    return list_codec(spaces.MultiDiscrete(numpy.array(counts)), numpy.array(offsets))
 
 
 def _as_vector(codec: Codec) -> Codec:

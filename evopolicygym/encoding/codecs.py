@@ -37,29 +37,47 @@ class Codec(NamedTuple):
     """From Gymnasium's form to a PolicyValue."""
     is_numeric: bool = False
     """Whether the two forms hold the same numbers, so that a list of them may be one array."""
+    offset: Unchecked = 0
+    """What those numbers are less by in Gymnasium's form, where a Discrete starts at 0."""
 
 
 def integer_codec(space: Space[Unchecked]) -> Codec:
     return Codec(space, int, index, is_numeric=True)
 
 
+def counted_codec(count: int, first: int) -> Codec:
+    """Consecutive integers from 0 on, since trainers one-hot encode a Discrete as it is."""
+    space: Space[Unchecked] = spaces.Discrete(count)
+    return Codec(space, lambda n: int(n) - first, lambda n: index(n) + first, True, first)
+
+
 def text_codec(space: Space[Unchecked]) -> Codec:
     return Codec(space, str, str.__str__)  # which, unlike str(), refuses what is no text
 
 
-def list_codec(space: Space[Unchecked]) -> Codec:
+def list_codec(space: Space[Unchecked], offset: Unchecked = 0) -> Codec:
     """Arrays as nested lists, or as a number where they have no dimension."""
+    if numpy.any(offset):
+        return Codec(
+            space,
+            lambda value: numpy.array(value, space.dtype) - offset,
+            lambda array: (as_array(array, space.dtype).reshape(offset.shape) + offset).tolist(),
+            True,
+            offset,
+        )
     return Codec(
         space,
         lambda value: numpy.array(value, space.dtype),
-        lambda array: _as_array(array, space).tolist(),
+        lambda array: as_array(array, space.dtype).tolist(),
         is_numeric=True,
     )
 
 
 def tensor_codec(space: Space[Unchecked]) -> Codec:
     return Codec(
-        space, TensorValue.to_numpy, lambda array: TensorValue.from_numpy(_as_array(array, space))
+        space,
+        TensorValue.to_numpy,
+        lambda array: TensorValue.from_numpy(as_array(array, space.dtype)),
     )
 
 
@@ -79,13 +97,14 @@ def dict_codec(fields: Mapping[str, Codec]) -> Codec:
     )
 
 
-def _as_array(value: Unchecked, space: Space[Unchecked]) -> Unchecked:
+def as_array(value: Unchecked, dtype: Unchecked) -> Unchecked:
+    """Raises TypeError or ValueError where an integer or a boolean would be changed."""
     array = numpy.asarray(value)
-    if array.dtype == space.dtype:
+    if array.dtype == dtype:
         return array
     if array.dtype.kind not in "biuf":
         raise TypeError(f"expected numbers, found {array.dtype}")
-    converted = array.astype(space.dtype)
+    converted = array.astype(dtype)
     if converted.dtype.kind != "f" and not numpy.array_equal(converted, array):
-        raise ValueError(f"{space.dtype} cannot hold {array}")
+        raise ValueError(f"{dtype} cannot hold {array}")
     return converted
