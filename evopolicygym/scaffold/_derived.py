@@ -21,11 +21,12 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from codegen import compile_space
 from codegen.runtime import Unchecked
 from evopolicygym._base.json_values import to_json
+from evopolicygym.authoring import Schema
 from evopolicygym.authoring.gymnasium import bounds_of, codec_of, make, schema_of
 from evopolicygym.errors import BenchmarkError, EvoPolicyGymError, InputError
 from evopolicygym.policy import TENSOR_ITEM_SIZES, PolicyValue, TensorValue
 from evopolicygym.scaffold._names import Names
-from evopolicygym.scaffold._probe import Probe
+from evopolicygym.scaffold._probe import MASK, Probe
 
 _FIXTURE_SEED = 7
 _EXTRAS = ("box2d", "mujoco")
@@ -79,6 +80,21 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
         raise BenchmarkError(f"{spec.id} left its own observation space: {mismatch.error()}")
 
     action = codec_of(env.action_space).decode(_neutral(env.action_space))
+    values = {
+        "choice": "action nearest to zero",
+        "constants": f"NEUTRAL = ACTION.structure({_source(action)})",
+        "action": "NEUTRAL",
+    }
+    simulator: dict[str, Unchecked] = {"id": f"{module}{colon}{spec.id}"}
+    notes = _keep_info(probe, spec.id, simulator, observation_space)
+    mask = {}
+    if MASK in simulator.get("info", ()):
+        mask, first = {"action_mask": MASK}, action_space["minimum"]
+        count = action_space["maximum"] - first + 1
+        observation_space = _with_mask(env.observation_space, observation_space, count)
+        action = first + list(env.reset(seed=_FIXTURE_SEED)[1][MASK]).index(1)
+        chosen = f"observation.{MASK}.index(1)" + (f" + {first}" if first else "")
+        values = {"choice": "first action that the mask allows", "constants": "", "action": chosen}
     episode = {"environment_seed": _FIXTURE_SEED}
     content = {
         "id": f"{names.package}/{spec.id}/mean-return-v1",
@@ -89,8 +105,10 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
         "score_direction": "maximize",
         "failure_return": probe.failure_return,
         "metadata": {"gymnasium_id": spec.id},
+        "gymnasium": simulator,
         "observation_space": observation_space,
         "action_space": action_space,
+        **mask,
         "fixtures": [
             {"episode": episode, "actions": [to_json(action)]},
             {"episode": episode, "actions": [None], "ending": "invalid_action"},
@@ -103,17 +121,49 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
             "played to its end may earn less, or a Policy gains by crashing."
         ),
     }
-    notes = []
-    if not probe.has_horizon:
-        comments["max_episode_steps"] = "The environment has no limit of its own."
-        notes.append(f"{spec.id} has no time limit, so max_episode_steps is {probe.horizon}")
+    if not probe.known_limit:
+        comments["max_episode_steps"] = "No limit of the environment's own was found."
+        notes.append(
+            f"{spec.id} states no time limit, and showed none in Episodes of up to "
+            f"{probe.longest} steps, so max_episode_steps is {probe.horizon}"
+        )
     if probe.unbounded:
         comments["observation_space"] = "Declared bounds that the simulator broke are left out."
         places = ", ".join(map(repr, sorted(probe.unbounded)))
         notes.append(f"{spec.id} broke its declared bounds, so they are left out of {places}")
     requirements = list(_requirements(spec, module, notes))
-    values = {"gymnasium_id": repr(f"{module}{colon}{spec.id}"), "action": _source(action)}
     return Derived(_yaml(content, comments), values, requirements, notes)
+
+
+def _keep_info(probe: Probe, name: str, simulator: Schema, observations: Schema) -> list[str]:
+    """Say under `gymnasium` where the keys of `info` go. Gives a note on those that go nowhere."""
+    places = {}
+    if probe.has_mask and MASK not in observations.get("properties", ()):
+        places[MASK] = "observation"
+    if "is_success" in probe.info_keys:
+        places["is_success"] = "metrics"
+    if places:
+        simulator["info"] = places
+    if MASK in places and not probe.try_masked_actions():
+        simulator["refuse_masked"] = True
+    if not (left_out := [key for key in probe.info_keys if key not in places]):
+        return []
+    return [
+        f"{name} also gives {', '.join(map(repr, left_out))} in `info`; to keep one, add "
+        "`KEY: metrics` or `KEY: observation` under `gymnasium: info:` in benchmark.yaml"
+    ]
+
+
+def _with_mask(space: Unchecked, schema: Schema, count: int) -> Schema:
+    flags = {
+        "description": "For each action, 1 if it is legal now.",
+        **schema_of(spaces.MultiBinary(1), MASK),
+        **{"minItems": count, "maxItems": count},
+    }
+    properties = schema["properties"] if isinstance(space, spaces.Dict) else {"state": schema}
+    properties = {**properties, MASK: flags}
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
 
 
 def _neutral(space: Unchecked) -> object:
@@ -122,6 +172,11 @@ def _neutral(space: Unchecked) -> object:
         return {key: _neutral(part) for key, part in space.spaces.items()}
     if isinstance(space, spaces.Tuple):
         return tuple(map(_neutral, space.spaces))
+    if isinstance(space, spaces.OneOf):
+        return 0, _neutral(space.spaces[0])
+    if isinstance(space, spaces.Sequence | spaces.Graph):
+        space.seed(0)
+        return space.sample()  # an empty one may mean nothing to the simulator
     if isinstance(space, spaces.Text):
         return min(space.character_set) * space.min_length
     return numpy.clip(numpy.zeros(space.shape, space.dtype), *bounds_of(space))
@@ -134,6 +189,8 @@ def _source(value: PolicyValue) -> str:
         return f"TensorValue({value.dtype!r}, {value.shape}, {data})"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {_source(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_source, value)) + "]"
     if isinstance(value, tuple):
         return "(" + ", ".join(map(_source, value)) + ("," if len(value) == 1 else "") + ")"
     return repr(value)

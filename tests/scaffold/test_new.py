@@ -122,7 +122,7 @@ def test_it_fills_the_working_directory_and_keeps_hidden_entries(tmp_path, monke
         ("other", "a/b --from-gymnasium MiniGrid-Empty-5x5-v0", "module:MiniGrid-Empty-5x5-v0"),
         ("other", "a/b --from-gymnasium no_such_module:X-v0", "no_such_module"),
         ("other", "a/b --from-gymnasium a:b:c", "expected ID or module:ID"),
-        ("other", "a/b --from-gymnasium toy_envs:toys/Ragged-v0", "action_space/route: "),
+        ("other", "a/b --from-gymnasium toy_envs:toys/Opaque-v0", "action_space/route: "),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(tmp_path, existing, arguments, message):
@@ -227,11 +227,11 @@ def test_the_horizon_and_a_failure_that_never_pays(derive, gymnasium_id, horizon
 
 
 @pytest.mark.filterwarnings("ignore:.*unversioned")
-def test_the_version_is_pinned(derive, tmp_path):
+def test_the_version_is_pinned(derive):
     file, _ = derive("toy_envs:toys/Costly")
 
     assert file["id"] == "toy/toys/Costly-v3/mean-return-v1"
-    assert '"toy_envs:toys/Costly-v3"' in (tmp_path / "new/toy/src/toy/__init__.py").read_text()
+    assert file["gymnasium"] == {"id": "toy_envs:toys/Costly-v3"}
 
 
 def test_bounds_admit_their_float32_edges_and_infinity_is_no_bound(derive):
@@ -239,7 +239,7 @@ def test_bounds_admit_their_float32_edges_and_infinity_is_no_bound(derive):
 
     assert file["action_space"]["properties"]["edges"]["prefixItems"] == [
         {"type": "number", "minimum": 0.699999988079071, "maximum": 0.9},
-        {"type": "number", "minimum": -0.10000000149011612},
+        {"type": "number", "minimum": -0.10000000149011612, "maximum": 3.4028234663852886e38},
     ]
 
 

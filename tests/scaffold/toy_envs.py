@@ -65,4 +65,4 @@ register(
 )
 register("Misshapen-v0", observations=spaces.Box(0, 1, (2,)), observe=lambda env: numpy.zeros(3))
 register("Crash-v0", reward=lambda env, action: 1 / 0)
-register("Ragged-v0", actions=spaces.Dict(route=spaces.Sequence(spaces.Discrete(2))))
+register("Opaque-v0", actions=spaces.Dict(route=spaces.Space()))
