@@ -3,6 +3,7 @@
 from evopolicygym._records.trajectories import (
     BenchmarkIdentity,
     Conversation,
+    EnvironmentVersion,
     Event,
     Message,
     RewardComponents,
@@ -12,6 +13,7 @@ from evopolicygym._records.trajectories import (
     Transition,
 )
 from evopolicygym._records.transitions import Transitions
+from evopolicygym._versions.differences import version_difference
 from evopolicygym.trajectory._admission import Assessment, Reason, assess_agentic_update
 from evopolicygym.trajectory._audit import read_assessments, read_replays, read_returns
 from evopolicygym.trajectory._credit import (
@@ -25,7 +27,7 @@ from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recorded import Recorded, evaluate_into, evaluate_recorded
 from evopolicygym.trajectory._recording import Recorder
 from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_record
-from evopolicygym.trajectory._replay import Difference, Replayer, replay
+from evopolicygym.trajectory._replay import Difference, Replayer, VersionReplay, replay
 from evopolicygym.trajectory._rollout import attach_rewards, rollout, rollout_actions
 from evopolicygym.trajectory._sources import (
     find_trajectory,
@@ -42,7 +44,8 @@ from evopolicygym.trajectory._stage import (
 from evopolicygym.trajectory._store import Added, Claim, Store
 from evopolicygym.trajectory._store.database import is_store, is_store_content, store_files
 from evopolicygym.trajectory._summary import TrajectorySummary
-from evopolicygym.trajectory._transcript import Sample, Transcript, environment_version
+from evopolicygym.trajectory._transcript import Sample, Transcript
+from evopolicygym.trajectory._versioning import environment_version, version_of
 
 __all__ = [
     "FORMATS",
@@ -55,6 +58,7 @@ __all__ = [
     "Claim",
     "Conversation",
     "Difference",
+    "EnvironmentVersion",
     "Event",
     "Exported",
     "Message",
@@ -74,6 +78,7 @@ __all__ = [
     "Transcript",
     "Transition",
     "Transitions",
+    "VersionReplay",
     "assess_agentic_update",
     "attach_rewards",
     "compute_action_returns",
@@ -100,4 +105,6 @@ __all__ = [
     "seal",
     "store_files",
     "to_record",
+    "version_difference",
+    "version_of",
 ]

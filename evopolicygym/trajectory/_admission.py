@@ -7,6 +7,7 @@ each trajectory's *standing*, so that it can claim without reading what it passe
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import isfinite
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
@@ -44,11 +45,21 @@ def check_version(name: str, value: object) -> None:
         raise InputError(f"{name} must be a non-negative integer, not {value!r:.60}")
 
 
+def version_names(given: str | Iterable[str]) -> tuple[str, ...]:
+    """One environment version or several, as several."""
+    names = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+    if not names or not all(isinstance(name, str) and name for name in names):
+        raise InputError(
+            f"the environment version must be some text, or several, not {given!r:.80}"
+        )
+    return names
+
+
 @attrs.frozen
 class Window:
     """The versions that an update accepts."""
 
-    environment_version: str
+    versions: tuple[str, ...] = attrs.field(converter=version_names)
     policy_version: int
     max_policy_lag: int
 
@@ -57,7 +68,7 @@ class Window:
         check_version("the maximum policy lag", self.max_policy_lag)
 
     def objection(self, environment_version: object, policy_version: int) -> Reason | None:
-        if environment_version != self.environment_version:
+        if environment_version not in self.versions:
             return "environment_version_mismatch"
         if policy_version > self.policy_version:
             return "future_policy"
@@ -68,7 +79,7 @@ class Window:
 
 def assess_agentic_update(
     trajectory: AnyTrajectory,
-    expected_environment_version: str,
+    expected_environment_version: str | Iterable[str],
     current_policy_version: int,
     max_policy_lag: int = 0,
 ) -> Assessment:

@@ -6,11 +6,11 @@ the rules accept must also be a valid record, or InputError gives its line.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, SupportsFloat
 
 from evopolicygym.errors import InputError
-from evopolicygym.trajectory._admission import Assessment, assess_agentic_update
+from evopolicygym.trajectory._admission import Assessment, assess_agentic_update, version_names
 from evopolicygym.trajectory._credit import ActionReturn, compute_action_returns, finite, share
 from evopolicygym.trajectory._evidence import field, is_unrewarded
 from evopolicygym.trajectory._records import FORMAT_VERSION, typed
@@ -33,9 +33,13 @@ def read_returns(
 
 
 def read_assessments(
-    source: StrPath, environment_version: str, policy_version: int, max_policy_lag: int = 0
+    source: StrPath,
+    environment_version: str | Iterable[str],
+    policy_version: int,
+    max_policy_lag: int = 0,
 ) -> Iterator[tuple[str, Assessment]]:
     """Each trajectory's id, with what `assess_agentic_update` says of it."""
+    environment_version = version_names(environment_version)
     with open_source(source) as records:
         for each in records:
             try:

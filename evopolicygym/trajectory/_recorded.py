@@ -45,6 +45,7 @@ def evaluate_recorded(
             benchmark,
             policy_version=policy_version,
             program_digest=program.digest,
+            program_name=program.name,
             split=config.split,
         ) as recorder:
             result = evaluate_into(recorder, evaluator, program, plan, on_summary=on_summary)

@@ -13,12 +13,14 @@ from evopolicygym._base.hashing import Hasher
 from evopolicygym._records import EpisodeSpec, Refusal, Step
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS, Transitions
+from evopolicygym._versions.differences import setting_in, version_difference
 from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._records import AnyTrajectory, typed
 from evopolicygym.trajectory._refusals import Turns, in_order
 from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED
-from evopolicygym.trajectory._transcript import environment_version, step_columns
+from evopolicygym.trajectory._transcript import step_columns
+from evopolicygym.trajectory._versioning import environment_version, version_of
 
 if TYPE_CHECKING:
     from evopolicygym._episode.episode import Episode
@@ -44,6 +46,18 @@ class Difference:
         return f"{place}, {self.field} was recorded as {recorded} but replays as {replayed}"
 
 
+@attrs.define
+class VersionReplay:
+    """How the trajectories of one environment version have replayed so far."""
+
+    installed_version: str
+    """The version of the Benchmark that they were replayed on."""
+    difference: str
+    """What the two versions do not share. It is empty if they are the same."""
+    replayed: int = 0
+    matched: int = 0
+
+
 def replay(
     trajectory: AnyTrajectory,
     benchmark: Benchmark | None = None,
@@ -52,7 +66,7 @@ def replay(
 ) -> Difference | None:
     """None if a fresh Environment answers each recorded action exactly as recorded.
 
-    Without `benchmark`, the installed one of the trajectory's environment version is used, or
+    Without `benchmark`, the installed one of the trajectory's id is used, whatever its version, or
     BenchmarkLookupError is raised. A record that has no seed is played with seed 0. A fault of the
     Benchmark, such as a call that outlasts `environment_timeout_seconds`, raises EvaluationError.
     """
@@ -72,6 +86,8 @@ class Replayer:
         self._given = benchmark
         self._seconds = environment_timeout_seconds
         self._rules: dict[str, Rules] = {}
+        self.versions: dict[str, VersionReplay] = {}
+        """By the environment version in the records."""
 
     def replay(self, trajectory: AnyTrajectory) -> Difference | None:
         """As the function `replay`."""
@@ -83,9 +99,29 @@ class Replayer:
         if version not in self._rules:
             benchmark = self._given or _installed_benchmark(recorded)
             self._rules[version] = Rules(benchmark, timeout_seconds=self._seconds)
+            installed = version_of(benchmark)
+            changes = installed.name != version and version_difference(
+                recorded.benchmark, installed
+            )
+            self.versions[version] = VersionReplay(installed.name, changes or "")
         episode = recorded.episode or EpisodeSpec(0)
         with Episode(self._rules[version], episode) as play:
-            return _first_difference(recorded, play)
+            difference = _first_difference(recorded, play) or _other_score(recorded, play)
+        self.versions[version].replayed += 1
+        self.versions[version].matched += difference is None
+        return difference
+
+
+def _other_score(trajectory: Trajectory, play: Episode) -> Difference | None:
+    """The same steps may count for something else now."""
+    if trajectory.score is None or not (trajectory.episode and (play.done or trajectory.failure)):
+        return None
+    if trajectory.failure and not play.done:
+        play.fail(trajectory.failure, "")
+    score = play.finish().score
+    if score is None or score == trajectory.score:
+        return None
+    return Difference(max(len(trajectory.transitions) - 1, 0), "score", trajectory.score, score)
 
 
 def _first_difference(trajectory: Trajectory, play: Episode) -> Difference | None:
@@ -163,22 +199,27 @@ def _same(first: PolicyValue, second: PolicyValue) -> bool:
 
 
 def _installed_benchmark(trajectory: Trajectory) -> Benchmark:
-    """Only entry points are imported. The record's package name merely chooses among them."""
+    """The one of the trajectory's version or, failing that, of its parameters, or of its id.
+
+    Only entry points are imported. The record's package name merely chooses among them.
+    """
     identity, version = trajectory.benchmark, trajectory.environment_version
-    found = []
+    found: dict[str, Benchmark] = {}
     if identity is not None:
         parameters = identity.parameters if isinstance(identity.parameters, dict) else {}
         for entry in catalog.installed_benchmarks():
             if entry.target.partition(":")[0].partition(".")[0] == identity.package:
                 for benchmark in _builds(entry.target, parameters):
-                    found.append(environment_version(benchmark))
-                    if found[-1] == version:
-                        return benchmark
-    nearest = f" (installed: {', '.join(dict.fromkeys(found))})" if found else ""
-    raise BenchmarkLookupError(
-        f"no installed Benchmark has the environment version {version!r}{nearest}; "
-        "give one with --benchmark"
-    )
+                    if benchmark.spec.id == identity.id:
+                        found.setdefault(environment_version(benchmark), benchmark)
+                    if version in found:
+                        return found[version]
+    if not found:
+        raise BenchmarkLookupError(
+            f"no installed Benchmark has the environment version {version!r}, or its id; "
+            "give one with --benchmark"
+        )
+    return found[min(found, key=lambda name: setting_in(name) != setting_in(version))]
 
 
 def _builds(target: str, published: Mapping[str, PolicyValue]) -> Iterator[Benchmark]:

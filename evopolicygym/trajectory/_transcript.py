@@ -19,7 +19,6 @@ from evopolicygym._episode.sinks import Sink
 from evopolicygym._episode.tasks import has_tasks, task_identity
 from evopolicygym._records import BenchmarkSpec, EpisodeSpec, PolicyFailure, Step
 from evopolicygym._records.trajectories import (
-    BenchmarkIdentity,
     Event,
     ToolContract,
     Trajectory,
@@ -34,6 +33,7 @@ from evopolicygym.trajectory._records import FORMAT_VERSION, several
 from evopolicygym.trajectory._refusals import INVALID_ACTION, Turns, in_order
 from evopolicygym.trajectory._store import Store, add_packed
 from evopolicygym.trajectory._tokens import TokenStream
+from evopolicygym.trajectory._versioning import describe
 
 if TYPE_CHECKING:
     from evopolicygym._episode.results import EpisodeResult, Refusal
@@ -153,23 +153,18 @@ class Origin:
 
     def __init__(self, benchmark: Benchmark, policy_version: int, **fields: str | None) -> None:
         check_version("policy_version", policy_version)
-        spec = benchmark.spec
-        self.environment_version, tool_contract = _described(spec)
-        self._task_domain = f"{self.environment_version}/task/v1"
+        described = describe(benchmark)
+        self.environment_version = described.version.name
+        # Without the code, so that a task keeps its id from one environment version to the next.
+        self._task_domain = f"{described.setting}/task/v1"
         self._has_tasks = has_tasks(benchmark)
         self._fields: Mapping[str, Any] = {
             "format_version": FORMAT_VERSION,
             "environment_version": self.environment_version,
             "policy_version": policy_version,
-            "verifier_version": spec.id,
-            "tool_contract": tool_contract,
-            "benchmark": BenchmarkIdentity(
-                spec.id,
-                type(benchmark).__module__.partition(".")[0],
-                dict(spec.environment_parameters),
-                spec.primary_metric,
-                spec.score_direction,
-            ),
+            "verifier_version": described.verifier,
+            "tool_contract": _tool_contract(described.spec),
+            "benchmark": described.identity,
             **fields,
         }
 
@@ -214,15 +209,10 @@ class Origin:
         return seal_new(trajectory)
 
 
-def environment_version(benchmark: Benchmark) -> str:
-    """The Benchmark's id, `@`, and the start of the digest of its parameters."""
-    return _described(benchmark.spec)[0]
-
-
-@LastResult  # a trainer rolls out one Benchmark many times, and its schemas may be large
-def _described(spec: BenchmarkSpec) -> tuple[str, ToolContract]:
-    version = f"{spec.id}@{spec.environment_digest.removeprefix('sha256:')[:12]}"
-    return version, ToolContract(spec.action_space, spec.observation_space)
+# A trainer rolls out one Benchmark many times, and its schemas may be large.
+@LastResult
+def _tool_contract(spec: BenchmarkSpec) -> ToolContract:
+    return ToolContract(spec.action_space, spec.observation_space)
 
 
 def new_id() -> str:

@@ -237,7 +237,7 @@ def test_tokens_and_events_are_kept_apart_from_the_actions():
     assert [(e.after_steps, e.content) for e in trajectory.events] == [
         (1, "retried after a rate limit")
     ]
-    assert trajectory.verifier_version == "agentic/LookupSubmit/success-rate-v1"
+    assert trajectory.verifier_version.startswith("agentic/LookupSubmit/success-rate-v1@")
     assert reason(trajectory) == "ok"
     assert len(compute_action_returns(trajectory)) == 2
 

@@ -80,7 +80,7 @@ class Store:
         self,
         update_id: str,
         *,
-        environment_version: str,
+        environment_version: str | Iterable[str],
         policy_version: int,
         max_policy_lag: int = 0,
         limit: int,
@@ -92,6 +92,7 @@ class Store:
     ) -> Claim:
         """Admit up to `limit` trajectories and mark them consumed by the update, in one step.
 
+        Name several environment versions to take them all, as after a refactoring.
         They are of `split`, or of any split for "all". One that has no split counts as "train".
         The oldest policy version goes first, so that slow rollouts are used before they go stale.
         A trajectory that was damaged on the disk is passed over as `invalid_action_evidence`.
@@ -105,9 +106,8 @@ class Store:
         has no batch, and may ask again.
         """
         window = Window(environment_version, policy_version, max_policy_lag)
-        for name, text in (("update id", update_id), ("environment version", environment_version)):
-            if type(text) is not str or not text:
-                raise InputError(f"the {name} must be some text, not {text!r}")
+        if type(update_id) is not str or not update_id:
+            raise InputError(f"the update id must be some text, not {update_id!r}")
         size = 1 if group_size is None else group_size
         request = Request(window, limit, split, size, skip_equal, reward, wait)
         return claim_batch(self._reader, update_id, request)

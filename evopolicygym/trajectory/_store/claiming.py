@@ -24,6 +24,7 @@ from evopolicygym.trajectory._selection import (
 from evopolicygym.trajectory._store import pools
 from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._store.reading import HEAD, Damaged, Reader
+from evopolicygym.trajectory._store.versions import other_versions, with_format_1
 
 PassedOver: TypeAlias = Reason | Literal["split_mismatch", "incomplete_group", "equal_rewards"]
 _Member: TypeAlias = tuple[int, float | None]
@@ -46,6 +47,8 @@ class Claim:
     remaining: int
     """How many it could still take. With `skip_equal`, it is at most that many."""
     group_size: int = 1
+    other_versions: Mapping[str, str] = attrs.Factory(dict)
+    """The other versions of this Benchmark that have trajectories left, each with what differs."""
 
     @property
     def groups(self) -> tuple[tuple[Trajectory, ...], ...]:
@@ -83,16 +86,20 @@ class Request:
         return min(self.limit - self.limit % self.group_size, _LARGEST)
 
 
-def claim_batch(reader: Reader, update_id: str, request: Request) -> Claim:
-    deadline = time.monotonic() + (request.wait or 0)
+def claim_batch(reader: Reader, update_id: str, asked: Request) -> Claim:
+    deadline = time.monotonic() + (asked.wait or 0)
     while True:
         with reader.database.transaction():
+            request = attrs.evolve(asked, window=with_format_1(reader.database, asked.window))
             earlier = _earlier_batch(reader, update_id, request.group_size)
             batch = earlier or _consume(reader, update_id, request)
             reasons = _Survey(reader.database, request).outside_of(update_id)
         if batch or (left := deadline - time.monotonic()) <= 0:
             remaining = reasons.pop("ok", 0)
-            return Claim(update_id, batch, bool(earlier), reasons, remaining, request.group_size)
+            mismatched = "environment_version_mismatch" in reasons
+            others = other_versions(reader.database, request.window) if mismatched else {}
+            size = request.group_size
+            return Claim(update_id, batch, bool(earlier), reasons, remaining, size, others)
         time.sleep(min(left, _POLL_SECONDS))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
+from collections.abc import Mapping
 
 from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
@@ -17,6 +18,8 @@ from evopolicygym.cli._commands.trajectories._shared import (
     by_reason,
     mention_other_splits,
 )
+
+_MOST_VERSIONS = 10
 
 
 def _add_returns(parser: argparse.ArgumentParser) -> None:
@@ -58,9 +61,10 @@ def _add_window(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--environment-version",
         type=_options.text,
+        action="append",
         required=True,
         metavar="V",
-        help="the one to train on; `trajectories list` shows those there are",
+        help="the one to train on; repeat it for several. `trajectories list` shows those there are",
     )
     parser.add_argument(
         "--policy-version",
@@ -171,10 +175,24 @@ def _claim(arguments: argparse.Namespace) -> int:
         file=sys.stderr if arguments.json else sys.stdout,
     )
     mention_other_splits(claim.passed_over)
+    _mention_other_versions(claim.other_versions)
     if arguments.wait is not None and not claim.trajectories:
         print(f"No full batch came within {arguments.wait:g} s.", file=sys.stderr)
         return 1
     return 0
+
+
+def _mention_other_versions(others: Mapping[str, str]) -> None:
+    for name, difference in list(others.items())[:_MOST_VERSIONS]:
+        print(f"{printable(name)} differs in {difference}.", file=sys.stderr)
+    if len(others) > _MOST_VERSIONS:
+        print(f"There are {len(others) - _MOST_VERSIONS:,} more versions.", file=sys.stderr)
+    if others:
+        print(
+            "`trajectories replay` says whether a version still matches the installed Benchmark; "
+            "repeat --environment-version to claim it too.",
+            file=sys.stderr,
+        )
 
 
 _WINDOW = "--environment-version env-v1 --policy-version 3 --max-policy-lag 1"
