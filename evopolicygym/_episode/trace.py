@@ -21,6 +21,7 @@ from evopolicygym.artifacts import ARTIFACT_MAX_BYTES
 from evopolicygym.policy import PolicyValue
 
 _HEADER_BYTES = 512  # kept free for the `episode` line
+_MOST_FRAMES = 100  # which fit in one Artifact, however noisy they are
 _LEAST_WINDOW, _WINDOW_FACTOR = 64, 16
 _Turn = tuple[int, PolicyValue, PolicyValue, float]  # its index, observation, action and reward
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -38,10 +39,14 @@ class TraceLimits:
     """The most steps kept from an Episode's start, where its bytes would allow more."""
     last_steps: int | None = None
     """The most steps kept from its end."""
+    frames: int = 24
+    """The most drawings in the replay of the first Episode. With 0 there is no replay."""
 
     def __attrs_post_init__(self) -> None:
         if min(self.episodes, self.first_steps or 0, self.last_steps or 0) < 0:
             raise ValueError("episodes, first_steps and last_steps cannot be negative")
+        if not 0 <= self.frames <= _MOST_FRAMES:
+            raise ValueError(f"frames must be from 0 to {_MOST_FRAMES}")
         if self.bytes_per_episode < _HEADER_BYTES:
             raise ValueError(f"bytes_per_episode must be at least {_HEADER_BYTES}")
         if self.episodes * self.bytes_per_episode > ARTIFACT_MAX_BYTES:

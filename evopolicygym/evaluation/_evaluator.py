@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
-from typing import Protocol, Self
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, Protocol, Self
 
 from evopolicygym._episode.rules import FileBenchmark, Rules
 from evopolicygym._episode.sinks import Sink
@@ -28,7 +28,11 @@ from evopolicygym.evaluation._plan import (
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
 from evopolicygym.evaluation._scorecard import Scorecard
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
+from evopolicygym.policy import PolicyValue
 from evopolicygym.program import Program
+
+if TYPE_CHECKING:
+    from evopolicygym.evaluation._replay import Replay
 
 
 def evaluate(
@@ -40,6 +44,7 @@ def evaluate(
     on_record: Callable[[EpisodeRecord], object] | None = None,
     on_summary: Callable[[EpisodeSummary], object] | None = None,
     sink: Callable[[int], Sink] | None = None,
+    replay: bool = True,
 ) -> EvaluationResult:
     """Run `program` on the Episodes that `config` names, confined unless `execution` says not.
 
@@ -47,10 +52,13 @@ def evaluate(
     Host raises EvaluationError, and Ctrl-C raises EvaluationInterrupted; both have the finished
     `episodes`. `on_record` and then `on_summary` get each Episode, in order, in the calling thread.
     `sink` makes a Sink from an Episode's index, in the process that plays it, so it must pickle.
+    With `replay`, default Feedback has drawings of the first Episode, if its Environment draws.
     """
     _require(program, Program, "program")
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
-        return evaluator.evaluate(program, on_record=on_record, on_summary=on_summary, sink=sink)
+        return evaluator.evaluate(
+            program, on_record=on_record, on_summary=on_summary, sink=sink, replay=replay
+        )
 
 
 class Evaluator:
@@ -73,6 +81,8 @@ class Evaluator:
         _require(config, EvaluationConfig, "config")
         self._rules = Rules(benchmark)
         self._config = config
+        process = execution.process if isinstance(execution, RayExecution) else execution
+        self._settings = Settings(benchmark, process, config)
         self._scheduler = _choose_scheduler(benchmark, execution, config)
 
     def evaluate(
@@ -83,19 +93,27 @@ class Evaluator:
         on_record: Callable[[EpisodeRecord], object] | None = None,
         on_summary: Callable[[EpisodeSummary], object] | None = None,
         sink: Callable[[int], Sink] | None = None,
+        replay: bool = False,
     ) -> EvaluationResult:
-        """As the function `evaluate`.
+        """As the function `evaluate`, but with no replay unless asked: that takes longer than
+        many a warm evaluation.
 
         `plan` has each Episode with its Policy's seed. Without it, the config's split, seed and
         number of Episodes are planned.
         """
         _require(program, Program, "program")
-        batch = Batch(0, self._planned(program, plan), on_record is not None, sink)
-        with Scorecard(self._rules, batch.plan) as scorecard:
+        frames, cores = self._replay_frames() if replay else 0, usable_cores()
+        batch = Batch(0, self._planned(program, plan), on_record is not None, sink, frames > 0)
+        drawing: Replay | None = None
+        with Scorecard(self._rules, batch.plan) as scorecard, ExitStack() as stack:
             try:
                 with closing(self._scheduler.run(program, batch)) as episodes:
                     for index in range(len(batch.plan)):
                         finished = next(episodes)
+                        if finished.actions is not None:
+                            first = batch.plan[0].episode
+                            drawing = self._draw(first, finished.actions, frames, cores)
+                            stack.callback(drawing.close)
                         if on_record and finished.record:
                             on_record(finished.record)
                         summary = scorecard.add(index, finished)
@@ -103,7 +121,8 @@ class Evaluator:
                             on_summary(summary)
                         del finished  # or two records would be held while the next is made
                     next(episodes, None)  # a scheduler tidies up after its last Episode
-                return scorecard.result(program.digest, self._scheduler.confinement)
+                result = scorecard.result(program.digest, self._scheduler.confinement)
+                return drawing.add_to(result) if drawing else result
             except BaseException:
                 self.close()
                 raise
@@ -128,6 +147,21 @@ class Evaluator:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _replay_frames(self) -> int:
+        benchmark = self._rules.benchmark
+        if isinstance(benchmark, FileBenchmark) and self._rules.trace(0):  # default Feedback
+            return benchmark.trace_limits.frames
+        return 0
+
+    def _draw(
+        self, episode: EpisodeSpec, actions: list[PolicyValue], frames: int, cores: list[int]
+    ) -> Replay:
+        from evopolicygym.evaluation._replay import Job, Replay
+
+        settings = self._settings
+        job = Job(settings.benchmark, episode, actions, frames, settings.environment_seconds, cores)
+        return Replay(job, spawn=settings.execution.start_method == "spawn")
 
     def _planned(
         self, program: Program, plan: Iterable[tuple[EpisodeSpec, int]] | None

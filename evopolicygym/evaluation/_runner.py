@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from evopolicygym._base import watchdog
 from evopolicygym._episode.episode import Episode
+from evopolicygym._episode.replay_image import Actions
 from evopolicygym._episode.results import Refusal
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.sinks import Sink
@@ -48,6 +49,8 @@ class Batch(NamedTuple):
     plan: Sequence[PlannedEpisode]
     keep_records: bool
     sink: Callable[[int], Sink] | None
+    replay: bool = False
+    """Whether the first Episode is to be drawn, if its Environment can be."""
 
 
 class EpisodeRunner:
@@ -78,15 +81,19 @@ class EpisodeRunner:
 
     def _run_one(self, index: int, planned: PlannedEpisode, batch: Batch) -> Finished:
         trace = self._rules.trace(index)
+        actions = Actions() if batch.replay and index == 0 else None
         with Episode(
             self._rules,
             planned.episode,
             policy_seed=planned.policy_seed,
-            sinks=filter(None, (trace, batch.sink(index) if batch.sink else None)),
+            sinks=filter(None, (trace, actions, batch.sink(index) if batch.sink else None)),
             keep_record=batch.keep_records,
         ) as episode:
             self._play(episode)
-            return Finished.of(episode, trace)
+            finished = Finished.of(episode, trace)
+        if actions and hasattr(episode.environment, "render"):
+            return finished._replace(actions=actions.taken)
+        return finished
 
     def _play(self, episode: Episode) -> None:
         episode.start()

@@ -12,6 +12,7 @@ from evopolicygym._episode.trace import Trace
 from evopolicygym._records import Confinement, EpisodeRecord, EpisodeSummary, EvaluationResult
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.evaluation._plan import PlannedEpisode, task_numbers
+from evopolicygym.policy import PolicyValue
 from evopolicygym.statistics import is_mean
 
 
@@ -22,6 +23,8 @@ class Finished(NamedTuple):
     evidence: Scored[object] | EpisodeRecord | None
     """What the Benchmark's Feedback needs of the Episode."""
     record: EpisodeRecord | None
+    actions: list[PolicyValue] | None = None
+    """Those of an Episode that is to be drawn."""
 
     @staticmethod
     def of(episode: Episode, trace: Trace | None) -> Finished:

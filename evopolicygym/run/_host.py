@@ -204,7 +204,7 @@ class Host:
         episodes = [self.plan.pool[index] for index in charge.episode_indices]
         count = self.record.events.episode_counter("Evaluation", name, len(episodes))
         if self.trajectories is None:
-            return self.evaluator.evaluate(program, episodes, on_summary=count)
+            return self.evaluator.evaluate(program, episodes, on_summary=count, replay=True)
         from evopolicygym.trajectory import Recorder, evaluate_into
 
         with Recorder(
@@ -216,4 +216,6 @@ class Host:
             evaluation_id=f"{self.record.start.run_id}/{name}",
             resume=resume,
         ) as recorder:
-            return evaluate_into(recorder, self.evaluator, program, episodes, on_summary=count)
+            return evaluate_into(
+                recorder, self.evaluator, program, episodes, on_summary=count, replay=True
+            )

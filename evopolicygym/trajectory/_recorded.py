@@ -32,6 +32,7 @@ def evaluate_recorded(
     execution: Execution | None = None,
     config: EvaluationConfig | None = None,
     on_summary: Callable[[EpisodeSummary], object] | None = None,
+    replay: bool = True,
 ) -> Recorded:
     """As `evaluate`, and add each Episode to `store`, which is made if it is missing."""
     from evopolicygym.evaluation import EvaluationConfig, Evaluator
@@ -48,7 +49,9 @@ def evaluate_recorded(
             program_name=program.name,
             split=config.split,
         ) as recorder:
-            result = evaluate_into(recorder, evaluator, program, plan, on_summary=on_summary)
+            result = evaluate_into(
+                recorder, evaluator, program, plan, on_summary=on_summary, replay=replay
+            )
     return Recorded(result, recorder.environment_version)
 
 
@@ -59,6 +62,7 @@ def evaluate_into(
     plan: Iterable[tuple[EpisodeSpec, int]] | None = None,
     *,
     on_summary: Callable[[EpisodeSummary], object] | None = None,
+    replay: bool = False,
 ) -> EvaluationResult:
     """The same with an Evaluator that stays warm, and a Recorder of the caller's own."""
 
@@ -67,6 +71,8 @@ def evaluate_into(
         if on_summary:
             on_summary(summary)
 
-    result = evaluator.evaluate(program, plan, on_record=recorder.on_record, on_summary=summarize)
+    result = evaluator.evaluate(
+        program, plan, on_record=recorder.on_record, on_summary=summarize, replay=replay
+    )
     recorder.finish(result)
     return result

@@ -217,7 +217,10 @@ def test_a_generated_benchmark_scores_failures_and_gives_each_episodes_score():
     )
     records = []
     config = EvaluationConfig(episodes=6, workers=1)
-    assert evaluate(program(act), benchmark, config=config, on_record=records.append) == result
+    assert (
+        evaluate(program(act), benchmark, config=config, on_record=records.append, replay=False)
+        == result
+    )
     assert benchmark.feedback(records) == result.feedback
 
 

@@ -7,9 +7,12 @@ the Benchmark exits 1, after showing the Episodes that were finished.
 from __future__ import annotations
 
 import argparse
+import os
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted, InputError
 
@@ -20,7 +23,7 @@ if TYPE_CHECKING:
     from evopolicygym.trajectory import Recorded
 
 EXAMPLES = """
-evopolicygym evaluate cartpole --episodes 20
+evopolicygym evaluate cartpole --episodes 20 --artifacts feedback/
 evopolicygym evaluate cartpole my_policy/ --split test --episodes 100 --json
 evopolicygym evaluate cartpole my_policy/ --record rollouts.sqlite --policy-version 3
 evopolicygym evaluate frozen_lake --param map_name=8x8 --param is_slippery=false
@@ -36,6 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a folder with policy.py (default: the Benchmark's baseline)",
     )
     _options.add_episodes(parser, default=1)
+    parser.add_argument(
+        "--artifacts",
+        type=_options.text,
+        metavar="DIR",
+        help="save Feedback's files here: the trace, and a replay if the Environment draws itself",
+    )
     _options.add_json(parser)
     _options.add_execution(parser)
     recording = parser.add_argument_group("trajectories")
@@ -61,6 +70,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.policy_version is not None and not arguments.record:
         raise InputError("--policy-version has no effect without --record STORE")
+    if arguments.artifacts:
+        folder = Path(arguments.artifacts).absolute()
+        if not (nearest := next(filter(os.path.lexists, (folder, *folder.parents)))).is_dir():
+            raise InputError(f"--artifacts: {nearest} is not a directory")
     given = None if arguments.program is None else _options.program(arguments.program)
     benchmark = _options.benchmark(arguments)
     due = _options.episodes_due(benchmark, arguments, default=1)
@@ -91,6 +104,12 @@ def run(arguments: argparse.Namespace) -> int:
         if recorded:
             print(f"\nRecorded {len(result.episodes)} in {arguments.record}, for")
             print(f"  --environment-version {shlex.quote(recorded.environment_version)}")
+    if arguments.artifacts:  # last, so that a full disk does not cost the score
+        from evopolicygym.artifacts import save_artifacts
+
+        saved = save_artifacts(result.feedback.artifacts, arguments.artifacts)
+        if not arguments.json:
+            print(f"\nSaved {printable(', '.join(map(str, saved))) or 'no Artifact'}")
     return 0
 
 
@@ -101,12 +120,18 @@ def _evaluate(
     from evopolicygym.evaluation import evaluate
 
     config, execution = _options.evaluation_config(arguments), _options.execution(arguments)
+    replay = bool(arguments.artifacts)  # or else nobody would see it
     with progress_bar(
         "Episodes", _options.episodes_due(benchmark, arguments, default=1)
     ) as advance:
         if not arguments.record:
             return evaluate(
-                program, benchmark, execution=execution, config=config, on_summary=advance
+                program,
+                benchmark,
+                execution=execution,
+                config=config,
+                on_summary=advance,
+                replay=replay,
             ), None
 
         from evopolicygym.trajectory import evaluate_recorded
@@ -119,5 +144,6 @@ def _evaluate(
             execution=execution,
             config=config,
             on_summary=advance,
+            replay=replay,
         )
         return recorded.result, recorded

@@ -61,7 +61,8 @@ def test_the_baseline_balances_for_a_while():
 
     assert [episode.status for episode in result.episodes] == ["completed"] * 5
     assert result.feedback.score > 100
-    assert [artifact.name for artifact in result.feedback.artifacts] == ["trace.jsonl"]
+    names = [artifact.name for artifact in result.feedback.artifacts]
+    assert names == ["trace.jsonl", "replay.gif", "replay.png"]
 
 
 def test_a_failed_episode_counts_zero(tmp_path):
