@@ -217,11 +217,11 @@ def test_a_generated_benchmark_scores_failures_and_gives_each_episodes_score():
     )
     records = []
     config = EvaluationConfig(episodes=6, workers=1)
+    assert evaluate(program(act), benchmark, config=config, on_record=records.append) == result
     assert (
-        evaluate(program(act), benchmark, config=config, on_record=records.append, replay=False)
-        == result
+        benchmark.feedback(records)
+        == evaluate(program(act), benchmark, config=config, replay=False).feedback
     )
-    assert benchmark.feedback(records) == result.feedback
 
 
 def test_no_episode_scores_are_given_for_a_score_that_is_not_their_mean():
