@@ -6,9 +6,10 @@ An object for each step costs more than storing the step, and trainers want colu
 from __future__ import annotations
 
 import struct
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import accumulate, chain, repeat
 from operator import attrgetter
 from typing import Any, Final, Literal, TypeAlias, overload
 
@@ -17,9 +18,10 @@ import attrs
 from codegen.runtime import FieldError
 from codegen.runtime.records import unchecked
 from evopolicygym._records._generated.transition import RewardComponents, Transition
+from evopolicygym._records.spool import Chunk, Spooled, spans
 from evopolicygym.policy import PolicyValue
 
-Columns: TypeAlias = Mapping[str, tuple[Any, ...]]
+Columns: TypeAlias = Mapping[str, Sequence[Any]]
 
 PARTS: Final = tuple(attrs.fields_dict(RewardComponents))
 _FIELDS: Final = {
@@ -36,6 +38,7 @@ _USUAL: Final[Mapping[str, object]] = {
     "task": None,
     "action_mask": 1,
 }
+_MANY: Final = 10_000
 _transition: Final[Callable[..., Transition]] = unchecked(Transition)
 _shared_components: Final = lru_cache(1024)(RewardComponents)
 
@@ -51,7 +54,7 @@ class Transitions(Sequence[Transition]):
     __slots__ = ("_length", "_rewards", "columns", "credit")
 
     columns: Columns
-    """The columns that say anything, by name."""
+    """The columns that say anything, by name. They are tuples, unless it `is_spooled`."""
     credit: bytes | None
     """The rewards as packed doubles, if every action has one and has a mask of 1."""
 
@@ -70,18 +73,27 @@ class Transitions(Sequence[Transition]):
         return None if self._rewards is None else memoryview(self._rewards).cast("d")
 
     @overload
-    def column(self, name: Literal["terminated", "truncated"]) -> tuple[bool, ...]: ...
+    def column(self, name: Literal["terminated", "truncated"]) -> Sequence[bool]: ...
     @overload
-    def column(self, name: Literal["process", "safety", "cost"]) -> tuple[float, ...]: ...
+    def column(self, name: Literal["process", "safety", "cost"]) -> Sequence[float]: ...
     @overload
-    def column(
-        self, name: Literal["termination_reason", "tool_error"]
-    ) -> tuple[str | None, ...]: ...
+    def column(self, name: Literal["termination_reason", "tool_error"]) -> Sequence[str | None]: ...
     @overload
-    def column(self, name: str) -> tuple[PolicyValue, ...]: ...
-    def column(self, name: str) -> tuple[object, ...]:
+    def column(self, name: str) -> Sequence[PolicyValue]: ...
+    def column(self, name: str) -> Sequence[object]:
         """A field of Transition, such as `action`, or a reward component, for every step."""
         return self.columns.get(name) or (_USUAL[name],) * self._length
+
+    @property
+    def is_spooled(self) -> bool:
+        """Whether it is so large that its columns are on the disk, and are read as they are used."""
+        return Spooled in map(type, self.columns.values())
+
+    def pieces(self) -> Iterator[tuple[int, Transitions]]:
+        """Consecutive slices that each fit in memory, with the index of each one's first step."""
+        if not self.is_spooled:
+            return iter([(0, self)])
+        return ((span.start, self[span]) for span in spans(*self.columns.values()))
 
     def __len__(self) -> int:
         return self._length
@@ -110,22 +122,39 @@ class Transitions(Sequence[Transition]):
         return f"<{self._length} transitions>"
 
     def _combine_rewards(self) -> bytes | None:
-        rewards: Iterable[object] = self.column("task")
+        rewards: Iterable[Any] = self.column("task")
         if not self.columns.keys().isdisjoint(PARTS[1:]):
             rewards = map(combine, *map(self.column, PARTS))
         try:
+            if self._length > _MANY:  # without an object for each
+                return array("d", rewards).tobytes()
             return struct.pack(f"{self._length}d", *rewards)
         except (TypeError, struct.error):  # a None among them
             return None
 
 
-def _says_anything(name: str, column: tuple[object, ...]) -> bool:
+def _says_anything(name: str, column: Sequence[object]) -> bool:
     usual = _USUAL[name]
     return bool(column) and (column[-1] != usual or column.count(usual) < len(column))
 
 
 def _components(*parts: Any) -> RewardComponents | None:
     return None if parts[0] is None else _shared_components(*parts)
+
+
+def spooled_transitions(pieces: Iterable[Transitions]) -> Transitions:
+    """The pieces end to end, with their columns on the disk."""
+    lengths, written = [], []
+    for piece in pieces:
+        lengths.append(len(piece))
+        written.append({name: Chunk.of(column) for name, column in piece.columns.items()})
+    ends = list(accumulate(lengths))
+
+    def column(name: str) -> Spooled[object]:
+        pairs = zip(written, lengths, strict=True)
+        return Spooled([each.get(name) or Chunk.of((_USUAL[name],) * n) for each, n in pairs], ends)
+
+    return Transitions(ends[-1], {name: column(name) for name in dict.fromkeys(chain(*written))})
 
 
 def as_transitions(transitions: Iterable[Transition]) -> Transitions:

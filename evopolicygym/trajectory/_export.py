@@ -7,8 +7,9 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -16,8 +17,17 @@ from codegen.files import replacing
 from evopolicygym._base.extras import require_extra
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
+from evopolicygym.trajectory import _rows
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
 from evopolicygym.trajectory._records import public
+from evopolicygym.trajectory._selection import (
+    EVERY_SPLIT,
+    OTHER_SPLIT,
+    TRAIN,
+    RewardKind,
+    check_choices,
+    is_in_split,
+)
 from evopolicygym.trajectory._sources import Source, StrPath, is_stream, read_trajectories
 from evopolicygym.trajectory._store.database import COMPANION_ENDINGS, is_store
 
@@ -38,12 +48,6 @@ def _untrainable(trajectory: Trajectory) -> str | None:
     return None if reason == "ok" else reason
 
 
-def _untrainable_or_tokenless(trajectory: Trajectory) -> str | None:
-    steps = trajectory.transitions
-    has_tokens = None not in (*steps.column("token_ids"), *steps.column("context_token_ids"))
-    return _untrainable(trajectory) or (None if has_tokens else "no_token_ids")
-
-
 def _inimitable(trajectory: Trajectory) -> str | None:
     """A demonstration needs no reward, and no recorded ending."""
     if trajectory.reward_status != "pending":
@@ -60,6 +64,10 @@ class _Format(NamedTuple):
     libraries: tuple[str, ...] = ()
     starts_over: bool = False
     """Its writer reads the trajectories more than once."""
+    split: str = EVERY_SPLIT
+    """The one that it takes unless it is told otherwise."""
+    has_reward: bool = False
+    """Its writer also takes the kind of `reward`."""
 
 
 _FORMATS: Final = {
@@ -67,9 +75,9 @@ _FORMATS: Final = {
     "parquet": _Format("parquet:write", _untrainable, ("pyarrow",), starts_over=True),
     "minari": _Format("minari:write", _untrainable, ("minari", "h5py", "PIL"), starts_over=True),
     "atif": _Format("atif:write", _nothing),
-    "trl": _Format("lines:write_trl", _untrainable_or_tokenless),
-    "verl": _Format("lines:write_verl", _untrainable_or_tokenless),
-    "sft": _Format("chat:write", _inimitable),
+    "trl": _Format("lines:write_trl", _rows.objection, split=TRAIN, has_reward=True),
+    "verl": _Format("lines:write_verl", _rows.objection, split=TRAIN, has_reward=True),
+    "sft": _Format("chat:write", _inimitable, split=TRAIN),
 }
 FORMATS: Final = tuple(_FORMATS)
 _ENDINGS: Final = {
@@ -86,6 +94,8 @@ def export_trajectories(
     format: str | None = None,
     *,
     environment_version: str | None = None,
+    split: str | None = None,
+    reward: RewardKind = "return",
 ) -> Exported:
     """Write the source's trajectories, or those of one environment version, to `out`.
 
@@ -93,18 +103,27 @@ def export_trajectories(
     private metrics. Formats for training skip what admission would refuse under any version, but
     not what was consumed. A file is replaced once the new one is complete; a folder must be new
     or empty. Raises InputError if there is nothing to write.
+
+    `split` is a name or "all". By default `trl`, `verl` and `sft` take "train", which includes the
+    records that name none, and the other formats take all. `reward` is for `trl` and `verl`.
     """
     name = format or _format_of(Path(out))
     if name not in _FORMATS:
         raise InputError(f"there is no format {name!r}; the formats are {', '.join(FORMATS)}")
+    split = _FORMATS[name].split if split is None else split
+    check_choices(split, reward)
     write = _writer(name)
+    if _FORMATS[name].has_reward:
+        write = partial(write, reward=reward)
+    elif reward != "return":
+        raise InputError(f"the reward can be chosen for trl and verl, and not for {name}")
     _check_output(Path(out), source)
     with ExitStack() as stack:
         if _FORMATS[name].starts_over and _is_read_once(source):
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source.jsonl")
             _writer("jsonl")(read_trajectories(source), copy, copy.name)
             source = copy
-        selection = _Selection(source, name, environment_version)
+        selection = _Selection(source, name, environment_version, split, reward)
         write(selection, stack.enter_context(_replacing(Path(out))), Path(out).name)
     return Exported(name, selection.count, dict(selection.skipped))
 
@@ -112,8 +131,11 @@ def export_trajectories(
 class _Selection:
     """The trajectories that a format takes. A writer may start over."""
 
-    def __init__(self, source: Source, format: str, version: str | None) -> None:
+    def __init__(
+        self, source: Source, format: str, version: str | None, split: str, reward: RewardKind
+    ) -> None:
         self._source, self._format, self._version = source, format, version
+        self._split, self._reward = split, reward
         self.count = 0
         self.skipped: Counter[str] = Counter()
 
@@ -123,15 +145,20 @@ class _Selection:
         for trajectory in read_trajectories(self._source):
             if self._version not in (None, trajectory.environment_version):
                 self.skipped["environment_version_mismatch"] += 1
+            elif not is_in_split(trajectory.split, self._split):
+                self.skipped[OTHER_SPLIT] += 1
             elif reason := objection(trajectory):
                 self.skipped[reason] += 1
+            elif self._reward == "score" and trajectory.score is None:
+                self.skipped["no_score"] += 1
             else:
                 self.count += 1
                 yield trajectory if self._format == "jsonl" else public(trajectory)
         if not self.count and (self.skipped or self._format != "jsonl"):
             counts = ", ".join(f"{count} {reason}" for reason, count in self.skipped.items())
+            hint = f"; --split chooses another than {self._split}" * (OTHER_SPLIT in self.skipped)
             raise InputError(
-                f"no trajectory can be written as {self._format} ({counts or 'there are none'})"
+                f"no trajectory can be written as {self._format} ({counts or 'there are none'}){hint}"
             )
 
 
@@ -164,10 +191,10 @@ def _format_of(out: Path) -> str:
     raise InputError(f"the name {out} implies no format; give --format ({', '.join(FORMATS)})")
 
 
-def _writer(format: str) -> Callable[[Iterable[Trajectory], Path, str], None]:
+def _writer(format: str) -> Callable[..., None]:
     require_extra(format, *_FORMATS[format].libraries)
     module, _, function = _FORMATS[format].writer.partition(":")
-    writer: Callable[[Iterable[Trajectory], Path, str], None] = getattr(
+    writer: Callable[..., None] = getattr(
         importlib.import_module(f"{__package__}._formats.{module}"), function
     )
     return writer

@@ -17,7 +17,7 @@ import attrs
 
 from evopolicygym._base import packing
 from evopolicygym._records.trajectories import Transition
-from evopolicygym._records.transitions import Transitions
+from evopolicygym._records.transitions import Columns
 from evopolicygym.errors import InputError
 from evopolicygym.policy import TensorValue
 
@@ -51,23 +51,20 @@ def from_fields(kind: type[_T], fields: Fields, **apart: object) -> _T:
     return kind(**_apply(_layout(kind).unpackers, fields), **apart)
 
 
-def to_columns(steps: Transitions) -> Fields:
-    packers, columns = _layout(Transition).packers, dict(steps.columns)
-    for name in packers.keys() & columns.keys():
-        pack, column = packers[name], columns[name]
-        columns[name] = tuple(_lossless(column) if pack is _pack_value else _each(pack, column))
-    return columns
+def to_columns(columns: Columns) -> Fields:
+    packers, packed = _layout(Transition).packers, dict(columns)
+    for name in packers.keys() & packed.keys():
+        pack, column = packers[name], packed[name]
+        packed[name] = tuple(_lossless(column) if pack is _pack_value else _each(pack, column))
+    return packed
 
 
-def from_columns(length: int, columns: Fields) -> Transitions:
+def from_columns(columns: Fields) -> Columns:
     unpackers = _layout(Transition).unpackers
-    return Transitions(
-        length,
-        {
-            name: tuple(_each(unpackers[name], column) if name in unpackers else column)
-            for name, column in columns.items()
-        },
-    )
+    return {
+        name: tuple(_each(unpackers[name], column) if name in unpackers else column)
+        for name, column in columns.items()
+    }
 
 
 def _apply(coders: Mapping[str, _Coder], fields: Fields) -> Fields:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
@@ -11,7 +12,9 @@ import attrs
 
 from codegen.runtime.records import unchecked
 from evopolicygym._base import packing
+from evopolicygym._records.spool import spans
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
+from evopolicygym._records.transitions import Columns, Transitions
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._fields import (
     Fields,
@@ -42,17 +45,31 @@ def encode(value: object, encoder: Callable[[object], bytes] = packing.encode) -
 
 
 def body_of(trajectory: Trajectory) -> Fields:
-    """All of a trajectory but its Benchmark, tool contract, score and consuming update."""
-    body = to_fields(trajectory, _APART)
-    body["steps"] = len(trajectory.transitions)
-    body["transitions"] = to_columns(trajectory.transitions)
+    """All of a trajectory but its Benchmark, tool contract, score and consuming update.
+
+    Columns that are on the disk stay as they are, for `packed_pieces` to pack.
+    """
+    body, steps = to_fields(trajectory, _APART), trajectory.transitions
+    body["steps"] = len(steps)
+    body["transitions"] = steps.columns if steps.is_spooled else to_columns(steps.columns)
     return body
 
 
-def from_body(body: Fields, **apart: Any) -> Trajectory:
+def from_body(body: Fields, spooled: Columns | None = None, **apart: Any) -> Trajectory:
     """The inverse of `body_of`, for a decoded body."""
-    body["transitions"] = from_columns(body.pop("steps"), body["transitions"])
+    columns = spooled or from_columns(body["transitions"])
+    body["transitions"] = Transitions(body.pop("steps"), columns)
     return from_fields(Trajectory, body, **apart)
+
+
+def packed_pieces(name: str, column: Sequence[object], cuts: Iterable[slice]) -> Iterator[Any]:
+    """Slices of one column, each as a body would hold it."""
+    return (to_columns({name: column[cut]})[name] for cut in cuts)
+
+
+def replaced(trajectory: Trajectory, **changes: object) -> Trajectory:
+    """As `attrs.evolve`, but nothing is checked or copied."""
+    return _build(*(changes.get(name, getattr(trajectory, name)) for name in _NAMES))
 
 
 class LastResult(Generic[_T, _R]):
@@ -90,7 +107,27 @@ def evidence_digest(trajectory: Trajectory, body: Fields | None = None) -> str:
     for name in PRIVATE_COLUMNS:
         columns.pop(name, None)
     shared = (_hash_benchmark(trajectory.benchmark), _hash_contract(trajectory.tool_contract))
-    return f"sha256:{_hash((evidence, shared))}"
+    if not trajectory.transitions.is_spooled:
+        return f"sha256:{_hash((evidence, shared))}"
+    # The same bytes, made a piece at a time: a mark holds each column's place among the rest.
+    mark = os.urandom(16)
+    evidence["transitions"] = dict.fromkeys(columns, mark)
+    start, *rest = encode((evidence, shared), packing.encode_sorted).split(encode(mark))
+    digest = hashlib.sha256(start)
+    for (name, column), following in zip(sorted(columns.items()), rest, strict=True):
+        digest.update(_array_header(len(column)))
+        for piece in packed_pieces(name, column, spans(column)):
+            encoded = encode(piece, packing.encode_sorted)
+            digest.update(memoryview(encoded)[len(_array_header(len(piece))) :])
+        digest.update(following)
+    return f"sha256:{digest.hexdigest()}"
+
+
+def _array_header(length: int) -> bytes:
+    """How MessagePack begins an array."""
+    if length < 16:
+        return bytes([0x90 + length])
+    return b"\xdc" + length.to_bytes(2) if length < 2**16 else b"\xdd" + length.to_bytes(4)
 
 
 class Packed(NamedTuple):

@@ -27,9 +27,10 @@ def is_in_split(found: str | None, wanted: str) -> bool:
 
 
 def reward_of(trajectory: Trajectory, kind: RewardKind) -> float | None:
-    """The undiscounted return or the score, if the trajectory has it."""
+    """The undiscounted return or the score, if the trajectory has it. More is always better."""
     if kind == "score":
-        return trajectory.score
+        score, benchmark = trajectory.score, trajectory.benchmark
+        return -score if score and benchmark and benchmark.score_direction == "minimize" else score
     rewards = trajectory.transitions.rewards
     return sum(rewards) if rewards else None
 

@@ -21,6 +21,7 @@ from evopolicygym.statistics import (
 from evopolicygym.trajectory._credit import finite, share
 from evopolicygym.trajectory._records import typed
 from evopolicygym.trajectory._replay import Difference, Replayer
+from evopolicygym.trajectory._selection import TRAIN
 from evopolicygym.trajectory._sources import Source, open_source
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 MIN_SFT_READINESS: Final = 0.8
 MIN_EXPLORATION_GAIN: Final = 0.05
 MAX_SAFETY_REGRESSION: Final = 0.0
+
+_UNKNOWN_GAIN: Final = Interval(0.0, -1.0, 1.0)
 
 
 class Recommendation(TypedDict):
@@ -97,6 +100,8 @@ class StageEvidence:
     """Each trajectory that did not replay, by its id."""
     endings: frozenset[str]
     """The termination reasons that occur."""
+    training_tasks: int = 0
+    """How many of the tasks are left out of the gain, since they are for training."""
 
     @property
     def reward_replayable(self) -> bool:
@@ -139,11 +144,13 @@ def measure_stage(
 
     A trajectory succeeds if it ends with `success_reason`. It keeps the tool contract unless the
     Policy failed, a tool reported an error, or it ends with `invalid_action`. Samples of one task
-    are averaged. Raises InputError if the two sets of tasks differ.
+    are averaged. The gain is over held-out tasks: those of which no sample is of the train split or
+    was consumed by an update. Raises InputError if the two sets of tasks differ.
     """
     replayer = Replayer(benchmark, environment_timeout_seconds=environment_timeout_seconds)
     differences = []
     endings: set[str | None] = set()
+    trained_on = set()
 
     def marks_by_task(source: Source) -> dict[tuple[str, str], _Marks]:
         samples = defaultdict(list)
@@ -153,6 +160,8 @@ def measure_stage(
                     differences.append((trajectory.trajectory_id, difference))
                 endings.update(trajectory.transitions.column("termination_reason")[-1:])
                 task = trajectory.task_id, trajectory.environment_version
+                if trajectory.split == TRAIN or trajectory.consumed_by:
+                    trained_on.add(task)
                 samples[task].append(_marks(trajectory, success_reason))
         return {task: _Marks(*map(_mean, zip(*m, strict=True))) for task, m in samples.items()}
 
@@ -163,18 +172,21 @@ def measure_stage(
             f"they have {len(before)} and {len(after)} tasks, {len(before.keys() & after)} in "
             "common; record both with the same --split, --seed, --episodes and --param"
         )
-    kept_contract, old_success, old_safety = zip(*before.values(), strict=True)
-    _, success, safety = zip(*(after[task] for task in before), strict=True)
+    kept_contract, _, old_safety = zip(*before.values(), strict=True)
+    safety = [after[task].safety for task in before]
+    held_out = [task for task in before if task not in trained_on]
+    success, old_success = ([side[task].success for task in held_out] for side in (after, before))
     # Rounded, so that a change of 1e-17 is no regression.
     regression = round(_mean(paired_gaps(safety, old_safety)), 12)
     _, low, high = paired_interval(safety, old_safety) or (regression,) * 3
     return StageEvidence(
         len(before),
         rate_interval(kept_contract),
-        paired_rate_interval(success, old_success),
+        paired_rate_interval(success, old_success) if held_out else _UNKNOWN_GAIN,
         Interval(regression, low, high),
         tuple(differences),
         frozenset(filter(None, endings)),
+        len(trained_on),
     )
 
 

@@ -20,8 +20,8 @@ from evopolicygym._records._generated.trajectory import BenchmarkIdentity
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 __all__ = [
-    "ActionReturn", "Added", "Admission", "Decision", "Difference", "Exported", "Figure", "Reason",
-    "Replayed", "Returns", "Stage", "StageReason", "TrajectorySummary",
+    "ActionReturn", "Added", "Admission", "Advantage", "Decision", "Difference", "Exported",
+    "Figure", "Reason", "Replayed", "Returns", "Stage", "StageReason", "TrajectorySummary",
 ]
 
 _bind_setattr = object.__setattr__.__get__
@@ -230,7 +230,7 @@ class TrajectorySummary(runtime.Record):
 
 @attrs.frozen(init=False)
 class Added(runtime.Record):
-    """What `import`, or `Store.add`, did with the trajectories that it was given."""
+    """What `import`, `judge` or `Store.add` did with the trajectories that it was given."""
 
     added: int
     """Those that were new."""
@@ -349,6 +349,67 @@ class Returns(runtime.Record):
     @staticmethod
     def _json_form() -> JsonForm:
         return JsonForm({"trajectory_id": str, "returns": tuple[ActionReturn, ...]})
+
+
+@attrs.frozen(init=False)
+class Advantage(runtime.Record):
+    """How much better one sample did than its group, as `advantages` prints it."""
+
+    trajectory_id: str
+    """Names the sample."""
+    task_id: str
+    """The same for all samples of one task."""
+    policy_version: int
+    """The version of the policy that acted."""
+    reward: float | None
+    """Its return or its score. Null if it has no score."""
+    advantage: float
+    """The reward less the group's mean, scaled."""
+
+    def __init__(
+        self,
+        trajectory_id: str,
+        task_id: str,
+        policy_version: int,
+        reward: SupportsFloat | None,
+        advantage: SupportsFloat,
+    ) -> None:
+        _set = _bind_setattr(self)
+        if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
+            raise runtime.FieldError(
+                "Advantage.trajectory_id", "a string of at least 1 character", trajectory_id
+            )
+        _set("trajectory_id", trajectory_id)
+        if not (type(task_id) is str and len(task_id) >= 1):
+            raise runtime.FieldError(
+                "Advantage.task_id", "a string of at least 1 character", task_id
+            )
+        _set("task_id", task_id)
+        if not (type(policy_version) is int and policy_version >= 0):
+            raise runtime.FieldError(
+                "Advantage.policy_version", "an integer of at least 0", policy_version
+            )
+        _set("policy_version", policy_version)
+        reward_: Unchecked = runtime.to_real(reward)
+        if not ((type(reward_) is float and -inf < reward_ < inf) or reward_ is None):
+            raise runtime.FieldError("Advantage.reward", "a number or null", reward)
+        _set("reward", reward_)
+        advantage_: Unchecked = runtime.to_real(advantage)
+        if not (type(advantage_) is float and -inf < advantage_ < inf):
+            raise runtime.FieldError("Advantage.advantage", "a number", advantage)
+        _set("advantage", advantage_)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "trajectory_id": str,
+                "task_id": str,
+                "policy_version": int,
+                "reward": float | None,
+                "advantage": float,
+            }
+        )
 
 
 @attrs.frozen(init=False)
@@ -494,10 +555,12 @@ class Stage(runtime.Record):
     """Why."""
     tasks: int | None = None
     """How many tasks both policies played."""
+    training_tasks: int | None = None
+    """How many of them are left out of the gain, since they are for training."""
     sft_tool_contract_pass_rate: Figure | None = None
     """The baseline's share with no failure, tool error or invalid action."""
     novel_success_gain: Figure | None = None
-    """The change in the share of successes."""
+    """The change in the share of successes on held-out tasks."""
     reward_replayable: bool | None = None
     """Every trajectory replayed as recorded."""
     safety_regression: Figure | None = None
@@ -510,6 +573,7 @@ class Stage(runtime.Record):
         decision: Decision,
         reason: StageReason,
         tasks: int | None = None,
+        training_tasks: int | None = None,
         sft_tool_contract_pass_rate: Figure | None = None,
         novel_success_gain: Figure | None = None,
         reward_replayable: bool | None = None,
@@ -537,6 +601,11 @@ class Stage(runtime.Record):
         if not (tasks is None or (type(tasks) is int and tasks >= 0)):
             raise runtime.FieldError("Stage.tasks", "an integer of at least 0 or null", tasks)
         _set("tasks", tasks)
+        if not (training_tasks is None or (type(training_tasks) is int and training_tasks >= 0)):
+            raise runtime.FieldError(
+                "Stage.training_tasks", "an integer of at least 0 or null", training_tasks
+            )
+        _set("training_tasks", training_tasks)
         if not (sft_tool_contract_pass_rate is None or type(sft_tool_contract_pass_rate) is Figure):
             raise runtime.FieldError(
                 "Stage.sft_tool_contract_pass_rate", "Figure or null", sft_tool_contract_pass_rate
@@ -571,6 +640,7 @@ class Stage(runtime.Record):
                 "decision": Decision,
                 "reason": StageReason,
                 "tasks": int | None,
+                "training_tasks": int | None,
                 "sft_tool_contract_pass_rate": Figure | None,
                 "novel_success_gain": Figure | None,
                 "reward_replayable": bool | None,
@@ -579,6 +649,7 @@ class Stage(runtime.Record):
             },
             omitted=(
                 "tasks",
+                "training_tasks",
                 "sft_tool_contract_pass_rate",
                 "novel_success_gain",
                 "reward_replayable",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -14,7 +14,7 @@ import pyarrow.parquet
 from codegen import Form, Resolved, resolve_space
 from codegen.runtime import Space
 from evopolicygym._records.trajectories import Trajectory
-from evopolicygym._records.transitions import PARTS
+from evopolicygym._records.transitions import PARTS, Transitions
 from evopolicygym.trajectory._formats.lines import json_text
 from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed
 
@@ -75,12 +75,34 @@ def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
         schema = _table([], columns).schema.with_metadata(dict(metadata.items()))
         with pyarrow.parquet.ParquetWriter(path, schema, compression="zstd") as writer:
             for batch in batches:
-                writer.write_table(_table(batch, columns))
+                for parts in _row_groups(batch):
+                    writer.write_table(_table(parts, columns))
 
     write_typed(trajectories, attempt)
 
 
-def _table(batch: list[Trajectory], columns: dict[Side, _Column]) -> pyarrow.Table:
+class _Part(NamedTuple):
+    """Consecutive steps of a trajectory, and the observation before them."""
+
+    trajectory: Trajectory
+    steps: Transitions
+    start: int
+    previous: object
+
+
+def _row_groups(batch: list[Trajectory]) -> Iterator[list[_Part]]:
+    for is_spooled, run in groupby(batch, lambda each: each.transitions.is_spooled):
+        if not is_spooled:
+            yield [_Part(each, each.transitions, 0, each.initial_state) for each in run]
+            continue
+        for trajectory in run:
+            previous = trajectory.initial_state
+            for start, piece in trajectory.transitions.pieces():
+                yield [_Part(trajectory, piece, start, previous)]
+                previous = piece.column("observation")[-1]
+
+
+def _table(batch: list[_Part], columns: dict[Side, _Column]) -> pyarrow.Table:
     def joined(kind: pyarrow.DataType, parts: Iterable[Iterable[object]]) -> Any:
         return pyarrow.array(list(chain.from_iterable(parts)), kind)
 
@@ -91,15 +113,17 @@ def _table(batch: list[Trajectory], columns: dict[Side, _Column]) -> pyarrow.Tab
         except (pyarrow.ArrowInvalid, pyarrow.ArrowTypeError, OverflowError):
             raise Misfit(side) from None
 
-    steps = [trajectory.transitions for trajectory in batch]
-    before = ((t.initial_state, *t.transitions.column("observation")[:-1]) for t in batch)
+    steps = [part.steps for part in batch]
+    before = ((part.previous, *part.steps.column("observation")[:-1]) for part in batch)
     return pyarrow.table(
         {
             **{
-                name: joined(kind, (repeat(getattr(t, name), len(t.transitions)) for t in batch))
+                name: joined(
+                    kind, (repeat(getattr(p.trajectory, name), len(p.steps)) for p in batch)
+                )
                 for name, kind in _OF_TRAJECTORY.items()
             },
-            "step_index": joined(_INTEGER, (range(len(each)) for each in steps)),
+            "step_index": joined(_INTEGER, (range(p.start, p.start + len(p.steps)) for p in batch)),
             "previous_observation": typed("observation", before),
             **{side: typed(side, (each.column(side) for each in steps)) for side in SIDES},
             "reward": joined(_NUMBER, (each.rewards or () for each in steps)),

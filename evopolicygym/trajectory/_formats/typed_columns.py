@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Final, Literal
 
 from codegen import SchemaError, compile_space
@@ -39,11 +39,10 @@ class Misfit(Exception):
         self.side = side
 
 
-def values_of(trajectory: Trajectory, side: Side) -> Sequence[PolicyValue]:
+def values_of(trajectory: Trajectory, side: Side) -> Iterator[PolicyValue]:
     """The actions; or the observations, from the first state on if that is recorded."""
-    values = trajectory.transitions.column(side)
     has_start = side == "observation" and trajectory.initial_state is not None
-    return (trajectory.initial_state, *values) if has_start else values
+    return chain([trajectory.initial_state] * has_start, trajectory.transitions.column(side))
 
 
 def write_typed(
@@ -96,7 +95,8 @@ def _space(trajectory: Trajectory, side: Side) -> Space[object] | None:
     with suppress(SchemaError):
         if space := enforced_space(declared):
             return space
-    inferred = _infer(values_of(trajectory, side))
+    _, start = next(trajectory.transitions.pieces())
+    inferred = _infer(list(islice(values_of(trajectory, side), len(start) + 1)))
     return compile_space(inferred) if inferred else None
 
 

@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from typing import Final, Literal, NamedTuple
 
 import attrs
-import zstandard
 
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym.errors import InputError
@@ -17,10 +16,10 @@ from evopolicygym.trajectory._fields import to_fields
 from evopolicygym.trajectory._packing import LastResult, Packed, encode, evidence_digest, pack
 from evopolicygym.trajectory._records import with_private_fields
 from evopolicygym.trajectory._store import pools
+from evopolicygym.trajectory._store.bodies import BodyWriter
 from evopolicygym.trajectory._store.reading import Reader
 from evopolicygym.trajectory._summary import summarize, to_stored
 
-_SMALL: Final = 2048  # bytes; below this, building a Huffman table takes longer than all the rest
 _PLAYED: Final = (
     *("action", "action_mask", "observation"),
     *("token_ids", "logprobs", "context_token_ids", "context_restarts"),
@@ -60,9 +59,7 @@ class _Writer:
         self._database = reader.database
         self._execute = reader.database.execute
         self.inserted: Counter[tuple[int, str]] = Counter()
-        self._thorough, self._quick = (
-            zstandard.ZstdCompressor(level=level, write_checksum=True) for level in (1, -1)
-        )
+        self._bodies = BodyWriter(reader.database)
         self._benchmark_key = LastResult(self._share)
         self._contract_key = LastResult(self._share)
         self._cohort = lru_cache(1024)(partial(pools.cohort_id, reader.database))
@@ -88,7 +85,7 @@ class _Writer:
 
     def _insert(self, position: int | None, packed: Packed) -> bool:
         """Returns False if the id is taken."""
-        trajectory, body, is_intact = packed
+        trajectory, _, is_intact = packed
         reason = standing(trajectory, is_seal_checked=is_intact)
         versions = trajectory.environment_version, trajectory.policy_version
         cohort = self._cohort(*versions, trajectory.split)
@@ -117,10 +114,8 @@ class _Writer:
             return False
         self.inserted[cohort, reason] += 1
         if task_id is not None:
-            self._execute(pools.JOIN, (cohort, task_id, position, reward, score))
-        encoded = encode(body)
-        compressor = self._quick if len(encoded) < _SMALL else self._thorough
-        self._execute("INSERT INTO bodies VALUES (?, ?)", (position, compressor.compress(encoded)))
+            self._database.insert(pools.JOIN, (cohort, task_id, position, reward, score))
+        self._bodies.write(position, packed)
         return True
 
     def _share(self, part: BenchmarkIdentity | ToolContract | None) -> int | None:

@@ -15,6 +15,7 @@ from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, 
 from evopolicygym.errors import StoreError
 from evopolicygym.trajectory._fields import from_fields
 from evopolicygym.trajectory._packing import from_body
+from evopolicygym.trajectory._store.bodies import read_body
 from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._summary import TrajectorySummary, from_stored
 
@@ -43,9 +44,8 @@ class Reader:
     def read(self, head: Head) -> Trajectory:
         position, trajectory_id, consumed_by, score, benchmark, tool_contract = head
         try:
-            ((body,),) = self._execute("SELECT body FROM bodies WHERE position = ?", (position,))
             return from_body(
-                decode(zstandard.decompress(body)),
+                *read_body(self.database, position),
                 consumed_by=consumed_by,
                 score=score,
                 benchmark=self._shared(BenchmarkIdentity, benchmark),

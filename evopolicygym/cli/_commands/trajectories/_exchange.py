@@ -11,9 +11,12 @@ from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
 from evopolicygym.cli._commands.trajectories._shared import (
     Command,
+    add_reward,
     add_source,
+    add_split,
     amount,
     by_reason,
+    mention_other_splits,
     source,
 )
 
@@ -78,6 +81,8 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", metavar="F", help="default: from OUT's extension")
     parser.add_argument("--environment-version", metavar="V", help="export this version alone")
+    add_split(parser, default=None)
+    add_reward(parser)
 
 
 def _export(arguments: argparse.Namespace) -> int:
@@ -95,7 +100,12 @@ def _export(arguments: argparse.Namespace) -> int:
 
     out = _STDOUT if arguments.out == "-" else arguments.out
     result = export_trajectories(
-        arguments.source, out, arguments.format, environment_version=arguments.environment_version
+        arguments.source,
+        out,
+        arguments.format,
+        environment_version=arguments.environment_version,
+        split=arguments.split,
+        reward=arguments.reward,
     )
     with redirect_stdout(sys.stderr if out == _STDOUT else sys.stdout):
         if arguments.json:
@@ -105,6 +115,8 @@ def _export(arguments: argparse.Namespace) -> int:
         else:
             skipped = f"; skipped {by_reason(result.skipped)}" if result.skipped else ""
             print(f"Wrote {amount(result.written)} to {out} as {result.format}{skipped}.")
+    if arguments.split is None:
+        mention_other_splits(result.skipped)
     return 0
 
 

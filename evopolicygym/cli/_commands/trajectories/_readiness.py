@@ -162,6 +162,12 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
             f"measure. --success-reason chooses among the endings, which are: {endings}.",
             file=sys.stderr,
         )
+    if evidence.training_tasks:
+        print(
+            f"{evidence.training_tasks:,} of {evidence.tasks:,} tasks are for training, so a gain on "
+            "them is not counted. Record both policies with --split validation to measure it.",
+            file=sys.stderr,
+        )
     if arguments.json:
         from evopolicygym._records.commands_generated.trajectories import Stage
 
