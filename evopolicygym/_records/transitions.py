@@ -18,7 +18,7 @@ import attrs
 from codegen.runtime import FieldError
 from codegen.runtime.records import unchecked
 from evopolicygym._records._generated.transition import RewardComponents, Transition
-from evopolicygym._records.spool import Chunk, Spooled, spans
+from evopolicygym._records.paging import Chunk, Paged, spans
 from evopolicygym.policy import PolicyValue
 
 Columns: TypeAlias = Mapping[str, Sequence[Any]]
@@ -54,7 +54,7 @@ class Transitions(Sequence[Transition]):
     __slots__ = ("_length", "_rewards", "columns", "credit")
 
     columns: Columns
-    """The columns that say anything, by name. They are tuples, unless it `is_spooled`."""
+    """The columns that say anything, by name. They are tuples, unless it `is_paged`."""
     credit: bytes | None
     """The rewards as packed doubles, if every action has one and has a mask of 1."""
 
@@ -85,13 +85,13 @@ class Transitions(Sequence[Transition]):
         return self.columns.get(name) or (_USUAL[name],) * self._length
 
     @property
-    def is_spooled(self) -> bool:
+    def is_paged(self) -> bool:
         """Whether it is so large that its columns are on the disk, and are read as they are used."""
-        return Spooled in map(type, self.columns.values())
+        return Paged in map(type, self.columns.values())
 
     def pieces(self) -> Iterator[tuple[int, Transitions]]:
         """Consecutive slices that each fit in memory, with the index of each one's first step."""
-        if not self.is_spooled:
+        if not self.is_paged:
             return iter([(0, self)])
         return ((span.start, self[span]) for span in spans(*self.columns.values()))
 
@@ -142,7 +142,7 @@ def _components(*parts: Any) -> RewardComponents | None:
     return None if parts[0] is None else _shared_components(*parts)
 
 
-def spooled_transitions(pieces: Iterable[Transitions]) -> Transitions:
+def paged_transitions(pieces: Iterable[Transitions]) -> Transitions:
     """The pieces end to end, with their columns on the disk."""
     lengths, written = [], []
     for piece in pieces:
@@ -150,9 +150,9 @@ def spooled_transitions(pieces: Iterable[Transitions]) -> Transitions:
         written.append({name: Chunk.of(column) for name, column in piece.columns.items()})
     ends = list(accumulate(lengths))
 
-    def column(name: str) -> Spooled[object]:
+    def column(name: str) -> Paged[object]:
         pairs = zip(written, lengths, strict=True)
-        return Spooled([each.get(name) or Chunk.of((_USUAL[name],) * n) for each, n in pairs], ends)
+        return Paged([each.get(name) or Chunk.of((_USUAL[name],) * n) for each, n in pairs], ends)
 
     return Transitions(ends[-1], {name: column(name) for name in dict.fromkeys(chain(*written))})
 

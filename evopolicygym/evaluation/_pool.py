@@ -16,6 +16,7 @@ from time import monotonic, sleep
 from weakref import WeakSet
 
 from evopolicygym._episode.faults import Fault
+from evopolicygym._records import columns
 from evopolicygym._records.programs import lend
 from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym._sandbox.template import plan_confinement
@@ -120,17 +121,20 @@ class _Worker:
     def receive(self) -> tuple[int, Finished | Fault, int]:
         """The next result, with its index and its size."""
         try:
-            if self._exit_code is not None and not self.channel.poll():
-                raise EOFError
-            message = self.channel.recv_bytes()
-        except (EOFError, OSError):
-            message = pickle.dumps(Fault.of(self._death()))
-        result = pickle.loads(message)
+            result, size = columns.receive(self._next_message)
+        except EOFError:
+            result, size = Fault.of(self._death()), 0
+        except OSError as error:
+            message = (
+                f"the Host cannot keep a long Episode in its temporary folder: {error.strerror}"
+            )
+            result, size = Fault.of(EvaluationError(message)), 0
+            self.kill()
         index = self.pending[0]
         self.pending = range(0) if isinstance(result, Fault) else self.pending[1:]
         since, count = self._given
         self.episode_seconds = (monotonic() - since) / count
-        return index, result, len(message)
+        return index, result, size
 
     def ask_to_stop(self) -> None:
         if self.pending and not self.has_ended():
@@ -171,6 +175,12 @@ class _Worker:
             process_group=0,
         )
         return self._spawned.pid
+
+    def _next_message(self) -> bytes:
+        with suppress(OSError):
+            if self._exit_code is None or self.channel.poll():
+                return self.channel.recv_bytes()
+        raise EOFError
 
     def _send(self, message: bytes) -> None:
         with suppress(OSError):  # its death shows when its result is due

@@ -9,8 +9,9 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
@@ -21,12 +22,15 @@ from evopolicygym.program import Program
 
 
 def pickled_results(
-    runner: EpisodeRunner, program: Program, batch: Batch
+    runner: EpisodeRunner,
+    program: Program,
+    batch: Batch,
+    send: Callable[[bytes], object] | None = None,
 ) -> Generator[bytes, None, None]:
-    """A Finished for each Episode, up to a Fault."""
+    """A Finished for each Episode, up to a Fault. `send` is as for `columns.dumps`."""
     try:
         with closing(runner.run(program, batch)) as episodes:
-            yield from map(columns.dumps, episodes)
+            yield from map(partial(columns.dumps, send=send), episodes)
     except Exception as error:
         yield pickle.dumps(Fault.of(error))
 
@@ -48,7 +52,8 @@ def serve(channel: int, lifeline: int, settings: Settings | None = None) -> NoRe
                 sent, batch, runner.placement.home = pickle.loads(message)
                 if sent:  # the Host sends a Program once
                     program = sent()
-                with closing(pickled_results(runner, program, batch)) as results:
+                results = pickled_results(runner, program, batch, connection.send_bytes)
+                with closing(results):
                     for result in results:
                         connection.send_bytes(result)
                 flush_output()

@@ -12,7 +12,7 @@ import attrs
 
 from codegen.runtime.records import unchecked
 from evopolicygym._base import packing
-from evopolicygym._records.spool import spans
+from evopolicygym._records.paging import spans
 from evopolicygym._records.trajectories import BenchmarkIdentity, ToolContract, Trajectory
 from evopolicygym._records.transitions import Columns, Transitions
 from evopolicygym.errors import InputError
@@ -51,13 +51,13 @@ def body_of(trajectory: Trajectory) -> Fields:
     """
     body, steps = to_fields(trajectory, _APART), trajectory.transitions
     body["steps"] = len(steps)
-    body["transitions"] = steps.columns if steps.is_spooled else to_columns(steps.columns)
+    body["transitions"] = steps.columns if steps.is_paged else to_columns(steps.columns)
     return body
 
 
-def from_body(body: Fields, spooled: Columns | None = None, **apart: Any) -> Trajectory:
+def from_body(body: Fields, paged: Columns | None = None, **apart: Any) -> Trajectory:
     """The inverse of `body_of`, for a decoded body."""
-    columns = spooled or from_columns(body["transitions"])
+    columns = paged or from_columns(body["transitions"])
     body["transitions"] = Transitions(body.pop("steps"), columns)
     return from_fields(Trajectory, body, **apart)
 
@@ -107,7 +107,7 @@ def evidence_digest(trajectory: Trajectory, body: Fields | None = None) -> str:
     for name in PRIVATE_COLUMNS:
         columns.pop(name, None)
     shared = (_hash_benchmark(trajectory.benchmark), _hash_contract(trajectory.tool_contract))
-    if not trajectory.transitions.is_spooled:
+    if not trajectory.transitions.is_paged:
         return f"sha256:{_hash((evidence, shared))}"
     # The same bytes, made a piece at a time: a mark holds each column's place among the rest.
     mark = os.urandom(16)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Final, Self
 
-from evopolicygym._records import EpisodeRecord
+from evopolicygym._records import EpisodeRecord, Step, Transition
+from evopolicygym._records.paging import Paged
 from evopolicygym.errors import InputError
+from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._packing import Packed
 from evopolicygym.trajectory._store import Store, add_packed
 from evopolicygym.trajectory._transcript import Origin, new_id
@@ -108,8 +112,7 @@ class Recorder:
         packed = self._origin.pack(
             record.episode,
             record.initial_observation,
-            [transition.action for transition in record.transitions],
-            [transition.step for transition in record.transitions],
+            *_halves(record.transitions),
             failure=record.policy_failure,
             detail=detail,
             refusals=record.retries,
@@ -120,7 +123,7 @@ class Recorder:
         self._waiting.append(packed)
         self._waiting_steps += record.steps + 1
         overdue = time.monotonic() - self._committed_at > _COMMIT_SECONDS
-        if overdue or self._waiting_steps >= _COMMIT_STEPS:
+        if overdue or isinstance(record.transitions, Paged) or self._waiting_steps >= _COMMIT_STEPS:
             self._commit()
 
     def _commit(self) -> None:
@@ -128,3 +131,9 @@ class Recorder:
             add_packed(self._store, self._waiting)
             self._waiting, self._waiting_steps = [], 0
         self._committed_at = time.monotonic()
+
+
+def _halves(transitions: Sequence[Transition]) -> tuple[Sequence[PolicyValue], Sequence[Step]]:
+    if isinstance(transitions, Paged):
+        return transitions.view(attrgetter("action")), transitions.view(attrgetter("step"))
+    return [each.action for each in transitions], [each.step for each in transitions]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +15,7 @@ from evopolicygym._records.transitions import Transitions
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._packing import replaced
 from evopolicygym.trajectory._records import to_record
-from evopolicygym.trajectory._rows import trl_row, verl_row
+from evopolicygym.trajectory._rows import TrlRow, trl_row, verl_row
 from evopolicygym.trajectory._selection import RewardKind
 
 
@@ -36,7 +36,7 @@ def write_records(trajectories: Iterable[Trajectory], path: Path, name: str) -> 
 
 def write_record(trajectory: Trajectory, file: BinaryIO) -> None:
     """Write the JSON form as one line, without ever holding all of a long one."""
-    if not trajectory.transitions.is_spooled:
+    if not trajectory.transitions.is_paged:
         file.write(json.encode(to_record(trajectory)) + b"\n")
         return
     record = to_record(replaced(trajectory, transitions=Transitions(0, {})))
@@ -50,7 +50,18 @@ def write_record(trajectory: Trajectory, file: BinaryIO) -> None:
 def write_trl(
     trajectories: Iterable[Trajectory], path: Path, name: str, reward: RewardKind
 ) -> None:
-    write_lines((trl_row(each, reward) for each in trajectories), path)
+    write_lines((row for each in trajectories for row in _trl_rows(each, reward)), path)
+
+
+def _trl_rows(trajectory: Trajectory, reward: RewardKind) -> Iterator[TrlRow]:
+    """A record of format 1 is exported as it was then, with a row for each of its contexts."""
+    row, steps = trl_row(trajectory, reward), trajectory.transitions
+    if trajectory.format_version == 1:
+        for index, restarts in enumerate(steps.column("context_restarts")):
+            if index and restarts:
+                earlier = trl_row(replaced(trajectory, transitions=steps[:index]), reward)
+                yield {**earlier, "reward": row["reward"]}
+    yield row
 
 
 def write_verl(

@@ -37,6 +37,7 @@ _OF_STEP: Final[dict[str, pyarrow.DataType]] = {
     "truncated": _FLAG,
     "termination_reason": _TEXT,
     "tool_error": _TEXT,
+    "refusal": _TEXT,
     "context_token_ids": pyarrow.list_(_INTEGER),
     "context_restarts": _FLAG,
     "token_ids": pyarrow.list_(_INTEGER),
@@ -91,8 +92,8 @@ class _Part(NamedTuple):
 
 
 def _row_groups(batch: list[Trajectory]) -> Iterator[list[_Part]]:
-    for is_spooled, run in groupby(batch, lambda each: each.transitions.is_spooled):
-        if not is_spooled:
+    for is_paged, run in groupby(batch, lambda each: each.transitions.is_paged):
+        if not is_paged:
             yield [_Part(each, each.transitions, 0, each.initial_state) for each in run]
             continue
         for trajectory in run:

@@ -14,6 +14,7 @@ from typing import Any, Final, Literal
 from codegen import SchemaError, compile_space
 from codegen.runtime import Space
 from evopolicygym._episode.spaces import Schema, enforced_space
+from evopolicygym._records.paging import Paged
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.policy import PolicyValue, TensorValue
 
@@ -78,10 +79,12 @@ def _batches(
         yield batch
 
 
-def _size(value: PolicyValue) -> int:
+def _size(value: object) -> int:
     """Roughly, in bytes. A long sequence is judged by a sample of its items."""
     if isinstance(value, str | bytes):
         return len(value)
+    if isinstance(value, Paged):
+        return _BATCH_BYTES
     if isinstance(value, dict):
         return 64 + sum(map(_size, value.values()))
     if isinstance(value, list | tuple):

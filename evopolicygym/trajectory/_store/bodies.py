@@ -12,7 +12,7 @@ from typing import Final
 import zstandard
 
 from evopolicygym._base.packing import decode
-from evopolicygym._records.spool import CHUNK_BYTES, HELD_BYTES, Chunk, Spooled, spans
+from evopolicygym._records.paging import CHUNK_BYTES, HELD_BYTES, Chunk, Paged, spans
 from evopolicygym._records.transitions import Columns
 from evopolicygym.trajectory._fields import Fields, from_columns
 from evopolicygym.trajectory._packing import Packed, encode, packed_pieces
@@ -30,7 +30,7 @@ class BodyWriter:
 
     def write(self, position: int, packed: Packed) -> None:
         steps = packed.trajectory.transitions
-        if steps.is_spooled:
+        if steps.is_paged:
             encoded = self._write_columns(position, packed, spans(*steps.columns.values()))
         elif len(encoded := encode(packed.body)) > HELD_BYTES and steps.columns:
             stride = CHUNK_BYTES * len(steps) // len(encoded) + 1
@@ -56,7 +56,7 @@ class BodyWriter:
 def read_body(database: Database, position: int) -> tuple[Fields, Columns | None]:
     """The body, and its columns if they are apart.
 
-    Those are checked and copied to a spool, so that they outlive the connection.
+    Those are checked and copied to temporary files, so that they outlive the connection.
     """
     ((content,),) = database.execute("SELECT body FROM bodies WHERE position = ?", (position,))
     body = decode(zstandard.decompress(content))
@@ -71,7 +71,7 @@ def read_body(database: Database, position: int) -> tuple[Fields, Columns | None
         return Chunk(content)
 
     return body, {
-        name: Spooled([copy(name, n) for n in range(len(ends))], ends, partial(_unpack, name))
+        name: Paged([copy(name, n) for n in range(len(ends))], ends, partial(_unpack, name))
         for name in body["transitions"]
     }
 

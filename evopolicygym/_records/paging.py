@@ -1,7 +1,7 @@
 """Sequences that move to the disk when they grow large, so that no Episode must fit in memory.
 
-A Spool collects items. While they are few it is a list. Past `HELD_BYTES` it writes them out in
-chunks, and what it then gives is a Spooled: a sequence that reads one chunk at a time. Chunks lie in
+A Pager collects items. While they are few it is a list. Past `HELD_BYTES` it writes them out in
+chunks, and what it then gives is a Paged: a sequence that reads one chunk at a time. Chunks lie in
 temporary files that have no name, so the system frees them however the process ends.
 """
 
@@ -20,6 +20,7 @@ from typing import Any, Final, Generic, TypeVar, overload
 from evopolicygym._base.packing import encode
 
 _T = TypeVar("_T")
+_R = TypeVar("_R")
 
 HELD_BYTES: Final = 16 * 2**20
 CHUNK_BYTES: Final = 2**20
@@ -71,7 +72,7 @@ class Chunk:
         return Chunk, (self.read(),)
 
 
-class Spooled(Sequence[_T]):
+class Paged(Sequence[_T]):
     """Stands for a tuple that is on the disk. A slice of it is a tuple, and so is in memory."""
 
     def __init__(
@@ -100,7 +101,7 @@ class Spooled(Sequence[_T]):
         return chain.from_iterable(self._decode(chunk.read()) for chunk in self._chunks)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, tuple | Spooled):
+        if not isinstance(other, tuple | Paged):
             return NotImplemented
         return len(self) == len(other) and all(map(eq, self, other))
 
@@ -111,10 +112,14 @@ class Spooled(Sequence[_T]):
         return (*other, *self)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Spooled, (self._chunks, self.ends, self._decode)
+        return Paged, (self._chunks, self.ends, self._decode)
 
     def __repr__(self) -> str:
         return f"<{len(self)} items on the disk>"
+
+    def view(self, part: Callable[[_T], _R]) -> Paged[_R]:
+        """One part of each item, from the same chunks."""
+        return Paged(self._chunks, self.ends, lambda chunk: list(map(part, self._decode(chunk))))
 
     def _item(self, index: int) -> _T:
         number, latest = bisect_right(self.ends, index), self._latest
@@ -125,11 +130,11 @@ class Spooled(Sequence[_T]):
 
 def spans(*sequences: Sequence[object]) -> list[slice]:
     """Slices that cover sequences of one length, and take no more than a chunk of any."""
-    ends = {end for each in sequences if type(each) is Spooled for end in each.ends}
+    ends = {end for each in sequences if type(each) is Paged for end in each.ends}
     return [slice(*pair) for pair in pairwise([0, *sorted(ends | {len(sequences[0])})])]
 
 
-class Spool(Generic[_T]):
+class Pager(Generic[_T]):
     """Collects items. `bulk` gives the PolicyValues of one that may be large."""
 
     def __init__(self, bulk: Callable[[_T], object]) -> None:
@@ -153,7 +158,7 @@ class Spool(Generic[_T]):
     def contents(self) -> Sequence[_T]:
         if not self._chunks:
             return tuple(self.latest)
-        return Spooled([*self._chunks, Chunk.of(self.latest)], [*self._ends, len(self)])
+        return Paged([*self._chunks, Chunk.of(self.latest)], [*self._ends, len(self)])
 
     def _weigh(self) -> None:
         """Several small items at a time, since this is on the per-step path."""
