@@ -4,6 +4,7 @@ from evopolicygym._records._generated.conversation import Conversation, Message,
 from evopolicygym._records._generated.trajectory import (
     BenchmarkIdentity,
     Event,
+    Judgement,
     ToolContract,
     Trajectory,
 )
@@ -15,6 +16,7 @@ __all__ = [
     "Conversation",
     "EnvironmentVersion",
     "Event",
+    "Judgement",
     "Message",
     "RewardComponents",
     "ToolCall",

@@ -5,6 +5,7 @@ from evopolicygym._records.trajectories import (
     Conversation,
     EnvironmentVersion,
     Event,
+    Judgement,
     Message,
     RewardComponents,
     ToolCall,
@@ -15,6 +16,12 @@ from evopolicygym._records.trajectories import (
 from evopolicygym._records.transitions import Transitions
 from evopolicygym._versions.differences import version_difference
 from evopolicygym.trajectory._admission import Assessment, Reason, assess_agentic_update
+from evopolicygym.trajectory._advantages import (
+    Advantage,
+    Advantages,
+    compute_advantages,
+    read_advantages,
+)
 from evopolicygym.trajectory._audit import read_assessments, read_replays, read_returns
 from evopolicygym.trajectory._credit import (
     ActionReturn,
@@ -23,15 +30,18 @@ from evopolicygym.trajectory._credit import (
     compute_batch_returns,
 )
 from evopolicygym.trajectory._export import FORMATS, Exported, export_trajectories
+from evopolicygym.trajectory._formats.lines import write_record
 from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recorded import Recorded, evaluate_into, evaluate_recorded
 from evopolicygym.trajectory._recording import Recorder
 from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_record
 from evopolicygym.trajectory._replay import Difference, Replayer, VersionReplay, replay
 from evopolicygym.trajectory._rollout import attach_rewards, rollout, rollout_actions
+from evopolicygym.trajectory._rows import TrlRow, VerlRow, training_rows
 from evopolicygym.trajectory._sources import (
     find_trajectory,
     import_trajectories,
+    judge_from_file,
     read_summaries,
     read_trajectories,
 )
@@ -51,6 +61,8 @@ __all__ = [
     "FORMATS",
     "ActionReturn",
     "Added",
+    "Advantage",
+    "Advantages",
     "AnyTrajectory",
     "Assessment",
     "BatchReturns",
@@ -61,6 +73,7 @@ __all__ = [
     "EnvironmentVersion",
     "Event",
     "Exported",
+    "Judgement",
     "Message",
     "Reason",
     "Recommendation",
@@ -78,10 +91,13 @@ __all__ = [
     "Transcript",
     "Transition",
     "Transitions",
+    "TrlRow",
+    "VerlRow",
     "VersionReplay",
     "assess_agentic_update",
     "attach_rewards",
     "compute_action_returns",
+    "compute_advantages",
     "compute_batch_returns",
     "environment_version",
     "evaluate_into",
@@ -92,7 +108,9 @@ __all__ = [
     "import_trajectories",
     "is_store",
     "is_store_content",
+    "judge_from_file",
     "measure_stage",
+    "read_advantages",
     "read_assessments",
     "read_replays",
     "read_returns",
@@ -105,6 +123,8 @@ __all__ = [
     "seal",
     "store_files",
     "to_record",
+    "training_rows",
     "version_difference",
     "version_of",
+    "write_record",
 ]

@@ -15,7 +15,8 @@ from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS, Transitions
 from evopolicygym._versions.differences import setting_in, version_difference
 from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
-from evopolicygym.policy import PolicyValue
+from evopolicygym.policy import PolicyValue, TensorValue
+from evopolicygym.trajectory._judging import with_judgement
 from evopolicygym.trajectory._records import AnyTrajectory, typed
 from evopolicygym.trajectory._refusals import Turns, in_order
 from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED
@@ -130,18 +131,24 @@ def _first_difference(trajectory: Trajectory, play: Episode) -> Difference | Non
     if has_start and not _same(trajectory.initial_state, first):
         return Difference(None, "initial_state", trajectory.initial_state, first)
     recorded = trajectory.transitions
-    played, unplayed = _play_turns(play, recorded, first)
-    count = len(played.steps)
-    cut = ACTION_EXHAUSTED if count and not play.done and _ran_out_of_actions(recorded) else None
-    replayed = Transitions(count, step_columns(played, cut))
     # Another producer may leave tool errors out; a record with its Episode is one of ours.
     names = (*_COMPARED, "tool_error") if trajectory.episode else _COMPARED
-    earliest = min(
-        _differences(recorded, replayed, names), key=lambda d: d.step_index or 0, default=None
-    )
-    if earliest or unplayed or trajectory.failure or play.done or cut:
-        return earliest or unplayed
-    return Difference(count, "action", "missing", "awaited: the Episode has not ended")
+    observation, cut = first, None
+    for start, piece in recorded.pieces():
+        played, unplayed = _play_turns(play, piece, observation)
+        is_last = bool(played.steps) and start + len(played.steps) == len(recorded)
+        if is_last and not play.done and _ran_out_of_actions(recorded):
+            cut = ACTION_EXHAUSTED
+        replayed = Transitions(len(played.steps), step_columns(played, cut))
+        if is_last:
+            replayed = with_judgement(replayed, trajectory.judgement)
+        differences = _differences(piece, replayed, names)
+        if found := min(differences, key=lambda d: d.step_index or 0, default=unplayed):
+            return attrs.evolve(found, step_index=start + (found.step_index or 0))
+        observation = played.steps[-1].observation if played.steps else None
+    if trajectory.failure or play.done or cut:
+        return None
+    return Difference(len(recorded), "action", "missing", "awaited: the Episode has not ended")
 
 
 def _play_turns(
@@ -168,7 +175,9 @@ def _play_turns(
             steps.append(answer)
         else:  # the wording of a reason is no part of the rules
             reward = play.score() - play.finish().outcome.reward if play.done else answer.reward
-            refusals.append(attrs.evolve(answer, reason=str(reason or ""), reward=reward))
+            refusals.append(
+                attrs.evolve(answer, reason=str(reason or ""), reward=reward, step_index=len(steps))
+            )
     return in_order(first, actions, steps, refusals), difference
 
 
@@ -193,7 +202,8 @@ def _differences(
 def _same(first: PolicyValue, second: PolicyValue) -> bool:
     """Unlike `==`, this tells 1 from 1.0 and from True."""
     return first == second and (
-        repr(first) == repr(second)  # quick, but it depends on the order of keys
+        type(first) in (str, bytes, TensorValue)
+        or repr(first) == repr(second)  # quick, but it depends on the order of keys
         or Hasher("value").value(first).digest() == Hasher("value").value(second).digest()
     )
 

@@ -6,11 +6,11 @@ import io
 import json
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from codegen.runtime import ValidationError
 from evopolicygym._records.trajectories import Trajectory
@@ -68,8 +68,11 @@ def find_trajectory(source: StrPath, trajectory_id: str) -> Trajectory:
     raise InputError(f"{os.fspath(source)} has no trajectory with the id {trajectory_id!r}")
 
 
-def import_trajectories(source: StrPath, store: StrPath) -> Added:
-    """Add all of a source to a store, which is created if need be; on any error, add nothing."""
+def import_trajectories(source: StrPath, store: StrPath, *, pending: bool = False) -> Added:
+    """Add all of a source to a store, which is created if need be; on any error, add nothing.
+
+    `pending` is as for `Store.add`.
+    """
     if os.path.exists(store) and os.path.samefile(source, store):
         raise InputError(f"{os.fspath(store)} cannot be imported into itself")
     if not (os.path.exists(store) or is_stream(Path(source))):
@@ -77,7 +80,19 @@ def import_trajectories(source: StrPath, store: StrPath) -> Added:
             for first in islice(records, 1):
                 typed(first)
     with open_source(source) as records, Store(store, create=True) as destination:
-        return destination.add(records)
+        return destination.add(records, pending=pending)
+
+
+def judge_from_file(store: StrPath, judge: str, file: StrPath) -> Added:
+    """`Store.judge`, from JSON Lines that each have a `trajectory_id` and a `reward`."""
+
+    def pair(line: AnyTrajectory) -> tuple[Any, Any]:
+        if not (isinstance(line, Mapping) and line.keys() >= {"trajectory_id", "reward"}):
+            raise InputError('expected an object such as {"trajectory_id": "ID", "reward": 0.5}')
+        return line["trajectory_id"], line["reward"]
+
+    with open_source(file) as lines, Store(store) as destination:
+        return destination.judge(judge, map(pair, lines))
 
 
 def is_stream(path: Path) -> bool:

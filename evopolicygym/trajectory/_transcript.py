@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from operator import index
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter, index
 from typing import TYPE_CHECKING, Any, Final, SupportsFloat, SupportsIndex
 
 import attrs
@@ -18,13 +18,14 @@ import attrs
 from evopolicygym._episode.sinks import Sink
 from evopolicygym._episode.tasks import has_tasks, task_identity
 from evopolicygym._records import BenchmarkSpec, EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records.paging import Paged, Pager, spans
 from evopolicygym._records.trajectories import (
     Event,
     ToolContract,
     Trajectory,
     Transition,
 )
-from evopolicygym._records.transitions import PARTS, Transitions, as_transitions
+from evopolicygym._records.transitions import PARTS, Transitions, as_transitions, paged_transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
@@ -79,10 +80,10 @@ class Transcript(Sink):
         self._origin = Origin(benchmark, policy_version, split=split)
         self._store = store
         self._start: tuple[EpisodeSpec, PolicyValue] | None = None
-        self._actions: list[PolicyValue] = []
-        self._steps: list[Step] = []
+        self._actions = Pager[PolicyValue](lambda action: action)
+        self._steps = Pager[Step](attrgetter("observation", "metrics"))
         self._refusals: list[Refusal] = []
-        self._turns: list[Transition] = []
+        self._turns = Pager[Transition](attrgetter("context_token_ids", "token_ids", "logprobs"))
         self._events: list[Event] = []
         self._stream = TokenStream()
         self._sample = _NO_TOKENS
@@ -130,11 +131,11 @@ class Transcript(Sink):
             self._refusals[-1] = attrs.evolve(self._refusals[-1], reward=forfeit)
         packed = self._origin.pack(
             *self._start,
-            self._actions,
-            self._steps,
+            self._actions.contents(),
+            self._steps.contents(),
             cut=result.cut,
             refusals=self._refusals,
-            turns=self._turns,
+            turns=self._turns.contents(),
             failure=result.outcome.failure,
             detail=result.detail,
             score=result.score,
@@ -185,10 +186,17 @@ class Origin:
         events: Sequence[Event] = (),
     ) -> Packed:
         """A sealed trajectory with a new id. `turns` has the model's half of each turn."""
-        played = in_order(initial_state, actions, steps, refusals)
-        columns = step_columns(played, cut)
+        columns: Mapping[str, Sequence[Any]]
+        if isinstance(actions, Paged) or isinstance(steps, Paged):
+            pieces = _pieces(initial_state, actions, steps, refusals, cut)
+            columns = paged_transitions(pieces).columns
+        else:
+            columns = step_columns(in_order(initial_state, actions, steps, refusals), cut)
         is_rewarded = not failure or any(refusal.is_final for refusal in refusals)
-        if turns:
+        if isinstance(turns, Paged):
+            halves = paged_transitions(as_transitions(turns[span]) for span in spans(turns))
+            columns = {**halves.columns, **columns}
+        elif turns:
             columns = {**as_transitions(turns).columns, **columns}
         task = task_identity(self._task_domain, episode, is_from_file=self._has_tasks)
         trajectory = Trajectory(
@@ -199,7 +207,7 @@ class Origin:
             episode=episode,
             policy_seed=policy_seed,
             initial_state=initial_state,
-            transitions=Transitions(len(played.steps), columns),
+            transitions=Transitions(len(steps) + len(refusals), columns),
             events=events,
             failure=failure,
             failure_detail=detail and detail.encode(errors="backslashreplace").decode(),
@@ -251,6 +259,26 @@ def step_columns(played: Turns, cut: str | None) -> dict[str, tuple[Any, ...]]:
             each and ("unparsable" if each.is_unparsable else "illegal") for each in refusals
         )
     return columns
+
+
+def _pieces(
+    observation: PolicyValue,
+    actions: Sequence[PolicyValue],
+    steps: Sequence[Step],
+    refusals: Sequence[Refusal],
+    cut: str | None,
+) -> Iterator[Transitions]:
+    """The Environment's half of a long Episode, a chunk at a time."""
+    for span in spans(actions, steps):
+        is_last = span.stop == len(steps)
+        among = [
+            attrs.evolve(each, step_index=each.step_index - span.start)
+            for each in refusals
+            if span.start <= each.step_index < span.stop + is_last
+        ]
+        played = in_order(observation, actions[span], steps[span], among)
+        yield Transitions(len(played.steps), step_columns(played, cut if is_last else None))
+        observation = played.steps[-1].observation
 
 
 def _tool_error(metrics: PolicyValue) -> str | None:

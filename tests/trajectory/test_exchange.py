@@ -204,13 +204,12 @@ def test_token_rows_mask_what_the_model_did_not_write(tmp_path):
     assert (verl["reward_score"], verl["num_turns"]) == (pytest.approx(1.1), 4)
 
 
-def test_a_rewritten_prompt_starts_another_row(tmp_path):
+def test_a_rewritten_prompt_still_gives_one_row(tmp_path):
     export_trajectories([with_tokens(1, 2, 99, 3)], tmp_path / "out.jsonl", "trl")
 
-    assert [(r["prompt_ids"], r["completion_ids"]) for r in read_lines(tmp_path / "out.jsonl")] == [
-        ([1, 2], [10, 11]),
-        ([1, 2, 99, 3], [12]),
-    ]
+    (row,) = read_lines(tmp_path / "out.jsonl")
+    assert (row["prompt_ids"], row["completion_ids"]) == ([1, 2, 99, 3], [12])
+    assert (row["omitted_actions"], row["reward"]) == (1, pytest.approx(1.1))
 
 
 def test_sft_has_the_conversation(tmp_path):

@@ -26,6 +26,7 @@ VALUE = {"$type": "tuple", "items": [1, {"$type": "bytes", "base64": "AP8="}]}
 FULL = plain(
     format_version=2,
     program_name="greedy",
+    judgement={"judge": "rubric-v1", "reward": 0.5},
     consumed_by="update",
     verifier_version="verifier",
     tool_contract={"action_space": VALUE, "observation_space": "text", "tools": [{"name": "f"}]},

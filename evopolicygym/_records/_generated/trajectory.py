@@ -24,7 +24,7 @@ from evopolicygym._records._trajectory_rules import EventRules, TrajectoryRules
 from evopolicygym._records.transitions import Transitions, as_transitions
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-__all__ = ["BenchmarkIdentity", "Event", "ToolContract", "Trajectory"]
+__all__ = ["BenchmarkIdentity", "Event", "Judgement", "ToolContract", "Trajectory"]
 
 _bind_setattr = object.__setattr__.__get__
 
@@ -85,6 +85,8 @@ class Trajectory(TrajectoryRules):
     """The seed and the scenario, for replay. Formats for training leave them out."""
     policy_seed: int | None = None
     """The seed that the Policy was given. Formats for training leave it out."""
+    judgement: Judgement | None = None
+    """What a judge gave it after the Episode."""
     extra: PolicyValue = None
     """Anything else that the producer keeps."""
     digest: str | None = None
@@ -119,6 +121,7 @@ class Trajectory(TrajectoryRules):
         split: str | None = None,
         episode: EpisodeSpec | None = None,
         policy_seed: int | None = None,
+        judgement: Judgement | None = None,
         extra: PolicyValue = None,
         digest: str | None = None,
     ) -> None:
@@ -259,6 +262,9 @@ class Trajectory(TrajectoryRules):
                 policy_seed,
             )
         _set("policy_seed", policy_seed)
+        if not (judgement is None or type(judgement) is Judgement):
+            raise runtime.FieldError("Trajectory.judgement", "Judgement or null", judgement)
+        _set("judgement", judgement)
         _set("extra", copy_policy_value(extra))
         if not ((type(digest) is str and _TRAJECTORY_DIGEST_PATTERN(digest)) or digest is None):
             raise runtime.FieldError(
@@ -295,6 +301,7 @@ class Trajectory(TrajectoryRules):
                 "split": str | None,
                 "episode": EpisodeSpec | None,
                 "policy_seed": int | None,
+                "judgement": Judgement | None,
                 "extra": _JsonPolicyValue,
                 "digest": str | None,
             },
@@ -315,6 +322,7 @@ class Trajectory(TrajectoryRules):
                 "split",
                 "episode",
                 "policy_seed",
+                "judgement",
                 "extra",
                 "digest",
             ),
@@ -426,6 +434,30 @@ class BenchmarkIdentity(runtime.Record):
             },
             omitted=("version",),
         )
+
+
+@attrs.frozen(init=False)
+class Judgement(runtime.Record):
+    """A reward that no Environment gave. The last action's `task` reward includes it."""
+
+    judge: str
+    """Names the judge and its version."""
+    reward: float
+    """What it gave for the whole trajectory."""
+
+    def __init__(self, judge: str, reward: SupportsFloat) -> None:
+        _set = _bind_setattr(self)
+        if not (type(judge) is str and len(judge) >= 1):
+            raise runtime.FieldError("Judgement.judge", "a string of at least 1 character", judge)
+        _set("judge", judge)
+        reward_: Unchecked = runtime.to_real(reward)
+        if not (type(reward_) is float and -inf < reward_ < inf):
+            raise runtime.FieldError("Judgement.reward", "a number", reward)
+        _set("reward", reward_)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm({"judge": str, "reward": float})
 
 
 @attrs.frozen(init=False)

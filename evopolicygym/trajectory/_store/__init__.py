@@ -12,8 +12,9 @@ A trajectory may also enter with any standing, and late rewards lead to the one 
 
 Invariants, which hold whenever no transaction is open:
 
-1. An id names one sample. A second record under it may bring rewards or `consumed_by`, and nothing
-   else. No trajectory is removed, and its `position`, the order of adding, never changes.
+1. An id names one sample. A second record under it may bring rewards, a judgement or `consumed_by`,
+   and nothing else.
+   No trajectory is removed, and its `position`, the order of adding, never changes.
 2. A `consumed_by` that has been committed never changes. An update's batch is exactly the rows with
    its id and the standing `already_consumed`, so the same id gets the same batch again.
 3. A claim consumes only what it has read, in the transaction that marks it.
@@ -26,19 +27,20 @@ Invariants, which hold whenever no transaction is open:
    or none, and only a program that knows exactly that version writes to it. A file that cannot be
    written is read in the version that it has.
 
-`tables` has the migrations; `adding`, `reading` and `claiming` each do one job on the tables.
+`tables` has the migrations; `adding`, `reading`, `bodies`, `claiming` and `pools` each do one job on the tables.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Self, SupportsFloat
 
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import Window
+from evopolicygym.trajectory._judging import awaiting_judge, judged
 from evopolicygym.trajectory._packing import Packed, pack
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._selection import TRAIN, RewardKind
@@ -68,13 +70,34 @@ class Store:
         self._execute = self._database.execute
         self._reader = Reader(self._database)
 
-    def add(self, trajectories: Iterable[AnyTrajectory]) -> Added:
+    def add(self, trajectories: Iterable[AnyTrajectory], *, pending: bool = False) -> Added:
         """Add all of the trajectories or, on any error, none. They are read one at a time.
 
         One whose id is there already is kept once; it may bring the rewards that were pending, or
         the news that it was consumed. Any other difference under one id raises InputError.
+        With `pending`, no claim takes them until `judge` has given them a reward.
         """
-        return add_packed(self, map(pack, map(typed, several(trajectories))))
+        prepare = awaiting_judge if pending else pack
+        return add_packed(self, map(prepare, map(typed, several(trajectories))))
+
+    def judge(
+        self, judge: str, rewards: Mapping[str, SupportsFloat] | Iterable[tuple[str, SupportsFloat]]
+    ) -> Added:
+        """Add a judge's reward, by id, to the return of each trajectory: of all or, on error, none.
+
+        A trajectory takes one judgement, before it is consumed, and giving the same again does
+        nothing. One that was pending becomes claimable. Its score stays the Benchmark's.
+        """
+        if type(judge) is not str or not judge:
+            raise InputError(f"the judge's name must be some text, not {judge!r}")
+
+        def each_judged() -> Iterator[Packed]:
+            for name, reward in rewards.items() if isinstance(rewards, Mapping) else rewards:
+                if not (isinstance(name, str) and (head := self._reader.find(name))):
+                    raise InputError(f"{self.path} has no trajectory with the id {name!r}")
+                yield judged(self._reader.read(head), judge, reward)
+
+        return add_packed(self, each_judged())
 
     def claim(
         self,

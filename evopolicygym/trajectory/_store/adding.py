@@ -147,14 +147,16 @@ def _merge(stored: Trajectory, given: Trajectory) -> Trajectory:
 
 
 def _is_earlier(first: Trajectory, second: Trajectory) -> bool:
-    """Whether `first` is `second` as it was before a verifier had run."""
+    """Whether `first` is `second` as it was before a verifier or a judge had run."""
 
     def played(trajectory: Trajectory) -> object:
         origin = trajectory.task_id, trajectory.environment_version, trajectory.policy_version
         return origin, trajectory.initial_state, *map(trajectory.transitions.column, _PLAYED)
 
+    is_unrewarded = first.reward_status == "pending" != second.reward_status
+    is_unjudged = first.judgement is None and second.judgement is not None
     return (
-        first.reward_status == "pending" != second.reward_status
+        (is_unrewarded or is_unjudged)
         and first.consumed_by is None
         and played(first) == played(second)
     )

@@ -50,6 +50,9 @@ def _add_import(parser: argparse.ArgumentParser) -> None:
         "file", metavar="FILE", type=source, help="JSON Lines, ATIF, or another store"
     )
     parser.add_argument("store", metavar="STORE", type=_options.text, help="created if need be")
+    parser.add_argument(
+        "--pending", action="store_true", help="keep them from claims until `judge` rewards them"
+    )
 
 
 def _import(arguments: argparse.Namespace) -> int:
@@ -59,7 +62,7 @@ def _import(arguments: argparse.Namespace) -> int:
     """
     from evopolicygym.trajectory import import_trajectories
 
-    result = import_trajectories(arguments.file, arguments.store)
+    result = import_trajectories(arguments.file, arguments.store, pending=arguments.pending)
     if arguments.json:
         from evopolicygym._records.commands_generated.trajectories import Added
 

@@ -1,4 +1,4 @@
-"""returns, admit and claim."""
+"""returns, advantages, judge, admit and claim."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from evopolicygym.cli._commands.trajectories._shared import (
     amount,
     by_reason,
     mention_other_splits,
+    source,
 )
 
 _MOST_VERSIONS = 10
@@ -54,6 +55,84 @@ def _returns(arguments: argparse.Namespace) -> int:
             if len(rows) > len(figures):
                 figures.append(f"... ({len(rows):,} steps)")
             print(f"{printable(trajectory_id)}  {' '.join(figures) or 'no returns: not rewarded'}")
+    return 0
+
+
+def _add_advantages(parser: argparse.ArgumentParser) -> None:
+    add_source(parser)
+    add_split(parser)
+    add_reward(parser)
+    parser.add_argument(
+        "--group-size",
+        type=_options.count,
+        metavar="K",
+        help="a group is K adjacent samples (default: all of one task and policy version)",
+    )
+    parser.add_argument(
+        "--scale",
+        choices=("group", "batch", "none"),
+        default="group",
+        help="whose standard deviation to divide by (default: %(default)s)",
+    )
+
+
+def _advantages(arguments: argparse.Namespace) -> int:
+    """Give each sample's reward relative to its group's, as TRL's GRPO does.
+
+    What was passed over goes to standard error. Nothing is consumed.
+    """
+    from evopolicygym.trajectory import read_advantages
+
+    samples, skipped = read_advantages(
+        arguments.source,
+        split=arguments.split,
+        group_size=arguments.group_size,
+        reward=arguments.reward,
+        scale=arguments.scale,
+    )
+    for sample in samples:
+        if arguments.json:
+            from evopolicygym._records.commands_generated.trajectories import Advantage
+
+            _options.print_json(Advantage(*sample))
+        else:
+            reward = "none" if sample.reward is None else f"{sample.reward:g}"
+            print(f"{printable(sample.trajectory_id)}  {sample.advantage:+.4f}  (reward {reward})")
+    if skipped:
+        print(f"Passed over {by_reason(skipped)}.", file=sys.stderr)
+    mention_other_splits(skipped)
+    return 0
+
+
+def _add_judge(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("store", metavar="STORE", type=_options.text)
+    parser.add_argument(
+        "file", metavar="FILE", type=source, help="the rewards, or - for standard input"
+    )
+    parser.add_argument(
+        "--judge",
+        type=_options.text,
+        required=True,
+        metavar="NAME",
+        help="the judge and its version",
+    )
+
+
+def _judge(arguments: argparse.Namespace) -> int:
+    """Add a judge's rewards to trajectories in a store: all of them or, if one is bad, none.
+
+    Each line of FILE is as {"trajectory_id": "ID", "reward": 0.5}.
+    """
+    from evopolicygym.trajectory import judge_from_file
+
+    result = judge_from_file(arguments.store, arguments.judge, arguments.file)
+    if arguments.json:
+        from evopolicygym._records.commands_generated.trajectories import Added
+
+        _options.print_as(Added, result)
+    else:
+        repeated = f"; {result.duplicates:,} had that reward already" if result.duplicates else ""
+        print(f"Judged {amount(result.updated)}{repeated}.")
     return 0
 
 
@@ -146,7 +225,7 @@ def _claim(arguments: argparse.Namespace) -> int:
     With --json, each record is a line, and what was passed over goes to standard error.
     It exits 1 if --wait ran out.
     """
-    from evopolicygym.trajectory import Store
+    from evopolicygym.trajectory import Store, write_record
 
     with Store(arguments.store) as store:
         claim = store.claim(
@@ -162,7 +241,10 @@ def _claim(arguments: argparse.Namespace) -> int:
             wait=arguments.wait,
         )
     for trajectory in claim.trajectories:
-        if arguments.json:
+        if arguments.json and trajectory.transitions.is_paged:
+            sys.stdout.flush()
+            write_record(trajectory, sys.stdout.buffer)
+        elif arguments.json:
             _options.print_json(trajectory)
         else:
             print(printable(trajectory.trajectory_id))
@@ -202,6 +284,18 @@ COMMANDS = (
         "evopolicygym trajectories returns rollouts.db --gamma 0.99 --json",
         _add_returns,
         _returns,
+    ),
+    Command(
+        "advantages",
+        "evopolicygym trajectories advantages rollouts.db --reward score --json",
+        _add_advantages,
+        _advantages,
+    ),
+    Command(
+        "judge",
+        "evopolicygym trajectories judge rollouts.db rewards.jsonl --judge rubric-v1",
+        _add_judge,
+        _judge,
     ),
     Command("admit", f"evopolicygym trajectories admit rollouts.db {_WINDOW}", _add_admit, _admit),
     Command(
