@@ -12,7 +12,7 @@ Invariants, whoever the driver is:
 5. Every call into the Benchmark is under the watchdog, and nothing else is.
 6. The Environment is closed exactly once: by `finish`, by `close`, or at the first fault.
 7. Only running totals and the last Step are kept, unless a record was asked for or the Benchmark's
-   own `feedback` will want one.
+   own `feedback` will want one. A large record is kept on the disk.
 """
 
 from __future__ import annotations
@@ -206,7 +206,7 @@ class Episode:
         if self._last:
             self._last = truncated(self._last, reason)
             for recording in filter(None, (self._recording, self._own_recording)):
-                recording.steps[-1] = truncated(recording.steps[-1], reason)
+                recording.amend(lambda last: truncated(last, reason))
 
     def finish(self) -> EpisodeResult:
         """Close the Environment and give the verdict. If it was not done, the Policy has failed."""

@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Final
+
 from evopolicygym._episode.results import EpisodeResult, Refusal
-from evopolicygym._records import EpisodeRecord, EpisodeSpec, PolicyFailure, Step, columns
+from evopolicygym._records import (
+    EpisodeRecord,
+    EpisodeSpec,
+    PolicyFailure,
+    Step,
+    Transition,
+    columns,
+)
+from evopolicygym._records.paging import Pager
 from evopolicygym.policy import PolicyValue
+
+_BULK: Final = attrgetter("action", "step.observation", "step.metrics")
 
 
 class Sink:
@@ -30,21 +44,24 @@ class Sink:
 
 
 class Recording(Sink):
-    """Keeps everything."""
+    """Keeps everything: in memory, or on the disk once it is large."""
 
     def begin(self, episode: EpisodeSpec, policy_seed: int, observation: PolicyValue) -> None:
         self._start = episode, policy_seed, observation
-        self.actions: list[PolicyValue] = []
-        self.steps: list[Step] = []
+        self._transitions: Pager[Transition] = Pager(_BULK)
         self.retries: list[Refusal] = []
 
     def step(self, action: PolicyValue, step: Step) -> None:
-        self.actions.append(action)
-        self.steps.append(step)
+        self._transitions.append(columns.transition(action, step))
+
+    def amend(self, change: Callable[[Step], Step]) -> None:
+        """Change the last Step."""
+        latest = self._transitions.latest
+        latest[-1] = columns.transition(latest[-1].action, change(latest[-1].step))
 
     def refusal(self, refusal: Refusal) -> None:
         if not refusal.is_final:
             self.retries.append(refusal)
 
     def record(self, failure: PolicyFailure | None) -> EpisodeRecord:
-        return columns.assemble(*self._start, self.actions, self.steps, failure, self.retries)
+        return columns.assemble(*self._start, self._transitions.contents(), failure, self.retries)

@@ -80,10 +80,12 @@ class Transcript(Sink):
         self._origin = Origin(benchmark, policy_version, split=split)
         self._store = store
         self._start: tuple[EpisodeSpec, PolicyValue] | None = None
-        self._actions = Pager[PolicyValue](lambda action: action)
-        self._steps = Pager[Step](attrgetter("observation", "metrics"))
+        self._actions: Pager[PolicyValue] = Pager(lambda action: action)
+        self._steps: Pager[Step] = Pager(attrgetter("observation", "metrics"))
         self._refusals: list[Refusal] = []
-        self._turns = Pager[Transition](attrgetter("context_token_ids", "token_ids", "logprobs"))
+        self._turns: Pager[Transition] = Pager(
+            attrgetter("context_token_ids", "token_ids", "logprobs")
+        )
         self._events: list[Event] = []
         self._stream = TokenStream()
         self._sample = _NO_TOKENS
