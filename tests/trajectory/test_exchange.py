@@ -146,7 +146,8 @@ def test_structured_observations_keep_their_types_and_every_pixel(tmp_path, monk
 
 def test_values_without_one_type_become_json_text(tmp_path):
     samples = [Showcase(1, 2).sample(), Showcase(3, "four").sample()]
-    samples[1] = attrs.evolve(samples[1], environment_version=samples[0].environment_version)
+    version = samples[0].environment_version
+    samples[1] = attrs.evolve(samples[1], environment_version=version, digest=None)
     export_trajectories(samples, tmp_path / "out.parquet")
     export_trajectories(samples, tmp_path / "out.minari")
     table = pyarrow.parquet.read_table(tmp_path / "out.parquet")
