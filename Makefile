@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 CLIENTS := $(notdir $(patsubst %/,%,$(dir $(wildcard interop/*/requirements.txt))))
 
-.PHONY: demo test lint types drift interop $(CLIENTS:%=interop-%)
+.PHONY: new-user demo test lint types drift interop $(CLIENTS:%=interop-%)
 
 demo: .venv/demo-installed
 	$(BIN)/python -m codegen
@@ -45,6 +45,10 @@ interop/%/.venv/installed: interop/%/requirements.txt pyproject.toml
 	$(@D)/bin/python -m pip install --quiet --no-compile pytest pytest-timeout --editable . --requirement $<
 	$(if $(wildcard interop/$*/conda.txt),micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/$(@D)/conda --file interop/$*/conda.txt)
 	@touch $@
+
+# Needs no .venv: it installs unpinned libraries for the newest Python, or for NEWEST=python3.N.
+new-user:
+	tests/new_user.sh $(NEWEST)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

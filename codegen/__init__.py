@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from codegen._problems import Problem, SchemaError
+from codegen._problems import Problem, SchemaError, SchemaWarning
 
 _LAZY = {
     **dict.fromkeys(("Form", "Resolved"), "_resolved"),
@@ -39,6 +39,7 @@ __all__ = [
     "Problem",
     "Resolved",
     "SchemaError",
+    "SchemaWarning",
     "Tensor",
     "carriers_of",
     "compile_space",
@@ -54,17 +55,22 @@ __all__ = [
 
 
 def generate(
-    schema: object, *, draft: str | None = None, resources: Mapping[str, object] | None = None
+    schema: object,
+    *,
+    draft: str | None = None,
+    resources: Mapping[str, object] | None = None,
+    assert_formats: bool | None = None,
 ) -> str:
     """Give the source of a module with the schema's classes and validators.
 
     `draft` ("2020-12", "2019-09", "7", "6" or "4") applies where `$schema` is absent.
     `resources` maps the URIs that `$ref` uses to their schemas; nothing else is read.
-    Raises SchemaError, with every mistake in the schema.
+    `assert_formats` overrules the draft on whether `format` is checked.
+    Raises SchemaError, with every mistake in the schema, and warns with SchemaWarning.
     """
     from codegen._targets.schema import generate_from_value
 
-    return generate_from_value(schema, draft, resources)
+    return generate_from_value(schema, draft, resources, assert_formats)
 
 
 def compile_space(schema: object) -> Space[object]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from codegen import _metaschemas
 from codegen._drafts import Dialect
 from codegen._nodes import Node
+from codegen._options import DEFAULTS, Options
 from codegen._problems import Problem, SchemaError
 from codegen._reader import Reader
 from codegen._references import Index, Site
@@ -26,11 +27,14 @@ class Compilation:
         resources: Mapping[str, object] | None = None,
         *,
         reads_files: bool = False,
+        options: Options = DEFAULTS,
         is_trusted: bool = False,
         allows_unknown_keywords: bool = False,
     ) -> None:
         self.dialect = dialect
-        self.index = Index(dialect, self._inspect, resources, reads_files=reads_files)
+        self.index = Index(
+            dialect, self._inspect, resources, reads_files=reads_files, options=options
+        )
         self.views = Views(dialect)
         self._reader = Reader(self.index, joins_copies=dialect is Dialect.JSON)
         self._is_trusted = is_trusted

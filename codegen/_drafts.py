@@ -30,6 +30,12 @@ class Draft(NamedTuple):
     legacy: bool = False
     """Keywords beside `$ref` are ignored, and an anchor is written as an id."""
     id_keyword: str = "$id"
+    formats: frozenset[str] = frozenset()
+    """The formats that it knows. They are asserted if `format` is among its keywords."""
+
+    @property
+    def title(self) -> str:
+        return f"draft {self.name}" if self.name[0].isdigit() else self.name
 
 
 def _words(text: str) -> frozenset[str]:
@@ -51,24 +57,38 @@ VOCABULARIES = {
     ),
 }
 CARRIER_KEYWORDS = _words("tensor bytes tuple")
+ANNOTATIONS = _words(
+    "$comment title description default examples example deprecated readOnly writeOnly format "
+    "contentEncoding contentMediaType contentSchema externalDocs xml"
+)
 
 _2020 = frozenset[str]().union(*VOCABULARIES.values())
 _2019 = _2020 - _words("prefixItems $dynamicRef") | _words("additionalItems $recursiveRef")
-_7 = (_2019 | {"dependencies"}) - _words(
+_7 = (_2019 | {"dependencies", "format"}) - _words(
     "$defs $recursiveRef dependentSchemas dependentRequired minContains maxContains "
     "unevaluatedItems unevaluatedProperties"
 )
 _6 = _7 - _words("if then else")
 _4 = _6 - _words("const contains propertyNames")
 
-LATEST = Draft("2020-12", "https://json-schema.org/draft/2020-12/schema", _2020)
+_FORMATS_4 = _words("date date-time email hostname idn-email ipv4 ipv6 regex time uri")
+_FORMATS_6 = _FORMATS_4 | _words("json-pointer uri-reference uri-template")
+_FORMATS_7 = _FORMATS_6 | _words("idn-hostname iri iri-reference relative-json-pointer")
+FORMATS = _FORMATS_7 | _words("duration uuid")
+
+LATEST = Draft("2020-12", "https://json-schema.org/draft/2020-12/schema", _2020, formats=FORMATS)
 DRAFTS = (
     LATEST,
-    Draft("2019-09", "https://json-schema.org/draft/2019-09/schema", _2019),
-    Draft("7", "http://json-schema.org/draft-07/schema", _7, legacy=True),
-    Draft("6", "http://json-schema.org/draft-06/schema", _6, legacy=True),
-    Draft("4", "http://json-schema.org/draft-04/schema", _4, legacy=True, id_keyword="id"),
+    Draft("2019-09", "https://json-schema.org/draft/2019-09/schema", _2019, formats=FORMATS),
+    Draft("7", "http://json-schema.org/draft-07/schema", _7, legacy=True, formats=_FORMATS_7),
+    Draft("6", "http://json-schema.org/draft-06/schema", _6, legacy=True, formats=_FORMATS_6),
+    Draft("4", "http://json-schema.org/draft-04/schema", _4, True, "id", _FORMATS_4),
 )
+OPENAPI_30 = Draft(
+    "OpenAPI 3.0", DRAFTS[-1].uri, _4 | _words("nullable discriminator"), True, "id", FORMATS
+)
+OPENAPI_31 = LATEST._replace(name="OpenAPI 3.1", keywords=_2020 | {"discriminator"})
+DIALECTS = (*DRAFTS, OPENAPI_30, OPENAPI_31)
 
 HOLDS_SCHEMAS_BY_NAME = _words(
     "$defs definitions properties patternProperties dependentSchemas dependencies"
@@ -91,6 +111,8 @@ def draft_at(uri: str) -> Draft | None:
     address = uri.partition("://")[2].rstrip("#")
     if address == "json-schema.org/schema":
         return LATEST
+    if address.startswith("spec.openapis.org/oas/3.") and "/dialect/" in address:
+        return OPENAPI_31
     return next((draft for draft in DRAFTS if draft.uri.endswith(f"//{address}")), None)
 
 

@@ -16,7 +16,8 @@ from codegen import _drafts
 from codegen._documents import Document, Location
 from codegen._drafts import Dialect
 from codegen._emit.checker import checker_of
-from codegen._problems import Problem, SchemaError
+from codegen._options import Options
+from codegen._problems import SchemaError
 from codegen._reader import Reader
 from codegen._references import Index, Site
 from codegen._views import Views
@@ -29,7 +30,6 @@ _BUNDLED = "https://evopolicygym.invalid/schemas/"
 _SPACE = f"{_BUNDLED}space.schema.json"
 BENCHMARK = f"{_BUNDLED}benchmark.schema.json"
 SETTINGS = f"{_BUNDLED}codegen-settings.schema.json"
-_ANNOTATIONS = ("$comment", "deprecated", "description", "examples", "format", "title", "writeOnly")
 _PYTHON_TYPE_NAMES = {"float": "number", "int": "integer", "str": "string", "bool": "boolean"} | {
     "list": "array",
     "dict": "object",
@@ -56,7 +56,10 @@ def _bundled() -> dict[str, Unchecked]:
 @functools.cache
 def _compiled(uri: str) -> Check:
     resources = _bundled() if uri.startswith(_BUNDLED) else None
-    index = Index(Dialect.JSON, lambda site: None, resources)  # nothing is above a metaschema
+    # Nothing is above a metaschema, and real schemas have references that are not strictly URIs.
+    index = Index(
+        Dialect.JSON, lambda site: None, resources, options=Options(asserts_formats=False)
+    )
     site = index.add(Document("", "", {"$ref": uri}), _drafts.LATEST)
     node = Reader(index, joins_copies=True).read(site)
     if index.problems:
@@ -87,27 +90,12 @@ def inspect(site: Site, index: Index, dialect: Dialect, allows_unknown_keywords:
     for location, cause, is_unknown_keyword in list(mistakes(uri, site.schema)):
         if not (is_unknown_keyword and allows_unknown_keywords):
             keyword = _remove(site.schema, location, index)
-            is_harmless = dialect is Dialect.JSON and keyword in _ANNOTATIONS
+            # Draft 4 wants a name in `required`, but an empty list can only mean none.
+            is_empty = keyword == "required" and cause.startswith("[] ")
+            is_harmless = dialect is Dialect.JSON and (keyword in _drafts.ANNOTATIONS or is_empty)
             (index.warnings if is_harmless else index.problems).append(
                 site.problem(cause, *location)
             )
-
-
-def warnings(index: Index) -> list[Problem]:
-    """Slips that leave a plain schema usable: a bad annotation, or a keyword nearly known."""
-    found = list(index.warnings)
-    for site in index.sites.values():
-        for key in site.schema.keys() - site.draft.keywords - _drafts.LATEST.keywords:
-            if key not in (*_ANNOTATIONS, "$schema", "$id", "id") and (
-                hint := _near_keyword(key, site.draft.keywords)
-            ):
-                found.append(site.problem(f"{key!r} is not a keyword, and is ignored{hint}", key))
-    return sorted(found, key=lambda problem: (problem.line or 0, problem.pointer))
-
-
-@functools.cache
-def _near_keyword(key: str, keywords: frozenset[str]) -> str:
-    return suggestion(key, (word for word in keywords if abs(len(word) - len(key)) < 2))
 
 
 def _remove(schema: dict[str, Unchecked], location: Location, index: Index) -> str | None:

@@ -60,7 +60,7 @@ KIND_OF_KEYWORD = {
     keyword: kind
     for kind, keywords in {
         Kind.NUMBER: "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
-        Kind.STRING: "minLength maxLength pattern",
+        Kind.STRING: "minLength maxLength pattern format",
         Kind.ARRAY: "prefixItems items contains unevaluatedItems minItems maxItems uniqueItems",
         Kind.OBJECT: "properties patternProperties additionalProperties unevaluatedProperties "
         "propertyNames required dependentRequired dependentSchemas minProperties maxProperties",
@@ -90,11 +90,20 @@ def union(kinds: Iterable[Kind]) -> Kind:
     return total
 
 
+class Selector(NamedTuple):
+    """OpenAPI's discriminator: a property, and the index of the branch for each of its values."""
+
+    key: str
+    branches: dict[str, int]
+
+
 class Choice(NamedTuple):
     """An `anyOf`, or a `oneOf` if it is exclusive."""
 
     branches: tuple[Node, ...]
     exclusive: bool
+    selector: Selector | None = None
+    """With this, a value must meet the branch that it names, whatever the others say."""
 
 
 @attrs.define(eq=False, repr=False)

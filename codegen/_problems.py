@@ -19,6 +19,10 @@ class Problem(NamedTuple):
         return ": ".join(part for part in (place, self.pointer, self.cause) if part)
 
 
+class SchemaWarning(UserWarning):
+    """A schema can be generated from, but likely does not mean what its author thinks."""
+
+
 class SchemaError(ValueError):
     """The input cannot be generated from. `problems` has every mistake that was found."""
 

@@ -9,17 +9,20 @@ from pathlib import Path
 
 from codegen import _metaschemas
 from codegen._documents import display_name
+from codegen._options import DEFAULTS, Options
 from codegen._outputs import Outputs, is_generated
 from codegen._problems import Problem, SchemaError
 from codegen.files import GENERATED_HEADER
 from codegen.runtime import Unchecked, pointer
 
 
-def generate_project(pyproject: Path, warn: Callable[[Problem], None]) -> Outputs:
+def generate_project(
+    pyproject: Path, warn: Callable[[Problem], None], given: Options = DEFAULTS
+) -> Outputs:
     """Give the text of every output, or raise SchemaError with the mistakes of all inputs."""
     outputs: Outputs = {}
     problems: list[Problem] = []
-    for job in _jobs(pyproject, warn, set()):
+    for job in _jobs(pyproject, warn, given, set()):
         try:
             produced = job()
         except SchemaError as error:
@@ -36,7 +39,7 @@ def generate_project(pyproject: Path, warn: Callable[[Problem], None]) -> Output
 
 
 def _jobs(
-    pyproject: Path, warn: Callable[[Problem], None], seen: set[Path]
+    pyproject: Path, warn: Callable[[Problem], None], given: Options, seen: set[Path]
 ) -> Iterator[Callable[[], Outputs]]:
     settings = _settings(pyproject)
     if settings is None and not seen:
@@ -46,22 +49,26 @@ def _jobs(
     if settings is None:
         return
     root = pyproject.parent
+    folders = {prefix: root / folder for prefix, folder in settings.get("map", {}).items()}
+    is_given = given.asserts_formats is not None
+    asserts_formats = given.asserts_formats if is_given else settings.get("assert-formats")
+    options = Options({**folders, **given.folders}, asserts_formats)
     for entry in settings.get("benchmarks", []):
-        yield partial(_benchmark, root, **entry)
+        yield partial(_benchmark, root, options, **entry)
     for table in ("schemas", "records"):
         if table in settings:
-            yield partial(_modules, root, table, settings[table], warn)
+            yield partial(_modules, root, table, settings[table], warn, options)
     for pattern in settings.get("projects", []):
         for other in sorted(root.glob(pattern)):
             is_hidden = any(part.startswith(".") for part in other.relative_to(root).parts)
             if other.resolve() not in seen and not is_hidden:
-                yield from _jobs(other, warn, seen)
+                yield from _jobs(other, warn, given, seen)
 
 
-def _benchmark(root: Path, source: str, public: str, private: str) -> Outputs:
+def _benchmark(root: Path, options: Options, source: str, public: str, private: str) -> Outputs:
     from codegen._targets.benchmark import generate_benchmark
 
-    texts = generate_benchmark(root / source, _module_name(public), root / private)
+    texts = generate_benchmark(root / source, _module_name(public), root / private, options)
     outputs = dict(zip((root / public, root / private), texts, strict=True))
     if Path(public).name == "__init__.py" and not (root / public).with_name("py.typed").exists():
         outputs[(root / public).with_name("py.typed")] = ""
@@ -69,7 +76,11 @@ def _benchmark(root: Path, source: str, public: str, private: str) -> Outputs:
 
 
 def _modules(
-    root: Path, table: str, entries: list[dict[str, str]], warn: Callable[[Problem], None]
+    root: Path,
+    table: str,
+    entries: list[dict[str, str]],
+    warn: Callable[[Problem], None],
+    options: Options,
 ) -> Outputs:
     from codegen._targets.records import generate_records
     from codegen._targets.schema import generate_from_files
@@ -87,7 +98,9 @@ def _modules(
             outputs[package] = f"{GENERATED_HEADER}\n"
     names = {path: _module_name(output) for path, output in targets.items()}
     texts = (
-        generate_records(names) if table == "records" else generate_from_files(names, None, warn)
+        generate_records(names, options)
+        if table == "records"
+        else generate_from_files(names, None, warn, options)
     )
     return outputs | {root / targets[path]: text for path, text in texts.items()}
 

@@ -8,9 +8,13 @@ from collections import deque
 from collections.abc import Hashable
 from typing import TypeAlias
 
+import attrs
+
 from codegen._drafts import Dialect
-from codegen._nodes import ANYTHING, NOTHING, Choice, Kind, Node, kind_of, union
-from codegen._references import Index, Site, Unresolved
+from codegen._locating import Unresolved
+from codegen._nodes import ANYTHING, NOTHING, Choice, Kind, Node, Selector, kind_of, union
+from codegen._openapi import Discriminators
+from codegen._references import Index, Site
 from codegen._tensors import tensor_mistake
 from codegen.runtime import Unchecked, ecma_pattern, is_among
 
@@ -29,6 +33,7 @@ _CHILDREN = (
     *("not", "if", "then", "else", "additionalProperties", "propertyNames"),
     *("unevaluatedProperties", "items", "contains", "unevaluatedItems"),
 )
+_NULL = Node(kinds=Kind.NULL)
 
 
 class Reader:
@@ -38,6 +43,8 @@ class Reader:
         self._originals: dict[Hashable, Site] | None = {} if joins_copies else None
         self._copies: list[tuple[Site, _Scope]] = []
         self._nodes: dict[tuple[Site, _Scope], Node] = {}
+        self._discriminators = Discriminators(index)
+        self._selections: dict[Node, Node] = {}
         self._unread: deque[tuple[Node, Site, _Scope]] = deque()
 
     def read(self, start: Site | bool) -> Node:
@@ -57,6 +64,35 @@ class Reader:
         return root
 
     def _node(self, site: Site | bool, scope: _Scope) -> Node:
+        """A schema with a discriminator stands for the member that a value names."""
+        own = self._own_node(site, scope)
+        if not (own.site and (members := self._discriminators.members(own.site))):
+            return own
+        if own not in self._selections:
+            site = own.site
+            is_parent = site in members.values()
+            whole = attrs.evolve(site, name=f"Any{site.name}") if is_parent else site
+            selection = self._selections[own] = Node(whole)
+            branches = list(dict.fromkeys(members.values()))
+            indices = {tag: branches.index(member) for tag, member in members.items()}
+            selector = Selector(site.schema["discriminator"]["propertyName"], indices)
+            nodes = [self._member(each, selector.key, scope) for each in branches]
+            choice = Node(whole, Kind.OBJECT, choice=Choice(tuple(nodes), True, selector))
+            selection.parts = (own, choice)
+            if self._is_nullable(site):
+                selection.parts = _or_null(Node(whole, parts=selection.parts))
+        return self._selections[own]
+
+    def _member(self, site: Site, key: str, scope: _Scope) -> Node:
+        """A parent that `key` has named is itself. Any other discriminator chooses further."""
+        is_parent = site in self._discriminators.members(site).values()
+        is_decided = is_parent and site.schema["discriminator"]["propertyName"] == key
+        return (self._own_node if is_decided else self._node)(site, scope)
+
+    def _is_nullable(self, site: Site) -> bool:
+        return _modernise(site, self.index.keywords(site)).get("nullable") is True
+
+    def _own_node(self, site: Site | bool, scope: _Scope) -> Node:
         if isinstance(site, bool):
             return ANYTHING if site else NOTHING
         if (original := self._original(site)) is not site:
@@ -88,7 +124,11 @@ class Reader:
             return {name: child(schema) for name, schema in keywords.get(keyword, {}).items()}
 
         keywords = _modernise(site, self.index.keywords(site))
+        if self._discriminators.members(site):
+            keywords.pop("oneOf" if "oneOf" in keywords else "anyOf", None)
         node.limits = {key: value for key, value in keywords.items() if key in _LIMITS}
+        if keywords.get("format") in site.draft.formats:
+            node.limits["format"] = keywords["format"]
         for keyword in ("required", "uniqueItems", "dependentRequired"):
             if keywords.get(keyword):
                 node.limits[keyword] = keywords[keyword]
@@ -120,6 +160,11 @@ class Reader:
         if isinstance(follows, dict) and "tensor" in follows:  # its shape follows a parameter
             node.kinds &= Kind.TENSOR
         self._drop_bad_limits(node, site)
+        if keywords.get("nullable") is True and node.parts:
+            # The parts would refuse null, so it becomes an alternative to the whole.
+            whole = Node(site, parts=_or_null(attrs.evolve(node)))
+            for field in attrs.fields(Node):
+                setattr(node, field.name, getattr(whole, field.name))
 
     def _follow(self, site: Site, keyword: str, scope: _Scope) -> Node:
         reference = site.schema[keyword]
@@ -134,6 +179,8 @@ class Reader:
             if self.index.dynamic_anchors.get(target.base, {}).get(anchor) is target:
                 target = dict(scope).get(anchor, target)
         self.index.referenced.add(target)
+        if isinstance(target, Site) and self._discriminators.inherits(site, target):
+            return self._own_node(target, scope)
         return self._node(target, scope)
 
     def _drop_bad_limits(self, node: Node, site: Site) -> None:
@@ -160,7 +207,11 @@ class Reader:
         """A schema that applies itself to the same value can never be decided."""
         while True:
             graph = {node: after for node in nodes if (after := node.in_place())}
-            graph |= {part: part.in_place() for node in graph for part in node.parts if part.choice}
+            pending = list(graph)
+            for each in pending:  # choices and selections are nodes that were never queued
+                fresh = [part for part in graph[each] if part not in graph and part.in_place()]
+                graph |= {part: part.in_place() for part in fresh}
+                pending += fresh
             try:
                 graphlib.TopologicalSorter(graph).prepare()
                 return
@@ -169,6 +220,10 @@ class Reader:
             cause = "refers to itself without stepping into a property or an item"
             self.index.problems.append(node.site.problem(cause))
             node.parts, node.choice, node.child, node.dependent_schemas = (), None, {}, {}
+
+
+def _or_null(node: Node) -> tuple[Node]:
+    return (Node(node.site, choice=Choice((node, _NULL), exclusive=False)),)
 
 
 def _modernise(site: Site, known: frozenset[str]) -> dict[str, Unchecked]:
@@ -192,6 +247,7 @@ def _modernise(site: Site, known: frozenset[str]) -> dict[str, Unchecked]:
 def _read_kinds(node: Node, keywords: dict[str, Unchecked]) -> None:
     if "type" in keywords:
         names = keywords["type"] if isinstance(keywords["type"], list) else [keywords["type"]]
+        names = [*names, "null"] if keywords.get("nullable") is True else names
         node.kinds &= union(Kind[name.upper()] for name in names)
     for carrier in ("tensor", "bytes", "tuple"):
         if carrier in keywords:

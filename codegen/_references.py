@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
@@ -12,11 +11,18 @@ import attrs
 from codegen import _documents, _drafts, _publishing
 from codegen._documents import Document, Location
 from codegen._drafts import Dialect, Draft
+from codegen._locating import Unresolved, locate
 from codegen._naming import pascal_case
-from codegen._problems import Problem
-from codegen.runtime import Unchecked, suggestion
+from codegen._options import DEFAULTS, Options
+from codegen._problems import Problem, SchemaError
+from codegen.runtime import Unchecked, pointer, suggestion
 
 _LONGEST_TITLE_WORDS = 4
+_EXTRA_KEYWORDS = {
+    Dialect.JSON: frozenset[str](),
+    Dialect.SPACE: _drafts.CARRIER_KEYWORDS | {"format"},
+    Dialect.RECORD: _drafts.CARRIER_KEYWORDS,
+}
 _ROLE_SUFFIXES = {
     "items": "Item",
     "additionalItems": "Item",
@@ -50,10 +56,6 @@ class Site:
         return self.document.problem((*self.location, *steps), cause)
 
 
-class Unresolved(Exception):
-    """A reference leads nowhere; the message says why."""
-
-
 class Index:
     """Every schema of the documents in use. Nothing is fetched from the network."""
 
@@ -64,6 +66,7 @@ class Index:
         resources: Mapping[str, object] | None = None,
         *,
         reads_files: bool = False,
+        options: Options = DEFAULTS,
     ) -> None:
         """`inspect` sees each schema that is not inside another, before it is used."""
         self.dialect = dialect
@@ -74,15 +77,17 @@ class Index:
         self.referenced: set[Site | bool] = set()
         self.sites: dict[int, Site] = {}
         self.dynamic_anchors: dict[str, dict[str, Site]] = {}
-        self._extra_keywords = frozenset() if dialect is Dialect.JSON else _drafts.CARRIER_KEYWORDS
+        self._extra_keywords = _EXTRA_KEYWORDS[dialect]
         self._inspect = inspect
         self._supplied = {urldefrag(uri).url: value for uri, value in (resources or {}).items()}
         self._reads_files = reads_files
+        self._options = options
+        self._apis: dict[Document, Site] = {}
         self._resources: dict[str, Site | bool] = {}
         self._anchors: dict[tuple[str, str], Site] = {}
 
     def add(self, document: Document, draft: Draft, name: str = "Root") -> Site | bool:
-        """Take in a document that is a schema."""
+        """Take in a document that is a schema, or an OpenAPI document."""
         content = document.content
         if isinstance(known := self._resources.get(document.uri), Site):
             return known
@@ -92,12 +97,51 @@ class Index:
                 self.problems.append(document.problem((), "a schema is an object or a boolean"))
             self._resources[document.uri] = content is not False
             return content is not False
+        if self.dialect is Dialect.JSON and _is_openapi(content):
+            return self._add_openapi(document)
         name = _title(content) or pascal_case(name)
         site = Site(document, (), content, document.uri, draft, name, name, is_named=True)
         self._resources[document.uri] = site
         self._walk(site)
         self._inspect(site)
         return site
+
+    def _add_openapi(self, document: Document) -> Site:
+        content = document.content
+        key = "openapi" if "openapi" in content else "swagger"
+        version = str(content[key]).split(".")
+        if version[0] != "3":
+            cause = f"OpenAPI {content[key]} is not read; convert the document to 3.0 or 3.1"
+            raise SchemaError([document.problem((key,), cause)])
+        draft = _drafts.OPENAPI_30 if version[1:2] == ["0"] else _drafts.OPENAPI_31
+        root = Site(document, (), content, document.uri, draft, "", "", False)
+        if isinstance(declared := content.get("jsonSchemaDialect"), str):
+            draft = self._draft(root, declared)
+            root.draft = draft._replace(keywords=draft.keywords | {"discriminator"})
+        self._resources[document.uri] = self._apis[document] = root
+        self.components(document)  # so that their ids and anchors are known
+        return root
+
+    def is_openapi(self, site: Site | bool) -> bool:
+        """Whether it is the root of an OpenAPI document, and so is no schema."""
+        return isinstance(site, Site) and self._apis.get(site.document) is site
+
+    def components(self, document: Document) -> dict[str, Site | bool]:
+        """The named schemas of an OpenAPI document."""
+        match document.content:
+            case {"components": {"schemas": dict(schemas)}} if document in self._apis:
+                root = self._apis[document]
+                return {
+                    name: self._descend(root, ("components", "schemas", name), name)
+                    for name, schema in schemas.items()
+                    if self._is_schema(schema, root, "components", "schemas", name)
+                }
+        return {}
+
+    def _is_schema(self, value: object, outer: Site, *steps: str) -> bool:
+        if not isinstance(value, dict | bool):
+            self.problems.append(outer.problem("a schema is an object or a boolean", *steps))
+        return isinstance(value, dict | bool)
 
     def add_container(self, document: Document, names: Mapping[Location, str]) -> list[Site | bool]:
         """Take in a document that is no schema itself, but has some at the given places."""
@@ -119,13 +163,16 @@ class Index:
         address, _, fragment = reference.partition("#")
         fragment = unquote(fragment)
         root = self._resource(_join(origin.base, address), origin)
+        if self.is_openapi(root) and not fragment:
+            raise Unresolved("that is an OpenAPI document; add '#/components/schemas/NAME'")
         if isinstance(root, bool) or not fragment:
             return root
         if fragment.startswith("/"):
             steps = [step.replace("~1", "/").replace("~0", "~") for step in fragment.split("/")[1:]]
             return self._descend(root, tuple(steps), steps[-1])
         if (root.base, fragment) not in self._anchors:
-            raise Unresolved(f"there is no anchor {fragment!r}; a JSON Pointer starts with '#/'")
+            where = root.base if address or root.location else "this document"
+            raise Unresolved(f"{where} has no anchor {fragment!r}; a JSON Pointer starts with '#/'")
         return self._anchors[root.base, fragment]
 
     def _descend(self, root: Site, steps: Location, name: str) -> Site | bool:
@@ -135,6 +182,8 @@ class Index:
                 step = int(step)
             elif not (isinstance(value, dict) and step in value):
                 hint = suggestion(str(step), value) if isinstance(value, dict) else ""
+                if root.location:
+                    hint += f"; the pointer starts at {pointer(root.location)}, which has an `$id`"
                 raise Unresolved(f"there is no {step!r} there{hint}")
             value, location = value[step], (*location, step)
             outer = self.sites.get(id(value), outer)
@@ -160,7 +209,10 @@ class Index:
         if uri in self._supplied:
             return Document(uri, uri, self._supplied[uri])
         for key, value in self._supplied.items():
-            if isinstance(value, dict) and str(value.get("$id")).rstrip("#") == uri:
+            if (
+                isinstance(value, dict)
+                and str(value.get("$id", value.get("id"))).rstrip("#") == uri
+            ):
                 return Document(key, uri, value)
         if urlsplit(uri).netloc == "json-schema.org":
             from jsonschema_specifications import REGISTRY
@@ -168,12 +220,11 @@ class Index:
             address = draft.uri if (draft := _drafts.draft_at(uri)) else uri
             if address in REGISTRY:
                 return Document(address, address, REGISTRY.contents(address))
-        if self._reads_files and (path := _local_file(uri, origin)):
-            self.files.append(path)
-            return _documents.load(path)
-        if uri.startswith("file:"):
-            raise Unresolved("there is no such file")
-        raise Unresolved(f"{uri} is not a local file or a given resource, and nothing is fetched")
+        if not self._reads_files:
+            raise Unresolved(f"{uri} is not among the given resources, and nothing is fetched")
+        path = locate(uri, origin.base, origin.document.uri, self._options.folders)
+        self.files.append(path)
+        return _documents.load(path)
 
     def _walk(self, site: Site) -> None:
         schema = site.schema
@@ -208,6 +259,8 @@ class Index:
 
     def keywords(self, site: Site) -> frozenset[str]:
         keywords = site.draft.keywords
+        if (is_asserted := self._options.asserts_formats) is not None:
+            keywords = keywords | {"format"} if is_asserted else keywords - {"format"}
         if not self._extra_keywords:
             return keywords
         if _publishing.has_json_form(site.schema):
@@ -231,7 +284,10 @@ class Index:
             return draft
         used = {vocabulary.rpartition("/")[2] for vocabulary in vocabularies} | {"core"}
         unused = [words for name, words in _drafts.VOCABULARIES.items() if name not in used]
-        return draft._replace(keywords=draft.keywords.difference(*unused))
+        # 2020-12 has a vocabulary that asserts formats; in 2019-09, requiring `format` asks for it.
+        required = {name.rpartition("/")[2] for name in vocabularies if vocabularies[name] is True}
+        asserted = {"format"} if "format-assertion" in used or "format" in required else set()
+        return draft._replace(keywords=draft.keywords.difference(*unused) | asserted)
 
 
 def _join(base: str, address: str) -> str:
@@ -241,22 +297,10 @@ def _join(base: str, address: str) -> str:
         return address
 
 
-def _local_file(uri: str, origin: Site) -> Path | None:
-    """The file for a URI. Files that give themselves web ids still find their neighbours."""
-    from urllib.request import url2pathname
-
-    home = urlsplit(origin.document.uri)
-    wanted, base = urlsplit(uri), urlsplit(origin.base)
-    if wanted.scheme == "file" and not wanted.netloc:
-        path = Path(url2pathname(wanted.path))
-    elif home.scheme == "file" and wanted[:2] == base[:2] and wanted.path.startswith("/"):
-        relative = os.path.relpath(
-            unquote(wanted.path), unquote(base.path).rpartition("/")[0] or "/"
-        )
-        path = Path(url2pathname(home.path)).parent / relative
-    else:
-        return None
-    return path if os.path.isfile(path) else None
+def _is_openapi(content: object) -> bool:
+    if not isinstance(content, dict) or ("$schema" in content and "info" not in content):
+        return False
+    return any(isinstance(content.get(key), str | float) for key in ("openapi", "swagger"))
 
 
 def _title(schema: dict[str, Unchecked]) -> str:

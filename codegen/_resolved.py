@@ -275,6 +275,11 @@ class Form(_Described):
         """The ECMA-262 expressions that a string must all match."""
         return self._view.limits("pattern")
 
+    @property
+    def formats(self) -> Sequence[str]:
+        """The formats that a string must all have. Those that only annotate are left out."""
+        return self._view.limits("format")
+
     @cached_property
     def tensor(self) -> Tensor | None:
         """None where any tensor will do."""

@@ -83,6 +83,8 @@ class Union:
     arms: list[Arm]
     is_choice: bool
     """False where one schema merely allows several kinds."""
+    is_selected: bool = False
+    """A tag picks the member, although the members themselves may allow any tag."""
 
 
 Shape: TypeAlias = Leaf | Items | Entries | Struct | Union
@@ -117,6 +119,13 @@ def _split_choice(view: View) -> Union | None:
         return None
     choice = view.choices[0]
     exclusive = bool(choice.choice and choice.choice.exclusive)
+    if choice.choice and (selector := choice.choice.selector):
+        branches = view.alternatives(choice)
+        cases = {tag: branches[at] for tag, at in selector.branches.items() if branches[at].kinds}
+        members = list(dict.fromkeys(cases.values()))
+        by_tag = tuple((tag, [member]) for tag, member in cases.items())
+        arm = Arm(Kind.OBJECT, members, selector.key, by_tag)
+        return Union(members, True, [arm], is_choice=True, is_selected=True) if members else None
     members = [member for member in view.alternatives(choice) if member.kinds]
     if not exclusive:
         members = list(dict.fromkeys(members))

@@ -46,9 +46,11 @@ def required_first(declarations: Iterable[Declaration]) -> list[Declaration]:
 
 
 def attribute_names(wanted: Mapping[str, str], reserved: str) -> dict[str, str]:
-    """A distinct name for each key. A key that is already a good name keeps it."""
+    """A distinct name for each key, whatever their order. A key that is a good name keeps it."""
     names = Namespace(reserved.split())
-    return {key: names.claim(wanted[key]) for key in sorted(wanted, key=lambda k: wanted[k] != k)}
+    keys = sorted(wanted, key=lambda key: (wanted[key] != key, key))
+    first_choices = {key: names.claim(wanted[key]) for key in keys if names.is_free(wanted[key])}
+    return {key: first_choices.get(key) or names.claim(wanted[key]) for key in keys}
 
 
 def annotated(nodes: Iterable[Node], keyword: str) -> list[Unchecked]:

@@ -97,6 +97,10 @@ class Conditions:
         name = self.scope.constant(f"{hint}_pattern", f"runtime.ecma_pattern({source!r})")
         return Test.of(f"{name}({text})")
 
+    def _format(self, name: str, text: str) -> Test:
+        hint = f"{name.replace('-', '_')}_format"
+        return Test.of(f"{self.scope.constant(hint, f'runtime.string_format({name!r})')}({text})")
+
     def _is_any_number(self, view: View) -> bool:
         return Kind.NUMBER in view.kinds and not (
             any(view.number_range) or view.limits("multipleOf")
@@ -119,6 +123,7 @@ class Conditions:
         if group is Kind.STRING:
             tests.append(size_test(f"len({value})", *view.size_range("Length")))
             tests += [self.pattern(source, stem(view), value) for source in view.limits("pattern")]
+            tests += [self._format(name, value) for name in view.limits("format")]
         elif group is Kind.ARRAY:
             tests.append(size_test(f"len({value})", *view.length_range))
         elif group is Kind.OBJECT:

@@ -10,6 +10,7 @@ from codegen._emit.text import (
     NEVER,
     Lines,
     Test,
+    all_of,
     any_of,
     block,
     mismatch,
@@ -23,6 +24,14 @@ from codegen._shapes import is_scalar
 from codegen._views import UNEVALUATED, View
 
 _LONGEST_INLINE_SET = 60
+
+
+def _selects(choice: Choice | None, branch: int) -> Test:
+    if not (choice and choice.selector):
+        return ALWAYS
+    key, branches = choice.selector
+    tags = tuple(tag for tag, at in branches.items() if at == branch)
+    return Test.comparing(f"value.get({key!r})", "in", repr(tags))
 
 
 class Logic:
@@ -62,6 +71,13 @@ class Logic:
 
     def _choice(self, parent: View, choice: Choice) -> Lines:
         branches = [parent.views.of([node], parent.kinds) for node in choice.branches]
+        if selector := choice.selector:
+            tags = Test.of(f"value.get({selector.key!r}) in {tuple(selector.branches)!r}")
+            expected = wording.one_of(list(selector.branches))
+            lines = unless(tags, f"return runtime.wrong_tag(value, {selector.key!r}, {expected!r})")
+            for at, branch in enumerate(choice.branches):
+                lines += when(_selects(choice, at), self._apply(parent, branch))
+            return lines
         branches = [branch for branch in branches if branch.kinds]
         if not choice.exclusive:
             branches = list(dict.fromkeys(branches))
@@ -157,8 +173,8 @@ class Logic:
             return when(test, [f"evaluated |= {self._evaluated(view, each)}" for each in kept])
 
         for atom in atoms:
-            for branch in atom.choice.branches if atom.choice else ():
-                lines += add(self._test(view, branch), branch)
+            for at, branch in enumerate(atom.choice.branches if atom.choice else ()):
+                lines += add(all_of([_selects(atom.choice, at), self._test(view, branch)]), branch)
             if condition := atom.child.get("if"):
                 test = self._test(view, condition)
                 lines += add(test, condition, atom.child.get("then"))

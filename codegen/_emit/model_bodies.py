@@ -36,12 +36,14 @@ class ModelBodies:
             default = each.when_absent
             if each.is_mutable_default and not each.absent:
                 default = f"attrs.Factory(lambda: {default})"
+            if each.is_property:  # Only mypy knows that attrs drops the underscore.
+                default = f"attrs.field(default={default}, alias={each.name!r})"
             text = [] if each.is_property else _field_description(each)
             declarations.append(Declaration(each.slot, str(each.stored_type), default, text))
         if shape.extra:
             annotation = str(self._annotations.entries(shape.extra))
             text = docstring("The properties that have no attribute of their own.")
-            default = "attrs.field(factory=dict, kw_only=True)"
+            default = "attrs.field(factory=dict, kw_only=True, hash=False)"
             declarations.append(Declaration("extra", annotation, default, text))
         return declarations
 

@@ -64,7 +64,8 @@ def parts(view: View) -> list[str]:
         if not isinstance(shape, Union):
             return isinstance(shape, Struct)
         members = [m for m in shape.members if m.kinds is not Kind.NULL or m.atoms]
-        overlaps = shape.exclusive and any(arm.is_ambiguous for arm in shape.arms)
+        is_ambiguous = any(arm.is_ambiguous for arm in shape.arms)
+        overlaps = shape.is_selected or (shape.exclusive and is_ambiguous)
         return bool(members and not overlaps) and all(
             isinstance(shape_of(member), Struct) for member in members
         )

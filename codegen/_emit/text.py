@@ -6,6 +6,7 @@ import json
 import math
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
@@ -75,16 +76,25 @@ def _json_lines(value: object, label: str, width: int) -> Lines:
 def docstring(text: object) -> Lines:
     if not isinstance(text, str) or not text.strip():
         return []
-    text = text.strip().replace("\r\n", "\n").replace("\t", "    ").replace("\\", "\\\\")
+    text = text.strip(" \t\r\n").replace("\r\n", "\n").replace("\\", "\\\\")
     text = re.sub(r'"(?="|$)', r'\\"', text)
     lines: Lines = []
     for line in text.split("\n"):
         if not line.isprintable():
-            line = "".join(char if char.isprintable() else "\\" + repr(char)[1:-1] for char in line)
-        lines += _wrap(line.rstrip())
+            line = "".join(map(_in_docstring, line.rstrip(" \t")))
+        lines += _wrap(line.rstrip(" "))
     if len(lines) == 1 and len(lines[0]) <= _DOCSTRING_WIDTH - 2:
         return [f'"""{lines[0]}"""']
     return [f'"""{lines[0]}', *lines[1:], '"""']
+
+
+def _in_docstring(char: str) -> str:
+    """The character, or its escape where it could hide or reorder the source around it."""
+    category = unicodedata.category(char)
+    if char.isprintable() or category in ("Zs", "Cn", "Co") or char in "\u200c\u200d":
+        return char
+    # Python 3.13 cannot compile a docstring that holds half of a surrogate pair.
+    return "\\" * (category == "Cs") + repr(char)[1:-1]
 
 
 def _wrap(line: str) -> Lines:

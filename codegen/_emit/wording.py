@@ -22,11 +22,14 @@ _NOUNS = {
 
 def describe(view: View) -> str:
     """The view's own limits in words, leaving out what is inside containers."""
-    if view.enum:
-        return one_of(view.enum)
     if view.is_impossible:
         return "no value here"
-    return _either([_describe(view, kind) for kind in KIND_GROUPS if kind & view.kinds])
+    limits = _either([_describe(view, kind) for kind in KIND_GROUPS if kind & view.kinds])
+    if not view.enum:
+        return limits
+    # Other limits may rule out a listed value, which must not be told that it is not listed.
+    is_narrowed = limits != describe_kinds(view.kinds)
+    return one_of(view.enum) + f" that is also {limits}" * is_narrowed
 
 
 def describe_kinds(kinds: Kind) -> str:
@@ -83,6 +86,7 @@ def _describe(view: View, kind: Kind) -> str:
     if size:
         words.append(f"of {size}")
     if kind is Kind.STRING:
+        words += [f"in the format {name!r}" for name in dict.fromkeys(view.limits("format"))]
         words += [matching(pattern) for pattern in view.limits("pattern")]
     return " ".join(words)
 

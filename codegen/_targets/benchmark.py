@@ -13,6 +13,7 @@ from codegen._emit.fields import Attribute
 from codegen._emit.module import Module
 from codegen._emit.text import Lines, block, docstring, json_text, literal
 from codegen._naming import pascal_case, snake_case, type_name
+from codegen._options import Options
 from codegen._shapes import changes_form
 from codegen._targets.benchmark_file import TYPE_NAMES, BenchmarkFile
 from codegen._targets.task_files import tasks_source
@@ -27,10 +28,12 @@ _PRIVATE_WITHOUT_SCHEMA = {
 }
 
 
-def generate_benchmark(path: Path, public_module: str, private_path: Path) -> tuple[str, str]:
+def generate_benchmark(
+    path: Path, public_module: str, private_path: Path, options: Options
+) -> tuple[str, str]:
     """Give the public source, which Policies import, and the private one."""
     with room_to_recurse(display_name(path)):
-        file = BenchmarkFile(path)
+        file = BenchmarkFile(path, options=options)
         public = Module(Dialect.SPACE, reserved=["Policy"])
         public_source = _public(file, public, path.name)
         reserved = ["Contract", _parent(file), _base_name(file), *["Path"] * bool(file.tasks)]

@@ -16,6 +16,7 @@ from codegen._emit import wording
 from codegen._emit.checker import checker_of
 from codegen._naming import Namespace, snake_case, type_name
 from codegen._nodes import KIND_OF_KEYWORD, Kind
+from codegen._options import DEFAULTS, Options
 from codegen._problems import SchemaError
 from codegen._references import Site
 from codegen._resolved import Resolved, Resolver
@@ -28,7 +29,7 @@ from codegen._targets.variants import varies, widen
 from codegen._tensors import byte_size
 from codegen._views import View
 from codegen.following import follows
-from codegen.runtime import Unchecked, from_tagged
+from codegen.runtime import Unchecked, from_tagged, suggestion
 from codegen.tasks import TaskFile
 
 TYPE_NAMES = {
@@ -39,6 +40,7 @@ TYPE_NAMES = {
     "step_metrics": "StepMetrics",
     "feedback": "FeedbackContent",
 }
+_KNOWN_FORMATS = f"use a `pattern`, or one of {', '.join(sorted(_drafts.FORMATS))}"
 
 
 @attrs.frozen
@@ -58,7 +60,9 @@ class TensorValue:
 class BenchmarkFile:
     """A benchmark file without mistakes."""
 
-    def __init__(self, path: Path, variant: Document | None = None) -> None:
+    def __init__(
+        self, path: Path, variant: Document | None = None, options: Options = DEFAULTS
+    ) -> None:
         """`variant` is what the file stands for with one choice of its parameters."""
         document = self._document = variant or _documents.load(path)
         content = document.content
@@ -66,8 +70,10 @@ class BenchmarkFile:
             raise SchemaError.about(document.name, "must be a mapping, with keys such as `id`")
         following = None
         if variant is None and varies(content):
-            following = widen(document, lambda each: BenchmarkFile(path, each))
-        self._compilation = compilation = Compilation(Dialect.SPACE, reads_files=True)
+            following = widen(document, lambda each: BenchmarkFile(path, each, options))
+        self._compilation = compilation = Compilation(
+            Dialect.SPACE, reads_files=True, options=options
+        )
         _complete_parameters(content.setdefault("parameters", {}))
         tools = expand_tools(document)
 
@@ -185,6 +191,10 @@ class BenchmarkFile:
                     cause = f"`{keyword}` has no effect on {wording.describe_kinds(view.kinds)}"
                     if view.kinds in (Kind.TENSOR, Kind.BYTES):
                         cause += f"; bounds go inside `{str(view.kinds.name).lower()}`"
+                    self._compilation.problems.append(site.problem(cause, keyword))
+                elif keyword == "format" and (name := site.schema[keyword]) not in _drafts.FORMATS:
+                    hint = suggestion(name, _drafts.FORMATS) or f"; {_KNOWN_FORMATS}"
+                    cause = f"the format {name!r} is unknown, and would bound nothing{hint}"
                     self._compilation.problems.append(site.problem(cause, keyword))
 
     def _check_spaces(self) -> None:

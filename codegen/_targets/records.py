@@ -12,6 +12,7 @@ from codegen._emit.annotations import Annotation, Term
 from codegen._emit.module import Module
 from codegen._emit.record_bodies import RecordBodies
 from codegen._emit.record_fields import FieldTypes
+from codegen._options import Options
 from codegen._references import Site
 from codegen._views import View
 from codegen._wiring import Wiring
@@ -19,8 +20,8 @@ from codegen._wiring import Wiring
 _IMPORTS = ["from codegen.runtime.records import Codec, JsonForm, to_dict"]
 
 
-def generate_records(module_names: Mapping[Path, str]) -> dict[Path, str]:
-    compilation = Compilation(Dialect.RECORD, reads_files=True)
+def generate_records(module_names: Mapping[Path, str], options: Options) -> dict[Path, str]:
+    compilation = Compilation(Dialect.RECORD, reads_files=True, options=Options(options.folders))
     sites = {path: _named_sites(compilation, path) for path in module_names}
     views = {
         path: {name: compilation.view(site) for name, site in sites[path].items()} for path in sites

@@ -1,58 +1,84 @@
-"""Modules for plain JSON Schemas."""
+"""Modules for plain JSON Schemas, and for the schemas of an OpenAPI document."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from codegen import _documents, _metaschemas
+from codegen import _documents, _warnings
 from codegen._compilation import Compilation, room_to_recurse
 from codegen._documents import Document
 from codegen._drafts import Dialect, draft_named
 from codegen._emit.module import Exports, Module
 from codegen._emit.text import block
+from codegen._naming import pascal_case, snake_case
 from codegen._nodes import descendants
-from codegen._problems import Problem
+from codegen._options import Options
+from codegen._problems import Problem, SchemaWarning
 from codegen._references import Site
 from codegen._views import View
 
+_IMPORTS = ["from codegen.runtime import ValidationError, register_hooks"]
+
+
+class _Contents(NamedTuple):
+    """The named schemas of one file. The first is its root, unless it is an OpenAPI document."""
+
+    views: list[tuple[str, View]]
+    is_openapi: bool = False
+
+    def render(self, module: Module, source: str) -> str:
+        render = _render_openapi if self.is_openapi else _render
+        return render(module, self.views, f"Types and validators for {source}.")
+
 
 def generate_from_value(
-    schema: object, draft: str | None, resources: Mapping[str, object] | None
+    schema: object,
+    draft: str | None,
+    resources: Mapping[str, object] | None,
+    asserts_formats: bool | None,
 ) -> str:
     with room_to_recurse("schema"):
-        compilation = Compilation(Dialect.JSON, resources)
+        compilation = Compilation(Dialect.JSON, resources, options=Options({}, asserts_formats))
         site = compilation.index.add(Document("schema", "", schema), draft_named(draft))
-        views = _views(compilation, site)
+        contents = _contents(compilation, site)
         compilation.raise_problems()
-        return _render(Module(Dialect.JSON), views, "Types and validators for a JSON Schema.")
+        for problem in _warnings.warnings(compilation.index):
+            warnings.warn(str(problem), SchemaWarning, stacklevel=3)
+        source = "an OpenAPI document" if contents.is_openapi else "a JSON Schema"
+        return contents.render(Module(Dialect.JSON), source)
 
 
 def generate_from_files(
-    module_names: Mapping[Path, str], draft: str | None, warn: Callable[[Problem], None]
+    module_names: Mapping[Path, str],
+    draft: str | None,
+    warn: Callable[[Problem], None],
+    options: Options,
 ) -> dict[Path, str]:
     """Give the source for each schema file. A type that several use is defined in only one."""
     with room_to_recurse(", ".join(map(_documents.display_name, module_names))):
-        compilation = Compilation(Dialect.JSON, reads_files=True)
+        compilation = Compilation(Dialect.JSON, reads_files=True, options=options)
         sites = {
             path: compilation.index.add(
                 _documents.load(path), draft_named(draft), _file_title(path)
             )
             for path in module_names
         }
-        views = {path: _views(compilation, site) for path, site in sites.items()}
+        contents = {path: _contents(compilation, site) for path, site in sites.items()}
         compilation.raise_problems()
-        for problem in _metaschemas.warnings(compilation.index):
+        for problem in _warnings.warnings(compilation.index):
             warn(problem)
-        order = list(views)
+        order = list(contents)
         if len(order) > 1:
             # A file that another refers to reaches fewer files, and so gets to define its types.
-            order.sort(key=lambda path: _files_reached([view for _, view in views[path]]))
+            order.sort(key=lambda path: _files_reached([view for _, view in contents[path].views]))
         sources: dict[Path, str] = {}
         exports: Exports = {}
         for path in order:
             module = Module(Dialect.JSON, exports)
-            sources[path] = _render(module, views[path], f"Types and validators for {path.name}.")
+            sources[path] = contents[path].render(module, path.name)
             exports = {**exports, **module.exports(module_names[path])}
         return sources
 
@@ -67,12 +93,47 @@ def _files_reached(views: list[View]) -> int:
     return len({node.site.document for node in nodes if node.site})
 
 
-def _views(compilation: Compilation, site: Site | bool) -> list[tuple[str, View]]:
-    """The root and its definitions, with their names."""
+def _contents(compilation: Compilation, site: Site | bool) -> _Contents:
+    index = compilation.index
     if isinstance(site, bool):
-        return [("Root", compilation.view(site))]
-    named = [(site.name, site), *compilation.index.definitions(site).items()]
-    return [(name, compilation.view(inner)) for name, inner in named]
+        return _Contents([("Root", compilation.view(site))])
+    if index.is_openapi(site):
+        if not (components := index.components(site.document)):
+            cause = "this OpenAPI document has no `components/schemas`, and only those are read"
+            compilation.problems.append(site.problem(cause))
+        return _Contents([(n, compilation.view(s)) for n, s in components.items()], True)
+    named = [(site.name, site), *index.definitions(site).items()]
+    views = [(name, compilation.view(inner)) for name, inner in named]
+    if views[0][1].is_anything and (mistake := _warnings.not_a_schema(site)):
+        compilation.problems.append(mistake)
+    return _Contents(views)
+
+
+def _render_openapi(module: Module, views: list[tuple[str, View]], summary: str) -> str:
+    """There is no root to validate, so each schema gets a constant that does."""
+    annotations = module.annotations
+    for name, view in views:
+        is_family = view.site and view.site.name == f"Any{pascal_case(name)}"
+        annotations.promise(view, f"Any {name}" if is_family else name)
+    constants = {}
+    for name, view in views:
+        annotation = str(annotations.of(view))
+        kind = f"runtime.Schema[{'object' if annotation == 'Never' else annotation}]"
+        functions = f"{module.checks.function(view)}, {module.builders.function(view)}"
+        constants[name] = f"{kind}({functions})"
+    for view in annotations.classes:  # so that no constant takes the name of an inner class
+        module.builders.fields.of(view)
+    names = {key: annotations.namespace.claim(snake_case(key).upper()) for key in sorted(constants)}
+    lines = [f"{names[key]} = {constant}" for key, constant in constants.items()]
+    is_valid = block(
+        "def is_valid(value: object) -> bool",
+        [
+            '"""Whether `value` meets any of the schemas. To test one, use its constant."""',
+            f"return any(schema.is_valid(value) for schema in [{', '.join(names.values())}])",
+        ],
+    )
+    exported = ["ValidationError", "is_valid", "register_hooks", *names.values()]
+    return module.render(summary, [], exported, _IMPORTS, [lines, is_valid])
 
 
 def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
@@ -119,5 +180,4 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
         ),
     ]
     functions = ["is_valid", "register_hooks", "structure", "unstructure", "validate"]
-    imports = ["from codegen.runtime import ValidationError, register_hooks"]
-    return module.render(summary, public, ["ValidationError", *functions], imports)
+    return module.render(summary, public, ["ValidationError", *functions], _IMPORTS)

@@ -9,8 +9,10 @@ from codegen._compilation import Compilation, room_to_recurse
 from codegen._documents import Document
 from codegen._drafts import Dialect, Draft, draft_named
 from codegen._emit.checker import checker_of
+from codegen._locating import Unresolved
 from codegen._nodes import Node
-from codegen._references import Site, Unresolved
+from codegen._problems import SchemaError
+from codegen._references import Site
 from codegen._resolved import Resolved, Resolver
 from codegen.runtime import Space, plain
 
@@ -45,6 +47,8 @@ def _for_space(*, is_trusted: bool) -> Compilation:
 def _read(compilation: Compilation, document: Document, draft: Draft, pointer: str = "") -> Node:
     with room_to_recurse(document.name):
         site = compilation.index.add(document, draft)
+        if compilation.index.is_openapi(site) and not pointer:
+            raise SchemaError.about(document.name, "is an OpenAPI document, and not one schema")
         if pointer and isinstance(site, Site):
             try:
                 site = compilation.index.resolve(site, f"#{pointer.replace('%', '%25')}")

@@ -63,7 +63,7 @@ from codegen.runtime._predicates import (
     to_tuple,
 )
 from codegen.runtime._record_base import Record
-from codegen.runtime._space import PlainPolicy, Space
+from codegen.runtime._space import PlainPolicy, Schema, Space
 from codegen.runtime._tagged import from_tagged, to_tagged
 from codegen.runtime._versions import VERSION, StaleError, explain_missing
 
@@ -83,6 +83,7 @@ __all__ = [
     "NonObject",
     "PlainPolicy",
     "Record",
+    "Schema",
     "Space",
     "StaleError",
     "Unchecked",

@@ -13,6 +13,7 @@ from itertools import repeat
 import attrs
 
 from codegen.runtime._errors import Check, Mismatch
+from codegen.runtime._formats import load_formats
 from codegen.runtime._model import Build, Model, Unchecked, draft_of
 from codegen.runtime._numpy_values import unbox_or_refuse
 from codegen.runtime._type_tests import TypeReader
@@ -34,6 +35,7 @@ def bind(cls: Unchecked, check: Check, build: Build) -> Callable[[], Unchecked]:
 
 def prepare_classes(classes: Iterable[Unchecked]) -> None:
     """Do now what the first call of each generated class would, for a process that will fork."""
+    load_formats()
     found: list[Unchecked] = [each for each in classes if type(each) is type]
     for cls in found:
         if getattr(getattr(cls, "__attrs_post_init__", None), "__module__", None) == __name__:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from codegen.runtime._errors import Check, too_deep, validate
-from codegen.runtime._model import Unchecked, plain
+from codegen.runtime._model import Unchecked, plain, unstructure
 from codegen.runtime._numpy_values import unboxed
 
 _T = TypeVar("_T")
@@ -28,27 +28,15 @@ class PlainPolicy:
         return plain(self._act(self.observations.build(observation)))
 
 
-class Space(Generic[_T]):
-    """The values that a benchmark allows in one place, and their typed form."""
+class Schema(Generic[_T]):
+    """The check and the builder of one schema, whose typed form is `_T`."""
 
-    __slots__ = ("_schema", "build", "check")
+    __slots__ = ("build", "check")
 
-    def __init__(
-        self, schema: dict[str, Unchecked] | str, check: Check, build: Callable[[object], _T]
-    ) -> None:
-        self._schema = schema
+    def __init__(self, check: Check, build: Callable[[object], _T]) -> None:
         self.check = check
         self.build = build
         """Gives the typed form of a value that has passed `check`."""
-
-    @property
-    def schema(self) -> dict[str, Unchecked]:
-        """A generated module holds it as JSON text, which few programs need parsed."""
-        if isinstance(self._schema, str):
-            import json
-
-            self._schema = dict(json.loads(self._schema))
-        return self._schema
 
     def is_valid(self, value: object) -> bool:
         try:
@@ -57,7 +45,7 @@ class Space(Generic[_T]):
             return False
 
     def validate(self, value: object) -> None:
-        """Raise ValidationError unless `value` is in the space."""
+        """Raise ValidationError unless `value` meets the schema."""
         validate(self.check, value)
 
     def structure(self, value: object) -> _T:
@@ -68,6 +56,31 @@ class Space(Generic[_T]):
         except RecursionError:
             raise too_deep(value) from None
         raise mismatch.error()
+
+    def unstructure(self, typed: _T) -> Unchecked:
+        """Give back the plain value."""
+        return unstructure(typed)
+
+
+class Space(Schema[_T]):
+    """The values that a benchmark allows in one place, and their typed form."""
+
+    __slots__ = ("_schema",)
+
+    def __init__(
+        self, schema: dict[str, Unchecked] | str, check: Check, build: Callable[[object], _T]
+    ) -> None:
+        super().__init__(check, build)
+        self._schema = schema
+
+    @property
+    def schema(self) -> dict[str, Unchecked]:
+        """A generated module holds it as JSON text, which few programs need parsed."""
+        if isinstance(self._schema, str):
+            import json
+
+            self._schema = dict(json.loads(self._schema))
+        return self._schema
 
     def unstructure(self, typed: _T) -> Unchecked:
         """Give a fresh plain copy, checked anew since a list inside may have been changed."""

@@ -259,6 +259,7 @@ def _narrowing(form: Form, *, has_charset: bool) -> list[str]:
     stated = {
         "multipleOf": form.kind in ("integer", "number") and form.multiple_of,
         "pattern": form.kind == "string" and form.patterns and not has_charset,
+        "format": form.kind == "string" and form.formats,
         "uniqueItems": form.kind == "array" and form.has_unique_items,
         "minProperties": form.kind == "object" and form.length[0],
         "maxProperties": form.kind == "object" and form.length[1] is not None,

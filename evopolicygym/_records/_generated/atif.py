@@ -39,7 +39,7 @@ class AtifDocument(runtime.JsonModel):
     steps: list[Step]
     session_id: str | Absent | None = ABSENT
     extra_: Extra | Absent | None = ABSENT
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def __outline__(self) -> dict[str, Unchecked]:
@@ -67,7 +67,7 @@ class Step(runtime.Model):
     observation: StepObservation | Absent | None = ABSENT
     metrics: StepMetrics | Absent | None = ABSENT
     extra_: Extra | Absent | None = ABSENT
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def to_plain(self) -> dict[str, Json]:
@@ -98,7 +98,7 @@ class ToolCall(runtime.Model):
     tool_call_id: str
     function_name: str
     arguments: dict[str, Json]
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def to_plain(self) -> dict[str, Json]:
@@ -114,7 +114,7 @@ class ToolCall(runtime.Model):
 class Extra(runtime.Model):
     evopolicygym: dict[str, Json] | None = None
     """The fields of a trajectory or a transition that ATIF has no place for."""
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def to_plain(self) -> dict[str, Json]:
@@ -128,7 +128,7 @@ class Extra(runtime.Model):
 class AtifDocumentAgent(runtime.Model):
     name: str
     version: str
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def to_plain(self) -> dict[str, Json]:
@@ -139,7 +139,7 @@ class AtifDocumentAgent(runtime.Model):
 @attrs.frozen
 class StepObservation(runtime.Model):
     results: list[dict[str, Json]]
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def to_plain(self) -> dict[str, Json]:
@@ -152,7 +152,7 @@ class StepMetrics(runtime.Model):
     prompt_token_ids: TokenIds | Absent = ABSENT
     completion_token_ids: TokenIds | Absent = ABSENT
     logprobs: list[float] | Absent | None = ABSENT
-    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True)
+    extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
     def to_plain(self) -> dict[str, Json]:

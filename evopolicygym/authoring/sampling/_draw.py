@@ -9,6 +9,7 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from codegen.runtime import INT_MAX, INT_MIN, Unchecked, ecma_pattern, plain
+from evopolicygym.authoring.sampling._formats import formatted_text
 from evopolicygym.policy import TensorValue
 
 if TYPE_CHECKING:
@@ -126,6 +127,9 @@ class Drawer:
         return low * (1 - share) + high * share  # high - low may overflow
 
     def _string(self, form: Form) -> str:
+        if form.formats:
+            texts = (formatted_text(form.formats[0], self._random) for _ in range(_TRIES))
+            return next(filter(form.accepts, texts), "")
         own_letters = "".join(filter(str.isalnum, "".join(form.patterns)))
         alphabets = [*_ALPHABETS, *filter(None, [own_letters])]
         for _ in range(_TRIES):
