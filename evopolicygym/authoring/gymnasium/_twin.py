@@ -36,7 +36,11 @@ def make_drawable(
         os.environ.setdefault("MUJOCO_GL", "egl")  # its first choice aborts the process here
         os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
         os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")  # highway-env draws nothing on dummy
-    return make(gymnasium_id, {**(options or {}), "render_mode": mode})
+    env = make(gymnasium_id, {**(options or {}), "render_mode": mode})
+    if visuals := getattr(getattr(env.unwrapped, "model", None), "vis", None):
+        # Without a graphics card, MuJoCo spends most of a frame on smooth edges and shadows.
+        visuals.quality.offsamples, visuals.quality.shadowsize = 0, 0
+    return env
 
 
 class Twin:
