@@ -6,6 +6,15 @@ has no I/O, and it judges no action: whatever it reads goes to the Episode, whic
 
 from evopolicygym._dialogue._dialogue import ActionFormat, Dialogue
 from evopolicygym._dialogue._observations import Picture, Shown
-from evopolicygym._dialogue._tools import Call, Tool, Unreadable
+from evopolicygym._dialogue._tools import Call, Tool, Unreadable, parsed_arguments
 
-__all__ = ["ActionFormat", "Call", "Dialogue", "Picture", "Shown", "Tool", "Unreadable"]
+__all__ = [
+    "ActionFormat",
+    "Call",
+    "Dialogue",
+    "Picture",
+    "Shown",
+    "Tool",
+    "Unreadable",
+    "parsed_arguments",
+]

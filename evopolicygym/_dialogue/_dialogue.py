@@ -140,6 +140,10 @@ class Dialogue:
             return action
         return json_text({ACTION: to_plain(action)})
 
+    def bare_text_of(self, action: PolicyValue) -> str:
+        """The shortest reply that gives this action: its text, or else its JSON."""
+        return action if isinstance(action, str) else json_text(to_plain(action))
+
     # From the model. Each of these raises Unreadable.
 
     def action_of(self, name: str, arguments: object) -> PolicyValue:

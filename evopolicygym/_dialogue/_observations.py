@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _SMALLEST_SIDE: Final = 32
 _MOST_FRAMES: Final = 8
 _MOST_PLACES: Final = 2000
+_SKIPPED: Final = "This call was not carried out. Make one call in each turn."
 _SIGNATURES: Final = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
@@ -41,6 +42,21 @@ class Shown(NamedTuple):
         urls = [f"data:{each.media_type};base64,{each.base64}" for each in self.pictures]
         images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
         return [{"type": "text", "text": self.text}, *images]
+
+    @staticmethod
+    def refusal(reason: str) -> Shown:
+        """What a model is told in place of an observation."""
+        return Shown(f"The action was refused: {reason or 'it is not legal now'}")
+
+    def messages(self, call_ids: Sequence[str] = ()) -> Iterator[Object]:
+        """As the answer to a reply with these calls, of which the first was carried out."""
+        for number, call_id in enumerate(call_ids):
+            text = _SKIPPED if number else self.text
+            yield {"role": "tool", "tool_call_id": call_id, "content": text}
+        if not call_ids:
+            yield {"role": "user", "content": self.content}
+        elif self.pictures:  # which a tool's message cannot hold
+            yield from self._replace(text="These are the pictures of that result.").messages()
 
 
 def show(observation: PolicyValue, space: Resolved | None) -> Shown:

@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
+
+from msgspec import DecodeError, json
 
 from evopolicygym._dialogue._plain import Object, Simplifier
 
@@ -26,6 +29,14 @@ class Unreadable(ValueError):
 class Call(NamedTuple):
     name: str
     arguments: Object
+
+
+def parsed_arguments(text: str) -> Object | None:
+    """The object that a call's raw arguments are, if they are one."""
+    with suppress(DecodeError, RecursionError, UnicodeError):
+        if isinstance(arguments := json.decode(text.strip() or "{}"), dict):
+            return arguments
+    return None
 
 
 class Tool(NamedTuple):
