@@ -40,9 +40,12 @@ interop: $(CLIENTS:%=interop-%)
 $(CLIENTS:%=interop-%): interop-%: interop/%/.venv/installed
 	PATH="$(CURDIR)/interop/$*/.venv/bin:$$PATH" interop/$*/.venv/bin/python -m pytest interop/$* $(PYTEST_FLAGS)
 
+interop/sb3/.venv/installed: INTEROP_ALSO = --constraint constraints.txt $(addprefix --editable ,$(ENVIRONMENTS))
+interop/sb3/.venv/installed: $(PROJECTS)
+
 interop/%/.venv/installed: interop/%/requirements.txt pyproject.toml
 	$(INTEROP_PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --no-compile pytest pytest-timeout --editable . --requirement $<
+	$(@D)/bin/python -m pip install --quiet --no-compile pytest pytest-timeout --editable . --requirement $< $(INTEROP_ALSO)
 	$(if $(wildcard interop/$*/conda.txt),micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/$(@D)/conda --file interop/$*/conda.txt)
 	@touch $@
 

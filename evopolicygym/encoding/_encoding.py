@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from codegen import listed_values, resolve_space
-from codegen.runtime import Unchecked, show
+from codegen.runtime import Space, Unchecked, plain, show
 from evopolicygym.encoding._rounding import unrounded
 from evopolicygym.encoding._to_spaces import action_codec, observation_codec
 from evopolicygym.encoding.codecs import UnsupportedSpaceError
@@ -120,7 +120,8 @@ class EncodedPolicy:
         )
 
 
-def _schema(space: PolicyValue, name: str) -> dict[str, Unchecked]:
+def _schema(space: PolicyValue, name: str) -> Space[object]:
     if not (isinstance(space, dict) and "$schema" in space):
         raise UnsupportedSpaceError(name, "this is prose; only a schema with `$schema` is a space")
-    return space
+    # The Host has checked a published schema. As a Space it is not checked again in each Episode.
+    return Space(space, lambda value: None, plain)
