@@ -222,9 +222,12 @@ class Episode:
             result = self._watched("scoring an Episode", self._judge, reward)
         finally:
             self._watchdog.stop()
-        is_unscored = result.refusal and result.score is None
-        if is_unscored and any(sink.needs_failure_return for sink in self._sinks):
-            result = attrs.evolve(result, score=self.rules.feedback([self.feedback_record]).score)
+        is_unscored = result.score is None and not self._cut
+        if is_unscored and any(sink.needs_score for sink in self._sinks):
+            # Not every `feedback` can score one Episode, but a Refusal's reward depends on it.
+            with nullcontext() if result.refusal else suppress(EvaluationError):
+                score = self.rules.feedback([self.feedback_record]).score
+                result = attrs.evolve(result, score=score)
         self._state, self._result = _FINISHED, result
         for sink in self._sinks:
             sink.end(result)

@@ -27,8 +27,8 @@ class Sink:
     The values are checked, and their keys sorted. A Sink may keep them, but must not change them.
     """
 
-    needs_failure_return = False
-    """Whether a result that a Refusal ended must have a score, even if `feedback` has to give it."""
+    needs_score = False
+    """Whether the result is to have a score, even if the Benchmark's own `feedback` must give it."""
 
     def begin(self, episode: EpisodeSpec, policy_seed: int, observation: PolicyValue) -> None:
         """The Environment was reset."""

@@ -22,8 +22,9 @@ from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation._placement import usable_cores
-from evopolicygym.evaluation._runner import Batch, Finished, Settings
+from evopolicygym.evaluation._runner import Batch, Settings
 from evopolicygym.evaluation._schedule import Schedule
+from evopolicygym.evaluation._scorecard import Finished
 from evopolicygym.evaluation._worker import flush_output, serve
 from evopolicygym.program import Program
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from evopolicygym._episode.faults import Fault
-from evopolicygym.evaluation._runner import Batch, Finished
+from evopolicygym.evaluation._runner import Batch
+from evopolicygym.evaluation._scorecard import Finished
 
 _MOST_EPISODES = 256
 _MOST_WAITING_BYTES = 8 * 2**20

@@ -30,7 +30,7 @@ class Finished(NamedTuple):
     def of(episode: Episode, trace: Trace | None) -> Finished:
         """Finish the Episode. `trace` is what `Rules.trace` gave, and was among its sinks."""
         result = episode.finish()
-        if result.score is None:
+        if result.score is None or episode.rules.needs_records:
             return Finished(result.summary, episode.feedback_record, result.record)
         outcome = result.outcome
         lines = trace.lines(outcome.reward, outcome.failure) if trace else b""

@@ -19,6 +19,7 @@ from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory import _rows
 from evopolicygym.trajectory._admission import evidence_standing, is_as_sealed
+from evopolicygym.trajectory._demonstrations import NOT_SUCCESSFUL, Standard
 from evopolicygym.trajectory._records import public
 from evopolicygym.trajectory._selection import (
     EVERY_SPLIT,
@@ -28,8 +29,15 @@ from evopolicygym.trajectory._selection import (
     check_choices,
     is_in_split,
 )
-from evopolicygym.trajectory._sources import Source, StrPath, is_stream, read_trajectories
+from evopolicygym.trajectory._sources import (
+    Source,
+    StrPath,
+    is_stream,
+    read_summaries,
+    read_trajectories,
+)
 from evopolicygym.trajectory._store.database import COMPANION_ENDINGS, is_store
+from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
 
 class Exported(NamedTuple):
@@ -68,6 +76,8 @@ class _Format(NamedTuple):
     """The one that it takes unless it is told otherwise."""
     has_reward: bool = False
     """Its writer also takes the kind of `reward`."""
+    is_imitated: bool = False
+    """It takes what meets a Standard, and its writer is told whether that is `everything`."""
 
 
 _FORMATS: Final = {
@@ -77,10 +87,11 @@ _FORMATS: Final = {
     "atif": _Format("atif:write", _nothing),
     "trl": _Format("lines:write_trl", _rows.objection, split=TRAIN, has_reward=True),
     "verl": _Format("lines:write_verl", _rows.objection, split=TRAIN, has_reward=True),
-    "sft": _Format("chat:write", _inimitable, split=TRAIN),
+    "sft": _Format("chat:write", _inimitable, starts_over=True, split=TRAIN, is_imitated=True),
 }
 FORMATS: Final = tuple(_FORMATS)
 _ENDINGS: Final = {
+    ".sft.parquet": "sft",
     **{f".{name}.jsonl": name for name in ("atif", "trl", "verl", "sft")},
     **{f".{name}": name for name in ("jsonl", "parquet", "minari", "atif")},
     ".ndjson": "jsonl",
@@ -96,6 +107,8 @@ def export_trajectories(
     environment_version: str | None = None,
     split: str | None = None,
     reward: RewardKind = "return",
+    min_score: float | None = None,
+    everything: bool = False,
 ) -> Exported:
     """Write the source's trajectories, or those of one environment version, to `out`.
 
@@ -106,6 +119,9 @@ def export_trajectories(
 
     `split` is a name or "all". By default `trl`, `verl` and `sft` take "train", which includes the
     records that name none, and the other formats take all. `reward` is for `trl` and `verl`.
+
+    `sft` leaves out the Episodes that are known not to have succeeded, and all refused turns. With
+    `min_score` it takes the Episodes that scored at least that well, and with `everything` all.
     """
     name = format or _format_of(Path(out))
     if name not in _FORMATS:
@@ -117,13 +133,20 @@ def export_trajectories(
         write = partial(write, reward=reward)
     elif reward != "return":
         raise InputError(f"the reward can be chosen for trl and verl, and not for {name}")
+    standard = Standard(min_score, everything)
+    if _FORMATS[name].is_imitated:
+        write = partial(write, everything=everything)
+    elif not standard.is_default:
+        raise InputError(f"Episodes can be chosen by their success for sft, and not for {name}")
     _check_output(Path(out), source)
     with ExitStack() as stack:
         if _FORMATS[name].starts_over and _is_read_once(source):
             copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "source.jsonl")
             _writer("jsonl")(read_trajectories(source), copy, copy.name)
             source = copy
-        selection = _Selection(source, name, environment_version, split, reward)
+        selection = _Selection(source, name, environment_version, split, reward, standard)
+        if _FORMATS[name].is_imitated and standard.is_default:
+            standard.survey(_summaries(source))
         write(selection, stack.enter_context(_replacing(Path(out))), Path(out).name)
     return Exported(name, selection.count, dict(selection.skipped))
 
@@ -132,8 +155,15 @@ class _Selection:
     """The trajectories that a format takes. A writer may start over."""
 
     def __init__(
-        self, source: Source, format: str, version: str | None, split: str, reward: RewardKind
+        self,
+        source: Source,
+        format: str,
+        version: str | None,
+        split: str,
+        reward: RewardKind,
+        standard: Standard,
     ) -> None:
+        self._standard = standard if _FORMATS[format].is_imitated else None
         self._source, self._format, self._version = source, format, version
         self._split, self._reward = split, reward
         self.count = 0
@@ -147,7 +177,9 @@ class _Selection:
                 self.skipped["environment_version_mismatch"] += 1
             elif not is_in_split(trajectory.split, self._split):
                 self.skipped[OTHER_SPLIT] += 1
-            elif reason := objection(trajectory):
+            elif (reason := objection(trajectory)) or (
+                self._standard and (reason := self._standard.objection(trajectory))
+            ):
                 self.skipped[reason] += 1
             elif self._reward == "score" and trajectory.score is None:
                 self.skipped["no_score"] += 1
@@ -157,9 +189,16 @@ class _Selection:
         if not self.count and (self.skipped or self._format != "jsonl"):
             counts = ", ".join(f"{count} {reason}" for reason, count in self.skipped.items())
             hint = f"; --split chooses another than {self._split}" * (OTHER_SPLIT in self.skipped)
+            hint += "; --min-score or --all takes more" * (NOT_SUCCESSFUL in self.skipped)
             raise InputError(
                 f"no trajectory can be written as {self._format} ({counts or 'there are none'}){hint}"
             )
+
+
+def _summaries(source: Source) -> Iterator[TrajectorySummary]:
+    if isinstance(source, str | os.PathLike):
+        return read_summaries(source)
+    return map(summarize, read_trajectories(source))
 
 
 def _is_read_once(source: Source) -> bool:

@@ -18,8 +18,10 @@ import attrs
 from evopolicygym._episode.sinks import Sink
 from evopolicygym._episode.tasks import has_tasks, task_identity
 from evopolicygym._records import BenchmarkSpec, EpisodeSpec, PolicyFailure, Step
+from evopolicygym._records.logprobs import checked_logprobs
 from evopolicygym._records.paging import Paged, Pager, spans
 from evopolicygym._records.trajectories import (
+    Conversation,
     Event,
     ToolContract,
     Trajectory,
@@ -67,7 +69,7 @@ class Transcript(Sink):
     transition too, and one that ends the Episode brings the return to the failure return.
     """
 
-    needs_failure_return = True
+    needs_score = True
 
     def __init__(
         self,
@@ -89,6 +91,7 @@ class Transcript(Sink):
         self._events: list[Event] = []
         self._stream = TokenStream()
         self._sample = _NO_TOKENS
+        self._described: dict[str, object] = {}
         self._trajectory: Trajectory | None = None
 
     @property
@@ -103,6 +106,25 @@ class Transcript(Sink):
         self._sample = sample
         for content in several(sample.events, "events"):
             self._event(content)
+
+    def describe(
+        self,
+        *,
+        conversation: Conversation | None = None,
+        evaluation_id: str | None = None,
+        program_digest: str | None = None,
+        program_name: str | None = None,
+        policy_seed: int | None = None,
+    ) -> None:
+        """Set these fields of the trajectory, at any time before the Episode's `finish`."""
+        given = {
+            "conversation": conversation,
+            "evaluation_id": evaluation_id,
+            "program_digest": program_digest,
+            "program_name": program_name,
+            "policy_seed": policy_seed,
+        }
+        self._described |= {name: value for name, value in given.items() if value is not None}
 
     def begin(self, episode: EpisodeSpec, policy_seed: int, observation: PolicyValue) -> None:
         if self._start:
@@ -142,6 +164,7 @@ class Transcript(Sink):
             detail=result.detail,
             score=result.score,
             events=self._events,
+            described=self._described,
         )
         self._trajectory = packed.trajectory
         if self._store is not None:
@@ -186,6 +209,7 @@ class Origin:
         refusals: Sequence[Refusal] = (),
         turns: Sequence[Transition] = (),
         events: Sequence[Event] = (),
+        described: Mapping[str, object] | None = None,
     ) -> Packed:
         """A sealed trajectory with a new id. `turns` has the model's half of each turn."""
         columns: Mapping[str, Sequence[Any]]
@@ -201,20 +225,20 @@ class Origin:
         elif turns:
             columns = {**as_transitions(turns).columns, **columns}
         task = task_identity(self._task_domain, episode, is_from_file=self._has_tasks)
+        fields: dict[str, Any] = {"policy_seed": policy_seed, **self._fields, **(described or {})}
         trajectory = Trajectory(
             trajectory_id=new_id(),
             task_id=task.digest().removeprefix("sha256:")[:24],
             reward_status="completed" if is_rewarded else "policy_failed",
             lifecycle_state="rewarded" if is_rewarded else "failed",
             episode=episode,
-            policy_seed=policy_seed,
             initial_state=initial_state,
             transitions=Transitions(len(steps) + len(refusals), columns),
             events=events,
             failure=failure,
             failure_detail=detail and detail.encode(errors="backslashreplace").decode(),
             score=score,
-            **self._fields,
+            **fields,
         )
         return seal_new(trajectory)
 
@@ -222,7 +246,11 @@ class Origin:
 # A trainer rolls out one Benchmark many times, and its schemas may be large.
 @LastResult
 def _tool_contract(spec: BenchmarkSpec) -> ToolContract:
-    return ToolContract(spec.action_space, spec.observation_space)
+    from evopolicygym._dialogue import Dialogue  # what only reads trajectories needs none
+
+    dialogue = Dialogue(spec.action_space)
+    tools: Any = dialogue.definitions() if dialogue.format == "tools" else None
+    return ToolContract(spec.action_space, spec.observation_space, tools)
 
 
 def new_id() -> str:
@@ -290,12 +318,15 @@ def _tool_error(metrics: PolicyValue) -> str | None:
 
 def _turn(sample: Sample, stream: TokenStream) -> Transition:
     """The model's half of a transition."""
-    token_ids = _integers(sample.token_ids)
-    context = stream.context_of(_integers(sample.prompt_token_ids), token_ids)
+    token_ids = _integers(sample.token_ids, "token_ids")
+    context = stream.context_of(_integers(sample.prompt_token_ids, "prompt_token_ids"), token_ids)
+    logprobs = None
+    if sample.logprobs is not None:
+        logprobs = checked_logprobs(sample.logprobs, are_densities=token_ids is None)
     return Transition(
         action=None,
         token_ids=token_ids,
-        logprobs=None if sample.logprobs is None else list(map(float, sample.logprobs)),
+        logprobs=logprobs,
         context_token_ids=context.token_ids,
         context_restarts=context.restarts,
         action_mask=1,
@@ -306,5 +337,12 @@ def _turn(sample: Sample, stream: TokenStream) -> Transition:
     )
 
 
-def _integers(values: Iterable[SupportsIndex] | None) -> list[int] | None:
-    return None if values is None else list(map(index, values))
+def _integers(values: Iterable[SupportsIndex] | None, name: str) -> list[int] | None:
+    if values is None:
+        return None
+    integers: list[int] = []
+    try:
+        integers.extend(map(index, values))  # which keeps those before a fault
+    except TypeError as error:
+        raise TypeError(f"{name}/{len(integers)}: {error}") from None
+    return integers

@@ -9,7 +9,7 @@ every other step is an event, and nothing is rewarded. What we do not use is kep
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Final, TypeAlias
@@ -20,9 +20,10 @@ from msgspec import json
 
 from codegen.runtime import ValidationError
 from evopolicygym._base.json_values import to_json
+from evopolicygym._dialogue import parsed_arguments
 from evopolicygym._records import atif
 from evopolicygym._records.logprobs import checked_logprobs
-from evopolicygym._records.trajectories import Trajectory, Transition
+from evopolicygym._records.trajectories import Message, Trajectory, Transition
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._formats.atif_spelling import refuse_misspelt
@@ -51,7 +52,7 @@ def from_atif(document: Object) -> Trajectory:
         )
     steps = [_split_notes(step) for step in plain["steps"]]
     record = _reading({**plain, "steps": [step for step, _ in steps]})
-    step_notes = (noted for step, noted in steps if _is_action(step))
+    step_notes = (noted for step, noted in steps if is_action(step))
     for transition, noted in zip(record["transitions"], step_notes, strict=True):
         transition |= noted
     return from_record(record | notes)
@@ -61,7 +62,7 @@ def to_atif(trajectory: Trajectory) -> Object:
     document = plain_document(trajectory)
     reading, record = _reading(document), to_record(trajectory)
     transitions: Any = record.pop("transitions")
-    steps = filter(_is_action, document["steps"])
+    steps = filter(is_action, document["steps"])
     for step, read, actual in zip(steps, reading.pop("transitions"), transitions, strict=True):
         _add_notes(step, Transition, read, actual)
     _add_notes(document, Trajectory, reading, record)
@@ -101,7 +102,7 @@ def _validate(document: Object) -> None:
 # From a document.
 
 
-def _is_action(step: Object) -> bool:
+def is_action(step: Object) -> bool:
     """Copied context and a step that no model produced must not be trained on."""
     is_models = step["source"] == "agent" and step.get("llm_call_count") != 0
     return is_models and not step.get("is_copied_context")
@@ -117,7 +118,7 @@ def _reading(document: Object) -> Object:
     events = []
     for step in document["steps"]:
         rest = _without(step, "step_id", "source")
-        if _is_action(step):
+        if is_action(step):
             transitions.append(_read_action(rest, stream))
         else:
             content = to_json(rest)
@@ -200,6 +201,10 @@ def _kept(extra: PolicyValue) -> Object:
     return kept if isinstance(kept, dict) else {}
 
 
+def is_imported(trajectory: Trajectory) -> bool:
+    return bool(_kept(trajectory.extra))
+
+
 def _text(value: PolicyValue) -> str:
     return value if isinstance(value, str) else json_text(value)
 
@@ -207,7 +212,9 @@ def _text(value: PolicyValue) -> str:
 def plain_document(trajectory: Trajectory) -> Object:
     """The document without our notes, in which values that are not text are JSON text."""
     imported = _kept(trajectory.extra)
-    steps = list(_steps(trajectory, is_imported=bool(imported)))
+    steps = list(_steps(trajectory, imported=bool(imported)))
+    if trajectory.conversation and not imported:
+        steps = _as_said(steps, trajectory.conversation.messages)
     root = imported or {
         "schema_version": "ATIF-v1.7",
         "session_id": trajectory.evaluation_id or trajectory.trajectory_id,
@@ -222,19 +229,65 @@ def plain_document(trajectory: Trajectory) -> Object:
 def _agent(trajectory: Trajectory) -> Object:
     name, version = trajectory.program_digest or "policy", str(trajectory.policy_version)
     tools = trajectory.tool_contract and trajectory.tool_contract.tools
-    definitions = {"tool_definitions": to_json(tools)} if isinstance(tools, list) else {}
-    return {"name": name, "version": version, **definitions}
+    agent: Object = {"name": name, "version": version}
+    if conversation := trajectory.conversation:
+        agent["model_name"], tools = conversation.model, conversation.tools
+    return agent | ({"tool_definitions": to_json(tools)} if isinstance(tools, list) else {})
 
 
-def _steps(trajectory: Trajectory, *, is_imported: bool) -> Iterator[Object]:
+def _as_said(steps: list[Object], messages: Sequence[Message]) -> list[Object]:
+    """The steps of a model's own conversation, with the tokens that `steps` has."""
+    actions = list(filter(is_action, steps))
+    if len(actions) != sum(message.role == "assistant" for message in messages):
+        return steps
+    said: list[Object] = []
+    tokens = (action.get("metrics", {}) for action in actions)
+    for message in messages:
+        text = _first_text(message.content)
+        if message.role == "assistant":
+            said.append(_reply_step(message, text, next(tokens)))
+        elif said and said[-1]["source"] == "agent":
+            call = {"source_call_id": message.tool_call_id} if message.tool_call_id else {}
+            observation = said[-1].setdefault("observation", {"results": []})
+            observation["results"].append(call | {"content": text})
+        else:
+            source = "system" if message.role == "system" else "user"
+            said.append({"source": source, "message": text})
+    return said
+
+
+def _first_text(content: PolicyValue) -> str:
+    """ATIF has pictures as files, so they are left to our notes."""
+    match content:
+        case [{"text": str(text)}, *_]:
+            return text
+    return "" if content is None else _text(content)
+
+
+def _reply_step(message: Message, text: str, tokens: Object) -> Object:
+    counts = {key: getattr(message, key) for key in ("prompt_tokens", "completion_tokens")}
+    calls = [
+        {
+            "tool_call_id": call.id,
+            "function_name": call.name,
+            "arguments": parsed_arguments(call.arguments) or {},
+        }
+        for call in message.tool_calls
+    ]
+    metrics = {key: count for key, count in counts.items() if count is not None} | tokens
+    rest = {"reasoning_content": message.reasoning, "tool_calls": calls, "metrics": metrics}
+    return {"source": "agent", "message": text} | {key: rest[key] for key in rest if rest[key]}
+
+
+def _steps(trajectory: Trajectory, *, imported: bool) -> Iterator[Object]:
     events: dict[int, list[Object]] = {}
     for event in trajectory.events:
         source = "user" if event.source == "user" else "system"
         step: Object = {"source": source, "message": _text(event.content)}
-        if is_imported and isinstance(event.content, dict):
+        if imported and isinstance(event.content, dict):
             step = {"source": event.source, **event.content}
         events.setdefault(event.after_steps, []).append(step)
-    if not is_imported:
+    if not imported:
         start = trajectory.initial_state
         if start is None and trajectory.transitions:
             start = trajectory.transitions[0].state_before
@@ -242,7 +295,7 @@ def _steps(trajectory: Trajectory, *, is_imported: bool) -> Iterator[Object]:
     yield from events.get(0, ())
     stream = TokenStream()
     for number, transition in enumerate(trajectory.transitions, 1):
-        yield _action_step(transition, stream, is_imported=is_imported)
+        yield _action_step(transition, stream, imported=imported)
         yield from events.get(number, ())
     if trajectory.failure:
         detail = trajectory.failure_detail or ""
@@ -250,11 +303,11 @@ def _steps(trajectory: Trajectory, *, is_imported: bool) -> Iterator[Object]:
         yield {"source": "system", "message": message}
 
 
-def _action_step(transition: Transition, stream: TokenStream, *, is_imported: bool) -> Object:
+def _action_step(transition: Transition, stream: TokenStream, *, imported: bool) -> Object:
     action, observation = transition.action, transition.observation
     step: Object = {"source": "agent"}
-    step |= action if is_imported and isinstance(action, dict) else {"message": _text(action)}
-    if is_imported and isinstance(observation, dict):
+    step |= action if imported and isinstance(action, dict) else {"message": _text(action)}
+    if imported and isinstance(observation, dict):
         step["observation"] = observation
     elif observation is not None:
         step["observation"] = {"results": [{"content": _text(observation)}]}

@@ -86,6 +86,17 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--environment-version", metavar="V", help="export this version alone")
     add_split(parser, default=None)
     add_reward(parser)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
+        "--min-score",
+        type=float,
+        metavar="S",
+        help="for sft: take the Episodes that scored at least this well "
+        "(default: all but those known not to have succeeded)",
+    )
+    choice.add_argument(
+        "--all", action="store_true", help="for sft: take failed Episodes and refused turns too"
+    )
 
 
 def _export(arguments: argparse.Namespace) -> int:
@@ -97,7 +108,7 @@ def _export(arguments: argparse.Namespace) -> int:
     atif     .json        one ATIF document; a folder or .atif.jsonl holds many
     trl      .trl.jsonl   token rows for TRL's GRPO
     verl     .verl.jsonl  token rows for verl
-    sft      .sft.jsonl   messages and tools for TRL's SFT
+    sft      .sft.jsonl   conversations for supervised training; .sft.parquet too
     """
     from evopolicygym.trajectory import export_trajectories
 
@@ -109,6 +120,8 @@ def _export(arguments: argparse.Namespace) -> int:
         environment_version=arguments.environment_version,
         split=arguments.split,
         reward=arguments.reward,
+        min_score=arguments.min_score,
+        everything=arguments.all,
     )
     with redirect_stdout(sys.stderr if out == _STDOUT else sys.stdout):
         if arguments.json:
