@@ -84,19 +84,26 @@ def _fed_attributes(kind: type[Any]) -> frozenset[str] | None:
 
 def _reached(tree: ast.AST, sources: set[str]) -> set[str]:
     """The attributes that a statement sets or fills from `sources`, or under a test of them."""
-    statements = [node for node in ast.walk(tree) if isinstance(node, ast.stmt)][1:]
+    statements = [each for node in ast.walk(tree) for each in _singly(node)][1:]
     known, attributes = set(sources), set[str]()
     while True:
         before = len(known)
         for statement in statements:
             if not known.isdisjoint(map(name_of, _inputs(statement))):
                 for target in _targets(statement):
-                    known.add(name_of(target))
+                    known |= {name_of(target)} - {"", "self"}
                     if isinstance(target, ast.Attribute):
                         attributes.add(target.attr)
-        known -= {"", "self"}
         if len(known) == before:
             return attributes
+
+
+def _singly(node: ast.AST) -> list[ast.stmt]:
+    """`a, b = x, y` is two statements, and an expression is none."""
+    match node:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+            return [ast.Assign([a], b) for a, b in zip(targets, values, strict=True)]
+    return [node] if isinstance(node, ast.stmt) else []
 
 
 def _inputs(statement: ast.stmt) -> Iterator[ast.AST]:

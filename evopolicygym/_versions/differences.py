@@ -25,7 +25,6 @@ _PHRASES: Final = {
     "class": "the class {}",
     "definition": "the definition of {}",
 }
-_TRAVELLING: Final = ("argument ", "class ", "definition ")
 _NAME: Final = re.compile(r"(.*@[0-9a-f]{12})(\.[0-9a-f]{12})?", re.DOTALL)
 
 
@@ -39,22 +38,7 @@ def version_difference(old: Versioned, new: Versioned) -> str:
     )
     if first is None or second is None:
         return "parts that were not recorded"
-    return _listed(first.parts, second.parts)
-
-
-def node_difference(host: EnvironmentVersion, node: EnvironmentVersion, *, is_script: bool) -> str:
-    """As above, for a Benchmark that was pickled: its values and a script's code came with it.
-
-    A node has no source of a script, so it may not find all the files that the script names.
-    """
-    ours, theirs = (
-        {name: value for name, value in each.parts.items() if not name.startswith(_TRAVELLING)}
-        for each in (host, node)
-    )
-    if is_script:
-        shared = ours.keys() & theirs.keys()
-        ours, theirs = ({name: each[name] for name in shared} for each in (ours, theirs))
-    return _listed(ours, theirs)
+    return list_differences(first.parts, second.parts)
 
 
 def setting_in(name: str) -> str:
@@ -62,7 +46,7 @@ def setting_in(name: str) -> str:
     return match[1] if (match := _NAME.fullmatch(name)) else name
 
 
-def _listed(old: Mapping[str, str], new: Mapping[str, str]) -> str:
+def list_differences(old: Mapping[str, str], new: Mapping[str, str]) -> str:
     names = [name for name in {*old, *new} if old.get(name) != new.get(name)]
     names.sort(key=lambda name: (name.startswith("file "), name))
     phrases = [_phrase(name, old.get(name), new.get(name)) for name in names[:_MOST_NAMED]]

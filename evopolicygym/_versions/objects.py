@@ -242,7 +242,8 @@ def _is_written(member: object, kind: type) -> bool:
 
 def _is_workplace(path: Path) -> bool:
     """A folder that holds all sorts of things, such as the current one, is nobody's data."""
-    places = (os.getcwd(), os.path.expanduser("~"), tempfile.gettempdir(), sys.prefix)
+    script = os.path.abspath(getattr(sys.modules["__main__"], "__file__", None) or "")
+    places = (script, os.getcwd(), os.path.expanduser("~"), tempfile.gettempdir(), sys.prefix)
     return any(Path(place).is_relative_to(path) for place in places)
 
 

@@ -14,7 +14,7 @@ from evopolicygym._records import BenchmarkSpec
 from evopolicygym._records.trajectories import BenchmarkIdentity, EnvironmentVersion
 from evopolicygym._versions.arguments import argument_attributes, state_of
 from evopolicygym._versions.data_parts import given_data, named_data
-from evopolicygym._versions.differences import recent
+from evopolicygym._versions.differences import list_differences, recent
 from evopolicygym._versions.facts import generated_facts, shown, stated_facts
 from evopolicygym._versions.libraries import library_versions
 from evopolicygym._versions.mentions import Mentions
@@ -25,6 +25,7 @@ from evopolicygym.benchmark import Benchmark
 
 _NOT_SCORING: Final = ("horizon", "observation space", "action space", "splits", "seed domain")
 _SHARED: Final = ("file ", "library ")
+_PICKLED: Final = ("argument ", "class ", "definition ")
 _METHODS: Final = ("spec", "episodes", "make_environment", "create_environment", "feedback")
 _REMEMBERED: Final = 16
 
@@ -79,6 +80,23 @@ def describe(benchmark: Benchmark) -> Described:
     _known[id(benchmark)] = _Known(benchmark, watched, described)
     recent[version.name] = version
     return described
+
+
+def difference_from_host(host: EnvironmentVersion, benchmark: Benchmark) -> str:
+    """What differs on this machine, for a Benchmark that the Host has pickled.
+
+    Its values and a script's code came with it. Without the script's source, not all that the
+    script names can be found here, so then only what both have found is compared.
+    """
+    theirs, ours = host.parts, describe(benchmark).version.parts
+    is_script = not is_on_disk(type(benchmark).__module__) or any(
+        name.startswith("definition ") for name in theirs
+    )
+    names = theirs.keys() & ours.keys() if is_script else theirs.keys() | ours.keys()
+    names = {name for name in names if not name.startswith(_PICKLED)}
+    return list_differences(
+        *({name: parts[name] for name in names & parts.keys()} for parts in (theirs, ours))
+    )
 
 
 def _name(parts: Mapping[str, str]) -> str:

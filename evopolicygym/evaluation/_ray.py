@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import pickle
+import socket
 from collections.abc import Generator
 from time import monotonic
 from typing import Any, NamedTuple
@@ -15,7 +16,9 @@ from typing import Any, NamedTuple
 from evopolicygym._base.extras import require_extra
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import Confinement
+from evopolicygym._records.trajectories import EnvironmentVersion
 from evopolicygym._sandbox.children import TemplateLost
+from evopolicygym._versions.parts import describe, difference_from_host
 from evopolicygym.errors import EvaluationError, InputError
 from evopolicygym.evaluation._pool import pickle_settings
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
@@ -35,7 +38,8 @@ class _Reply(NamedTuple):
 
 
 class _Actor:
-    def __init__(self, settings: bytes) -> None:
+    def __init__(self, settings: bytes, version: EnvironmentVersion) -> None:
+        self._version = version
         self._settings = settings
         self._runner: EpisodeRunner | None = None
 
@@ -45,9 +49,7 @@ class _Actor:
     def run(self, program: Program, batch: Batch) -> _Reply:
         started = monotonic()
         try:
-            self._runner = self._runner or EpisodeRunner(
-                pickle.loads(self._settings), expendable=True
-            )
+            self._runner = self._runner or self._start()
         except Exception as error:
             return _Reply([pickle.dumps(Fault.of(error))], None, 0.0)
         results = list(pickled_results(self._runner, program, batch))
@@ -56,6 +58,16 @@ class _Actor:
     def close(self) -> None:
         if self._runner:
             self._runner.close()
+
+    def _start(self) -> EpisodeRunner:
+        """The Benchmark's modules, data and simulator are this node's, and may not be the Host's."""
+        settings = pickle.loads(self._settings)
+        if difference := difference_from_host(self._version, settings.benchmark):
+            raise EvaluationError(
+                f"the Ray node {socket.gethostname()} has another version of the Benchmark than "
+                f"this machine: it differs in {difference}; install the same on every node"
+            )
+        return EpisodeRunner(settings, expendable=True)
 
 
 class _Task(NamedTuple):
@@ -72,6 +84,7 @@ class RayPool:
         self._ray: Any = ray
         self._address = address
         self._settings = pickle_settings(settings)
+        self._version = describe(settings.benchmark).version
         self._workers = settings.config.workers
         self._actors: list[Any] = []
         self._confinements: set[Confinement] = set()
@@ -149,7 +162,9 @@ class RayPool:
         self._is_own_connection = True
 
     def _new_actor(self) -> Any:
-        self._actors.append(self._ray.remote(num_cpus=1)(_Actor).remote(self._settings))
+        self._actors.append(
+            self._ray.remote(num_cpus=1)(_Actor).remote(self._settings, self._version)
+        )
         return self._actors[-1]
 
     def _accept(self, schedule: Schedule, batch: Batch, reply: _Reply) -> None:

@@ -20,12 +20,14 @@ from evopolicygym.report._groups import Outcome, summarize, typical
 from evopolicygym.report._model import Episode, Group, Moment, Report, Section
 from evopolicygym.report._privacy import Redactor
 from evopolicygym.trajectory import (
+    BenchmarkIdentity,
     Store,
     ToolContract,
     Trajectory,
     TrajectorySummary,
     import_trajectories,
     is_store,
+    version_difference,
 )
 
 _SIGNS = {"task": 1, "process": 1, "safety": -1, "cost": -1}
@@ -60,11 +62,13 @@ class _Player(NamedTuple):
 
 
 _Settings: TypeAlias = dict[_Setting, dict[_Player, list[Outcome]]]
+_Identities: TypeAlias = dict[_Setting, BenchmarkIdentity | None]
 
 
 def read_trajectory_report(source: Path, selection: Selection) -> Report:
     with _as_store(source) as store:
-        settings, parameters = _sort(store, selection)
+        settings, identities = _sort(store, selection)
+        parameters = {key: known.parameters if known else None for key, known in identities.items()}
         if not settings:
             wanted = " of that version" if len(store) else ""
             raise InputError(f"{source} has no trajectories{wanted}")
@@ -82,7 +86,25 @@ def read_trajectory_report(source: Path, selection: Selection) -> Report:
             )
             for (setting, players), share in zip(settings.items(), shares, strict=True)
         ]
+    changes = dict(_changes(identities))
+    for index, setting in enumerate(settings):
+        if setting in changes:
+            earlier, difference = changes[setting]
+            sections[index] = attrs.evolve(
+                sections[index], compared_with=earlier, difference=difference
+            )
     return Report(name=source.absolute().name, sections=sections)
+
+
+def _changes(identities: _Identities) -> Iterator[tuple[_Setting, tuple[str, str]]]:
+    """Each version after a Benchmark's first, with the one before it and what differs."""
+    latest: dict[str, _Setting] = {}
+    for setting, identity in identities.items():
+        if identity:
+            if earlier := latest.get(identity.id):
+                difference = version_difference(identities[earlier], identity)
+                yield setting, (earlier.environment_version, difference)
+            latest[identity.id] = setting
 
 
 def episode_of(trajectory: Trajectory, why: str) -> Episode:
@@ -127,10 +149,10 @@ def _as_store(source: Path) -> Iterator[Store]:
             yield store
 
 
-def _sort(store: Store, selection: Selection) -> tuple[_Settings, dict[_Setting, PolicyValue]]:
+def _sort(store: Store, selection: Selection) -> tuple[_Settings, _Identities]:
     piles: dict[tuple[object, ...], list[Outcome]] = {}
     settings: _Settings = defaultdict(dict)
-    parameters: dict[_Setting, PolicyValue] = {}
+    identities: _Identities = {}
     details: dict[str | None, str | None] = {}  # one traceback often fails them all
     for each in store.summaries():
         if selection.environment_version not in (None, each.environment_version):
@@ -150,11 +172,11 @@ def _sort(store: Store, selection: Selection) -> tuple[_Settings, dict[_Setting,
             setting = _Setting(each.environment_version, *(about or (None, None, None)))
             player = _Player(each.policy_version, each.program_digest, each.split)
             piles[key] = settings[setting][player] = []
-            parameters[setting] = known.parameters if known else None
+            identities[setting] = known
         piles[key].append(
             _outcome(each, details.setdefault(each.failure_detail, each.failure_detail))
         )
-    return settings, parameters
+    return settings, identities
 
 
 def _with_episode_first(settings: _Settings, episode: str, source: Path) -> _Settings:

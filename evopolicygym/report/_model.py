@@ -83,7 +83,7 @@ class Cause:
 
 @attrs.frozen(kw_only=True)
 class Section:
-    """One Benchmark with one set of parameters."""
+    """One environment version of one Benchmark."""
 
     benchmark_id: str | None
     environment_version: str | None
@@ -91,6 +91,9 @@ class Section:
     score_direction: ScoreDirection | None
     parameters: Mapping[str, PolicyValue] = attrs.field(factory=dict)
     """Those that set it apart from the other sections of the same Benchmark."""
+    compared_with: str | None = None
+    difference: str | None = None
+    """The version of this Benchmark that was stored before it, and what the two do not share."""
     groups: Sequence[Group]
     causes: Sequence[Cause]
     """The most frequent ones, in that order."""

@@ -31,6 +31,7 @@ from evopolicygym.skills import AgentSkill
 
 if TYPE_CHECKING:
     from evopolicygym.trajectory import Store
+from evopolicygym.trajectory import version_of
 
 
 def run(
@@ -100,6 +101,7 @@ def start(
         layout = Layout(_preflight.new_folder(record_to))
         store_path = _preflight.store_path(trajectories, layout)
         plan = plan_run(benchmark, config)
+        version = version_of(benchmark)
         confined = _preflight.is_confined(execution)
         invocation = _preflight.invocation(
             agent, benchmark, config, skills, layout, store_path, confined=confined, resumed=False
@@ -117,6 +119,7 @@ def start(
             skills=[files.SkillEntry(skill.name, skill.digest) for skill in skills],
             trajectories=store_path,
             notes=notes or {},
+            version=version,
         )
         create_record(layout.root, beginning, initial_program, skills)
         record = stack.enter_context(open_record(layout, observer))

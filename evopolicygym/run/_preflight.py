@@ -24,6 +24,7 @@ from evopolicygym.run._layout import Layout
 from evopolicygym.run._plan import Plan, plan_run
 from evopolicygym.run._stored import StoredRun, is_run_record
 from evopolicygym.skills import AgentSkill, AgentSkillLimits
+from evopolicygym.trajectory import is_store_content, version_difference, version_of
 
 _MOST_SKILLS = 16
 _MOST_SKILL_FILES = 2048
@@ -58,8 +59,6 @@ def check_skills(skills: Sequence[AgentSkill]) -> None:
 
 def check_no_secrets(program: Program, skills: Sequence[AgentSkill]) -> None:
     """The agent gets these files, and the folders that they came from may have held earlier work."""
-    from evopolicygym.trajectory import is_store_content
-
     parts: dict[str, Program | AgentSkill] = {"the Program": program}
     parts |= {f"the Skill {skill.name}": skill for skill in skills}
     for title, part in parts.items():
@@ -152,6 +151,16 @@ def same_plan(benchmark: Benchmark, config: RunConfig, start: RunStart) -> Plan:
     if spec.environment_digest != recorded.environment_digest:
         raise RunSetupError(
             f"this Run had other parameters: {dict(recorded.environment_parameters)}"
+        )
+    if start.version:
+        difference = version_difference(start.version, version_of(benchmark))
+    else:
+        horizons = recorded.max_episode_steps, spec.max_episode_steps
+        difference = "the horizon ({}, then {})".format(*horizons) if len({*horizons}) > 1 else ""
+    if difference:
+        raise RunSetupError(
+            f"the Benchmark has changed since this Run began, in {difference}; scores from before "
+            "and after would not compare, so restore it or start a new Run"
         )
     plan = plan_run(benchmark, config)
     if plan.pool_digest() != start.plan_digest:

@@ -1,6 +1,7 @@
 """Start a real Ray, and check evaluations on it. test_ray.py runs this, isolated."""
 
 import fcntl
+import importlib
 import json
 import os
 import signal
@@ -14,6 +15,7 @@ from evopolicygym import EvaluationConfig, evaluate
 from evopolicygym.errors import EvaluationError
 from evopolicygym.execution import RayExecution
 from tests.evaluation.support import Echo, descendants, program, run
+from tests.versions.support import SINGLE
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
@@ -27,11 +29,34 @@ def keep_to_loopback(outer_namespace):
     (Path.home() / "ray_bootstrap_config.yaml").write_text("cluster_name: test\n")
 
 
+def refuse_another_version(home):
+    """The Host has loaded one reward, and the node finds another in the same place."""
+    module = home / "shared" / "drifting.py"
+    module.write_text(SINGLE)
+    importlib.invalidate_caches()
+    benchmark = importlib.import_module("drifting").Game()
+    options = {"benchmark": benchmark, "execution": RayExecution()}
+    assert run(**options).feedback.score == 1
+    module.write_text(f"# Only a comment.\n{SINGLE}")
+    assert run(**options).feedback.score == 1
+    module.write_text(SINGLE.replace("REWARD = 1.0", "REWARD = 20.0"))
+    try:
+        run(**options)
+    except EvaluationError as error:
+        assert "another version of the Benchmark" in str(error), error
+        assert "differs in drifting.py" in str(error) and not error.episodes
+    else:
+        raise AssertionError("a node with another reward played")
+
+
 def main():
     keep_to_loopback(sys.argv[1])
     import ray
 
     home = Path.home()
+    (home / "shared").mkdir()
+    sys.path.append(str(home / "shared"))
+    os.environ["PYTHONPATH"] += f"{os.pathsep}{home / 'shared'}"
     context = ray.init(
         num_cpus=2,
         include_dashboard=False,
@@ -68,6 +93,8 @@ def main():
         assert (type(error.__cause__), len(error.episodes)) == (ZeroDivisionError, 2)
     else:
         raise AssertionError("the Benchmark's fault was lost")
+
+    refuse_another_version(home)
 
     words = [sys.executable, "-m", "evopolicygym", "evaluate", "cartpole", "--episodes=6", "--json"]
     on_ray = subprocess.check_output([*words, "--ray", context.address_info["gcs_address"]])

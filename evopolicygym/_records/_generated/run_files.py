@@ -32,6 +32,7 @@ from evopolicygym._records._generated.run_results import (
     ValidationCandidateResult,
 )
 from evopolicygym._records._generated.spec import BenchmarkSpec, ScoreDirection
+from evopolicygym._records._generated.version import EnvironmentVersion
 from evopolicygym._records._run_rules import ValidationResultRules
 from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 
@@ -235,6 +236,8 @@ class RunStart(runtime.Record):
     notes: Mapping[str, PolicyValue]
     """Whatever the caller wished to keep with the Run."""
     schema: ClassVar[Literal["evopolicygym/run-start/v1"]] = "evopolicygym/run-start/v1"
+    version: EnvironmentVersion | None = None
+    """The Benchmark's environment version. Older Runs have none."""
 
     def __init__(
         self,
@@ -247,6 +250,7 @@ class RunStart(runtime.Record):
         skills: Iterable[SkillEntry],
         trajectories: Path | None,
         notes: Mapping[str, PolicyValue],
+        version: EnvironmentVersion | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(run_id) is str and len(run_id) >= 1):
@@ -281,6 +285,9 @@ class RunStart(runtime.Record):
         _set("skills", skills_)
         _set("trajectories", None if trajectories is None else Path(trajectories))
         _set("notes", ReadOnlyMapping(notes))
+        if not (version is None or type(version) is EnvironmentVersion):
+            raise runtime.FieldError("RunStart.version", "EnvironmentVersion or null", version)
+        _set("version", version)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -296,7 +303,9 @@ class RunStart(runtime.Record):
                 "skills": tuple[SkillEntry, ...],
                 "trajectories": _JsonPath | None,
                 "notes": _JsonMapping,
+                "version": EnvironmentVersion | None,
             },
+            omitted=("version",),
             tags=("schema",),
         )
 

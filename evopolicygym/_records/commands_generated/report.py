@@ -68,7 +68,7 @@ class Reported(runtime.Record):
 
 @attrs.frozen(init=False)
 class ReportedSection(runtime.Record):
-    """One Benchmark with one set of parameters. What the source does not say is null."""
+    """One environment version of one Benchmark. What the source does not say is null."""
 
     benchmark_id: str | None
     environment_version: str | None
@@ -77,6 +77,10 @@ class ReportedSection(runtime.Record):
     groups: tuple[ReportedGroup, ...]
     causes: tuple[ReportedFailure, ...]
     """The most frequent first."""
+    compared_with: str | None = None
+    """The version of this Benchmark that was stored before this one, if any."""
+    difference: str | None = None
+    """What the two versions do not share, in words."""
 
     def __init__(
         self,
@@ -86,6 +90,8 @@ class ReportedSection(runtime.Record):
         score_direction: ScoreDirection | None,
         groups: Iterable[ReportedGroup],
         causes: Iterable[ReportedFailure],
+        compared_with: str | None = None,
+        difference: str | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(benchmark_id) is str or benchmark_id is None):
@@ -123,6 +129,14 @@ class ReportedSection(runtime.Record):
                 "ReportedSection.causes", "items, each ReportedFailure", causes
             )
         _set("causes", causes_)
+        if not (type(compared_with) is str or compared_with is None):
+            raise runtime.FieldError(
+                "ReportedSection.compared_with", "a string or null", compared_with
+            )
+        _set("compared_with", compared_with)
+        if not (type(difference) is str or difference is None):
+            raise runtime.FieldError("ReportedSection.difference", "a string or null", difference)
+        _set("difference", difference)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -134,8 +148,11 @@ class ReportedSection(runtime.Record):
                 "score_direction": ScoreDirection | None,
                 "groups": tuple[ReportedGroup, ...],
                 "failures": tuple[ReportedFailure, ...],
+                "compared_with": str | None,
+                "difference": str | None,
             },
             names={"failures": "causes"},
+            omitted=("compared_with", "difference"),
         )
 
 

@@ -9,7 +9,10 @@ from __future__ import annotations
 
 import argparse
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
+
+_MOST_VERSIONS = 10
 
 EXAMPLES = """
 evopolicygym report rollouts.sqlite -o report.html
@@ -60,4 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
         apart = f", in {groups:,} groups that are scored apart" if groups > 1 else ""
         noun = "Episode" if report.episodes == 1 else "Episodes"
         print(f"Wrote {arguments.output}: {report.episodes:,} {noun}{apart}.")
+        for section in [each for each in report.sections if each.difference][:_MOST_VERSIONS]:
+            names = f"{section.environment_version} differs from {section.compared_with}"
+            print(f"{printable(names)} in {section.difference}.")
     return 0
