@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Final
 
 import attrs
 
 from codegen.runtime import show
-from evopolicygym import catalog
 from evopolicygym._base.hashing import Hasher
 from evopolicygym._records import EpisodeSpec, Refusal, Step
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym._records.transitions import PARTS, Transitions
-from evopolicygym._versions.differences import setting_in, version_difference
-from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
+from evopolicygym._versions.differences import version_difference
 from evopolicygym.policy import PolicyValue, TensorValue
 from evopolicygym.trajectory._judging import with_judgement
 from evopolicygym.trajectory._records import AnyTrajectory, typed
 from evopolicygym.trajectory._refusals import Turns, in_order
 from evopolicygym.trajectory._rollout import ACTION_EXHAUSTED
 from evopolicygym.trajectory._transcript import step_columns
-from evopolicygym.trajectory._versioning import environment_version, version_of
+from evopolicygym.trajectory._versioning import installed_benchmark, version_of
 
 if TYPE_CHECKING:
     from evopolicygym._episode.episode import Episode
@@ -98,7 +96,7 @@ class Replayer:
         recorded = typed(trajectory)
         version = recorded.environment_version
         if version not in self._rules:
-            benchmark = self._given or _installed_benchmark(recorded)
+            benchmark = self._given or installed_benchmark(recorded.benchmark, version)
             self._rules[version] = Rules(benchmark, timeout_seconds=self._seconds)
             installed = version_of(benchmark)
             changes = installed.name != version and version_difference(
@@ -206,37 +204,3 @@ def _same(first: PolicyValue, second: PolicyValue) -> bool:
         or repr(first) == repr(second)  # quick, but it depends on the order of keys
         or Hasher("value").value(first).digest() == Hasher("value").value(second).digest()
     )
-
-
-def _installed_benchmark(trajectory: Trajectory) -> Benchmark:
-    """The one of the trajectory's version or, failing that, of its parameters, or of its id.
-
-    Only entry points are imported. The record's package name merely chooses among them.
-    """
-    identity, version = trajectory.benchmark, trajectory.environment_version
-    found: dict[str, Benchmark] = {}
-    if identity is not None:
-        parameters = identity.parameters if isinstance(identity.parameters, dict) else {}
-        for entry in catalog.installed_benchmarks():
-            if entry.target.partition(":")[0].partition(".")[0] == identity.package:
-                for benchmark in _builds(entry.target, parameters):
-                    if benchmark.spec.id == identity.id:
-                        found.setdefault(environment_version(benchmark), benchmark)
-                    if version in found:
-                        return found[version]
-    if not found:
-        raise BenchmarkLookupError(
-            f"no installed Benchmark has the environment version {version!r}, or its id; "
-            "give one with --benchmark"
-        )
-    return found[min(found, key=lambda name: setting_in(name) != setting_in(version))]
-
-
-def _builds(target: str, published: Mapping[str, PolicyValue]) -> Iterator[Benchmark]:
-    """The Benchmark with the published parameters that its constructor takes, and with none."""
-    accepted = catalog.keywords(catalog.find_benchmark(target))
-    for parameters in ({name: published[name] for name in accepted if name in published}, {}):
-        try:
-            yield catalog.load_benchmark(target, parameters)
-        except BenchmarkError:
-            continue

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Final, Literal, NamedTuple, SupportsFloat, Typ
 import attrs
 
 from evopolicygym._records.trajectories import Trajectory
+from evopolicygym._versions.differences import version_difference
 from evopolicygym.errors import InputError
 from evopolicygym.statistics import (
     Interval,
@@ -151,6 +152,7 @@ def measure_stage(
     differences = []
     endings: set[str | None] = set()
     trained_on = set()
+    identities = {}
 
     def marks_by_task(source: Source) -> dict[tuple[str, str], _Marks]:
         samples = defaultdict(list)
@@ -160,12 +162,20 @@ def measure_stage(
                     differences.append((trajectory.trajectory_id, difference))
                 endings.update(trajectory.transitions.column("termination_reason")[-1:])
                 task = trajectory.task_id, trajectory.environment_version
+                identities[trajectory.environment_version] = trajectory.benchmark
                 if trajectory.split == TRAIN or trajectory.consumed_by:
                     trained_on.add(task)
                 samples[task].append(_marks(trajectory, success_reason))
         return {task: _Marks(*map(_mean, zip(*m, strict=True))) for task, m in samples.items()}
 
     before, after = marks_by_task(baseline), marks_by_task(candidate)
+    old, new = ({version for _, version in side} for side in (before, after))
+    if old - new and new - old:
+        changes = version_difference(identities[min(old - new)], identities[min(new - old)])
+        raise InputError(
+            "the baseline and the candidate need the same tasks and environment version, but "
+            f"their versions differ in {changes}; record both on one"
+        )
     if not before or before.keys() != after.keys():
         raise InputError(
             "the baseline and the candidate need the same tasks and environment version, but "

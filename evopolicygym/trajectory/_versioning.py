@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from evopolicygym import catalog
+from evopolicygym._versions.differences import setting_in
+from evopolicygym.errors import BenchmarkError, BenchmarkLookupError
+
 if TYPE_CHECKING:
-    from evopolicygym._records.trajectories import EnvironmentVersion
+    from evopolicygym._records.trajectories import BenchmarkIdentity, EnvironmentVersion
     from evopolicygym._versions.parts import Described
     from evopolicygym.benchmark import Benchmark
+    from evopolicygym.policy import PolicyValue
 
 
 def describe(benchmark: Benchmark) -> Described:
@@ -27,3 +33,36 @@ def version_of(benchmark: Benchmark) -> EnvironmentVersion:
 def environment_version(benchmark: Benchmark) -> str:
     """The name that the Benchmark's trajectories are claimed by: `ID@PARAMETERS.EVERYTHING`."""
     return version_of(benchmark).name
+
+
+def installed_benchmark(identity: BenchmarkIdentity | None, version: str) -> Benchmark:
+    """The one of this version or, failing that, of its parameters, or of its id.
+
+    Only entry points are imported. The record's package name merely chooses among them.
+    """
+    found: dict[str, Benchmark] = {}
+    if identity is not None:
+        parameters = identity.parameters if isinstance(identity.parameters, dict) else {}
+        for entry in catalog.installed_benchmarks():
+            if entry.target.partition(":")[0].partition(".")[0] == identity.package:
+                for benchmark in _builds(entry.target, parameters):
+                    if benchmark.spec.id == identity.id:
+                        found.setdefault(environment_version(benchmark), benchmark)
+                    if version in found:
+                        return found[version]
+    if not found:
+        raise BenchmarkLookupError(
+            f"no installed Benchmark has the environment version {version!r}, or its id; "
+            "give one with --benchmark"
+        )
+    return found[min(found, key=lambda name: setting_in(name) != setting_in(version))]
+
+
+def _builds(target: str, published: Mapping[str, PolicyValue]) -> Iterator[Benchmark]:
+    """The Benchmark with the published parameters that its constructor takes, and with none."""
+    accepted = catalog.keywords(catalog.find_benchmark(target))
+    for parameters in ({name: published[name] for name in accepted if name in published}, {}):
+        try:
+            yield catalog.load_benchmark(target, parameters)
+        except BenchmarkError:
+            continue

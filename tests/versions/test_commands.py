@@ -63,7 +63,9 @@ def record(command):
 
 def claim(command, *versions, update="u"):
     named = " ".join(f"--environment-version {each}" for each in versions)
-    return command(f"trajectories claim a.db --update-id {update} --limit 9 --policy-version 0 {named}")
+    return command(
+        f"trajectories claim a.db --update-id {update} --limit 9 --policy-version 0 {named}"
+    )
 
 
 def test_an_edited_reward_is_kept_apart_and_named(command):
@@ -72,7 +74,9 @@ def test_an_edited_reward_is_kept_apart_and_named(command):
     edit("{}, 5,", "{}, 7,")
     new, what = record(command), "the horizon (5, then 7) and game.py"
     trajectories = list(read_trajectories("a.db"))
-    assert [each.task_id for each in trajectories[:3]] == [each.task_id for each in trajectories[3:]]
+    assert [each.task_id for each in trajectories[:3]] == [
+        each.task_id for each in trajectories[3:]
+    ]
     assert trajectories[0].verifier_version != trajectories[3].verifier_version
     assert trajectories[0].program_name == "steady"
 
@@ -135,8 +139,13 @@ def test_a_file_counts_by_its_meaning_and_its_generated_code_does_not(tmp_path):
     text = file.read_text()
     assert "failure_return: 0\n" in text and "description: " in text
     assert difference("# Why.\n" + text.replace("description: The", "description: Now the")) == ""
-    changed = text.replace("failure_return: 0\n", "failure_return: -1\nretries: {limit: 1, penalty: 1}\n")
-    assert difference(changed) == "the failure return (0, then -1), the metadata (added) and the retries (added)"
+    changed = text.replace(
+        "failure_return: 0\n", "failure_return: -1\nretries: {limit: 1, penalty: 1}\n"
+    )
+    assert (
+        difference(changed)
+        == "the failure return (0, then -1), the metadata (added) and the retries (added)"
+    )
 
 
 def test_a_replay_notices_another_score():
@@ -147,7 +156,9 @@ def test_a_replay_notices_another_score():
             return outcome.reward
 
     [episode] = Stricter().episodes("train", seed=0, count=1)
-    played = rollout_actions(LookupSubmitBenchmark(), episode, ["lookup", "submit:4"], policy_version=0)
+    played = rollout_actions(
+        LookupSubmitBenchmark(), episode, ["lookup", "submit:4"], policy_version=0
+    )
     assert replay(played) is None
     assert replay(played, Stricter()).field == "score"
 
@@ -158,7 +169,9 @@ def test_format_1_is_claimed_by_its_own_name_and_never_mixed_in(tmp_path):
     old = new.rpartition(".")[0]
     [episode] = benchmark.episodes("train", seed=0, count=1)
     with Store(shutil.copy(RELEASED / "store.db", tmp_path)) as store:
-        store.add([fresh := rollout_actions(benchmark, episode, ["submit:wrong"], policy_version=3)])
+        store.add(
+            [fresh := rollout_actions(benchmark, episode, ["submit:wrong"], policy_version=3)]
+        )
         assert fresh.task_id in {each.task_id for each in store if each.environment_version == old}
         options = {"policy_version": 3, "limit": 9}
         first = store.claim("a", environment_version=new, **options)
@@ -173,10 +186,14 @@ def test_a_run_is_not_resumed_on_a_changed_benchmark(command):
     from evopolicygym.run import read_run
 
     write(Path(), {"start.py": START})
-    done = subprocess.run([sys.executable, "-B", "start.py"], env=os.environ | {"PYTHONPATH": "site"})
+    done = subprocess.run(
+        [sys.executable, "-B", "start.py"], env=os.environ | {"PYTHONPATH": "site"}
+    )
     assert done.returncode == 9 and read_run("run").terminal_reason is None
     edit("REWARD = 1.0", "REWARD = 2.0")
-    assert "has changed since this Run began, in game.py;" in command("run --resume run --agent tuner", 2)
+    assert "has changed since this Run began, in game.py;" in command(
+        "run --resume run --agent tuner", 2
+    )
     edit("REWARD = 2.0", "REWARD = 1.0  # as it was")
     main_status = command("run --resume run --agent tuner")
     assert read_run("run").terminal_reason, main_status

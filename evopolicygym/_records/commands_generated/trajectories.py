@@ -69,6 +69,8 @@ class TrajectorySummary(runtime.Record):
     """What it counted for in the Benchmark's score, where that is a known mean."""
     benchmark: BenchmarkIdentity | None
     """The Benchmark that it ran on."""
+    program_name: str | None
+    """The name of the Program's folder."""
 
     def __init__(
         self,
@@ -90,6 +92,7 @@ class TrajectorySummary(runtime.Record):
         consumed_by: str | None,
         score: SupportsFloat | None,
         benchmark: BenchmarkIdentity | None,
+        program_name: str | None,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
@@ -201,6 +204,11 @@ class TrajectorySummary(runtime.Record):
                 "TrajectorySummary.benchmark", "BenchmarkIdentity or null", benchmark
             )
         _set("benchmark", benchmark)
+        if not (type(program_name) is str or program_name is None):
+            raise runtime.FieldError(
+                "TrajectorySummary.program_name", "a string or null", program_name
+            )
+        _set("program_name", program_name)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -224,6 +232,7 @@ class TrajectorySummary(runtime.Record):
                 "consumed_by": str | None,
                 "score": float | None,
                 "benchmark": BenchmarkIdentity | None,
+                "program_name": str | None,
             }
         )
 
@@ -494,8 +503,22 @@ class Replayed(runtime.Record):
     """The Environment answered each action as recorded."""
     difference: Difference | None
     """Where it first did not."""
+    environment_version: str | None = None
+    """The version in the record."""
+    installed_version: str | None = None
+    """The version that it was replayed on."""
+    version_difference: str | None = None
+    """What the two versions do not share, in words. It is empty if they are the same."""
 
-    def __init__(self, trajectory_id: str, matches: bool, difference: Difference | None) -> None:
+    def __init__(
+        self,
+        trajectory_id: str,
+        matches: bool,
+        difference: Difference | None,
+        environment_version: str | None = None,
+        installed_version: str | None = None,
+        version_difference: str | None = None,
+    ) -> None:
         _set = _bind_setattr(self)
         if not (type(trajectory_id) is str and len(trajectory_id) >= 1):
             raise runtime.FieldError(
@@ -508,10 +531,35 @@ class Replayed(runtime.Record):
         if not (difference is None or type(difference) is Difference):
             raise runtime.FieldError("Replayed.difference", "Difference or null", difference)
         _set("difference", difference)
+        if not (type(environment_version) is str or environment_version is None):
+            raise runtime.FieldError(
+                "Replayed.environment_version", "a string or null", environment_version
+            )
+        _set("environment_version", environment_version)
+        if not (type(installed_version) is str or installed_version is None):
+            raise runtime.FieldError(
+                "Replayed.installed_version", "a string or null", installed_version
+            )
+        _set("installed_version", installed_version)
+        if not (type(version_difference) is str or version_difference is None):
+            raise runtime.FieldError(
+                "Replayed.version_difference", "a string or null", version_difference
+            )
+        _set("version_difference", version_difference)
 
     @staticmethod
     def _json_form() -> JsonForm:
-        return JsonForm({"trajectory_id": str, "matches": bool, "difference": Difference | None})
+        return JsonForm(
+            {
+                "trajectory_id": str,
+                "matches": bool,
+                "difference": Difference | None,
+                "environment_version": str | None,
+                "installed_version": str | None,
+                "version_difference": str | None,
+            },
+            omitted=("environment_version", "installed_version", "version_difference"),
+        )
 
 
 @attrs.frozen(init=False)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import attrs
 
 from evopolicygym._base.packing import decode
-from evopolicygym._records.trajectories import BenchmarkIdentity, EnvironmentVersion
+from evopolicygym._records.trajectories import BenchmarkIdentity
 from evopolicygym._versions.differences import recent, setting_in, version_difference
+from evopolicygym.errors import EvoPolicyGymError
 from evopolicygym.trajectory._admission import Window
 from evopolicygym.trajectory._fields import from_fields
 from evopolicygym.trajectory._store.database import Database
+from evopolicygym.trajectory._versioning import installed_benchmark
+
+_sought: set[str] = set()
 
 
 def other_versions(database: Database, window: Window) -> dict[str, str]:
@@ -25,11 +31,24 @@ def other_versions(database: Database, window: Window) -> dict[str, str]:
     ]
     if not others:
         return {}
-    known = {**recent, **_recorded(database, list(wanted))}
-    return {
-        name: version_difference(known.get(name), known.get(wanted[name.rpartition("@")[0]]))
-        for name in others
-    }
+    stored = _recorded(database, list(wanted))
+    differences = {}
+    for name in others:
+        asked = wanted[name.rpartition("@")[0]]
+        if name in stored and asked not in stored and asked not in recent:
+            _look_among_installed(stored[name], asked)
+        differences[name] = version_difference(
+            stored.get(name), stored.get(asked) or recent.get(asked)
+        )
+    return differences
+
+
+def _look_among_installed(identity: BenchmarkIdentity, name: str) -> None:
+    """A version that nothing has been recorded under yet is usually the installed one."""
+    if name not in _sought:
+        _sought.add(name)
+        with suppress(EvoPolicyGymError):
+            installed_benchmark(identity, name)
 
 
 def with_format_1(database: Database, window: Window) -> Window:
@@ -49,13 +68,13 @@ def with_format_1(database: Database, window: Window) -> Window:
     return attrs.evolve(window, versions=(*window.versions, former))
 
 
-def _recorded(database: Database, ids: list[str]) -> dict[str, EnvironmentVersion]:
-    found = {}
-    for each in ids:
-        query = "SELECT content FROM shared WHERE instr(content, ?)"
-        for (content,) in database.execute(query, (f"{each}@".encode(),)):
-            if "version" in (fields := decode(content)):
-                version = from_fields(BenchmarkIdentity, fields).version
-                assert version is not None
-                found[version.name] = version
-    return found
+def _recorded(database: Database, ids: list[str]) -> dict[str, BenchmarkIdentity]:
+    query = "SELECT content FROM shared WHERE instr(content, ?)"
+    rows = (
+        decode(row[0]) for each in ids for row in database.execute(query, (f"{each}@".encode(),))
+    )
+    return {
+        fields["version"]["name"]: from_fields(BenchmarkIdentity, fields)
+        for fields in rows
+        if "version" in fields
+    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import sys
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from evopolicygym.errors import InputError
 
 if TYPE_CHECKING:
     from evopolicygym._records.commands_generated.trajectories import Replayed
-    from evopolicygym.trajectory import Difference
+    from evopolicygym.trajectory import Difference, VersionReplay
 
 _FIGURES = (
     "sft_tool_contract_pass_rate",
@@ -45,30 +46,57 @@ def _add_replay(parser: argparse.ArgumentParser) -> None:
 def _replay(arguments: argparse.Namespace) -> int:
     """Run the recorded actions on fresh Environments, and name the first step that differs.
 
+    Trajectories of another version are run on the installed one, to see whether they still match.
     It exits 1 if any trajectory differs. No module that a record names is ever imported.
     """
-    from evopolicygym.trajectory import read_replays
+    from evopolicygym.trajectory import Replayer, read_trajectories
 
-    benchmark, limit = _shared.benchmark(arguments), arguments.environment_timeout
+    replayer = Replayer(
+        _shared.benchmark(arguments), environment_timeout_seconds=arguments.environment_timeout
+    )
     with _options.stdout_to_stderr():
-        results = list(read_replays(arguments.source, benchmark, environment_timeout_seconds=limit))
-    for name, difference in results:
+        results = [
+            (each.trajectory_id, each.environment_version, replayer.replay(each))
+            for each in read_trajectories(arguments.source)
+        ]
+    for name, version, difference in results:
         if arguments.json:
-            _options.print_json(_replayed(name, difference))
+            on = replayer.versions[version]
+            versions = {"environment_version": version, "installed_version": on.installed_version}
+            _options.print_json(
+                _replayed(name, difference, **versions, version_difference=on.difference)
+            )
         elif difference:
             print(f"{printable(name)}  {difference}")
-    same = sum(difference is None for _, difference in results)
+    same = sum(difference is None for *_, difference in results)
     if not arguments.json:
+        for version, on in replayer.versions.items():
+            if on.difference:
+                _describe_version(version, on)
         print(f"{same:,} of {amount(len(results))} replayed as recorded.")
     return 0 if same == len(results) else 1
 
 
-def _replayed(trajectory_id: str, difference: Difference | None) -> Replayed:
+def _describe_version(version: str, on: VersionReplay) -> None:
+    print(f"{printable(version)} differs from the installed Benchmark in {on.difference}.")
+    if on.matched < on.replayed:
+        print(f"  {on.matched:,} of its {amount(on.replayed)} still match.")
+    else:
+        both = (f"--environment-version {shlex.quote(v)}" for v in (version, on.installed_version))
+        print(f"  Every trajectory of it still matches. To claim both: {printable(' '.join(both))}")
+
+
+def _replayed(trajectory_id: str, difference: Difference | None, **versions: str) -> Replayed:
     from evopolicygym._records.commands_generated.trajectories import Replayed
     from evopolicygym._records.recasting import recast
 
+    known = dict.fromkeys(("environment_version", "installed_version", "version_difference"))
     return recast(
-        Replayed, trajectory_id=trajectory_id, matches=not difference, difference=difference
+        Replayed,
+        trajectory_id=trajectory_id,
+        matches=not difference,
+        difference=difference,
+        **known | versions,
     )
 
 

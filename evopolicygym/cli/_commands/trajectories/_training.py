@@ -227,7 +227,7 @@ def _claim(arguments: argparse.Namespace) -> int:
     """
     from evopolicygym.trajectory import Store, write_record
 
-    with Store(arguments.store) as store:
+    with Store(arguments.store) as store, _options.stdout_to_stderr():
         claim = store.claim(
             arguments.update_id,
             environment_version=arguments.environment_version,
