@@ -38,7 +38,9 @@ def version_difference(old: Versioned, new: Versioned) -> str:
     )
     if first is None or second is None:
         return "parts that were not recorded"
-    return list_differences(first.parts, second.parts)
+    # Only the name tells the parameter 1 from 1.0.
+    unlisted = "" if first.name == second.name else "the types of the parameters"
+    return list_differences(first.parts, second.parts) or unlisted
 
 
 def setting_in(name: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 import importlib
 import json
 from collections.abc import Iterator, Mapping
@@ -22,9 +21,12 @@ from evopolicygym._versions.syntax import short_digest
 from evopolicygym.benchmark import Benchmark
 
 _NOT_BEHAVIOUR: Final = frozenset({"name", "description", "fixtures", "public_module", "keywords"})
-_IN_SPEC: Final = frozenset(
-    {"observation", "action", "action_carriers", "parameters", *attrs.fields_dict(BenchmarkSpec)}
-)
+_ACCOUNTED: Final = _NOT_BEHAVIOUR | {
+    *attrs.fields_dict(BenchmarkSpec),
+    *("observation", "action", "action_carriers", "following_spaces", "parameters", "derived"),
+    *("profiles", "failure_return", "tasks", "gymnasium", "layouts"),
+}
+"""The keys of a Contract that count by what they come to for the Benchmark's parameters."""
 _WORDING: Final = {"description": str, "title": str, "$comment": str, "examples": list}
 _LONGEST_SHOWN: Final = 40
 
@@ -41,14 +43,40 @@ def stated_facts(benchmark: Benchmark, spec: BenchmarkSpec) -> Iterator[tuple[st
             yield field.name.replace("max_episode_steps", "horizon").replace("_", " "), value
     if not isinstance(benchmark, FileBenchmark):
         return
-    for field in attrs.fields(type(benchmark.contract)):
-        value, default = getattr(benchmark.contract, field.name), field.default
+    contract = benchmark.contract
+    yield "failure return", float(getattr(benchmark, "failure_return")())  # noqa: B009
+    yield from ((f"tasks {split}", path) for split, path in contract.tasks.items())
+    if simulator := simulator_of(benchmark):
+        yield "simulator", simulator
+        # A flat vector fills the fields in the order in which they are written.
+        yield "order of fields", list(_keys(getattr(benchmark, "_layouts", None)))
+    for field in attrs.fields(type(contract)):
+        value = getattr(contract, field.name)
+        if field.name == "formulas":
+            value = {key: each for key, each in value.items() if key not in _ACCOUNTED}
         # One that is unset is left out, so that a toolkit with more keys gives the same version.
-        unset = default.factory() if hasattr(default, "factory") else default
-        if field.name == "tasks":
-            yield from ((f"tasks {split}", path) for split, path in value.items())
-        elif field.name not in _NOT_BEHAVIOUR | _IN_SPEC and value != unset:
+        if field.name not in _ACCOUNTED and value != _default(field):
             yield field.name.replace("_", " "), value
+
+
+def simulator_of(benchmark: Benchmark) -> Mapping[str, Any]:
+    """The `gymnasium` of its file, for its parameters. It is empty if the file has none."""
+    if isinstance(benchmark, FileBenchmark) and benchmark.contract.gymnasium:
+        return getattr(benchmark, "_simulator", benchmark.contract.gymnasium)
+    return {}
+
+
+def _default(field: attrs.Attribute[object]) -> object:
+    factory = getattr(field.default, "factory", None)
+    return factory() if factory else field.default
+
+
+def _keys(layout: object) -> Iterator[str]:
+    if isinstance(layout, dict):
+        yield from layout
+    if isinstance(layout, dict | list):
+        for each in layout.values() if isinstance(layout, dict) else layout:
+            yield from _keys(each)
 
 
 def _plain(value: Any) -> object:
@@ -99,10 +127,15 @@ def generated_facts(
         for name, value in vars(module).items():
             if isinstance(value, type) and value.__module__ in names and attrs.has(value):
                 for field in attrs.fields(value) if name != "Parameters" else ():
-                    default = getattr(field.default, "factory", lambda: field.default)()  # noqa: B023
-                    if isinstance(
-                        default, int | float | str | list | dict | tuple
-                    ) and not isinstance(default, enum.Enum):
+                    if type(default := _default(field)) in (
+                        bool,
+                        int,
+                        float,
+                        str,
+                        list,
+                        dict,
+                        tuple,
+                    ):
                         yield f"{name}.{field.name}", shown(default)
             elif {name, "get_args"} <= mentions.names and get_origin(value) is Literal:
                 yield name, shown(get_args(value))

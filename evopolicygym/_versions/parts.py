@@ -15,7 +15,7 @@ from evopolicygym._records.trajectories import BenchmarkIdentity, EnvironmentVer
 from evopolicygym._versions.arguments import argument_attributes, state_of
 from evopolicygym._versions.data_parts import given_data, named_data
 from evopolicygym._versions.differences import list_differences, recent
-from evopolicygym._versions.facts import generated_facts, shown, stated_facts
+from evopolicygym._versions.facts import generated_facts, shown, simulator_of, stated_facts
 from evopolicygym._versions.libraries import library_versions
 from evopolicygym._versions.mentions import Mentions
 from evopolicygym._versions.modules import Code, is_given, is_on_disk
@@ -146,10 +146,14 @@ def _on_disk(
     benchmark: Benchmark, spec: BenchmarkSpec, objects: Objects, code: Code
 ) -> dict[str, str]:
     parts: dict[str, str] = {}
-    code.follow(objects.modules | objects.mentions.imports)
+    # What registers the simulator, and the toolkit's base, which may be the one that runs it.
+    registrar = str(simulator_of(benchmark).get("id", "")).rpartition(":")[0]
+    bases = {base.__module__ for base in type(benchmark).__mro__ if is_given(base.__module__)}
+    code.follow({registrar, *bases, *objects.modules, *objects.mentions.imports})
     mentions = Mentions()
     mentions.add(objects.mentions)
     mentions.words.update(_texts([dict(spec.environment_parameters), dict(spec.metadata)]))
+    mentions.words.update(_texts(simulator_of(benchmark)))
     given = attrs.evolve(mentions, words=set(mentions.words))
     for module, source in code.sources.items():
         mentions.add(source.mentions)

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -228,6 +229,19 @@ def test_mujoco_counts_for_the_environments_that_run_on_it(tmp_path, name, count
         for number in ("3.1.0", "3.2.0")
     )
     assert version_difference(old, new) == ("mujoco (3.1.0, then 3.2.0)" if counts else "")
+
+
+def test_the_simulator_of_a_file_counts_though_no_code_imports_it():
+    from cartpole import CartPoleBenchmark
+    from doorkey import DoorKeyBenchmark
+
+    def libraries(benchmark):
+        parts = version_of(benchmark).parts
+        return {name.split()[1]: parts[name] for name in parts if name.startswith("library ")}
+
+    common = {"gymnasium": metadata.version("gymnasium"), "numpy": metadata.version("numpy")[0]}
+    assert libraries(CartPoleBenchmark()) == common
+    assert libraries(DoorKeyBenchmark()) == common | {"minigrid": metadata.version("minigrid")}
 
 
 CONSTRUCTOR = """
