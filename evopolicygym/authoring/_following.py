@@ -32,6 +32,8 @@ class Following:
         self.facts = fill(dict(contract.formulas), values)
         for name in contract.following_spaces:
             self.schemas[name] = settle(getattr(contract, name).schema, values)
+        if type(failure_return := self.facts.get("failure_return", 0)) not in (int, float):
+            raise ValueError(f"failure_return would be {show(failure_return)}")
         if (horizon := self.facts.get("max_episode_steps")) is not None:
             if not ((type(horizon) is int or is_whole(horizon)) and horizon >= 1):
                 raise ValueError(f"max_episode_steps would be {show(horizon)}")

@@ -80,6 +80,8 @@ class SchemaBenchmark(
         normal = self.contract.parameters.structure
         given = plain(normal(plain(parameters)))
         self._following = Following(self.contract, given)
+        if self.contract.following_spaces:
+            _ = self._file_spaces  # so that parameters which break a space are refused here
         self._parameters = normal(
             plain(self.derive_parameters(normal(given | self._following.derived)))
         )

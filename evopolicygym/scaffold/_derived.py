@@ -74,6 +74,7 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
     action_space = schema_of(env.action_space, "action_space")
     schema_of(env.observation_space, "observation_space")  # refuse before playing
     probe = Probe(env, spec.max_episode_steps)
+    at_huge_actions = probe.try_huge_actions()
     observation_space = schema_of(env.observation_space, "observation_space", probe.unbounded)
     check = compile_space(observation_space).check
     if mismatch := next(filter(None, map(check, probe.samples)), None):
@@ -126,6 +127,14 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
         notes.append(
             f"{spec.id} states no time limit, and showed none in Episodes of up to "
             f"{probe.longest} steps, so max_episode_steps is {probe.horizon}"
+        )
+    if at_huge_actions:
+        comments["action_space"] = (
+            "Add bounds: the simulator fails on the largest of these numbers."
+        )
+        notes.append(
+            f"{spec.id} puts no bound on its actions, but fails on very large ones "
+            f"({at_huge_actions}); `check` will fail until action_space has bounds"
         )
     if probe.unbounded:
         comments["observation_space"] = "Declared bounds that the simulator broke are left out."

@@ -24,7 +24,7 @@ _LONGEST_SEARCH = 50_000  # for a limit that the environment keeps and does not 
 _ENOUGH_STEPS = 20_000
 _ENOUGH_EPISODES = 256
 _SECONDS = 10.0
-_TRIES_OF_MASKED_ACTIONS = 32
+_TRIES = 32
 # Holding an action reaches extremes that a random walk seldom does.
 _STEPS_TO_HOLD = (1, math.inf, 20)
 
@@ -81,16 +81,16 @@ class Probe:
         """
         bound = self._worst_running * (self.horizon - 1)
         bound += min(self._worst_final, self._worst_running)
-        if not self._has_whole_costs:
+        if not self._has_whole_costs and math.isfinite(bound):
             bound = float(Context(prec=2, rounding=ROUND_FLOOR).create_decimal(2 * bound))
-        return int(bound) if bound.is_integer() else bound
+        return int(bound) if bound.is_integer() and abs(bound) < 2**53 else bound
 
     def try_masked_actions(self) -> bool:
         """Whether the environment takes actions that its mask rules out, and raises for none."""
         env = self._env
-        for episode in range(_TRIES_OF_MASKED_ACTIONS):
+        for episode in range(_TRIES):
             mask = _flags(env.reset(seed=episode)[1])
-            for _ in range(min(self.horizon, _TRIES_OF_MASKED_ACTIONS)):
+            for _ in range(min(self.horizon, _TRIES)):
                 action = env.action_space.sample(mask if mask.all() else 1 - mask)
                 try:
                     _, reward, terminated, truncated, info = env.step(action)
@@ -101,6 +101,32 @@ class Probe:
                     break
                 mask = _flags(info)
         return True
+
+    def try_huge_actions(self) -> str | None:
+        """What goes wrong at the largest numbers that an unbounded action space allows."""
+        env, worst = self._env, (self._worst_running, self._worst_final)
+        if _is_bounded(env.action_space):
+            return None
+        try:
+            with numpy.errstate(all="ignore"):
+                for episode in range(_TRIES):
+                    env.reset(seed=episode)
+                    action = _cornered(
+                        env.action_space, env.action_space.sample(), if_bounded=False
+                    )
+                    for _ in range(min(self.horizon, _TRIES)):
+                        observation, reward, terminated, truncated, info = env.step(action)
+                        self._require_finite(observation)
+                        self._note(observation, info, is_over=True)
+                        self._note_reward(float(reward), terminated)
+                        if terminated or truncated or monotonic() > self._deadline + _SECONDS:
+                            break
+            if not math.isfinite(self.failure_return * 2.0**20):
+                raise OverflowError("its costs add up to more than a float can hold")
+        except Exception as error:
+            self._worst_running, self._worst_final = worst
+            return str(error).partition(";")[0] or type(error).__name__
+        return None
 
     def _is_spent(self) -> bool:
         return self._counted >= _ENOUGH_STEPS or monotonic() > self._deadline
@@ -122,7 +148,9 @@ class Probe:
                 if (step - 1) % hold == 0 or not _flags(info)[action - env.action_space.start]:
                     action = env.action_space.sample(_flags(info))
             elif (step - 1) % hold == 0:
-                action = self._draw(is_extreme=episode % 2 == 1)
+                action = env.action_space.sample()
+                if episode % 2:
+                    action = _cornered(env.action_space, action, if_bounded=True)
             observation, reward, terminated, truncated, info = env.step(action)
             self.steps += 1
             self._counted += step <= _DEFAULT_HORIZON or not is_search
@@ -136,14 +164,6 @@ class Probe:
         if truncated and not terminated:
             self._truncations.add(step)
         self.samples.append(self._decode(observation))
-
-    def _draw(self, *, is_extreme: bool) -> Unchecked:
-        """Costs are greatest at a Box's corners, which its own samples never reach."""
-        space = self._env.action_space
-        action = space.sample()
-        if not (is_extreme and isinstance(space, spaces.Box) and space.is_bounded()):
-            return action
-        return numpy.where(action < space.low / 2 + space.high / 2, space.low, space.high)
 
     def _note(self, observation: object, info: Mapping[str, Unchecked], *, is_over: bool) -> None:
         space = self._env.observation_space
@@ -180,3 +200,21 @@ class Probe:
 
 def _flags(info: Mapping[str, Unchecked]) -> Unchecked:
     return numpy.asarray(info[MASK], numpy.int8)
+
+
+def _cornered(space: Unchecked, action: Unchecked, *, if_bounded: bool) -> Unchecked:
+    """The nearest corner of each Box. Costs are greatest there, where its samples never fall."""
+    if isinstance(space, spaces.Dict):
+        return {k: _cornered(part, action[k], if_bounded=if_bounded) for k, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_cornered(*p, if_bounded=if_bounded) for p in zip(space, action, strict=True))
+    if not isinstance(space, spaces.Box) or (if_bounded and not space.is_bounded()):
+        return action
+    low, high = numpy.nan_to_num(space.low), numpy.nan_to_num(space.high)
+    return numpy.where(action < low / 2 + high / 2, low, high)
+
+
+def _is_bounded(space: Unchecked) -> bool:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return all(map(_is_bounded, space.values() if isinstance(space, spaces.Dict) else space))
+    return not isinstance(space, spaces.Box) or bool(space.is_bounded())

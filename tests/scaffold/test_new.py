@@ -214,6 +214,10 @@ def test_the_toolkit_defaults_to_the_recorded_source(tmp_path, monkeypatch, reco
         ("toy_envs:toys/Costly-v3", 10, -2 * 9 - 50),
         ("toy_envs:toys/Fuel-v0", 10, -6.7),
         ("toy_envs:toys/Endless-v0", 1000, -1000),
+        ("toy_envs:toys/Silent-v0", 1500, 0),
+        ("toy_envs:toys/Slow-v0", 3000, 0),
+        ("toy_envs:toys/Road-v0", 500, 0),
+        ("toy_envs:toys/Arcade-v0", 27_000, 0),
         ("Blackjack-v1", 1000, -1),
         ("minigrid:MiniGrid-Empty-5x5-v0", 100, 0),
     ],
@@ -223,7 +227,7 @@ def test_the_horizon_and_a_failure_that_never_pays(derive, gymnasium_id, horizon
 
     assert file["max_episode_steps"] == horizon
     assert file["failure_return"] == pytest.approx(failure_return, abs=0.11)
-    assert ("no time limit" in notes) == (horizon == 1000)
+    assert ("no time limit" in notes) == (horizon in (1000, 3000))
 
 
 @pytest.mark.filterwarnings("ignore:.*unversioned")
@@ -232,6 +236,29 @@ def test_the_version_is_pinned(derive):
 
     assert file["id"] == "toy/toys/Costly-v3/mean-return-v1"
     assert file["gymnasium"] == {"id": "toy_envs:toys/Costly-v3"}
+
+
+@pytest.mark.parametrize("name", ["Ragged", "Strict", "Free"])
+def test_what_is_derived_passes_the_check_and_its_baseline_plays(derive, tmp_path, name):
+    derive(f"toy_envs:toys/{name}-v0")
+    source = tmp_path / "new/toy/src"
+    checked = run("evopolicygym check toy:ToyBenchmark --seconds 0.5", tmp_path, source)
+    assert checked.returncode == 0, checked.stdout
+    played = run("evopolicygym evaluate toy:ToyBenchmark --json", tmp_path, source)
+    assert json.loads(played.stdout)["episodes"][0]["status"] == "completed"
+
+
+@pytest.mark.parametrize(("name", "refuses"), [("Strict", True), ("Lenient", False)])
+def test_each_key_of_info_is_kept_or_named(derive, name, refuses):
+    file, notes = derive(f"toy_envs:toys/{name}-v0")
+
+    assert file["gymnasium"]["info"] == {"action_mask": "observation", "is_success": "metrics"}
+    assert file["gymnasium"].get("refuse_masked", False) is refuses
+    assert file["action_mask"] == "action_mask" and "also gives 'prob' in `info`" in notes
+
+
+def test_a_simulator_that_fails_on_its_own_largest_actions_gets_a_note(derive):
+    assert "a reward of -inf" in derive("toy_envs:toys/Squared-v0")[1]
 
 
 def test_bounds_admit_their_float32_edges_and_infinity_is_no_bound(derive):
@@ -253,7 +280,12 @@ def test_bounds_that_the_simulator_breaks_are_left_out(derive):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("Crash", "playing .* failed"), ("Misshapen", "left its own observation")]
+    ("name", "message"),
+    [
+        ("Crash", "playing .* failed"),
+        ("Misshapen", "left its own observation"),
+        ("Far", "infinite or NaN"),
+    ],
 )
 def test_a_broken_environment_leaves_nothing(derive, tmp_path, name, message):
     with pytest.raises(BenchmarkError, match=message):

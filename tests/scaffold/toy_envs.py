@@ -66,3 +66,64 @@ register(
 register("Misshapen-v0", observations=spaces.Box(0, 1, (2,)), observe=lambda env: numpy.zeros(3))
 register("Crash-v0", reward=lambda env, action: 1 / 0)
 register("Opaque-v0", actions=spaces.Dict(route=spaces.Space()))
+
+
+def ragged():
+    point = spaces.Box(0, 1, (2,))
+    return spaces.Dict(
+        points=spaces.Sequence(point),
+        stacked=spaces.Sequence(spaces.Dict(a=spaces.Discrete(3), b=point), stack=True),
+        graph=spaces.Graph(point, spaces.Discrete(3)),
+        nodes_only=spaces.Graph(spaces.Discrete(4), None),
+        either=spaces.OneOf([spaces.Discrete(2), point, spaces.Text(3)]),
+    )
+
+
+class Timed(Toy):
+    """Truncates at `limit`, and has whatever else it is given as arguments and as `config`."""
+
+    def __init__(self, limit=None, length=None, **config):
+        super().__init__(length=length)
+        self.limit, self.config = limit, config
+
+    def step(self, action):
+        observation, reward, terminated, _, info = super().step(action)
+        return observation, reward, terminated, self.steps == self.limit, info
+
+
+class Masked(Toy):
+    """Allows one action at a time. A strict one raises for the other."""
+
+    def __init__(self, is_strict):
+        super().__init__()
+        self.is_strict = is_strict
+
+    def info(self):
+        mask = numpy.int8([1 - self.steps % 2, self.steps % 2])[::-1]
+        return {"action_mask": mask, "is_success": self.steps == 5, "prob": 1.0}
+
+    def reset(self, **options):
+        return super().reset(**options)[0], self.info()
+
+    def step(self, action):
+        assert self.info()["action_mask"][action] or not self.is_strict
+        return *super().step(action)[:4], self.info()
+
+
+def free():
+    return spaces.Box(-numpy.inf, numpy.inf, (2,))
+
+
+gymnasium.register("toys/Ragged-v0", lambda: Toy(ragged(), ragged(), length=2))
+gymnasium.register("toys/Silent-v0", Timed, kwargs={"limit": 1500})
+gymnasium.register("toys/Slow-v0", Timed, kwargs={"length": 1500})
+gymnasium.register(
+    "toys/Road-v0", Timed, kwargs={"length": 9, "duration": 100, "policy_frequency": 5}
+)
+ARCADE = {"length": 9, "max_num_frames_per_episode": 108_000, "frameskip": 4}
+gymnasium.register("toys/Arcade-v0", Timed, kwargs=ARCADE)
+gymnasium.register("toys/Strict-v0", Masked, kwargs={"is_strict": True})
+gymnasium.register("toys/Lenient-v0", Masked, kwargs={"is_strict": False})
+register("Free-v0", 10, actions=free(), reward=lambda env, action: -float(abs(action).max()))
+register("Squared-v0", 10, actions=free(), reward=lambda env, action: -(action**2).sum())
+register("Far-v0", observations=free(), observe=lambda env: numpy.float32([0, numpy.inf]))

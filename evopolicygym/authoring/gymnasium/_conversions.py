@@ -107,6 +107,8 @@ def action_writer(
         if writers[0][1] is None:
             return lambda action: writers[0][2](action[writers[0][0]])
         if isinstance(space, spaces.Dict):
+            if lacking := [key for key in space if key not in layout["object"]]:
+                raise UnsupportedSpaceError(place, f"the simulator needs {lacking[0]!r} too")
             return lambda action: {at: write(action[key]) for key, at, write in writers}
         return lambda action: tuple([write(action[key]) for key, _, write in writers])
     if not isinstance(space, _NUMERIC):
@@ -168,6 +170,8 @@ def _parts(layout: Layout, space: Space[Unchecked], place: str) -> list[Unchecke
             hint = suggestion(str(unknown[0]), space.spaces) or f"; it has {', '.join(space)}"
             raise UnsupportedSpaceError(place, f"the simulator has no {unknown[0]!r}{hint}")
         theirs = [(key, space[key]) for key in ours]
+    elif isinstance(space, spaces.Graph) and "nodes" in ours:
+        return []
     elif "object" in layout and len(ours) == 1:
         theirs = [(None, space)]
     elif isinstance(space, spaces.Tuple):
