@@ -45,15 +45,16 @@ class ConformanceReportRules(Record):
     benchmark_id: str
     issues: tuple[ConformanceIssueRules, ...]
     unchecked: tuple[str, ...]
+    inconclusive: bool
 
     @property
     def passed(self) -> bool:
-        """Whether no issue was found."""
-        return not self.issues
+        """Whether no issue was found, and no check was left out for lack of time."""
+        return not (self.issues or self.inconclusive)
 
     def raise_for_errors(self) -> None:
         """Raise BenchmarkError, describing every issue, unless the report passed."""
-        if self.issues:
+        if not self.passed:
             raise BenchmarkError(describe_report(self))
 
 
@@ -72,6 +73,8 @@ def _describe_issue(issue: ConformanceIssueRules) -> str:
 def describe_report(report: ConformanceReportRules) -> str:
     count = len(report.issues)
     verdict = "passed" if report.passed else f"has {count} issue{'s' * (count != 1)}"
+    if report.inconclusive:
+        verdict = "is inconclusive: time ran out before every check was made. Allow more seconds"
     parts = [f"{report.benchmark_id} {verdict}.", *map(_describe_issue, report.issues)]
     if report.unchecked:
         parts.append("\n".join(["Not checked:", *(f"  {note}" for note in report.unchecked)]))

@@ -75,14 +75,15 @@ def check_benchmark(
     *,
     fixtures: Iterable[BenchmarkFixture] | None = None,
     seed: int = 0,
-    seconds: float = 3.0,
+    seconds: float | None = None,
     parameters: Mapping[str, object] | None = None,
 ) -> ConformanceReport:
     """Check a Benchmark's spec, planning, Environments, Feedback and scoring.
 
     Each fixture is replayed in full, twice; the default is those of the benchmark file. Then
-    Episodes drawn from `seed` are explored. `seconds` bounds that exploration for a slow
-    simulator, and the report's `unchecked` lists what was cut short or could not be checked.
+    Episodes drawn from `seed` are explored. A slow simulator gets as long as a verdict needs, up to
+    `seconds` (by default 600) beyond the fixtures. If that is not enough, the report is
+    `inconclusive` and has not `passed`. Its `unchecked` lists what was left out, and why.
     `parameters` are the arguments that the Benchmark was built with, to compare with its spec.
     A fault of the Benchmark is an issue in the report, never an exception.
     """

@@ -15,12 +15,9 @@ def assert_conforms(
     *,
     fixtures: Iterable[BenchmarkFixture] | None = None,
     seed: int = 0,
-    seconds: float = 30.0,
+    seconds: float | None = None,
 ) -> ConformanceReport:
-    """Fail with the whole report unless `check_benchmark` passes, and return the report.
-
-    `seconds` is generous, so that a busy test machine still runs every check.
-    """
+    """Fail with the whole report unless `check_benchmark` passes, and return the report."""
     __tracebackhide__ = True  # pytest then points at the caller's line
     report = check_benchmark(benchmark, fixtures=fixtures, seed=seed, seconds=seconds)
     if not report.passed:

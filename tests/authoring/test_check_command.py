@@ -32,6 +32,14 @@ def test_a_parameter_that_was_passed_must_be_published():
     assert "IgnoresTheFloor(floor='ice') publishes floor='stone'" in done.stdout
 
 
+def test_running_out_of_time_is_no_pass():
+    done = check("tests.authoring.corridor:Corridor", "--seconds", "1e-9", "--json")
+    report = json.loads(done.stdout)
+
+    assert done.returncode == 1
+    assert (report["passed"], report["inconclusive"], report["issues"]) == (False, True, [])
+
+
 def test_bad_usage_exits_with_2():
     done = check("tests.authoring.corridor:Corridor", "--seconds", "-1")
 

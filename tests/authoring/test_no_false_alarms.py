@@ -18,9 +18,9 @@ from evopolicygym.authoring import (
     check_benchmark,
     trace_artifact,
 )
-from evopolicygym.authoring._conformance import checker
+from evopolicygym.authoring._conformance import checker, findings
 from evopolicygym.authoring.testing import assert_conforms
-from evopolicygym.errors import InputError
+from evopolicygym.errors import BenchmarkError, InputError
 from tests.authoring.broken_corridors import ClipsUnderProse, Unseeded
 from tests.authoring.corridor import FIXTURES, Corridor, SchemaCorridor, Walk
 
@@ -244,9 +244,11 @@ def test_a_simulator_that_is_slow_to_open_is_opened_for_the_fixtures_alone():
 
     report = check_benchmark(Heavy(), fixtures=FIXTURES, seconds=0.2)
 
-    assert report.passed
+    assert (report.issues, report.inconclusive, report.passed) == ((), True, False)
     assert opened == [FIXTURES[0].episode] * 2
-    assert "Episodes of the split 'train': the Benchmark is too slow" in " ".join(report.unchecked)
+    with pytest.raises(BenchmarkError, match="is inconclusive"):
+        report.raise_for_errors()
+    assert "Episodes of the split 'train': the check's 0.2 seconds" in " ".join(report.unchecked)
 
 
 def test_a_simulator_with_slow_steps_is_cut_short():
@@ -258,8 +260,22 @@ def test_a_simulator_with_slow_steps_is_cut_short():
             walk.validate = lambda a: (steps.append(a), time.sleep(0.02), Walk.validate(walk, a))[2]
             return walk
 
-    assert check_benchmark(Slow(), fixtures=FIXTURES, seconds=0.5).passed
+    assert check_benchmark(Slow(), fixtures=FIXTURES, seconds=0.5).inconclusive
     assert len(steps) < 60
+
+
+@pytest.mark.parametrize("base", [Corridor, SchemaCorridor])
+@pytest.mark.parametrize(("failure", "codes"), [(-20, []), (5, ["scoring.failure_rewarded"])])
+def test_a_verdict_needs_no_spare_time(monkeypatch, base, failure, codes):
+    monkeypatch.setattr(findings, "_DEFAULT_SPARE_SECONDS", 0)
+
+    class Slow(base):
+        failure_return = failure
+
+    report = check_benchmark(Slow(), fixtures=FIXTURES)
+
+    assert ([issue.code for issue in report.issues], report.inconclusive) == (codes, False)
+    assert not [note for note in report.unchecked if "seconds" in note or "played" in note]
 
 
 def test_a_call_that_takes_far_too_long_ends_the_check(monkeypatch):
@@ -271,7 +287,7 @@ def test_a_call_that_takes_far_too_long_ends_the_check(monkeypatch):
 
     report = check_benchmark(EncodesVideos(), fixtures=FIXTURES, seconds=1)
 
-    assert report.passed
+    assert (report.issues, report.inconclusive) == ((), True)
     assert "EncodesVideos.feedback() was still running" in " ".join(report.unchecked)
 
 

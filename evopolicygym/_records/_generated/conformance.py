@@ -184,9 +184,15 @@ class ConformanceReport(ConformanceReportRules):
     """The faults that were found."""
     unchecked: tuple[str, ...] = ()
     """What could not be checked, and why."""
+    inconclusive: bool = False
+    """No issue was found, but time ran out before every check was made."""
 
     def __init__(
-        self, benchmark_id: str, issues: Iterable[ConformanceIssue], unchecked: Iterable[str] = ()
+        self,
+        benchmark_id: str,
+        issues: Iterable[ConformanceIssue],
+        unchecked: Iterable[str] = (),
+        inconclusive: bool = False,
     ) -> None:
         _set = _bind_setattr(self)
         if type(benchmark_id) is not str:
@@ -204,6 +210,9 @@ class ConformanceReport(ConformanceReportRules):
                 "ConformanceReport.unchecked", "items, each a string", unchecked
             )
         _set("unchecked", unchecked_)
+        if type(inconclusive) is not bool:
+            raise runtime.FieldError("ConformanceReport.inconclusive", "a boolean", inconclusive)
+        _set("inconclusive", inconclusive)
         self._check()
 
     @staticmethod
@@ -214,6 +223,7 @@ class ConformanceReport(ConformanceReportRules):
                 "passed": bool,
                 "issues": tuple[ConformanceIssue, ...],
                 "unchecked": tuple[str, ...],
+                "inconclusive": bool,
             }
         )
 

@@ -42,7 +42,7 @@ def check(
     benchmark: Benchmark,
     fixtures: Iterable[BenchmarkFixture] | None,
     seed: int,
-    seconds: float,
+    seconds: float | None,
     parameters: Mapping[str, object],
 ) -> ConformanceReport:
     given = None if fixtures is None else tuple(fixtures)
@@ -50,7 +50,7 @@ def check(
         raise TypeError("fixtures must hold BenchmarkFixture values")
     if type(seed) is not int or not 0 <= seed < 2**64:
         raise InputError(f"seed must be an unsigned 64-bit integer, not {seed!r}")
-    if not 0 < seconds <= 10**6:
+    if seconds is not None and not 0 < seconds <= 10**6:
         raise InputError(f"seconds must be above 0 and at most 1000000, not {seconds!r}")
     try:
         spec = read_spec(benchmark)
@@ -66,18 +66,21 @@ def check(
         _file_fixtures(benchmark, findings) if given is None else given,
         seed,
         findings,
-        Budget(seconds),
+        Budget(seconds, findings),
     )
     with OtherProcess(subject) as other_process, suppress(_Stopped):
-        before = monotonic()
-        with _stopping_a_hang(subject, _HUNG_SECONDS):
+        budget, before = subject.budget, monotonic()
+        # Under prose, slow code is never called hung, so it gets all the time that there is.
+        patience = _HUNG_SECONDS + budget.spare_seconds
+        slow = _TOO_SLOW_SECONDS + budget.seconds
+        with _stopping_a_hang(subject, patience if subject.action_space else max(patience, slow)):
             replayed = check_fixtures(subject)
-        patience = _HUNG_SECONDS if subject.action_space else _TOO_SLOW_SECONDS
+        patience = patience if subject.action_space else slow
         with _stopping_a_hang(subject, patience + 2 * (monotonic() - before)):
             _run_stages(subject, replayed, other_process)
-            subject.budget.start(0.1)
             check_parameters(subject, parameters)
-    return ConformanceReport(spec.id, findings.issues, findings.unchecked)
+    inconclusive = findings.ran_out and not findings.issues
+    return ConformanceReport(spec.id, findings.issues, findings.unchecked, inconclusive)
 
 
 def _file_fixtures(benchmark: Benchmark, findings: Findings) -> tuple[BenchmarkFixture, ...]:
@@ -96,7 +99,6 @@ def _file_fixtures(benchmark: Benchmark, findings: Findings) -> tuple[BenchmarkF
 @contextmanager
 def _stopping_a_hang(subject: Subject, patience: float) -> Iterator[None]:
     """End the check when a call does not return."""
-    patience += subject.budget.seconds
     try:
         with subject.budget.watching(patience):
             yield
@@ -109,7 +111,7 @@ def _stopping_a_hang(subject: Subject, patience: float) -> Iterator[None]:
             subject.findings.add(fault)
         else:
             subject.findings.doubt(fault, "it may only be slow")
-        subject.findings.skip("The remaining stages", "the check was stopped")
+        subject.findings.run_out("The remaining stages", "the check was stopped")
         raise _Stopped from None
 
 
@@ -117,24 +119,18 @@ def _run_stages(
     subject: Subject, replayed: Sequence[Playthrough], other_process: OtherProcess
 ) -> None:
     budget, planning = subject.budget, Planning(subject)
-    deadline = monotonic() + budget.seconds
-    budget.start(0.2)
+    budget.start()
     planning.check()
 
-    budget.start(0.45)
+    budget.share_spare(0.45)
     played = explore(subject, planning.plans, replayed)
     examples = [*replayed, *played]
-    budget.start(0.15)
     check_illegal_actions(subject, examples)
-    budget.start(0.15)
     check_isolation(subject, examples)
     check_cleanup(subject, examples)
-    budget.start(0.25)
     FeedbackCheck(subject, planning.plans, played).check()
 
     planning.check_nothing_opened()
     check_spec(subject, planning.plans)
     # Only the Environments of a benchmark file run in other processes by default.
-    other_process.compare(
-        planning.plans, played[0] if played and subject.contract else None, deadline
-    )
+    other_process.compare(planning.plans, played[0] if played and subject.contract else None)

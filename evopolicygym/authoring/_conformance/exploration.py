@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, cycle
 from random import Random
 
 from codegen.runtime import show
 from evopolicygym._records import BenchmarkFixture, EpisodeSpec
-from evopolicygym.authoring._conformance.findings import Fault
+from evopolicygym.authoring._conformance.findings import Budget, Fault
 from evopolicygym.authoring._conformance.planning import Plans
 from evopolicygym.authoring._conformance.playthrough import Playthrough, started
 from evopolicygym.authoring._conformance.replay import confirm, shrink
@@ -18,6 +19,7 @@ from evopolicygym.policy import PolicyValue
 
 _ENOUGH_STEPS = 2_000
 _LONGEST_EPISODE = 10_000
+_STEPS_IN_OTHER_SPLITS = 32
 _LONGEST_GUESS = 1024
 _TRIES_FOR_A_LEGAL_ACTION = 300
 _TRIES_FOR_PROSE = 32
@@ -77,8 +79,11 @@ def explore(subject: Subject, plans: Plans, examples: Sequence[Playthrough]) -> 
     Gives the sound playthroughs of the first split, from the start of its plan.
     """
     actions = _Actions(subject, examples)
+    whole = 2 if subject.action_space else 1  # which is what scoring is judged on
     by_split = [
-        _explore_split(subject, split, plan[:1] if index else plan, actions)
+        _explore_split(subject, split, plan[:1], [_STEPS_IN_OTHER_SPLITS], actions)
+        if index
+        else _explore_split(subject, split, plan, [_LONGEST_EPISODE] * whole, actions)
         for index, (split, plan) in enumerate(plans.items())
     ]
     horizon = subject.spec.max_episode_steps
@@ -91,19 +96,23 @@ def explore(subject: Subject, plans: Plans, examples: Sequence[Playthrough]) -> 
 
 
 def _explore_split(
-    subject: Subject, split: str, plan: Sequence[EpisodeSpec], actions: _Actions
+    subject: Subject,
+    split: str,
+    plan: Sequence[EpisodeSpec],
+    needed: Sequence[int],
+    actions: _Actions,
 ) -> list[Playthrough]:
+    """`needed` has the steps that a verdict needs of each first Episode. The rest is a bonus."""
     findings = subject.findings
     played: list[Playthrough] = []
-    for episode, repeat in zip(plan, cycle(_CHANCES_TO_REPEAT)):
+    for episode, repeat, steps in zip(plan, cycle(_CHANCES_TO_REPEAT), chain(needed, cycle([0]))):
         if len(played) >= 2 and sum(len(play.transitions) for play in played) >= _ENOUGH_STEPS:
             break
-        if not _has_time(subject, environments=2):
-            if not played:
-                findings.skip(f"Episodes of the split {split!r}", subject.budget.excuse)
+        goes_on = partial(_goes_on, subject.budget, split, steps)
+        if not goes_on(0):
             break
         try:
-            play = _play(subject, episode, actions, repeat)
+            play = _play(subject, episode, actions, repeat, goes_on)
         except Fault as fault:
             findings.add(
                 fault
@@ -112,7 +121,7 @@ def _explore_split(
             )
             break
         played.append(play)
-        in_full = subject.action_space is not None and subject.budget.allows()
+        in_full = subject.action_space is not None and subject.budget.has_spare()
         compared = play.actions if in_full else play.actions[:_COMPARED_STEPS_FOR_PROSE]
         try:
             confirm(play, BenchmarkFixture(episode, compared))
@@ -122,20 +131,28 @@ def _explore_split(
     return played
 
 
-def _has_time(subject: Subject, environments: int = 0) -> bool:
-    """Whether to play on, leaving time for the replay."""
-    budget = subject.budget
-    return budget.allows(environments=environments, seconds=budget.seconds * 0.1)
+def _goes_on(budget: Budget, split: str, needed: int, step: int) -> bool:
+    """Whether to take this step of an Episode, of which a verdict needs so many. 0 opens it."""
+    environments = 0 if step else 2  # the second is for the replay
+    if needed and step <= needed:
+        return budget.affords(f"Episodes of the split {split!r}", environments=environments)
+    return budget.has_spare(environments=environments, seconds=budget.spare_seconds * 0.1)
 
 
-def _play(subject: Subject, episode: EpisodeSpec, actions: _Actions, repeat: float) -> Playthrough:
+def _play(
+    subject: Subject,
+    episode: EpisodeSpec,
+    actions: _Actions,
+    repeat: float,
+    goes_on: Callable[[int], bool],
+) -> Playthrough:
     """Play until the end, the budget's end, or a state where no drawn action is legal."""
     refusals, accepted = 0, list[PolicyValue]()
     try:
         with started(subject, episode) as play:
             tries = actions.tries
             while tries and not play.done and len(accepted) < _LONGEST_EPISODE:
-                if not _has_time(subject):
+                if not goes_on(len(accepted) + 1):
                     break
                 if tries == actions.tries and actions.random.random() < repeat:
                     accepted.append(accepted[-1] if accepted else actions.opening())

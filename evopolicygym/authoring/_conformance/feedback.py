@@ -91,14 +91,12 @@ class FeedbackCheck:
         return EpisodeRecord(play.episode, policy_seed, play.initial, transitions, failure)
 
     def _has_time(self, what: str, calls: int = 1) -> bool:
-        budget = self._subject.budget
-        if not (allowed := budget.allows(seconds=calls * self._slowest)):
-            self._findings.skip(what, budget.excuse)
-        return allowed
+        return self._subject.budget.affords(what, seconds=calls * self._slowest)
 
     def _call(self, records: Sequence[EpisodeRecord], code: str) -> Feedback:
         failures = sum(record.policy_failure is not None for record in records)
         call = f"feedback() for {len(records) - failures} completed and {failures} failed Episodes"
+        self._subject.budget.note_progress()
         before = monotonic()
         try:
             feedback = self._subject.benchmark.feedback(tuple(records))

@@ -26,8 +26,7 @@ def check_illegal_actions(subject: Subject, examples: Sequence[Playthrough]) -> 
     episode, legal = examples[0].episode, _distinct(examples)
     probes = _probes(subject, legal)
     while probes:
-        if not subject.budget.allows(environments=2):
-            subject.findings.skip("Illegal actions", subject.budget.excuse)
+        if not subject.budget.affords("Illegal actions", environments=2):
             return
         # Refusals are cheap, so one Environment takes them all. What it does after one proves
         # nothing, so a suspect is tried again as the first action of a new one.
@@ -91,8 +90,7 @@ def _replacements(
             return play.transitions[0].step
         return None
 
-    if not subject.budget.allows(environments=1 + len(legal)):
-        subject.findings.skip("Illegal actions", subject.budget.excuse)
+    if not subject.budget.affords("Illegal actions", environments=1 + len(legal)):
         return []
     step = answer(probe)
     if step is None or step.done:  # ending the Episode may be the documented price of nonsense

@@ -18,9 +18,10 @@ _WHERE = "when another Environment is open, so the two share state"
 
 def check_cleanup(subject: Subject, examples: Sequence[Playthrough]) -> None:
     """Close where no other stage is sure to: before reset, right after it, and after one step."""
-    if not examples or not subject.budget.allows(environments=3):
-        reason = subject.budget.excuse if examples else "no Episode could be played"
-        subject.findings.skip("Closing early", reason)
+    if not examples:
+        subject.findings.skip("Closing early", "no Episode could be played")
+        return
+    if not subject.budget.affords("Closing early", environments=3):
         return
     example = examples[0]
     _close_unused(subject, example.episode)
@@ -36,8 +37,7 @@ def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
     if not examples or subject.findings.has("environment.nondeterministic", "environment.reused"):
         subject.findings.skip("Shared state", "no Episode could be replayed")
         return
-    if not subject.budget.allows(environments=2):
-        subject.findings.skip("Shared state", subject.budget.excuse)
+    if not subject.budget.affords("Shared state", environments=2):
         return
     longest = sorted(examples, key=lambda play: -min(len(play.transitions), _STEPS))
     references = (longest * 2)[:2]
@@ -51,7 +51,7 @@ def check_isolation(subject: Subject, examples: Sequence[Playthrough]) -> None:
                     if index < len(reference.transitions):
                         play.require_accepted(reference.transitions[index].action)
                     require_same(reference, play, _SHARED, _WHERE)
-                if not subject.budget.allows():
+                if not subject.budget.affords("Shared state"):
                     break
     except Fault as fault:
         if fault.code != _SHARED:

@@ -14,7 +14,6 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from inspect import signature
-from time import monotonic
 from typing import IO, Self
 
 from evopolicygym._base.tracebacks import describe_error
@@ -79,17 +78,18 @@ class OtherProcess:
             with self._process:
                 self._process.kill()
 
-    def compare(self, plans: Plans, played: History | None, deadline: float) -> None:
+    def compare(self, plans: Plans, played: History | None) -> None:
         subject, findings = self._subject, self._subject.findings
         if self._process is None:
             return
         counts = {split: len(plan) for split, plan in plans.items()}
         replay = played and (played.episode, played.actions[:_STEPS])
         question = pickle.dumps((self._pickled, subject.seed, counts, replay))
+        subject.budget.note_progress(is_waiting=True)
         try:
-            output, _ = self._process.communicate(question, max(deadline - monotonic(), 0.1))
+            output, _ = self._process.communicate(question, max(subject.budget.left, 0.1))
         except subprocess.TimeoutExpired:
-            findings.skip(_WHAT, subject.budget.excuse)
+            subject.budget.give_up(_WHAT)
             return
         answer = pickle.loads(output) if output else "it ended without an answer"
         if isinstance(answer, str):

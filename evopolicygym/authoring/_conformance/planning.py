@@ -60,8 +60,8 @@ class Planning:
     def _check_split(self, split: str) -> None:
         subject, seconds_each = self._subject, 0.0
         for count in _COUNTS:
-            if count > 1 and not subject.budget.allows(seconds=2 * count * seconds_each):
-                subject.findings.skip(f"Plans of {count} Episodes", subject.budget.excuse)
+            what = f"Plans of {count} Episodes"
+            if count > 1 and not subject.budget.affords(what, seconds=2 * count * seconds_each):
                 return
             try:
                 with self._watching():

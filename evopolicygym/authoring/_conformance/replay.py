@@ -148,7 +148,7 @@ def shrink(subject: Subject, fault: Fault) -> Fault:
     for _ in range(_SHRINKING_REPLAYS):
         if start >= len(actions):
             size, start = size // 2, 0
-        if not size or not subject.budget.allows(environments=1):
+        if not size or not subject.budget.has_spare(environments=1):
             break
         try:
             replay(subject, BenchmarkFixture(episode, actions[:start] + actions[start + size :]))

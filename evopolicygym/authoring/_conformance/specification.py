@@ -124,7 +124,7 @@ def check_parameters(subject: Subject, passed: Mapping[str, object]) -> None:
             _compare(subject, name, argument, published[name])
     for name, value in current.items():
         for other in _other_values(subject, name, value):
-            if not subject.budget.allows():
+            if not subject.budget.affords("Published parameters"):
                 break
             try:
                 arguments = current | {name: other}

@@ -1,7 +1,8 @@
 """Check that a Benchmark keeps its contract.
 
 Replays its fixtures, plays seeded Episodes with sampled and illegal actions, and inspects its
-planning, Feedback and scoring. Exits with 1 if there is an issue.
+planning, Feedback and scoring. Exits with 1 if there is an issue, and also if time ran out,
+which is inconclusive.
 """
 
 from __future__ import annotations
@@ -23,8 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seconds",
         type=float,
-        default=10.0,
-        help="the most time for the checks beyond the fixtures (default: 10)",
+        help="the most time for the checks beyond the fixtures (default: 600)",
     )
     _options.add_json(parser)
 
