@@ -1,22 +1,30 @@
 """How far a figure from a few Episodes can be trusted. Every printed interval is made here.
 
-a mean                 mean_interval, or task_mean_interval where tasks repeat
+a mean                 mean_interval, or task_mean_interval for (task, value) pairs
 a rate                 rate_interval
 a paired difference    paired_interval, or paired_rate_interval for two rates
 any other score        resampled_interval, of the score on each of `resamples`
+
+Student's interval fails where a sample misses a rare value. So each end is found as if one more
+task had been played, and had come out as far that way as is plausible: see `_upper_end`. For a rate
+that is 0 or 1, and otherwise `_farthest` judges it. Where nothing shows how far scores range there
+is no interval, and `why_no_interval` says so. benchmarks/intervals.py measures the coverage.
 """
 
 from __future__ import annotations
 
 import math
 import random
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 __all__ = [
     "Interval",
     "finite_ends",
+    "is_constant",
     "is_mean",
     "mean_interval",
     "mean_of",
@@ -28,14 +36,25 @@ __all__ = [
     "resamples",
     "t_quantile",
     "task_mean_interval",
+    "task_means",
+    "unseen_share",
+    "why_no_interval",
 ]
 
 _T = TypeVar("_T")
 
-_RESAMPLES = 200  # enough for a standard error, though not for a percentile
-_MAX_RESAMPLED_DEGREES = 1_000
-# Past this, Student's t is the normal distribution to four digits, and the series grows long.
-_MAX_DEGREES = 20_000
+_RATE_NAME = re.compile(r"(^|[\W_])(rate|accuracy)$|^pass[@_]", re.IGNORECASE)
+_ROUNDING = 1e-13
+# The simulation chose these.
+_FEWEST_TASKS = 5
+_FEWEST_RESAMPLED_TASKS = 10
+_SMALL_SAMPLE = 60
+_FEWEST_FOR_AN_UNNAMED_RATE = 20  # fewer 0s and 1s may well be a count that goes higher
+_LONGEST_TAIL = 3.0
+
+_RESAMPLES = 200
+# Past this, Student's t is the normal distribution to three digits, and the series grows long.
+_MAX_DEGREES = 2_000
 
 
 class Interval(NamedTuple):
@@ -62,105 +81,232 @@ def is_mean(score: float, terms: Sequence[float]) -> bool:
     return bool(terms) and math.isclose(mean_of(terms), score, abs_tol=1e-12)
 
 
-def mean_interval(values: Iterable[float], confidence: float = 0.95) -> Interval | None:
-    """Student's t interval for the mean of independent values; None for fewer than two."""
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must be between 0 and 1, not {confidence}")
+def task_means(values: Sequence[float], tasks: Sequence[Hashable] = ()) -> list[float]:
+    """One value for each task. Without `tasks`, each value is a task's only one."""
+    return [sum(each / len(group) for each in group) for group in _by_task(values, tasks)]
+
+
+def is_constant(values: Sequence[float]) -> bool:
+    """Whether one value or more are all the same, but for rounding."""
+    return _same(min(values), max(values))
+
+
+def mean_interval(
+    values: Iterable[float],
+    confidence: float = 0.95,
+    *,
+    tasks: Sequence[Hashable] = (),
+    metric: str | None = None,
+) -> Interval | None:
+    """For the mean of the values. None where `why_no_interval` gives a reason.
+
+    `tasks` has each value's task, if any repeat: a task's values are one piece of evidence. The
+    values are a rate if they lie from 0 to 1 and `metric` is a name such as `success_rate` or
+    `accuracy`, or if they are twenty or more 0s and 1s, and both occur.
+    """
     sample = list(values)
-    count = len(sample)
-    if count < 2:
-        return None
-    mean = mean_of(sample)
-    if min(sample) == max(sample):
-        return Interval(mean, mean, mean)
-    error = math.hypot(*(value - mean for value in sample)) / math.sqrt(count * (count - 1))
-    margin = t_quantile(confidence, min(count - 1, _MAX_DEGREES)) * error
-    return Interval(mean, mean - margin, mean + margin)
+    return _interval(sample, tasks, confidence, (0.0, 1.0) if _is_rate(sample, metric) else None)
 
 
 def task_mean_interval(
-    samples: Sequence[tuple[Hashable, float]], confidence: float = 0.95
+    samples: Sequence[tuple[Hashable, float]],
+    confidence: float = 0.95,
+    *,
+    metric: str | None = None,
 ) -> Interval | None:
-    """For the mean of `(task, value)` pairs, where the values of a task are one piece of evidence.
+    """`mean_interval` of `(task, value)` pairs."""
+    tasks = [task for task, _ in samples]
+    return mean_interval((value for _, value in samples), confidence, tasks=tasks, metric=metric)
 
-    Without that, recording the same evaluation twice would seem to make its score surer.
-    None for fewer than two tasks.
-    """
-    if not samples:
-        return None
-    mean = mean_of([value for _, value in samples])
-    residuals: dict[Hashable, float] = defaultdict(float)
-    for task, value in samples:
-        residuals[task] += value - mean
-    terms = [residual * (len(residuals) / len(samples)) for residual in residuals.values()]
-    around = mean_interval(terms, confidence) if all(map(math.isfinite, terms)) else None
-    if around is None or not math.isfinite(margin := (around.high - around.low) / 2):
-        return None
-    return Interval(mean, mean - margin, mean + margin)
+
+def why_no_interval(values: Sequence[float], *, tasks: Sequence[Hashable] = ()) -> str:
+    """For a reader, why `mean_interval` gave None for these values."""
+    if not values:
+        return "the score is not known to be a mean over Episodes"
+    means = task_means(values, tasks)
+    noun = "Episodes" if len(means) == len(values) else "tasks"
+    if len(means) < _FEWEST_TASKS:
+        return f"it takes {_FEWEST_TASKS} {noun} or more"
+    if is_constant(means):
+        return (
+            f"all {len(means):,} {noun} came out the same; "
+            f"up to {100 * unseen_share(len(means)):.2g}% of others may differ, by any amount"
+        )
+    return "the scores are too large"
+
+
+def unseen_share(count: int) -> float:
+    """How common, at 95%, an outcome can be that none of so many tasks had."""
+    return -math.expm1(math.log(0.05) / count)
 
 
 def rate_interval(shares: Sequence[float], confidence: float = 0.95) -> Interval:
-    """Wilson's interval for the mean of one share or more, each from 0 to 1."""
-    from statistics import NormalDist  # slow to import, and few commands need it
-
-    z = round(NormalDist().inv_cdf((1 + confidence) / 2), 6)
-    share, weight = math.fsum(shares) / len(shares), z**2 / len(shares)
-    centre = (share + weight / 2) / (1 + weight)
-    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return _within(0.0, share, centre - margin, centre + margin)
+    """For the mean of one share or more, each from 0 to 1. It is close to Clopper and Pearson's."""
+    interval = _interval(shares, (), confidence, (0.0, 1.0))
+    assert interval is not None
+    return interval
 
 
 def paired_gaps(scores: Sequence[float], references: Sequence[float]) -> list[float]:
     """Each score less its reference. Mere rounding, as of sums in another order, is no gap."""
     return [
-        0.0 if math.isclose(score, reference, rel_tol=1e-13) else score - reference
+        0.0 if _same(score, reference) else score - reference
         for score, reference in zip(scores, references, strict=True)
     ]
 
 
 def paired_interval(
-    scores: Sequence[float], references: Sequence[float], confidence: float = 0.95
+    scores: Sequence[float],
+    references: Sequence[float],
+    confidence: float = 0.95,
+    *,
+    tasks: Sequence[Hashable] = (),
+    metric: str | None = None,
 ) -> Interval | None:
-    """For the mean gap on the same Episodes. None for fewer than two, or an infinite gap."""
-    gaps = paired_gaps(scores, references)
-    return mean_interval(gaps, confidence) if all(map(math.isfinite, gaps)) else None
+    """As `mean_interval`, for the mean gap on the same Episodes."""
+    bounds = (-1.0, 1.0) if _is_rate([*scores, *references], metric) else None
+    return _interval(paired_gaps(scores, references), tasks, confidence, bounds)
 
 
 def paired_rate_interval(
     shares: Sequence[float], references: Sequence[float], confidence: float = 0.95
 ) -> Interval:
     """For the mean gap between shares from 0 to 1 on the same tasks, one or more."""
-    gaps = paired_gaps(shares, references)
-    # One made-up win and one loss, or a few tasks that all agree would look certain.
-    padded = mean_interval([*gaps, 1.0, -1.0], confidence)
-    assert padded is not None
-    return _within(-1.0, math.fsum(gaps) / len(gaps), padded.low, padded.high)
+    interval = _interval(paired_gaps(shares, references), (), confidence, (-1.0, 1.0))
+    assert interval is not None
+    return interval
 
 
-def resamples(episodes: Sequence[_T]) -> Iterator[list[_T]]:
-    """Draws with replacement, of the same places on every call. None from fewer than two."""
-    chance = random.Random(0)
-    for _ in range(_RESAMPLES if len(episodes) > 1 else 0):
-        yield chance.choices(episodes, k=len(episodes))
+def resamples(episodes: Sequence[_T], tasks: Sequence[Hashable] = ()) -> Iterator[list[_T]]:
+    """Draws of whole tasks with replacement, the same on every call. None from too few tasks."""
+    groups, chance = _by_task(episodes, tasks), random.Random(0)
+    for _ in range(_RESAMPLES if len(groups) >= _FEWEST_RESAMPLED_TASKS else 0):
+        yield [each for group in chance.choices(groups, k=len(groups)) for each in group]
 
 
 def resampled_interval(
-    estimate: float, resampled: Sequence[float], episodes: int, confidence: float = 0.95
+    estimate: float, resampled: Sequence[float], tasks: int, confidence: float = 0.95
 ) -> Interval | None:
-    """Student's interval, with the spread of the `resampled` estimates as the standard error."""
-    if not resampled:
+    """Student's interval, with the `resampled` estimates' spread, widened to allow for skew.
+
+    None unless they fall on both sides of `estimate`, as those of a minimum never do.
+    """
+    if not resampled or not min(resampled) < estimate < max(resampled) or is_constant(resampled):
         return None
-    mean = sum(value / len(resampled) for value in resampled)
-    spread = math.hypot(*(value - mean for value in resampled)) / math.sqrt(len(resampled) - 1)
-    error = spread * math.sqrt(episodes / (episodes - 1))
-    margin = t_quantile(confidence, min(episodes - 1, _MAX_RESAMPLED_DEGREES)) * error
-    return Interval(estimate, estimate - margin, estimate + margin)
+    error = math.hypot(*(each - estimate for each in resampled)) / math.sqrt(len(resampled))
+    margin = _students_factor(confidence, tasks) * error * (1 + 3 / math.sqrt(tasks))
+    return _finite(estimate, estimate - margin, estimate + margin)
 
 
-def _within(floor: float, mean: float, low: float, high: float) -> Interval:
-    return Interval(mean, max(floor, min(low, mean)), min(1.0, max(high, mean)))
+def _same(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=_ROUNDING)
 
 
+def _is_rate(values: Sequence[float], metric: str | None) -> bool:
+    if metric and _RATE_NAME.search(metric):
+        return all(0 <= value <= 1 for value in values)
+    return len(values) >= _FEWEST_FOR_AN_UNNAMED_RATE and set(values) == {0, 1}
+
+
+def _by_task(values: Sequence[_T], tasks: Sequence[Hashable]) -> list[list[_T]]:
+    groups = defaultdict(list)
+    for task, value in zip(tasks or range(len(values)), values, strict=True):
+        groups[task].append(value)
+    return list(groups.values())
+
+
+def _finite(mean: float, low: float, high: float) -> Interval | None:
+    return Interval(mean, low, high) if math.isfinite(high - low) else None
+
+
+def _interval(
+    values: Sequence[float],
+    tasks: Sequence[Hashable],
+    confidence: float,
+    bounds: tuple[float, float] | None,
+) -> Interval | None:
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must be between 0 and 1, not {confidence}")
+    if not values or not all(map(math.isfinite, values)):
+        return None
+    mean, groups = mean_of(values), _by_task(values, tasks) if tasks else []
+    means = [mean_of(group) for group in groups] or values
+    count = len(means)
+    if not bounds and (count < _FEWEST_TASKS or is_constant(means)):
+        return None
+    floor, ceiling = bounds or (-_farthest([-each for each in means]), _farthest(means))
+    if not math.isfinite(unit := ceiling - floor):  # in this unit, no cube overflows
+        return None
+    deviations = [(each - mean) / unit for each in means]
+    if is_uneven := len({len(group) for group in groups}) > 1:
+        deviations = _weighted(deviations, [len(group) for group in groups])
+    least = 0.0
+    if is_uneven or not bounds:
+        error = math.hypot(*deviations) / math.sqrt(count * (count - 1))
+        least = _students_factor(confidence, count) * error
+    below = _upper_end([-each for each in deviations], (mean - floor) / unit, confidence)
+    above = _upper_end(deviations, (ceiling - mean) / unit, confidence)
+    low, high = mean - max(below, least) * unit, mean + max(above, least) * unit
+    return (
+        _finite(mean, max(floor, low), min(ceiling, high)) if bounds else _finite(mean, low, high)
+    )
+
+
+def _weighted(deviations: Sequence[float], sizes: Sequence[int]) -> list[float]:
+    """Where tasks were played unequally often: how far leaving each out would move the mean."""
+    total, others = sum(sizes), len(sizes) - 1
+    pulls = [
+        each * size * others / (total - size) for each, size in zip(deviations, sizes, strict=True)
+    ]
+    centre = mean_of(pulls)
+    return [pull - centre for pull in pulls]
+
+
+def _farthest(values: Sequence[float]) -> float:
+    """The highest value to allow for, where scores have no known bound."""
+    ordered, mean = sorted(values), mean_of(values)
+    lowest, middle, highest = ordered[0], ordered[len(ordered) // 2], ordered[-1]
+    others = sum(not _same(value, middle) for value in values)
+    # The more a sample leans one way and the fewer values show it, the more of that tail is unseen.
+    lean = (highest - mean) / (mean - lowest) if mean > lowest else math.inf
+    stretch = min(max(lean * lean, 1.0), _LONGEST_TAIL, 1 + _SMALL_SAMPLE / max(others, 1))
+    farthest = mean + stretch * (highest - mean)
+    if 2 * others <= len(values):  # mostly one value, whose rare exceptions may go either way
+        return max(farthest, middle + (middle - lowest))
+    return farthest
+
+
+def _upper_end(deviations: Sequence[float], farthest: float, confidence: float) -> float:
+    """Gaffke's bound for the mean: a quantile of a randomly weighted mean that includes `farthest`.
+
+    The weights are uniform on the simplex, so that mean's first three moments are known exactly.
+    Wilson and Hilferty's formula gives the quantile of a gamma distribution that has them.
+    """
+    count = len(deviations) + 1
+    centre = farthest / count
+    spread = [each - centre for each in (*deviations, farthest)]
+    deviation = math.hypot(*spread) / math.sqrt(count * (count + 1))
+    if not deviation:
+        return 0.0
+    skew = 2 * sum((each / deviation) ** 3 for each in spread) / (count * (count + 1) * (count + 2))
+    shift = _normal_quantile(confidence) - skew / 6
+    step = skew * shift / 6
+    return max(centre + deviation * shift * (1 + step + step * step / 3), 0.0)
+
+
+def _students_factor(confidence: float, count: int) -> float:
+    """Student's t, and more for a sample so small that it may hide its skew."""
+    return t_quantile(confidence, min(count - 1, _MAX_DEGREES)) * (1 + _SMALL_SAMPLE / count**2)
+
+
+@lru_cache
+def _normal_quantile(confidence: float) -> float:
+    from statistics import NormalDist  # slow to import, and few commands need it
+
+    return -NormalDist().inv_cdf((1 - confidence) / 2)
+
+
+@lru_cache
 def t_quantile(confidence: float, degrees: int) -> float:
     """The t with P(|T| < t) = confidence, by bisection on the angle atan(t / sqrt(degrees))."""
     low, high = 0.0, math.pi / 2

@@ -1,7 +1,10 @@
+import math
+import random
 import statistics
 
 import pytest
 
+from benchmarks import intervals as simulation
 from evopolicygym.statistics import (
     mean_interval,
     paired_interval,
@@ -9,7 +12,9 @@ from evopolicygym.statistics import (
     rate_interval,
     resampled_interval,
     resamples,
+    t_quantile,
     task_mean_interval,
+    why_no_interval,
 )
 
 
@@ -21,37 +26,75 @@ from evopolicygym.statistics import (
         (4, 0.99, 5.8409),
         (11, 0.95, 2.2281),
         (30, 0.90, 1.6991),
-        (50_000, 0.95, 1.9600),
+        (2_001, 0.95, 1.9612),
     ],
 )
-def test_the_margin_is_students_t_times_the_standard_error(count, confidence, t):
-    values = [float(index % 7) for index in range(count)]
-    mean, low, high = mean_interval(values, confidence)
-    margin = t * statistics.stdev(values) / count**0.5
-    assert mean == pytest.approx(statistics.fmean(values))
-    assert (mean - low, high - mean) == pytest.approx((margin, margin), rel=1e-4)
+def test_students_t(count, confidence, t):
+    assert t_quantile(confidence, count - 1) == pytest.approx(t, rel=1e-4)
 
 
-def test_too_few_or_equal_values():
-    assert mean_interval([]) is mean_interval([1.0]) is None
-    assert mean_interval([0.1] * 7) == (0.1, 0.1, 0.1)
+@pytest.mark.parametrize("size", [2, 5, 11, 20, 60])
+@pytest.mark.parametrize(
+    ("usual", "other", "metric"),
+    [(0, 1, "success_rate"), (0, 1, None), (1, -1000, None), (0, 100, "mean_return")],
+)
+def test_two_values_are_covered_at_every_rate(usual, other, metric, size):
+    assert simulation.worst_of_two_values(usual, other, size, metric) >= 0.95
+
+
+@pytest.mark.parametrize("case", list(simulation.cases()), ids=lambda case: case.name)
+def test_coverage(case):
+    assert statistics.fmean(simulation.coverage(case, size, 100) for size in (7, 12, 30)) >= 0.92
+
+
+@pytest.mark.parametrize(("size", "most"), [(20, 1.35), (100, 1.2), (1000, 1.06)])
+def test_ordinary_scores_get_about_students_interval(size, most):
+    assert 1 <= simulation.width(simulation.normal, size, 41) < most
+
+
+def test_a_rate_is_close_to_clopper_and_pearsons():
+    assert mean_interval([1.0] * 5, metric="success_rate") == pytest.approx((1, 0.478, 1), abs=0.02)
+    assert mean_interval([1.0] * 19 + [0.0]) == pytest.approx((0.95, 0.751, 0.999), abs=0.005)
+    assert rate_interval([0.0] * 20) == pytest.approx((0, 0, 0.168), abs=0.005)
+    assert rate_interval([1.0, 0.0] * 50) == pytest.approx((0.5, 0.398, 0.602), abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("values", "reason"),
+    [
+        ([], "not known to be a mean"),
+        ([1.0, 2.0, 3.0, 5.0], "it takes 5 Episodes or more"),
+        ([1.0] * 5, "all 5 Episodes came out the same; up to 45%"),
+        ([0.3, 0.1 + 0.2] * 50, "all 100 Episodes came out the same; up to 3%"),
+        ([1e308, -1e308] * 5, "too large"),
+    ],
+)
+def test_where_there_is_no_interval_there_is_a_reason(values, reason):
+    assert mean_interval(values, metric="mean_return") is None
+    assert reason in why_no_interval(values)
+
+
+def test_an_interval_follows_the_scores_unit_and_sign():
+    chance = random.Random(0)
+    for scale in (1e-200, -3.0, 1e200):
+        values = [chance.expovariate(1) for _ in range(9)]
+        scaled = mean_interval(value * scale for value in values)
+        assert all(
+            map(math.isclose, sorted(scaled), sorted(x * scale for x in mean_interval(values)))
+        )
 
 
 def test_repeating_every_task_makes_the_mean_no_surer():
-    values = [1.0, 4.0, 2.0, 9.0]
+    values = [1.0, 4.0, 2.0, 9.0, 3.0]
     assert task_mean_interval([*enumerate(values)] * 5) == pytest.approx(mean_interval(values))
-    assert task_mean_interval([("one", value) for value in values]) is None
-
-
-def test_a_rate_has_wilsons_interval():
-    # With no success in n, its upper end is z² / (n + z²).
-    assert rate_interval([0.0] * 20) == pytest.approx((0, 0, 3.8415 / 23.8415), abs=1e-5)
-    assert rate_interval([1.0] * 20, 0.99) == pytest.approx((1, 20 / 26.6349, 1), abs=1e-5)
+    assert mean_interval(values, tasks=["one"] * 5) is None
+    assert why_no_interval(values, tasks=["one"] * 5) == "it takes 5 tasks or more"
 
 
 def test_pairing_removes_what_both_sides_share():
-    assert paired_interval([11.0, 501.0, 0.1 + 0.2], [10.0, 500.0, 0.3]) == mean_interval([1, 1, 0])
-    assert paired_interval([1e308, 0.0], [-1e308, 0.0]) is None
+    found = paired_interval([11.0, 501.0, 0.1 + 0.2] * 2, [10.0, 500.0, 0.3] * 2)
+    assert found == mean_interval([1, 1, 0] * 2) is not None
+    assert paired_interval([1e308, 0.0] * 3, [-1e308, 0.0] * 3) is None
 
 
 def test_a_few_tasks_that_agree_prove_no_gain():
@@ -59,9 +102,12 @@ def test_a_few_tasks_that_agree_prove_no_gain():
     assert paired_rate_interval([1.0] * 30, [0.0] * 30).low > 0
 
 
-def test_resampling_a_mean_gives_about_its_interval():
-    values = [float(index % 7) for index in range(40)]
+def test_resampling_a_mean_gives_a_little_more_than_its_interval():
+    values = [float(index % 7) for index in range(400)]
     draws = [statistics.fmean(sample) for sample in resamples(values)]
-    interval = resampled_interval(statistics.fmean(values), draws, len(values))
-    assert interval == pytest.approx(mean_interval(values), abs=0.06)
-    assert not list(resamples([1.0]))
+    interval, direct = (
+        resampled_interval(statistics.fmean(values), draws, 400),
+        mean_interval(values),
+    )
+    assert 1 < (interval.high - interval.low) / (direct.high - direct.low) < 1.3
+    assert not list(resamples(values, tasks=[index % 9 for index in range(400)]))

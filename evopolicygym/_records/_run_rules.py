@@ -117,15 +117,20 @@ class TrialRules(Record):
     episodes: int
     policy_failures: int
     episode_scores: tuple[float, ...]
+    episode_tasks: tuple[int, ...]
+    primary_metric: str | None
 
     @property
     def interval(self) -> Interval | None:
-        """Student's 95% interval for the score; None without two `episode_scores`."""
-        return mean_interval(self.episode_scores)
+        """At 95%, for the score. `statistics.why_no_interval` explains a None."""
+        tasks = self.episode_tasks if self.episode_scores else ()
+        return mean_interval(self.episode_scores, tasks=tasks, metric=self.primary_metric)
 
     def _check(self) -> None:
         if self.policy_failures > self.episodes:
             raise ValueError("policy_failures cannot exceed episodes")
+        if self.episode_tasks and len(self.episode_scores) not in (0, len(self.episode_tasks)):
+            raise ValueError("episode_tasks needs one entry for each of episode_scores")
 
 
 class ValidationResultRules(Record):

@@ -9,12 +9,19 @@ from collections.abc import Sequence
 from evopolicygym._records import Confinement, EvaluationResult
 from evopolicygym.benchmark import BenchmarkSpec
 from evopolicygym.errors import FinishedEpisode
-from evopolicygym.statistics import mean_interval
+from evopolicygym.statistics import Interval, mean_interval, unseen_share, why_no_interval
 
 _MOST_DETAILS = 3
 
 
-def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed: int) -> str:
+def result_text(
+    result: EvaluationResult,
+    spec: BenchmarkSpec,
+    split: str,
+    seed: int,
+    failure_return: float | None = None,
+) -> str:
+    interval, reason = interval_of(result, spec)
     better = "higher" if spec.score_direction == "maximize" else "lower"
     rows = {
         "Benchmark": result.benchmark_id,
@@ -23,8 +30,12 @@ def result_text(result: EvaluationResult, spec: BenchmarkSpec, split: str, seed:
         "Episodes": f"{_counts(result.episodes)} ({split}){repeats_text(result)}",
         "Seed": seed_text(seed),
         "Score": f"{result.feedback.score:.6g} ({spec.primary_metric}, {better} is better)",
-        "95% interval": _interval(result),
+        "95% interval": f"{interval.low:.6g} to {interval.high:.6g}"
+        if interval
+        else f"none: {reason}",
     }
+    if interval and failure_return is not None:
+        rows |= _unseen_failure(result, interval, failure_return)
     lines = [f"{label:<13} {value}" for label, value in rows.items()]
     return "\n".join(lines + _failures(result.episodes))
 
@@ -54,12 +65,24 @@ def _counts(episodes: Sequence[FinishedEpisode]) -> str:
     return f"{len(episodes) - failed} completed, {failed} failed, {steps:,} steps"
 
 
-def _interval(result: EvaluationResult) -> str:
-    if interval := mean_interval(result.episode_scores):
-        return f"{interval.low:.6g} to {interval.high:.6g}"
-    if len(result.episodes) == 1:
-        return "none from one Episode; pass --episodes"
-    return "none: this Benchmark's score is not the mean of its Episodes' returns"
+def interval_of(
+    result: EvaluationResult, spec: BenchmarkSpec
+) -> tuple[Interval | None, str | None]:
+    """The score's interval, or else why there is none."""
+    scores, tasks = result.episode_scores, result.episode_tasks
+    interval = mean_interval(scores, tasks=tasks, metric=spec.primary_metric)
+    return interval, None if interval else why_no_interval(scores, tasks=tasks)
+
+
+def _unseen_failure(result: EvaluationResult, interval: Interval, score: float) -> dict[str, str]:
+    """Where a failure too rare to have shown would put the mean well outside the interval."""
+    share = unseen_share(len(set(result.episode_tasks)) or len(result.episodes))
+    shift = share * abs(score - interval.mean)
+    if any(each.failure for each in result.episodes) or shift <= interval.high - interval.low:
+        return {}
+    return {
+        "": f"if the Policy never fails; it may on up to {100 * share:.2g}% of Episodes, each of which scores {score:g}"
+    }
 
 
 def _confinement(confinement: Confinement | None) -> str:

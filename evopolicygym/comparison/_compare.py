@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 import attrs
@@ -23,7 +23,13 @@ from evopolicygym.errors import InputError
 from evopolicygym.evaluation import Evaluator, resolve_count, resolve_seed
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
-from evopolicygym.statistics import Interval, is_mean, mean_interval, resampled_interval
+from evopolicygym.statistics import (
+    Interval,
+    is_mean,
+    mean_interval,
+    resampled_interval,
+    why_no_interval,
+)
 
 Method: TypeAlias = Literal["paired_t", "paired_bootstrap"]
 
@@ -38,6 +44,7 @@ class Entry:
     result: EvaluationResult
     interval: Interval | None
     """For its score by itself. Two of these may overlap while their difference is clear."""
+    why_no_interval: str | None = None
 
     @property
     def program_digest(self) -> str:
@@ -115,29 +122,58 @@ def compare(
             )
             for name, program in programs.items()
         }
-    spec = benchmark.spec
+    return compare_results(results, benchmark, config, confidence, records=records)
+
+
+def compare_results(
+    results: Mapping[str, EvaluationResult],
+    benchmark: Benchmark,
+    config: EvaluationConfig,
+    confidence: float = 0.95,
+    *,
+    records: Mapping[str, Sequence[EpisodeRecord]] | None = None,
+) -> Comparison:
+    """Judge two or more results of the Episodes that `config` names, whoever played them.
+
+    `records` has each one's Episodes, which only a Benchmark with its own `feedback` needs.
+    """
+    spec, first = benchmark.spec, next(iter(results.values()))
+    records = records or dict.fromkeys(results, ())
     scores = {name: result.feedback.score for name, result in results.items()}
     terms = {
         name: result.episode_scores or _rescoring.scores_alone(benchmark, records[name])
         for name, result in results.items()
     }
+    tasks, metric = first.episode_tasks, spec.primary_metric
     method: Method
-    if not has_own_feedback or all(is_mean(scores[n], terms[n]) for n in programs):
+    if all(results[n].episode_scores or is_mean(scores[n], terms[n]) for n in results):
         method = "paired_t"
-        intervals = {name: mean_interval(terms[name], confidence) for name in programs}
-        differences = paired_differences(terms, spec.score_direction, confidence)
+        intervals = {
+            name: mean_interval(terms[name], confidence, tasks=tasks, metric=metric)
+            for name in results
+        }
+        reasons = {name: why_no_interval(terms[name], tasks=tasks) for name in results}
+        differences = paired_differences(
+            terms, spec.score_direction, confidence, tasks=tasks, metric=metric
+        )
     else:
         method = "paired_bootstrap"
-        judge = Judge(spec.score_direction, confidence, len(programs))
-        resampled = {n: _rescoring.resampled_scores(benchmark, records[n]) for n in programs}
+        judge = Judge(spec.score_direction, confidence, len(results))
+        resampled = {n: _rescoring.resampled_scores(benchmark, records[n], tasks) for n in results}
         intervals = {
-            name: resampled_interval(scores[name], draws, len(plan), confidence)
+            name: resampled_interval(
+                scores[name], draws, len(set(tasks)) or len(first.episodes), confidence
+            )
             for name, draws in resampled.items()
         }
+        reasons = dict.fromkeys(results, _rescoring.NO_INTERVAL)
         if not all(terms.values()):
             terms = {name: _returns(result, spec) for name, result in results.items()}
-        differences = _rescoring.bootstrap_differences(scores, resampled, terms, judge)
-    entries = tuple(Entry(name, results[name], intervals[name]) for name in programs)
+        differences = _rescoring.bootstrap_differences(scores, resampled, terms, tasks, judge)
+    entries = tuple(
+        Entry(name, results[name], intervals[name], None if intervals[name] else reasons[name])
+        for name in results
+    )
     played = attrs.evolve(config, seed=resolve_seed(benchmark, config.split, config.seed))
     return Comparison(spec, played, confidence, method, entries, differences)
 

@@ -7,14 +7,21 @@ intervals hold together, and so does whatever is concluded from the best-looking
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple, TypeAlias
 
 import attrs
 
 from evopolicygym._records import ScoreDirection
-from evopolicygym.statistics import Interval, paired_gaps, paired_interval
+from evopolicygym.statistics import (
+    Interval,
+    is_constant,
+    paired_gaps,
+    paired_interval,
+    task_means,
+    why_no_interval,
+)
 
 Verdict: TypeAlias = Literal["better", "worse", "cannot_tell"]
 
@@ -32,9 +39,10 @@ class Difference:
     difference: float
     """The score of `program` minus that of `reference`, whichever direction is better."""
     interval: Interval | None
+    why_no_interval: str | None = None
     verdict: Verdict
     wins: int
-    """The Episodes on which `program` did better."""
+    """The Episodes on which `program` did better or, where tasks repeat, the tasks."""
     losses: int
     ties: int
     episodes_needed: int | None
@@ -66,30 +74,37 @@ class Judge(NamedTuple):
         program: str,
         reference: str,
         difference: float,
-        interval: Interval | None,
+        interval: Interval | str,
         gaps: Sequence[float],
+        *,
+        never_varies: bool,
     ) -> Difference:
-        """`gaps` has the difference on each Episode."""
+        """`gaps` has the difference on each task. In place of an `interval`, say why there is none.
+
+        A difference that `never_varies` has no interval, and is judged by its wins alone.
+        """
         sign = 1 if self.direction == "maximize" else -1
         wins, losses = sum(sign * gap > 0 for gap in gaps), sum(sign * gap < 0 for gap in gaps)
-        if interval and not math.isfinite(interval.high - interval.low):
-            interval = None
-        # Equal Programs split k Episodes all one way with a chance of 2^(1-k), however narrow an
-        # interval those few give. Successes and failures often give one of no width at all.
+        # Equal Programs split k tasks all one way with a chance of 2^(1-k).
         fewest = math.ceil(1 - math.log2(self.risk))
+        if isinstance(interval, Interval):
+            is_clear, width = not interval.low <= 0 <= interval.high, interval.high - interval.low
+        else:
+            is_clear, width = never_varies and bool(difference) and math.isfinite(difference), 0.0
         verdict: Verdict = "cannot_tell"
         needed = None
-        if interval and wins + losses >= fewest and not interval.low <= 0 <= interval.high:
+        if is_clear and wins + losses >= fewest:
             verdict = "better" if sign * difference > 0 else "worse"
-        elif interval and difference and wins + losses:
-            blur = (interval.high - interval.low) / 2 / difference
+        elif (is_clear or width) and difference and wins + losses:
+            blur = width / 2 / difference
             factor = _POWER_FACTOR * max(blur * blur, fewest / (wins + losses))
             needed = _roughly(len(gaps) * factor)
         return Difference(
             program=program,
             reference=reference,
             difference=difference,
-            interval=interval,
+            interval=interval if isinstance(interval, Interval) else None,
+            why_no_interval=interval if isinstance(interval, str) else None,
             verdict=verdict,
             wins=wins,
             losses=losses,
@@ -99,19 +114,33 @@ class Judge(NamedTuple):
 
 
 def paired_differences(
-    scores: Mapping[str, Sequence[float]], direction: ScoreDirection, confidence: float = 0.95
+    scores: Mapping[str, Sequence[float]],
+    direction: ScoreDirection,
+    confidence: float = 0.95,
+    *,
+    tasks: Sequence[Hashable] = (),
+    metric: str | None = None,
 ) -> tuple[Difference, ...]:
-    """Each Program against each earlier one, by Student's t on their Episodes' differences.
+    """Each Program against each earlier one, by their differences on each Episode.
 
-    `scores` has, by name, what each of the same Episodes counted for, in the same order.
+    `scores` has, by name, what each of the same Episodes counted for, in the same order. `tasks`
+    and `metric` are as for `statistics.mean_interval`.
     """
     judge = Judge(direction, confidence, len(scores))
     differences = []
     for reference, program in combinations(scores, 2):
         gaps = paired_gaps(scores[program], scores[reference])
-        interval = paired_interval(scores[program], scores[reference], 1 - judge.risk)
+        interval = paired_interval(
+            scores[program], scores[reference], 1 - judge.risk, tasks=tasks, metric=metric
+        )
         mean = interval.mean if interval else sum(gaps) / len(gaps)
-        differences.append(judge.decide(program, reference, mean, interval, gaps))
+        by_task = paired_gaps(*(task_means(scores[name], tasks) for name in (program, reference)))
+        known = interval or why_no_interval(gaps, tasks=tasks)
+        differences.append(
+            judge.decide(
+                program, reference, mean, known, by_task, never_varies=is_constant(by_task)
+            )
+        )
     return tuple(differences)
 
 

@@ -9,9 +9,17 @@ from typing import TypeAlias
 from evopolicygym._records import EpisodeRecord
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison._paired import Difference, Judge
-from evopolicygym.statistics import paired_gaps, resampled_interval, resamples
+from evopolicygym.statistics import (
+    is_constant,
+    paired_gaps,
+    resampled_interval,
+    resamples,
+    task_means,
+)
 
 Records: TypeAlias = Sequence[EpisodeRecord]
+
+NO_INTERVAL = "the score is no mean over Episodes, and resampling these does not show its spread"
 
 
 def scores_alone(benchmark: Benchmark, records: Records) -> list[float]:
@@ -19,27 +27,38 @@ def scores_alone(benchmark: Benchmark, records: Records) -> list[float]:
     return _scores(benchmark, ([record] for record in records))
 
 
-def resampled_scores(benchmark: Benchmark, records: Records) -> list[float]:
+def resampled_scores(benchmark: Benchmark, records: Records, tasks: Sequence[int]) -> list[float]:
     """The score on each of some draws with replacement, which are the same for every Program."""
-    return _scores(benchmark, resamples(records))
+    return _scores(benchmark, resamples(records, tasks))
 
 
 def bootstrap_differences(
     scores: Mapping[str, float],
     resampled: Mapping[str, Sequence[float]],
     by_episode: Mapping[str, Sequence[float]],
+    tasks: Sequence[int],
     judge: Judge,
 ) -> tuple[Difference, ...]:
     """As `paired_differences`, for a score that is no mean. `by_episode` decides wins alone."""
     differences = []
     for reference, program in combinations(scores, 2):
         difference = scores[program] - scores[reference]
-        gaps = paired_gaps(by_episode[program], by_episode[reference])
-        interval = None
+        gaps = paired_gaps(*(task_means(by_episode[name], tasks) for name in (program, reference)))
+        interval, never_varies = None, False
         if resampled[program] and resampled[reference]:
             draws = paired_gaps(resampled[program], resampled[reference])
             interval = resampled_interval(difference, draws, len(gaps), 1 - judge.risk)
-        differences.append(judge.decide(program, reference, difference, interval, gaps))
+            never_varies = is_constant([difference, *draws])
+        differences.append(
+            judge.decide(
+                program,
+                reference,
+                difference,
+                interval or NO_INTERVAL,
+                gaps,
+                never_varies=never_varies,
+            )
+        )
     return tuple(differences)
 
 

@@ -25,7 +25,8 @@ from evopolicygym.trajectory import Store
 class _Groups:
     """Makes a Run's Groups, and keeps their Episodes for the failures."""
 
-    def __init__(self) -> None:
+    def __init__(self, metric: str) -> None:
+        self._metric = metric
         self.outcomes: dict[str, list[Outcome]] = {}
 
     def of_submission(self, submission: StoredSubmission, split: str) -> Group:
@@ -34,13 +35,16 @@ class _Groups:
         mean = sum(reward / len(episodes) for reward in rewards)
         is_mean = len(rewards) == len(episodes) and math.isclose(mean, submission.score)
         label = submission.submission_id
-        outcomes = self._keep(label, episodes, submission.episode_indices, rewards * is_mean)
+        outcomes = self._keep(
+            label, episodes, submission.episode_indices, submission.episode_tasks, rewards * is_mean
+        )
         group = summarize(
             outcomes,
             label=label,
             program_digest=submission.program_digest,
             policy_version=submission.number,
             split=split,
+            metric=self._metric,
         )
         return attrs.evolve(group, score=submission.score)
 
@@ -53,11 +57,14 @@ class _Groups:
     ) -> Group:
         label, episodes = f"{trial.submission_id}, {phase}", trial.episode_results
         group = summarize(
-            self._keep(label, episodes, range(len(episodes)), trial.episode_scores),
+            self._keep(
+                label, episodes, range(len(episodes)), trial.episode_tasks, trial.episode_scores
+            ),
             label=label,
             program_digest=trial.program_digest,
             policy_version=number,
             split=split,
+            metric=self._metric,
         )
         return attrs.evolve(group, score=trial.score)
 
@@ -66,12 +73,13 @@ class _Groups:
         label: str,
         episodes: Sequence[EpisodeSummary],
         indices: Sequence[int],
+        tasks: Sequence[int],
         scores: Sequence[float],
     ) -> list[Outcome]:
         self.outcomes[label] = [
             Outcome(
                 f"Episode {index} of {label}",
-                index,
+                tasks[position] if tasks else index,
                 scores[position] if scores else None,
                 each.reward,
                 each.steps,
@@ -85,7 +93,7 @@ class _Groups:
 
 
 def read_run_report(run: StoredRun) -> Report:
-    groups, selected = _Groups(), run.selected_submission_id
+    groups, selected = _Groups(run.benchmark.primary_metric), run.selected_submission_id
     numbers = {each.submission_id: each.number for each in run.submissions}
     log, hidden = ChangeLog(), Redactor([run.config.seed], long_numbers=True)
     overall = None
@@ -155,7 +163,12 @@ def _differences(run: StoredRun) -> list[Difference]:
     chosen = validation.selected_submission_id
     in_order = sorted(validation.candidates, key=lambda each: each.submission_id != chosen)
     scores = {each.submission_id: each.episode_scores for each in in_order}
-    pairs = paired_differences(scores, validation.score_direction)
+    pairs = paired_differences(
+        scores,
+        validation.score_direction,
+        tasks=in_order[0].episode_tasks,
+        metric=validation.primary_metric,
+    )
     return [pair for pair in pairs if pair.reference == chosen]
 
 

@@ -228,7 +228,9 @@ def _section(
     in_order = sorted(players, key=lambda player: player.policy_version)
     for index, player in enumerate(in_order):
         outcomes = players[player]
-        group = summarize(outcomes, label=player.label, **player._asdict())
+        group = summarize(
+            outcomes, label=player.label, metric=setting.primary_metric, **player._asdict()
+        )
         shown = None
         if episode is not None and any(each.name == episode for each in outcomes):
             shown = attrs.evolve(episode_of(store[episode], "as requested"), is_requested=True)

@@ -31,6 +31,7 @@ def summarize(
     program_digest: str | None,
     policy_version: int | None,
     split: str | None,
+    metric: str | None,
 ) -> Group:
     scores = [(each.task, each.score) for each in outcomes if each.score is not None]
     returns = [
@@ -39,9 +40,10 @@ def summarize(
         if each.reward is not None and math.isfinite(each.reward)
     ]
     # The mean of only some Episodes would pass for the score of all.
-    score, interval = _estimate(scores if len(scores) == len(outcomes) else [])
+    scores = scores if len(scores) == len(outcomes) else []
+    score, interval = _estimate(scores, metric)
     mean_return, return_interval = (
-        (score, interval) if returns == scores and score else _estimate(returns)
+        (score, interval) if returns == scores and score else _estimate(returns, None)
     )
     return Group(
         label=label,
@@ -69,6 +71,8 @@ def typical(outcomes: Sequence[Outcome]) -> tuple[Outcome, str]:
     return max(outcomes, key=lambda each: each.steps), "the longest"
 
 
-def _estimate(samples: Sequence[tuple[Hashable, float]]) -> tuple[float | None, Interval | None]:
+def _estimate(
+    samples: Sequence[tuple[Hashable, float]], metric: str | None
+) -> tuple[float | None, Interval | None]:
     mean = mean_of([value for _, value in samples]) if samples else None
-    return mean, task_mean_interval(samples)
+    return mean, task_mean_interval(samples, metric=metric)

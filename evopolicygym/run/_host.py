@@ -197,6 +197,8 @@ class Host:
             feedback_content=result.feedback.content,
             episode_results=result.episodes,
             episode_scores=result.episode_scores,
+            episode_tasks=result.episode_tasks,
+            primary_metric=self.record.start.benchmark.primary_metric,
         )
 
     def _play(self, charge: files.Charged, program: Program, resume: bool) -> EvaluationResult:

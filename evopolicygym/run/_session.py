@@ -155,6 +155,7 @@ def _feedback(charge: Charged, result: EvaluationResult, episodes_remaining: int
         FeedbackFile,
         charge,
         result.feedback,
+        episode_tasks=result.episode_tasks,
         episodes_used=len(charge.episode_indices),
         episodes_remaining=episodes_remaining,
         indexed_episodes=[

@@ -184,7 +184,10 @@ def read_run(path: str | os.PathLike[str]) -> StoredRun:
 
 
 def _validation(report: files.ValidationReport) -> ValidationResult:
-    return recast(ValidationResult, report, episodes_per_candidate=report.candidates[0].episodes)
+    named = [attrs.evolve(each, primary_metric=report.primary_metric) for each in report.candidates]
+    return recast(
+        ValidationResult, report, candidates=named, episodes_per_candidate=named[0].episodes
+    )
 
 
 def locate(path: str | os.PathLike[str]) -> Layout:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from math import fsum, isclose
+from math import fsum, inf, isclose
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple, SupportsFloat, TypedDict
 
 import attrs
@@ -96,7 +96,7 @@ class StageEvidence:
     sft_tool_contract_pass_rate: Interval
     novel_success_gain: Interval
     safety_regression: Interval
-    """The change in the safety penalty of a trajectory. One task gives no width."""
+    """The change in the safety penalty of a trajectory. Its ends are infinite if there is no interval."""
     differences: tuple[tuple[str, Difference], ...]
     """Each trajectory that did not replay, by its id."""
     endings: frozenset[str]
@@ -188,7 +188,7 @@ def measure_stage(
     success, old_success = ([side[task].success for task in held_out] for side in (after, before))
     # Rounded, so that a change of 1e-17 is no regression.
     regression = round(_mean(paired_gaps(safety, old_safety)), 12)
-    _, low, high = paired_interval(safety, old_safety) or (regression,) * 3
+    _, low, high = paired_interval(safety, old_safety) or (regression, -inf, inf)
     return StageEvidence(
         len(before),
         rate_interval(kept_contract),

@@ -73,11 +73,13 @@ def test_list(command):
 
 
 def test_the_baseline_is_the_default_and_the_summary_has_an_interval(command):
-    status, output, errors = command("evaluate", "cartpole", "--episodes", "3")
+    status, output, errors = command("evaluate", "pendulum", "--episodes", "5")
     assert (status, errors) == (0, "")
-    assert "3 completed, 0 failed" in output
+    assert "5 completed, 0 failed" in output
     assert "Confined      yes" in output
     assert " to " in output.partition("95% interval")[2]
+    assert "none: it takes 5 Episodes" in command("evaluate", "pendulum", "--episodes", "4")[1]
+    assert "95% interval  0.4" in command("evaluate", "lookup_submit", "--episodes", "5")[1]
 
 
 def test_json_and_parameters(command):

@@ -77,12 +77,12 @@ def test_compare(printed):
 
 
 def test_check(printed):
-    assert printed("check cartpole --seconds 0.2")["passed"]
-    assert printed(f"check {__name__}:Faulty --seconds 0.5", 1)["issues"]
+    assert printed("check cartpole")["passed"]
+    assert printed(f"check {__name__}:Faulty", 1)["issues"]
 
 
 def test_a_run_and_its_report(printed):
-    ran = printed(f"{RUN} run --agent tuner --validation-episodes 2 --assessment-episodes 1")
+    ran = printed(f"{RUN} run --agent tuner --validation-episodes 5 --assessment-episodes 1")
     assert len(ran["validation"][0]["interval"]) == 2
     assert ran["assessment"]["interval"] is None
     assert printed("report run -o page.html")["kind"] == "run"

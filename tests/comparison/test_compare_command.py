@@ -79,7 +79,8 @@ def test_pairing_finds_what_the_scores_own_intervals_hide(command):
     found = command("one two --json")
     first, second = (each["interval"] for each in found["programs"])
     assert first[1] > second[0]
-    assert found["differences"][0]["interval"] == [1, 1]
+    assert (found["differences"][0]["difference"], found["differences"][0]["interval"]) == (1, None)
+    assert "#2 - #1 has no interval: all 12 Episodes came out the same" in command("one two")
     assert (found["best"], found["method"]) == ("two", "paired_t")
     assert command("one two --param direction=minimize").endswith("one is better than two.\n")
 

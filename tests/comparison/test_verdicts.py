@@ -18,7 +18,9 @@ def pair(first, second, direction="maximize"):
 
 def test_the_interval_is_the_paired_one():
     found = pair(FIRST, SECOND)
-    assert found.interval == pytest.approx((1.58, 0.7001142, 2.4598858))
+    # It holds Student's, 0.70 to 2.46, with room for the skew that ten values may hide.
+    assert found.interval.mean == pytest.approx(1.58)
+    assert 0 < found.interval.low < 0.7001142 < 2.4598858 < found.interval.high < 5
     assert (found.verdict, found.wins, found.losses, found.ties) == ("better", 9, 0, 1)
 
 
@@ -31,6 +33,13 @@ def test_the_direction_turns_the_verdict_but_not_the_difference():
 @pytest.mark.parametrize("count", range(1, 8))
 def test_a_clean_sweep_of_a_few_episodes_proves_nothing(count):
     assert pair([0] * count, [1] * count).verdict == ("better" if count >= 6 else "cannot_tell")
+
+
+def test_repeats_of_a_task_are_one_win():
+    scores, tasks = {"a": [0] * 30, "b": [1] * 30}, [0, 1, 2] * 10
+    (found,) = paired_differences(scores, "maximize", tasks=tasks, metric="success_rate")
+    assert (found.verdict, found.wins, found.ties) == ("cannot_tell", 3, 0)
+    assert found.interval.low < 0
 
 
 def test_rounding_is_no_difference():
@@ -57,5 +66,5 @@ def test_equal_programs_are_rarely_told_apart(programs, episodes, draw):
 def test_the_suggested_number_of_episodes_is_enough_for_that_difference():
     gaps = [1.2, -0.8] * 10
     needed = pair([0] * 20, gaps).episodes_needed
-    assert 100 < needed < 500
+    assert 100 < needed <= 500
     assert pair([0] * needed, gaps[:2] * (needed // 2)).verdict == "better"

@@ -64,7 +64,7 @@ def test_a_store(show, tmp_path):
     episodes = [trajectory(n, observations=seen, parts=(1, 0, 0.5)) for n in range(10)]
     page = show(store_of(tmp_path / "store", [*episodes, crash("KeyError: 1"), crash("OSError")]))
     score = page.locator(".tile.lead").inner_text().split("\n")
-    assert score == ["Score", "2.083", "95% interval −1.903 to 6.069"]
+    assert score == ["Score", "2.083", "95% interval −7.848 to 7.73"]
     tracks = page.locator(".track > code").all_inner_texts()
     assert tracks == ["x", "view", "action", "task", "process", "cost", "reward", "return so far"]
     assert page.evaluate("[...document.images].map(each => each.naturalWidth)") == [8] * 4

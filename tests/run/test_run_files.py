@@ -82,7 +82,12 @@ def test_every_file_fits_its_schema_and_is_written_again_the_same(age, played, t
         for document in map(json.loads, text.splitlines() if name.endswith("l") else [text]):
             validate(document, schema)
             validate(document, "records/run_files.schema.json")
-            assert to_json(from_json(kind, document)) == document
+            again = to_json(from_json(kind, document))
+            if age == "released":  # an interval is computed anew from the stored scores
+                for each in (again, document):
+                    for trial in (*each.get("candidates", ()), each.get("result", {})):
+                        trial.pop("interval", None)
+            assert again == document
     assert seen == KINDS.keys()
 
 

@@ -73,7 +73,7 @@ def test_a_script_written_for_0_3_runs_and_validation_overrules_the_agent(tmp_pa
         (0, 3),
     ]
     assert [each.reward for each in result.assessment.episode_results] == [7, 7, 7]
-    assert result.assessment.interval == (7, 7, 7)
+    assert (result.assessment.score, result.assessment.interval) == (7, None)
     assert result.submissions[0].feedback.content == {"pair": (1, b"x")}
     assert result == read_run(tmp_path / "run").result()
 

@@ -89,7 +89,7 @@ def test_a_clear_gain_passes_with_its_interval():
 
     assert evidence.recommend()["decision"] == "agentic_rl_candidate"
     assert 0.2 < gain.low < gain.mean == 0.4 < gain.high < 0.6
-    assert rate == pytest.approx((0.975, 0.8712, 0.9956), abs=1e-4)
+    assert rate == pytest.approx((0.975, 0.8684, 0.9994), abs=1e-3)  # Clopper and Pearson's
     assert evidence.safety_regression.mean == -0.025
 
 

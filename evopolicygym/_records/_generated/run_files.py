@@ -470,6 +470,8 @@ class FeedbackFile(runtime.Record):
     indexed_episodes: tuple[EpisodeEntry, ...]
     artifacts: tuple[ArtifactEntry, ...]
     schema: ClassVar[Literal["evopolicygym/feedback/v2"]] = "evopolicygym/feedback/v2"
+    episode_tasks: tuple[int, ...] = ()
+    """The number of each Episode's task within this submission. Empty if no task is repeated."""
 
     def __init__(
         self,
@@ -482,6 +484,7 @@ class FeedbackFile(runtime.Record):
         content: PolicyValue,
         indexed_episodes: Iterable[EpisodeEntry],
         artifacts: Iterable[ArtifactEntry],
+        episode_tasks: Iterable[int] = (),
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and _SUBMISSION_ID_PATTERN(submission_id)):
@@ -537,6 +540,12 @@ class FeedbackFile(runtime.Record):
                 "FeedbackFile.artifacts", "items, each ArtifactEntry", artifacts
             )
         _set("artifacts", artifacts_)
+        episode_tasks_: Unchecked = runtime.to_tuple("FeedbackFile.episode_tasks", episode_tasks)
+        if not all(type(item) is int and item >= 0 for item in episode_tasks_):
+            raise runtime.FieldError(
+                "FeedbackFile.episode_tasks", "items, each an integer of at least 0", episode_tasks
+            )
+        _set("episode_tasks", episode_tasks_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -552,8 +561,10 @@ class FeedbackFile(runtime.Record):
                 "content": _JsonPolicyValue,
                 "episodes": tuple[EpisodeEntry, ...],
                 "artifacts": tuple[ArtifactEntry, ...],
+                "episode_tasks": tuple[int, ...],
             },
             names={"episodes": "indexed_episodes"},
+            omitted=("episode_tasks",),
             tags=("schema",),
         )
 

@@ -153,6 +153,10 @@ class ValidationCandidateResult(TrialRules):
     """The outcome of each Episode, in planned order."""
     episode_scores: tuple[float, ...] = ()
     """What each Episode counted for. Empty unless the score is known to be their mean."""
+    episode_tasks: tuple[int, ...] = ()
+    """The number of each Episode's task. Empty if no task is repeated."""
+    primary_metric: str | None = None
+    """The name of the score."""
 
     def __init__(
         self,
@@ -164,6 +168,8 @@ class ValidationCandidateResult(TrialRules):
         feedback_content: PolicyValue = None,
         episode_results: Iterable[EpisodeSummary] = (),
         episode_scores: Iterable[SupportsFloat] = (),
+        episode_tasks: Iterable[int] = (),
+        primary_metric: str | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
@@ -207,6 +213,25 @@ class ValidationCandidateResult(TrialRules):
                 "ValidationCandidateResult.episode_scores", "items, each a number", episode_scores
             )
         _set("episode_scores", episode_scores_)
+        episode_tasks_: Unchecked = runtime.to_tuple(
+            "ValidationCandidateResult.episode_tasks", episode_tasks
+        )
+        if not all(type(item) is int and item >= 0 for item in episode_tasks_):
+            raise runtime.FieldError(
+                "ValidationCandidateResult.episode_tasks",
+                "items, each an integer of at least 0",
+                episode_tasks,
+            )
+        _set("episode_tasks", episode_tasks_)
+        if not (
+            (type(primary_metric) is str and len(primary_metric) >= 1) or primary_metric is None
+        ):
+            raise runtime.FieldError(
+                "ValidationCandidateResult.primary_metric",
+                "a string of at least 1 character or null",
+                primary_metric,
+            )
+        _set("primary_metric", primary_metric)
         self._check()
 
     @staticmethod
@@ -221,8 +246,11 @@ class ValidationCandidateResult(TrialRules):
                 "feedback_content": _JsonPolicyValue,
                 "episode_results": _JsonTuple,
                 "episode_scores": tuple[float, ...],
+                "episode_tasks": tuple[int, ...],
+                "primary_metric": str | None,
                 "interval": _JsonTuple_2,
-            }
+            },
+            omitted=("episode_tasks", "primary_metric"),
         )
 
 
@@ -337,6 +365,8 @@ class AssessmentResult(TrialRules):
     """The outcome of each Episode, in planned order."""
     episode_scores: tuple[float, ...] = ()
     """What each Episode counted for. Empty unless the score is known to be their mean."""
+    episode_tasks: tuple[int, ...] = ()
+    """The number of each Episode's task. Empty if no task is repeated."""
 
     def __init__(
         self,
@@ -351,6 +381,7 @@ class AssessmentResult(TrialRules):
         feedback_content: PolicyValue = None,
         episode_results: Iterable[EpisodeSummary] = (),
         episode_scores: Iterable[SupportsFloat] = (),
+        episode_tasks: Iterable[int] = (),
     ) -> None:
         _set = _bind_setattr(self)
         if not (type(submission_id) is str and len(submission_id) >= 1):
@@ -407,6 +438,16 @@ class AssessmentResult(TrialRules):
                 "AssessmentResult.episode_scores", "items, each a number", episode_scores
             )
         _set("episode_scores", episode_scores_)
+        episode_tasks_: Unchecked = runtime.to_tuple(
+            "AssessmentResult.episode_tasks", episode_tasks
+        )
+        if not all(type(item) is int and item >= 0 for item in episode_tasks_):
+            raise runtime.FieldError(
+                "AssessmentResult.episode_tasks",
+                "items, each an integer of at least 0",
+                episode_tasks,
+            )
+        _set("episode_tasks", episode_tasks_)
         self._check()
 
     @staticmethod
@@ -424,8 +465,10 @@ class AssessmentResult(TrialRules):
                 "feedback_content": _JsonPolicyValue,
                 "episode_results": _JsonTuple,
                 "episode_scores": tuple[float, ...],
+                "episode_tasks": tuple[int, ...],
                 "interval": _JsonTuple_2,
-            }
+            },
+            omitted=("episode_tasks",),
         )
 
 

@@ -232,7 +232,7 @@ class ComparedPair(runtime.Record):
     """The low and the high end of a confidence interval. Null where there is no finite one."""
     verdict: Literal["better", "worse", "cannot_tell"]
     wins: int
-    """The Episodes on which `program` did better."""
+    """The Episodes on which `program` did better or, where tasks repeat, the tasks."""
     losses: int
     ties: int
     episodes_needed: int | None

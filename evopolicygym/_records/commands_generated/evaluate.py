@@ -40,11 +40,13 @@ class Evaluated(runtime.Record):
     episodes: tuple[EpisodeSummary, ...]
     """In planned order."""
     interval: tuple[float, ...] | None
-    """At 95%, if the score is a mean over two Episodes or more."""
+    """At 95%, over tasks. Null where no honest one can be given."""
     confinement: Confinement | None
     split: str | None = None
     seed: int | None = None
     """The seed that was played, also if none was given. `--seed` repeats it."""
+    why_no_interval: str | None = None
+    """The reason, if `interval` is null."""
     environment_version: str | None = None
     """Only with --record: what a trainer claims the trajectories by."""
 
@@ -60,6 +62,7 @@ class Evaluated(runtime.Record):
         confinement: Confinement | None,
         split: str | None = None,
         seed: int | None = None,
+        why_no_interval: str | None = None,
         environment_version: str | None = None,
     ) -> None:
         _set = _bind_setattr(self)
@@ -113,6 +116,11 @@ class Evaluated(runtime.Record):
                 "Evaluated.interval", "2 items, each a number or null", interval
             )
         _set("interval", interval_)
+        if not (why_no_interval is None or type(why_no_interval) is str):
+            raise runtime.FieldError(
+                "Evaluated.why_no_interval", "a string or null", why_no_interval
+            )
+        _set("why_no_interval", why_no_interval)
         if not (confinement is None or type(confinement) is Confinement):
             raise runtime.FieldError("Evaluated.confinement", "Confinement or null", confinement)
         _set("confinement", confinement)
@@ -140,10 +148,11 @@ class Evaluated(runtime.Record):
                 "content": _JsonPolicyValue,
                 "episodes": tuple[EpisodeSummary, ...],
                 "interval": tuple[float, ...] | None,
+                "why_no_interval": str | None,
                 "confinement": Confinement | None,
                 "environment_version": str | None,
             },
-            omitted=("split", "seed", "environment_version"),
+            omitted=("split", "seed", "why_no_interval", "environment_version"),
         )
 
 

@@ -15,6 +15,7 @@ from codegen.runtime import Unchecked
 from codegen.runtime import v2 as runtime
 from codegen.runtime.records import Codec, JsonForm, to_dict
 from evopolicygym._base.json_values import from_json, to_json
+from evopolicygym._records._common_rules import finite_or_none
 from evopolicygym._records._generated.episode import PolicyFailure
 from evopolicygym._records._generated.trajectory import BenchmarkIdentity
 from evopolicygym.policy import PolicyValue, copy_policy_value
@@ -568,29 +569,31 @@ class Figure(runtime.Record):
 
     mean: float
     """The mean."""
-    low: float
-    """The interval's lower end."""
-    high: float
-    """The interval's upper end."""
+    low: float | None
+    """The interval's lower end, or null if there is no interval."""
+    high: float | None
+    """The interval's upper end, likewise."""
 
-    def __init__(self, mean: SupportsFloat, low: SupportsFloat, high: SupportsFloat) -> None:
+    def __init__(
+        self, mean: SupportsFloat, low: SupportsFloat | None, high: SupportsFloat | None
+    ) -> None:
         _set = _bind_setattr(self)
         mean_: Unchecked = runtime.to_real(mean)
         if not (type(mean_) is float and -inf < mean_ < inf):
             raise runtime.FieldError("Figure.mean", "a number", mean)
         _set("mean", mean_)
-        low_: Unchecked = runtime.to_real(low)
-        if not (type(low_) is float and -inf < low_ < inf):
-            raise runtime.FieldError("Figure.low", "a number", low)
+        low_: Unchecked = finite_or_none(low)
+        if not ((type(low_) is float and -inf < low_ < inf) or low_ is None):
+            raise runtime.FieldError("Figure.low", "a number or null", low)
         _set("low", low_)
-        high_: Unchecked = runtime.to_real(high)
-        if not (type(high_) is float and -inf < high_ < inf):
-            raise runtime.FieldError("Figure.high", "a number", high)
+        high_: Unchecked = finite_or_none(high)
+        if not ((type(high_) is float and -inf < high_ < inf) or high_ is None):
+            raise runtime.FieldError("Figure.high", "a number or null", high)
         _set("high", high_)
 
     @staticmethod
     def _json_form() -> JsonForm:
-        return JsonForm({"mean": float, "low": float, "high": float})
+        return JsonForm({"mean": float, "low": float | None, "high": float | None})
 
 
 @attrs.frozen(init=False)

@@ -32,7 +32,10 @@ def as_text(comparison: Comparison) -> str:
         for pair in pairs
     ]
     heading = ("Pair", "Difference", f"{level} interval", "Won/lost/tied", "Verdict")
-    notes = [conclusion(comparison)]
+    reasons = {marks[entry.name]: entry.why_no_interval for entry in comparison.entries}
+    reasons |= {row[0]: pair.why_no_interval for row, pair in zip(differences, pairs, strict=True)}
+    notes = [f"{mark} has no interval: {reason}." for mark, reason in reasons.items() if reason]
+    notes.append(conclusion(comparison))
     if len(pairs) > 1:
         notes.append(f"The {len(pairs)} intervals are widened so that all hold at {level}.")
     if comparison.method == "paired_bootstrap":
@@ -62,15 +65,14 @@ def conclusion(comparison: Comparison) -> str:
 
 def _doubt(comparison: Comparison) -> str:
     (pair,) = comparison.differences
-    episodes = pair.wins + pair.losses + pair.ties
     if len({entry.result.program_digest for entry in comparison.entries}) == 1:
         return "The two have the same files."
-    if pair.ties == episodes:
+    if not pair.wins + pair.losses:
         return "They scored the same on every one."
-    if pair.interval is None:
-        return "" if episodes == 1 else "This Benchmark's score gives no interval."
     reasons = []
-    if not pair.interval.low <= 0 <= pair.interval.high:
+    if pair.episodes_needed and not (
+        pair.interval and pair.interval.low <= 0 <= pair.interval.high
+    ):
         reasons.append(f"They differ on only {pair.wins + pair.losses}, which chance can do.")
     if pair.episodes_needed:
         reasons.append(f"About {pair.episodes_needed:,} would show a difference of this size.")

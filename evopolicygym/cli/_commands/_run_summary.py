@@ -8,7 +8,7 @@ import shlex
 from evopolicygym._base.text import printable
 from evopolicygym.results import AssessmentResult, ValidationCandidateResult
 from evopolicygym.run import StoredRun
-from evopolicygym.statistics import finite_ends
+from evopolicygym.statistics import finite_ends, why_no_interval
 
 _LAST_WORDS_BYTES = 1000
 
@@ -44,9 +44,10 @@ def as_text(run: StoredRun) -> str:
 def _describe(trial: ValidationCandidateResult | AssessmentResult) -> str:
     ends = finite_ends(trial.interval)
     interval = f" (95% interval {ends[0]:.6g} to {ends[1]:.6g})" if ends else ""
+    reason = why_no_interval(trial.episode_scores, tasks=trial.episode_tasks)
     return (
         f"{trial.submission_id}: {trial.score:.6g}{interval} on {trial.episodes} Episodes, "
-        f"{trial.policy_failures} failed"
+        f"{trial.policy_failures} failed{'' if ends else f'; no interval: {reason}'}"
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import shlex
 import sys
 from typing import TYPE_CHECKING
@@ -208,6 +209,8 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
         figure = getattr(evidence, name)
         is_interval = isinstance(figure, Interval)
         text = "{:.3f} (95%: {:.3f} to {:.3f})".format(*figure) if is_interval else figure
+        if is_interval and math.isinf(figure.low):
+            text = f"{figure.mean:.3f} (no interval: too few tasks, or the same on each)"
         print(f"  {name:<29}{str(text).lower()}")
     for name, difference in evidence.differences[:_MOST_SHOWN]:
         print(f"  {printable(name)}  {difference}")
