@@ -34,7 +34,7 @@ COMMANDS = {
     "`trajectories import`": "evopolicygym trajectories import a.jsonl b.db",
     "`trajectories returns`": "evopolicygym trajectories returns a.db --gamma 0.99 --json",
     "`trajectories admit`": f"evopolicygym trajectories admit a.db {WINDOW}",
-    "`trajectories claim`": f"evopolicygym trajectories claim b.db {WINDOW} --update-id u --limit 64",
+    "`trajectories claim`": f"evopolicygym trajectories claim b.db {WINDOW} --split all --update-id u --limit 64",
     "`trajectories replay`": "evopolicygym trajectories replay a.db",
     "`trajectories stage`": "evopolicygym trajectories stage --baseline a.db --candidate b.db",
     "`report`": "evopolicygym report a.db -o a.html",

@@ -1,7 +1,8 @@
 """The trajectory store against its peers, in one run: python benchmarks/trajectories.py [CASE...]
 
-The cases are storage, returns, claims and memory; the default is all. `claims` fills a store of a
-million trajectories, which takes a few minutes and 1 GB. Needs the CartPole and LookupSubmit
+The cases are storage, returns, claims, groups, memory and long; the default is all. `claims` and
+`groups` each fill a store of a million trajectories, which takes a few minutes and 1 GB, and `long`
+takes 5 GB of disk. Needs the CartPole and LookupSubmit
 distributions and the `minari` and `parquet` extras.
 """
 
@@ -199,6 +200,43 @@ def claims(folder: Path) -> None:
             print(f"a claim of 64 among {size:,}: {statistics.median(times):.1f} ms")
 
 
+def grouped(start: int, stop: int, *, claimable: bool) -> Iterator[Trajectory]:
+    """Groups of 8 or else, in turn, groups that are incomplete, all equal, and held out."""
+    model = attrs.evolve(sample(), digest=None, environment_version="v1")
+    for number in range(start, stop):
+        kind = "claimable" if claimable else ("incomplete", "equal", "held out")[number // 8 % 3]
+        yield attrs.evolve(
+            model,
+            trajectory_id=f"t{number:09}",
+            task_id=f"{kind} {number // (4 if kind == 'incomplete' else 8)}",
+            split="test" if kind == "held out" else "train",
+            score=0.0 if kind == "equal" else float(number % 2),
+        )
+
+
+def groups(folder: Path) -> None:
+    """All of one policy version, with the groups that can be claimed behind all the rest."""
+    with Store(folder / "groups.db", create=True) as store:
+        for size in (1000, 10_000, 100_000, 1_000_000):
+            store.add(grouped(len(store), size - 640, claimable=False))
+            store.add(grouped(size - 640, size, claimable=True))
+            times = []
+            for update in range(10):
+                start = time.perf_counter()
+                claim = store.claim(
+                    f"{size}-{update}",
+                    environment_version="v1",
+                    policy_version=0,
+                    limit=64,
+                    group_size=8,
+                    skip_equal=True,
+                    reward="score",
+                )
+                times.append(1000 * (time.perf_counter() - start))
+                assert len(claim.groups) == 8
+            print(f"a claim of 8 groups of 8 among {size:,}: {statistics.median(times):.1f} ms")
+
+
 # In a process of its own, since a child's peak starts from its parent's size.
 PEAK = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
@@ -222,8 +260,29 @@ def memory(folder: Path) -> None:
             print(f"{words[0]} {count:,} to {words[2].suffix}: {seconds:.1f} s, {peak:.0f} MB")
 
 
+def long(folder: Path) -> None:
+    """One Episode whose every observation is 100 KB of noise."""
+    (policy := folder / "policy").mkdir()
+    (policy / "policy.py").write_text(
+        "class Policy:\n    def act(self, seen): return 0\ndef make_policy(_): return Policy()\n"
+    )
+    variables = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    for steps in (1000, 10_000):
+        noise = f"tests.trajectory.noise:Noise --param size=100000 --param steps={steps}"
+        for name, words in {
+            "evaluate": f"evaluate {noise} policy --episodes 1",
+            "evaluate --record": f"evaluate {noise} policy --episodes 1 --record {steps}.db",
+            "replay": f"trajectories replay {steps}.db --benchmark {noise}",
+            "export": f"trajectories export {steps}.db out.jsonl",
+            "export, Parquet": f"trajectories export {steps}.db out.parquet",
+        }.items():
+            command = [sys.executable, "-c", PEAK, sys.executable, "-m", "evopolicygym"]
+            peak = subprocess.check_output([*command, *words.split()], cwd=folder, env=variables)
+            print(f"{name}, {steps:,} steps: {int(peak) / 1024:.0f} MB")
+
+
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (storage, returns, claims, memory)}
+    cases = {case.__name__: case for case in (storage, returns, claims, groups, memory, long)}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or cases:
             cases[name](Path(scratch))

@@ -212,7 +212,8 @@ def test_the_running_accounts_agree_with_a_scan(store, seed):
             )
         assert (batch.remaining, batch.passed_over) == (expected.pop("ok", 0), +expected)
         assert len(batch.trajectories) == limit - limit % size or not batch.remaining
-        assert claim(store, batch.update_id).trajectories == batch.trajectories
+        if batch.trajectories:
+            assert claim(store, batch.update_id).trajectories == batch.trajectories
         for group in batch.groups:
             assert len({(each.task_id, each.policy_version) for each in group}) == 1
             assert len(group) == size and (vary(group) or not skip)
@@ -239,16 +240,15 @@ def test_a_claims_work_does_not_grow_with_what_it_passes_over(store):
 
 def test_a_released_store_is_claimed_in_groups_and_by_split(tmp_path):
     released = Path(__file__).parents[1] / "released/data/store.db"
-    with Store(shutil.copyfile(released, tmp_path / "old.db")) as old:
-        with Store(tmp_path / "new.db", create=True) as new:
-            new.add(old)
-            options = {"environment_version": {each.environment_version for each in old}}
-            for update, more in enumerate([{"group_size": 2, "skip_equal": True}, {}]):
-                first, second = (
-                    claim(each, str(update), max_policy_lag=3, **options, **more)
-                    for each in (old, new)
-                )
-                assert first == second and first.trajectories
+    shutil.copyfile(released, tmp_path / "old.db")
+    with Store(tmp_path / "old.db") as old, Store(tmp_path / "new.db", create=True) as new:
+        new.add(old)
+        options = {"environment_version": {each.environment_version for each in old}}
+        for update, more in enumerate([{"group_size": 2, "skip_equal": True}, {}]):
+            first, second = (
+                claim(each, str(update), max_policy_lag=3, **options, **more) for each in (old, new)
+            )
+            assert first == second and first.trajectories
 
 
 # What the lines of TRL 1.21's GRPOTrainer give for these rewards, in groups of three.

@@ -4,7 +4,6 @@ import copy
 import json
 import os
 import pickle
-import random
 import sqlite3
 import subprocess
 import sys
@@ -17,7 +16,7 @@ import pytest
 
 from evopolicygym import Episode
 from evopolicygym._records import paging
-from evopolicygym.authoring import BenchmarkSpec, EpisodeSpec, Feedback, InvalidAction, Step
+from evopolicygym.authoring import EpisodeSpec
 from evopolicygym.errors import StoreError
 from evopolicygym.trajectory import (
     Recorder,
@@ -33,44 +32,7 @@ from evopolicygym.trajectory import (
     training_rows,
 )
 from evopolicygym.trajectory._store import bodies
-from tests.trajectory.samples import CARRIERS
-
-
-class Noise:
-    """Shows incompressible bytes or, without a size, every kind of value."""
-
-    def __init__(self, steps: int = 200, size: int = 0):
-        self.steps, self.size = steps, size
-        self.spec = BenchmarkSpec(
-            "test/Noise-v1", "Shows noise.", "prose", "prose", {}, steps, "return", "maximize"
-        )
-
-    def episodes(self, split, *, seed, count):
-        return [EpisodeSpec(index) for index in range(count)]
-
-    def make_environment(self, episode):
-        return _Noisy(self.steps, self.size)
-
-    def feedback(self, episodes):
-        return Feedback(sum(each.total_reward for each in episodes) / len(episodes), None)
-
-
-class _Noisy:
-    def __init__(self, steps, size):
-        self.left, self.size, self.chance = steps, size, random.Random(0)
-
-    def reset(self):
-        return self.chance.randbytes(self.size) if self.size else self.chance.choice(CARRIERS)
-
-    def step(self, action):
-        if action == "wrong":
-            raise InvalidAction("not that")
-        self.left -= 1
-        metrics = {"tool_error": "rare"} if self.left == 50 else None
-        return Step(self.reset(), self.chance.random(), not self.left, metrics=metrics)
-
-    def close(self):
-        pass
+from tests.trajectory.noise import Noise
 
 
 @pytest.fixture
@@ -208,7 +170,7 @@ def test_memory_stays_flat_through_the_commands(tmp_path, workers):
         return json.loads(subprocess.check_output(line, cwd=tmp_path, env=path))
 
     def peaks(steps):
-        benchmark = f"{__name__}:Noise --param size=100000 --param steps={steps}"
+        benchmark = f"{Noise.__module__}:Noise --param size=100000 --param steps={steps}"
         record = f"--episodes 1 --workers {workers} --record {steps}.db"
         yield megabytes(f"evaluate {benchmark} policy {record}")
         if workers == 1:

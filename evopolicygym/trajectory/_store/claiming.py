@@ -224,7 +224,8 @@ class _Survey:
         database, request = self._database, self._request
         wanted = room // request.group_size  # each of these pools has at least one group
         query = """SELECT oldest, id FROM pools INDEXED BY groupable WHERE size > 1
-            AND (cohort, size, rewards_vary, scores_vary) = (?, ?, ?, ?) ORDER BY oldest LIMIT ?"""
+            AND cohort = ? AND size = ? AND rewards_vary = ? AND scores_vary = ?
+            ORDER BY oldest LIMIT ?"""
         kinds = (kind for cohort in cohorts for kind in self._kinds[cohort])
         oldest = heapq.merge(*(database.execute(query, (*kind, wanted)) for kind in kinds))
         groups = (
