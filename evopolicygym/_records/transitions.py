@@ -62,7 +62,9 @@ class Transitions(Sequence[Transition]):
         """For columns that are valid already. A Trajectory takes any iterable of Transitions."""
         self._length = length
         self.columns = {
-            name: column for name, column in columns.items() if _says_anything(name, column)
+            name: column
+            for name, column in columns.items()
+            if column and (column[-1] != (usual := _USUAL[name]) or column.count(usual) < length)
         }
         self._rewards = self._combine_rewards()
         self.credit = None if "action_mask" in self.columns else self._rewards
@@ -131,11 +133,6 @@ class Transitions(Sequence[Transition]):
             return struct.pack(f"{self._length}d", *rewards)
         except (TypeError, struct.error):  # a None among them
             return None
-
-
-def _says_anything(name: str, column: Sequence[object]) -> bool:
-    usual = _USUAL[name]
-    return bool(column) and (column[-1] != usual or column.count(usual) < len(column))
 
 
 def _components(*parts: Any) -> RewardComponents | None:

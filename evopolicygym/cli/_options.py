@@ -8,8 +8,9 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from typing import TYPE_CHECKING
 
 from evopolicygym.errors import InputError, ProgramError
@@ -202,9 +203,17 @@ def print_as(kind: type[Record], /, *sources: object, **given: object) -> None:
 
 def print_json(value: object) -> None:
     """Print a record, or a list of them, as one line."""
-    from evopolicygym._records.converter import to_json
+    sys.stdout.write(_json_writer()(value))
 
-    print(json.dumps(to_json(value), allow_nan=False))
+
+@cache
+def _json_writer() -> Callable[[object], str]:
+    """Made once, since a command may print a line for each of a million records."""
+    from evopolicygym._records.converter import converter
+
+    encode = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+    unstructure = converter().unstructure
+    return lambda value: encode(unstructure(value)) + "\n"
 
 
 @contextmanager

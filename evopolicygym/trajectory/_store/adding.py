@@ -16,7 +16,7 @@ from evopolicygym.trajectory._fields import to_fields
 from evopolicygym.trajectory._packing import LastResult, Packed, encode, evidence_digest, pack
 from evopolicygym.trajectory._records import with_private_fields
 from evopolicygym.trajectory._store import pools
-from evopolicygym.trajectory._store.bodies import BodyWriter
+from evopolicygym.trajectory._store.bodies import write_body
 from evopolicygym.trajectory._store.reading import Reader
 from evopolicygym.trajectory._summary import summarize, to_stored
 
@@ -59,7 +59,6 @@ class _Writer:
         self._database = reader.database
         self._execute = reader.database.execute
         self.inserted: Counter[tuple[int, str]] = Counter()
-        self._bodies = BodyWriter(reader.database)
         self._benchmark_key = LastResult(self._share)
         self._contract_key = LastResult(self._share)
         self._cohort = lru_cache(1024)(partial(pools.cohort_id, reader.database))
@@ -115,7 +114,7 @@ class _Writer:
         self.inserted[cohort, reason] += 1
         if task_id is not None:
             self._database.insert(pools.JOIN, (cohort, task_id, position, reward, score))
-        self._bodies.write(position, packed)
+        write_body(self._database, position, packed)
         return True
 
     def _share(self, part: BenchmarkIdentity | ToolContract | None) -> int | None:

@@ -223,7 +223,7 @@ class _Survey:
     def _groups(self, cohorts: Sequence[int], room: int) -> Iterator[int]:
         database, request = self._database, self._request
         wanted = room // request.group_size  # each of these pools has at least one group
-        query = """SELECT oldest, id FROM pools INDEXED BY groupable WHERE size > 1
+        query = """SELECT oldest, id FROM pools INDEXED BY groupable WHERE +size > 1
             AND cohort = ? AND size = ? AND rewards_vary = ? AND scores_vary = ?
             ORDER BY oldest LIMIT ?"""
         kinds = (kind for cohort in cohorts for kind in self._kinds[cohort])

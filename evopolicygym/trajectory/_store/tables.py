@@ -125,8 +125,9 @@ _VERSION_2: Final[Migration] = (
     "DROP TABLE unpacked",
     "CREATE INDEX claimable ON trajectories (cohort) WHERE standing = 'ok'",
     "CREATE INDEX members ON trajectories (pool) WHERE standing = 'ok'",
+    # The plus sign keeps SQLite from searching by this range where a query names one size.
     """CREATE INDEX groupable ON pools (cohort, size, rewards_vary, scores_vary, oldest)
-        WHERE size > 1""",
+        WHERE +size > 1""",
     """CREATE TABLE tallies (
         cohort INTEGER, standing TEXT, count INTEGER NOT NULL, PRIMARY KEY (cohort, standing)
     ) WITHOUT ROWID""",

@@ -30,18 +30,19 @@ def _list(arguments: argparse.Namespace) -> int:
     """
     from evopolicygym.trajectory import read_summaries
 
+    if arguments.json:
+        from evopolicygym._records.commands_generated.trajectories import TrajectorySummary
+
+        for summary in read_summaries(arguments.source):
+            _options.print_json(TrajectorySummary(*summary))
+        return 0
     groups: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     for summary in read_summaries(arguments.source):
-        if arguments.json:
-            from evopolicygym._records.commands_generated.trajectories import TrajectorySummary
-
-            _options.print_as(TrajectorySummary, summary)
         state = "consumed" if summary.consumed_by else summary.reward_status
-        groups[summary.environment_version, summary.policy_version][printable(state)] += 1
-    if not arguments.json:
-        for (environment, policy), states in sorted(groups.items()):
-            print(f"{printable(environment)}  policy version {policy}: {by_reason(states)}")
-        print(amount(sum(states.total() for states in groups.values())))
+        groups[summary.environment_version, summary.policy_version][state] += 1
+    for (environment, policy), states in sorted(groups.items()):
+        print(printable(f"{environment}  policy version {policy}: {by_reason(states)}"))
+    print(amount(sum(states.total() for states in groups.values())))
     return 0
 
 

@@ -42,12 +42,11 @@ def _returns(arguments: argparse.Namespace) -> int:
 
     A trajectory whose Policy failed, or that has no rewards yet, has an empty list.
     """
+    from evopolicygym._records.commands_generated.trajectories import ActionReturn, Returns
     from evopolicygym.trajectory import read_returns
 
     for trajectory_id, rows in read_returns(arguments.source, arguments.gamma, arguments.bootstrap):
         if arguments.json:
-            from evopolicygym._records.commands_generated.trajectories import ActionReturn, Returns
-
             items = [ActionReturn(row["step_index"], row["reward"], row["return"]) for row in rows]
             _options.print_json(Returns(trajectory_id, items))
         else:
