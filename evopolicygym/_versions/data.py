@@ -8,6 +8,8 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
+import tempfile
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -56,11 +58,22 @@ def named_files(
                 yield from _named(folder / name)
         for pattern in paths - exact - {UNKNOWN}:
             yield from _matching(folder, pattern)
-        if ".." in exact or not mentions.names.isdisjoint(("parent", "parents", "dirname")):
+        if ".." in exact:
             yield from _above(folder, {name for name in exact if name.strip("./")} - present)
-    for word in words:
-        if os.path.isabs(word) and os.path.isfile(word) and not word.startswith(_SYSTEM):
-            yield from _named(Path(word))
+    for word in {each for each in words if os.path.isabs(each)} | (mentions.whole_paths & exact):
+        if os.path.exists(word) and not f"{word}/".startswith(_SYSTEM):
+            is_folder = word in exact and not (
+                is_workplace(word) or OUTPUT_NAME.search(word.rpartition("/")[2])
+            )
+            if is_folder or os.path.isfile(word):
+                yield from _named(Path(os.path.abspath(word)))
+
+
+def is_workplace(path: str) -> bool:
+    """A folder that holds all sorts of things, such as the current one, is nobody's data."""
+    script = os.path.abspath(getattr(sys.modules["__main__"], "__file__", None) or "")
+    places = (script, os.getcwd(), os.path.expanduser("~"), tempfile.gettempdir(), sys.prefix)
+    return any(Path(place).is_relative_to(os.path.abspath(path)) for place in places)
 
 
 def files_under(path: Path) -> Iterator[Path]:

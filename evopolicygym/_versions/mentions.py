@@ -26,6 +26,7 @@ _LOADS: Final = frozenset({"import_module", "__import__", "resolve_name", "run_m
 _READS: Final = re.compile(r"read|load|from_|connect|glob|rglob|iterdir|listdir")
 _WRITES: Final = re.compile(r"write_|mkdir|makedirs|touch|save|to_csv|Store$|FileHandler")
 _CHANGES: Final = re.compile(r"append|extend|add|update|setdefault|pop|clear|insert|remove")
+_PLACE: Final = re.compile(r"(?i)file|path|dir$|directory|folder|root")
 _PLACEHOLDER: Final = re.compile(r"\{[^{}]*\}|%[-0-9.]*[sd]")
 _GYMNASIUM_ID: Final = re.compile(r"([A-Za-z_][\w.]*):.+-v[\d*]+")
 
@@ -38,6 +39,8 @@ class Mentions:
     """Every short text."""
     paths: set[str] = attrs.Factory(set)
     """The texts that stand where a path does, and the patterns of files beside the code."""
+    whole_paths: set[str] = attrs.Factory(set)
+    """Those that start at no folder of the code's, as in `open("words.txt")`."""
     names: set[str] = attrs.Factory(set)
     """Every variable and attribute."""
     read: set[str] = attrs.Factory(set)
@@ -94,6 +97,8 @@ class _Reader:
     def _read(self, node: ast.AST) -> None:
         found = self.found
         match node:
+            case ast.Attribute(attr="parent" | "parents"):
+                self._climb(node)
             case ast.Name(name) | ast.Attribute(attr=name):
                 found.names.add(name)
             case ast.Import(aliases):
@@ -131,7 +136,9 @@ class _Reader:
     def _call(self, call: ast.Call) -> None:
         found, verb, given = self.found, name_of(call.func), call.args
         owner = [call.func.value] if isinstance(call.func, ast.Attribute) else []
-        if verb in _LOADS and given:
+        if verb == "dirname":
+            self._climb(call)
+        elif verb in _LOADS and given:
             found.imports.add(self._text(given[0]).partition(":")[0])
         elif verb in ("glob", "rglob") and given:
             self._placed.update(ast.walk(given[0]))
@@ -160,9 +167,19 @@ class _Reader:
     def _path(self, folder: list[ast.expr], last: ast.expr) -> None:
         text = self._text(last)
         self._placed.update(ast.walk(last))
+        if not folder and "*" not in text:
+            self.found.whole_paths.add(text)
+        if text == UNKNOWN and not any(_PLACE.search(name_of(n)) for n in self._within(folder)):
+            return  # a division of numbers
         # A folder that is named counts whole, so a pattern within it adds nothing.
         if "*" not in text.partition("/")[0] or not self._names_folder(folder):
             self.found.paths.add(text)
+
+    def _climb(self, path: ast.expr) -> None:
+        """Note a path that leads above the code's own folder."""
+        steps = [name_of(each) for each in self._within([path])]
+        if "parents" in steps or steps.count("parent") + steps.count("dirname") > 1:
+            self.found.paths.add("..")
 
     def _names_folder(self, path: list[ast.expr]) -> bool:
         return any(

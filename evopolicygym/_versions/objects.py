@@ -14,7 +14,6 @@ import json
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -23,7 +22,7 @@ from typing import Any, Final, TypeAlias
 import attrs
 
 from evopolicygym._versions.arguments import argument_attributes, state_of
-from evopolicygym._versions.data import OUTPUT_NAME
+from evopolicygym._versions.data import OUTPUT_NAME, is_workplace
 from evopolicygym._versions.mentions import Mentions, compiled_mentions, mentions_of
 from evopolicygym._versions.modules import Code, absolute, is_given, is_on_disk
 from evopolicygym._versions.syntax import definition_of, short_digest, tree_digest
@@ -95,8 +94,8 @@ class Objects:
         if len(text) < 4096 and "\0" not in text:
             is_path = isinstance(value, PurePath) or re.search(r"/|\w\.[A-Za-z]\w*$", text)
             if is_path and text.strip("/") and os.path.exists(text):
-                if not _is_workplace(path := Path(os.path.abspath(text))):
-                    self.paths.append((holder, path))
+                if not is_workplace(text):
+                    self.paths.append((holder, Path(os.path.abspath(text))))
                 return "a path"
             folder = os.path.dirname(text).rstrip("/")
             if (OUTPUT_NAME.search(holder) and is_path) or (
@@ -238,13 +237,6 @@ def _is_written(member: object, kind: type) -> bool:
     return (
         isinstance(function, FunctionType) and f"{kind.__name__}." in function.__code__.co_qualname
     )
-
-
-def _is_workplace(path: Path) -> bool:
-    """A folder that holds all sorts of things, such as the current one, is nobody's data."""
-    script = os.path.abspath(getattr(sys.modules["__main__"], "__file__", None) or "")
-    places = (script, os.getcwd(), os.path.expanduser("~"), tempfile.gettempdir(), sys.prefix)
-    return any(Path(place).is_relative_to(path) for place in places)
 
 
 def _globals(code: CodeType) -> Iterator[str]:

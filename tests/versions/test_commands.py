@@ -27,8 +27,6 @@ from tests.versions.support import SINGLE, importable, installed, write
 
 RELEASED = Path(__file__).parents[1] / "released" / "data"
 POLICY = """\
-PARAMS = {"gain": 1.0}
-
 class Policy:
     def act(self, observation):
         return 0
@@ -197,8 +195,8 @@ def test_a_run_is_not_resumed_on_a_changed_benchmark(command):
         "run --resume run --agent tuner", 2
     )
     edit("REWARD = 2.0", "REWARD = 1.0  # as it was")
-    command("run --resume run --agent tuner")
-    assert read_run("run").terminal_reason == "finished"
+    command("run --resume run --agent tuner", 1)  # it is started, but knows only CartPole
+    assert [each.name for each in read_run("run").events()].count("run_resumed") == 1
 
 
 START = """

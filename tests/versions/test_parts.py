@@ -136,6 +136,20 @@ def test_a_database_counts_and_a_file_that_is_only_written_does_not(tmp_path):
     assert version_difference(before, version(tmp_path)) == "shop.db (added)"
 
 
+def test_data_away_from_the_code_counts(tmp_path, monkeypatch):
+    body = f"open('words.txt'), HERE.parent.parent / 'assets', Path({str(tmp_path / 'far/maps')!r})"
+    files = ["here/words.txt", "assets/a.txt", "far/maps/a.txt"]
+    write(tmp_path, {"src/game/__init__.py": rewarding(body), **dict.fromkeys(files, "1")})
+    monkeypatch.chdir(tmp_path / "here")
+    for file in files:
+        assert after(tmp_path / "src", {tmp_path / file: "2"}) == file
+
+
+def test_a_word_is_not_taken_for_a_folder_beside_a_module(tmp_path):
+    write(tmp_path, {"game.py": rewarding("return len('train') / REWARD")})
+    assert after(tmp_path, {"train/model.pt": "1"}) == ""
+
+
 def test_many_files_are_one_part(tmp_path):
     levels = {f"levels/{number}.txt": "" for number in range(100)}
     write(tmp_path, {"game.py": rewarding("return HERE / 'levels'"), **levels})
