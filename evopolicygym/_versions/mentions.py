@@ -53,6 +53,12 @@ class Mentions:
         for field in attrs.fields(Mentions):
             getattr(self, field.name).update(getattr(other, field.name))
 
+    def add_word(self, word: str) -> None:
+        """An id such as `minigrid:MiniGrid-DoorKey-5x5-v0` has Gymnasium import a module."""
+        self.words.add(word)
+        if named := _GYMNASIUM_ID.fullmatch(word):
+            self.imports.add(named[1])
+
     def is_output(self, word: str) -> bool:
         return word in self.written and word not in self.read
 
@@ -64,7 +70,9 @@ def mentions_of(tree: ast.AST) -> Mentions:
 def compiled_mentions(code: CodeType) -> Mentions:
     """The little that can be told of a function that has no source."""
     found = Mentions(names={*code.co_names})
-    found.words = {each for each in code.co_consts if isinstance(each, str)}
+    for constant in code.co_consts:
+        if isinstance(constant, str) and "\0" not in constant:
+            found.add_word(constant)
     for instruction in dis.get_instructions(code):
         if instruction.opname == "IMPORT_NAME":
             found.imports.add(instruction.argval)
@@ -126,9 +134,7 @@ class _Reader:
             return
         if isinstance(node, ast.JoinedStr):
             self._placed.update(node.values)
-        self.found.words.add(text)
-        if named := _GYMNASIUM_ID.fullmatch(text):
-            self.found.imports.add(named[1])
+        self.found.add_word(text)
         # A computed name of a file, which reaches its path by some way that is not followed.
         if node not in self._placed and re.fullmatch(r"[\w/-]*\*[\w*/-]*\.\w+", text):
             self.found.paths.add(text)

@@ -102,7 +102,7 @@ class Objects:
                 os.path.isabs(text) and os.path.isdir(folder)
             ):
                 return "a path"  # of an output that is still to be written
-            self.mentions.words.add(text.replace("*", ""))
+            self.mentions.add_word(text.replace("*", ""))
         return ["text", text]
 
     def _compound(self, value: Any, holder: str) -> object:

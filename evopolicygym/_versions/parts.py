@@ -6,8 +6,6 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Final, NamedTuple
 
-import attrs
-
 from evopolicygym._episode.faults import benchmark_call
 from evopolicygym._episode.rules import spec_of
 from evopolicygym._records import BenchmarkSpec
@@ -146,15 +144,15 @@ def _on_disk(
     benchmark: Benchmark, spec: BenchmarkSpec, objects: Objects, code: Code
 ) -> dict[str, str]:
     parts: dict[str, str] = {}
+    given, simulator = objects.mentions, simulator_of(benchmark)
+    for word in _texts([dict(spec.environment_parameters), dict(spec.metadata), simulator]):
+        given.add_word(word)
     # What registers the simulator, and the toolkit's base, which may be the one that runs it.
-    registrar = str(simulator_of(benchmark).get("id", "")).rpartition(":")[0]
+    registrar = str(simulator.get("id", "")).rpartition(":")[0]
     bases = {base.__module__ for base in type(benchmark).__mro__ if is_given(base.__module__)}
-    code.follow({registrar, *bases, *objects.modules, *objects.mentions.imports})
+    code.follow({registrar, *bases, *objects.modules, *given.imports})
     mentions = Mentions()
-    mentions.add(objects.mentions)
-    mentions.words.update(_texts([dict(spec.environment_parameters), dict(spec.metadata)]))
-    mentions.words.update(_texts(simulator_of(benchmark)))
-    given = attrs.evolve(mentions, words=set(mentions.words))
+    mentions.add(given)
     for module, source in code.sources.items():
         mentions.add(source.mentions)
         if source.digest:

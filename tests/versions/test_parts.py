@@ -302,6 +302,12 @@ def test_arguments_count_and_state_does_not(tmp_path):
         assert differs({"log_folder": a}, {"log_folder": tmp_path / "not/yet"}) == ""
 
 
+def test_a_simulator_that_only_an_argument_names_counts(tmp_path):
+    write(tmp_path, {"game.py": SINGLE + CONSTRUCTOR})
+    parts = version(tmp_path, rule="minigrid:MiniGrid-Empty-5x5-v0").parts
+    assert parts["library minigrid"] == metadata.version("minigrid")
+
+
 SCRIPT = """
 CACHE = {}
 RATE = 0.1
