@@ -1,7 +1,8 @@
 """Notice that a call into the Benchmark does not return, and stop it.
 
 One thread looks after all of a process's Watchdogs, and ends when none is left. It counts its own
-ticks rather than reading a clock, which forgives a Host that was suspended or starved.
+ticks rather than reading a clock, which forgives a Host that was suspended, and leaves out the time
+in which the Benchmark waited for a core.
 """
 
 from __future__ import annotations
@@ -10,10 +11,14 @@ import ctypes
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from mmap import mmap
 from weakref import WeakSet
 
+from evopolicygym._base.scheduling import Stopwatch
+
+THREAD_NAME = "evopolicygym-watchdog"
 _LONGEST_TICK = 0.1
 _LEAST_TICKS = 8
 _INTERRUPT = signal.SIGVTALRM  # nobody else's, unlike SIGALRM
@@ -28,7 +33,7 @@ class Watchdog:
     """Raises Stuck in `thread` once `call` has kept one value for `seconds`.
 
     Native code that never looks at signals cannot be interrupted. In a process that is
-    `expendable`, SIGALRM then ends it all.
+    `expendable`, whoever holds its Pulse then ends it all; or else SIGALRM does.
     """
 
     def __init__(self, seconds: float, *, expendable: bool = False) -> None:
@@ -39,7 +44,8 @@ class Watchdog:
         self._seconds = seconds
         self._expendable = expendable
         self._seen: object = None
-        self._waited = 0.0
+        self._stopwatch: Stopwatch | None = None
+        self._is_overdue = False
 
     def start(self) -> None:
         _KENNEL.admit(self)
@@ -62,18 +68,69 @@ class Watchdog:
     def _tick(self, seconds: float) -> None:
         call = self.call
         if call is None or call is not self._seen:
-            self._seen, self._waited = call, 0.0
+            self._seen, self._stopwatch, self._is_overdue = call, None, False
+        else:
+            self._stopwatch = self._stopwatch or Stopwatch(os.getpid())
+            if self._stopwatch.tick(seconds) >= self._seconds:
+                self._stopwatch, self._is_overdue = None, True
+                _KENNEL.interrupt(self, call)
+        if not self._is_overdue and (self._stopwatch is None or not _KENNEL.pulse):
             self._set_last_resort(armed=True)
-            return
-        self._waited += seconds
-        if self._waited >= self._seconds:
-            self._waited = 0.0
-            _KENNEL.interrupt(self, call)
 
     def _set_last_resort(self, *, armed: bool) -> None:
-        if self._expendable:
-            seconds = min(self._seconds, 1e8) * (1 + 1 / _LEAST_TICKS) + _LAST_RESORT_SECONDS
-            signal.setitimer(signal.ITIMER_REAL, seconds if armed else 0)
+        if self._expendable and _KENNEL.pulse:
+            _KENNEL.pulse.beat(armed=armed)
+        elif self._expendable:
+            signal.setitimer(signal.ITIMER_REAL, _last_resort(self._seconds) if armed else 0)
+
+
+class Chore(Watchdog):
+    """Has the watchdogs' thread call a quick function at each of its ticks."""
+
+    def __init__(self, function: Callable[[], None]) -> None:
+        super().__init__(_LONGEST_TICK * _LEAST_TICKS)
+        self._function = function
+
+    def _tick(self, seconds: float) -> None:
+        self._function()
+
+
+class Pulse:
+    """A byte of a file that a worker's watchdog keeps changing, and that its Host watches.
+
+    A call that holds the GIL stops the watchdog too, and only another process can then tell a hang
+    from a wait for a core.
+    """
+
+    def __init__(self, descriptor: int) -> None:
+        os.pwrite(descriptor, b"\0", 0)
+        self._byte = mmap(descriptor, 1)
+        self._count = 0
+        self._stopwatch: Stopwatch | None = None
+
+    def adopt(self) -> None:
+        """In the worker."""
+        _KENNEL.pulse = self
+
+    def beat(self, *, armed: bool) -> None:
+        self._count = self._count % 255 + 1
+        self._byte[0] = self._count if armed else 0
+
+    def has_stopped(self, pid: int, elapsed: float, seconds: float) -> bool:
+        """In the Host, `elapsed` after it last asked: whether a call is well past its `seconds`."""
+        before, self._count = self._count, self._byte[0]
+        if not self._count or self._count != before:
+            self._stopwatch = None
+            return False
+        self._stopwatch = self._stopwatch or Stopwatch(pid)
+        return self._stopwatch.tick(elapsed) > _last_resort(seconds)
+
+    def close(self) -> None:
+        self._byte.close()
+
+
+def _last_resort(seconds: float) -> float:
+    return min(seconds, 1e8) * (1 + 1 / _LEAST_TICKS) + _LAST_RESORT_SECONDS
 
 
 class _Kennel:
@@ -86,6 +143,7 @@ class _Kennel:
         self.watchdogs: WeakSet[Watchdog] = WeakSet()
         self._patrol: tuple[threading.Thread, threading.Event] | None = None
         self._accused: tuple[Watchdog, object] | None = None
+        self.pulse: Pulse | None = None
 
     def admit(self, watchdog: Watchdog) -> None:
         is_main = threading.current_thread() is threading.main_thread()
@@ -95,7 +153,7 @@ class _Kennel:
             self.watchdogs.add(watchdog)
             if self._patrol is None:
                 dismissed = threading.Event()
-                thread = threading.Thread(None, self._watch, "watchdog", [dismissed], daemon=True)
+                thread = threading.Thread(None, self._watch, THREAD_NAME, [dismissed], daemon=True)
                 thread.start()
                 self._patrol = thread, dismissed
 

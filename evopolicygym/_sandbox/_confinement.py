@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import resource
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from evopolicygym._sandbox import landlock, linux, seccomp
 from evopolicygym._sandbox._setup import Setup
@@ -18,14 +18,14 @@ from evopolicygym._sandbox.installation import (
     packages_in,
 )
 
-_LIMITS = {resource.RLIMIT_FSIZE: 2**30, resource.RLIMIT_NOFILE: 256}
+_MOST_OPEN_FILES = 256
 _OWN_MAP = "/proc/self/maps"
 _MACHINE = os.uname().machine
 
 
 def writing_ruleset(scratch: str, abi: int) -> landlock.Ruleset:
     """The Landlock layer that the Host makes for each Episode's new scratch folder."""
-    ruleset = landlock.Ruleset(landlock.EVERYTHING & ~landlock.READ, abi=abi)
+    ruleset = landlock.Ruleset(landlock.EVERYTHING & ~landlock.READ, abi=abi, isolate=True)
     ruleset.allow(scratch, landlock.WRITE)
     ruleset.allow(os.devnull, landlock.WRITE)
     return ruleset
@@ -35,38 +35,61 @@ class Sandbox:
     """The template's part: the layer for reading, the filters and the limits."""
 
     def __init__(self, setup: Setup) -> None:
+        """Applies the limits and the wider filter to the template, for its children to inherit."""
         self._setup = setup
         wanted = [*installed_paths(), *_relink_search_path(setup)]
         self._readable, self._listable = carve(wanted, setup.hidden)
-        self._ruleset = self._reading_ruleset().descriptor
         # scikit-learn finds its thread pools in the process's memory map, and fails without it.
         self._shows_own_map = "sklearn" in setup.preload or "threadpoolctl" in setup.imports
+        self._ruleset = self._reading_ruleset().descriptor
+        self._inherits_reading = False
         self._enforce = landlock.enforcement(self._ruleset)
-        self._memory = _limit(resource.RLIMIT_AS, setup.memory_limit_bytes)
         self._filter = seccomp.Filter(_MACHINE, episode_rules(_MACHINE), allow_others=True)
-
-    def restrict_template(self) -> None:
-        """Apply what the template can live with, for its children to inherit."""
         linux.drop_privileges()
-        for kind, most in _LIMITS.items():
+        for kind, most in (
+            (resource.RLIMIT_AS, setup.memory_limit_bytes),
+            (resource.RLIMIT_FSIZE, setup.scratch_limit_bytes),
+            (resource.RLIMIT_NOFILE, _MOST_OPEN_FILES),
+        ):
             resource.setrlimit(kind, _limit(kind, most))
         seccomp.Filter(_MACHINE, template_rules(_MACHINE)).install()
 
+    def run_as_policy(self, job: Callable[[], None]) -> None:
+        """Run `job` in the template, under all that `enter` applies."""
+
+        def confined() -> None:
+            writing = writing_ruleset(self._setup.scratch, self._setup.landlock_abi)
+            self._enforce_reading()
+            writing.enforce()
+            self._filter.install()
+            job()
+
+        linux.run_in_stand_in(confined)
+
+    def finish_template(self) -> None:
+        """Apply the layer for reading once for all children, where the template can live with it."""
+        self._shows_own_map = self._shows_own_map or "threadpoolctl" in sys.modules
+        # Under ABI 1 it could no longer move the folders that it removes.
+        if self._setup.landlock_abi > 1 and not self._shows_own_map:
+            self._enforce()
+            self._inherits_reading = True
+
     def enter(self, writing: int) -> None:
         """Confine this child, which has one thread. `writing` is its `writing_ruleset`."""
-        if self._shows_own_map:  # its path differs for each child, so the layer is built anew
-            os.open(
-                _OWN_MAP, landlock.O_PATH
-            )  # kept open, or the kernel may forget the rule's inode
-            own = self._reading_ruleset(_OWN_MAP)
-            os.dup2(own.descriptor, self._ruleset)
-            own.close()
-        self._enforce()
+        if not self._inherits_reading:
+            if self._shows_own_map:  # kept open, or the kernel may forget the rule's inode
+                os.open(_OWN_MAP, landlock.O_PATH)
+            self._enforce_reading()
         os.dup2(writing, self._ruleset)
         self._enforce()
         os.close(self._ruleset)
-        resource.setrlimit(resource.RLIMIT_AS, self._memory)
         self._filter.install()
+
+    def _enforce_reading(self) -> None:
+        if self._shows_own_map:  # its path differs for each child, so the layer is built anew
+            self._reading_ruleset(_OWN_MAP).enforce()
+        else:
+            self._enforce()
 
     def _reading_ruleset(self, *more: str) -> landlock.Ruleset:
         ruleset = landlock.Ruleset(

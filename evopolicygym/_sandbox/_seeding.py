@@ -15,6 +15,9 @@ class Seeding:
     """Made in the template, before any library takes its own reference to what it replaces."""
 
     def __init__(self) -> None:
+        self.has_drawn = False
+        """Whether entropy has gone to a generator that `apply` cannot seed again."""
+        self._unseeded: dict[int, random.Random] | None = {}  # made by libraries, in the template
         self._seed = 0
         self._stream: random.Random | None = None
         internals = vars(random)
@@ -22,11 +25,22 @@ class Seeding:
         # SystemRandom draws from here, and through it `secrets` and every unseeded NumPy
         # generator, including the global one if NumPy is imported later.
         internals["_urandom"] = self._entropy
-        internals["seed"] = MethodType(_seed_from_entropy, internals["_inst"])
-        setattr(random.Random, "seed", _seed_from_entropy)  # noqa: B010 - mypy forbids assigning
+
+        def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            if self._unseeded is not None:
+                self._unseeded.pop(id(generator), None)
+                if a is None:
+                    self._unseeded[id(generator)] = generator
+            _seed_generator(generator, int.from_bytes(self._draw(32)) if a is None else a, version)
+
+        internals["seed"] = MethodType(seed, internals["_inst"])
+        setattr(random.Random, "seed", seed)  # noqa: B010 - mypy forbids assigning
 
     def apply(self, seed: int) -> None:
         self._seed, self._stream = seed, None
+        unseeded, self._unseeded = self._unseeded or {}, None
+        for number, generator in enumerate(unseeded.values(), 2):
+            _seed_generator(generator, seed + number * 2**64)
         self._seed_global(seed)
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(divmod(seed, 2**32))
@@ -34,10 +48,14 @@ class Seeding:
             sys.modules["torch"].manual_seed(seed)
 
     def _entropy(self, count: int) -> bytes:
+        self.has_drawn = self.has_drawn or not _is_importing("numpy.random")
+        return self._draw(count)
+
+    def _draw(self, count: int) -> bytes:
         if self._stream is None:
             self._stream = random.Random(self._seed + 2**64)
         return self._stream.randbytes(count)
 
 
-def _seed_from_entropy(self: random.Random, a: Any = None, version: int = 2) -> None:
-    _seed_generator(self, random.SystemRandom().getrandbits(256) if a is None else a, version)
+def _is_importing(name: str) -> bool:
+    return getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False)

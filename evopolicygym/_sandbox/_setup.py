@@ -1,6 +1,8 @@
 """What the Host and a template agree on. None of it is secret: a Policy can read it all.
 
-They share two sockets. On the first, the template takes a MESSAGE with an order and a child's pid:
+They share two sockets. On the first, the Host sends one byte when the Setup is saved, and the
+template a MESSAGE of STARTED or FAILED after its imports. Then the template takes
+ a MESSAGE with an order and a child's pid:
 
     NEXT      kill that child, if any, and start another
     STATUS    the same, but first answer with the child's exit code
@@ -17,6 +19,7 @@ import struct
 
 import msgspec
 
+STARTED, FAILED = b"r", b"f"
 NEXT, STATUS, DUMP = b"n", b"s", b"d"
 MESSAGE = struct.Struct("=ci")
 
@@ -39,6 +42,7 @@ class Setup(msgspec.Struct, frozen=True):
     landlock_abi: int
     """0 for no confinement."""
     memory_limit_bytes: int
+    scratch_limit_bytes: int
 
     @property
     def program(self) -> str:
@@ -47,6 +51,16 @@ class Setup(msgspec.Struct, frozen=True):
     @property
     def scratch(self) -> str:
         return os.path.join(self.root, "scratch")
+
+    @property
+    def first_files(self) -> str:
+        """What libraries put in the scratch folder as they were imported. Each Episode has a copy."""
+        return os.path.join(self.root, "imported")
+
+    @property
+    def importing(self) -> str:
+        """A file whose last line is the module that the template is importing, if it is."""
+        return os.path.join(self.root, "importing")
 
     @property
     def links(self) -> str:

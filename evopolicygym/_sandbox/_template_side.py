@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import faulthandler
 import gc
-import importlib
 import io
 import os
 import resource
@@ -25,6 +24,7 @@ from typing import NoReturn
 from evopolicygym._sandbox import _setup, linux
 from evopolicygym._sandbox._confinement import Sandbox
 from evopolicygym._sandbox._policy_side import PolicySide
+from evopolicygym._sandbox._preloading import preload
 from evopolicygym._sandbox._seeding import Seeding
 from evopolicygym._sandbox._setup import MESSAGE, Setup
 from evopolicygym._sandbox.removal import remove_tree
@@ -37,6 +37,8 @@ _STARTUP_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
 
 def main(root: str, orders: str, supplies: str, role: str = "template") -> NoReturn:
     try:
+        if role == "template":
+            os.read(int(orders), 1)
         setup = Setup.load(root)
         if role == "episode":
             _Launcher(setup, int(orders), int(supplies)).become_policy()
@@ -48,6 +50,11 @@ def main(root: str, orders: str, supplies: str, role: str = "template") -> NoRet
             _supervise(setup, int(orders), _Launcher(setup, int(orders), int(supplies)).fork)
     except BaseException:
         traceback.print_exc()
+        if role == "template":  # the Host reads the folder, to learn which import it was
+            with suppress(OSError):
+                os.write(int(orders), MESSAGE.pack(_setup.FAILED, 0))
+                while os.read(int(orders), MESSAGE.size):
+                    pass
     finally:
         try:
             if role == "template":
@@ -62,6 +69,7 @@ def _supervise(setup: Setup, orders: int, start: Callable[[], int]) -> None:
     has_groups = not setup.landlock_abi  # where a Policy can start processes of its own
     message = bytearray(MESSAGE.size)  # reused, so that every child inherits the same free blocks
     buffers = [message]
+    os.write(orders, MESSAGE.pack(_setup.STARTED, 0))
     try:
         while os.readv(orders, buffers):
             order, child = MESSAGE.unpack(message)
@@ -93,22 +101,24 @@ class _Launcher:
     def __init__(self, setup: Setup, orders: int, supplies: int) -> None:
         self._orders = orders
         self._supplies = socket.socket(fileno=supplies)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         self._sandbox = Sandbox(setup) if setup.landlock_abi else None
         if self._sandbox:
             for name in _STARTUP_VARIABLES:
                 os.environ.pop(name, None)
         del sys.argv[1:]
         seeding = Seeding()
-        for name in setup.preload:
-            with suppress(Exception):  # the Program's own import will say what is wrong
-                importlib.import_module(name)
+        sys.dont_write_bytecode = sys.dont_write_bytecode or bool(self._sandbox)
+        preload(setup, self._sandbox, seeding)
         sys.dont_write_bytecode = True
+        # Familiar libraries need none of the hooks that `bare_fork` skips.
+        self._runs_fork_hooks = sys.platform == "linux" and any(map(sys.modules.get, setup.imports))
         self._policy_side = PolicySide(setup.program, setup.context, seeding)
         self._fork = linux.bare_fork() if sys.platform == "linux" else os.fork
         self._die_with_template = linux.death_with_parent() if sys.platform == "linux" else None
         _prepare_reporting()
         if self._sandbox:
-            self._sandbox.restrict_template()
+            self._sandbox.finish_template()
         gc.freeze()  # or a child's first collection would copy every page
         gc.enable()  # it was off for the imports
 
@@ -140,6 +150,8 @@ class _Launcher:
                 os.write(outbox, HEADER.pack(BROKEN, 0))
             else:
                 os.write(outbox, HEADER.pack(READY, os.getpid()))
+                if self._runs_fork_hooks:
+                    linux.after_bare_fork()
                 self._policy_side.serve(inbox, outbox)
         finally:
             os._exit(1)
@@ -148,7 +160,6 @@ class _Launcher:
 def _prepare_reporting() -> None:
     assert isinstance(sys.stdout, io.TextIOWrapper)
     sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Ignored and blocked signals are inherited from the Host.
     signal.signal(signal.SIGUSR2, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

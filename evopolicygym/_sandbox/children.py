@@ -8,19 +8,22 @@ from __future__ import annotations
 
 import os
 import select
+import shutil
 import socket
 from collections import deque
 from contextlib import suppress
 from itertools import cycle
 from typing import IO
 
+from evopolicygym._base.scheduling import Stopwatch
 from evopolicygym._sandbox import _setup, wire
 from evopolicygym._sandbox._confinement import writing_ruleset
 from evopolicygym._sandbox._setup import MESSAGE, Setup
 from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym.errors import ConfinementError, EvaluationError
 
-_PATIENCE_SECONDS = 300  # a first import of a large library may come from a slow disk
+_PATIENCE_SECONDS = 300
+_TICK_SECONDS = 1.0
 
 
 class TemplateLost(EvaluationError):
@@ -39,7 +42,26 @@ class Children:
         self._log = log
         self._suffixes = cycle("ab")
         self._waiting: deque[Child] = deque()
+        self.has_first_files = False
         orders.settimeout(_PATIENCE_SECONDS)
+
+    def await_template(self, pid: int, seconds: float) -> None:
+        """Let it go ahead, and give it this long for its imports."""
+        os.mkdir(self.setup.program)
+        os.mkdir(self.setup.scratch, 0o700)
+        poller, stopwatch, answer = select.poll(), Stopwatch(pid), b""
+        poller.register(self.orders, select.POLLIN)
+        with suppress(ConnectionError):
+            self.orders.sendall(b".")
+            while not poller.poll(1000 * _TICK_SECONDS):
+                if stopwatch.tick(_TICK_SECONDS) > seconds:
+                    raise self.lost()
+            answer = self.orders.recv(MESSAGE.size)
+        if not answer.startswith(_setup.STARTED):
+            raise self.lost()
+        if not _remove_if_empty(self.setup.scratch):
+            os.rename(self.setup.scratch, self.setup.first_files)
+            self.has_first_files = True
 
     def take(self) -> Child:
         """A confined process that has run none of the Program. Close it before the next."""
@@ -80,12 +102,16 @@ class Child:
         self.pipes: list[int] = []
         """The Host's ends, for observations, actions and printed output."""
         self._theirs: list[int] = []
+        self.setup = family.setup
         self._family = family
         self._scratch = scratch
         self._has_ended = False
 
     def supply(self) -> None:
-        os.mkdir(self._scratch, 0o700)
+        if self._family.has_first_files:
+            shutil.copytree(self._family.setup.first_files, self._scratch, symlinks=True)
+        else:
+            os.mkdir(self._scratch, 0o700)
         for host_writes in (True, False, False):
             ends = os.pipe()
             self.pipes.append(ends[host_writes])
@@ -120,7 +146,7 @@ class Child:
             answer = self._family.orders.recv(MESSAGE.size)
         except (ConnectionError, TimeoutError):
             answer = b""
-        if not answer:
+        if not answer.startswith(_setup.STATUS):
             raise self._family.lost()
         code: int = MESSAGE.unpack(answer)[1]
         return code

@@ -9,6 +9,8 @@ from typing import Literal, TypeAlias
 StartMethod: TypeAlias = Literal["fork", "spawn"]
 
 DEFAULT_MEMORY_LIMIT = 4 * 2**30
+DEFAULT_SCRATCH_LIMIT = 2**30
+_MIN_SCRATCH_LIMIT = 2**20
 _MIN_MEMORY_LIMIT = 64 * 2**20  # the interpreter alone needs about half of this
 
 
@@ -24,22 +26,27 @@ class ProcessExecution:
     is_confined: bool
     memory_limit_bytes: int | None
     start_method: StartMethod
+    scratch_limit_bytes: int | None
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
         raise TypeError("use ProcessExecution.confined() or ProcessExecution.unsafe()")
 
     @classmethod
-    def confined(cls, *, memory_limit_bytes: int = DEFAULT_MEMORY_LIMIT) -> ProcessExecution:
+    def confined(cls, *, memory_limit_bytes: int = DEFAULT_MEMORY_LIMIT, scratch_limit_bytes: int = DEFAULT_SCRATCH_LIMIT) -> ProcessExecution:
         """The default. A Policy reads its Program and the Python installation, and little else.
 
         Needs Linux with Landlock, on x86-64 or aarch64; elsewhere evaluation raises
         ConfinementError.
         """
-        if type(memory_limit_bytes) is not int or not (
-            _MIN_MEMORY_LIMIT <= memory_limit_bytes < 2**63
+        for name, limit, least in (
+            ("memory", memory_limit_bytes, _MIN_MEMORY_LIMIT),
+            ("scratch", scratch_limit_bytes, _MIN_SCRATCH_LIMIT),
         ):
-            raise ValueError("the memory limit must be a whole number of bytes, 64 MiB or more")
-        return cls._make(True, memory_limit_bytes, "fork")
+            if type(limit) is not int or not least <= limit < 2**63:
+                raise ValueError(
+                    f"the {name} limit must be a whole number of bytes, {least >> 20} MiB or more"
+                )
+        return cls._make(True, "fork", memory_limit_bytes, scratch_limit_bytes)
 
     @classmethod
     def unsafe(cls, *, start_method: StartMethod | None = None) -> ProcessExecution:
@@ -49,12 +56,12 @@ class ProcessExecution:
         """
         if start_method not in (None, "fork", "spawn"):
             raise ValueError(f"start_method must be 'fork' or 'spawn', not {start_method!r}")
-        return cls._make(False, None, start_method or default_start_method())
+        return cls._make(False, start_method or default_start_method(), None, None)
 
     @classmethod
-    def _make(cls, confined: bool, memory: int | None, method: StartMethod) -> ProcessExecution:
+    def _make(cls, confined: bool, method: StartMethod, memory: int | None, scratch: int | None) -> ProcessExecution:
         execution = object.__new__(cls)
-        vars(execution).update(is_confined=confined, memory_limit_bytes=memory, start_method=method)
+        vars(execution).update(is_confined=confined, start_method=method, memory_limit_bytes=memory, scratch_limit_bytes=scratch)
         return execution
 
 

@@ -20,6 +20,7 @@ _MAX_STACK_FRAMES = 12
 _MAX_LIBRARY_FRAMES = 6
 _SMALLEST_HIDDEN_SEED = 100_000  # a smaller number turns up by chance, and hiding it would tell
 
+_HIDDEN = "Of a Benchmark and the modules beside it that it imports, a Policy gets only the public types."
 _STACK_HEADING = "Stack (most recent call first):\n"
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u(?!d[89a-f])([0-9a-f]{4})|\\U(000[12][0-9a-f]{4})")
@@ -58,8 +59,15 @@ def _confinement_hint(cause: str, setup: Setup) -> str:
     if error == "PermissionError":
         return (
             "A Policy is confined: it reads only its Program and the Python installation, writes "
-            "only under tempfile.gettempdir(), and has no network and no other processes."
+            "only under tempfile.gettempdir(), and has no network and no other processes.\n"
+            + _HIDDEN
         )
+    missing = re.search(r"^ModuleNotFoundError: No module named '([\w.]+)'\s*\Z", cause, re.M)
+    names = (os.path.basename(path).removesuffix(".py") for path in setup.hidden)
+    if missing and missing[1].rpartition(".")[2] in names:
+        return _HIDDEN
+    if "File too large" in cause:
+        return f"A Policy may keep {setup.scratch_limit_bytes / 2**20:,.0f} MiB of files."
     if error.endswith("MemoryError"):
         return f"A Policy has {setup.memory_limit_bytes / 2**20:,.0f} MiB of memory."
     return ""

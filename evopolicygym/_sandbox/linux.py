@@ -16,6 +16,9 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITY_VERSION_3 = 0x20080522
 _ADDR_NO_RANDOMIZE = 0x0040000
+# CLONE_VM, _FS, _FILES, _SIGHAND, _VFORK and _THREAD; but not _SETTLS.
+_CLONE_STAND_IN = 0x100 | 0x200 | 0x400 | 0x800 | 0x4000 | 0x10000
+_STACK_IN_USE_BYTES = 2**19
 
 
 def _bind(function: str, *arguments: object) -> Callable[[], int]:
@@ -68,6 +71,37 @@ def bare_fork() -> Callable[[], int]:
     It skips the repairs that `os.fork` makes for other threads, which take a fifth of its time.
     """
     return ctypes.PyDLL(None).fork
+
+
+def after_bare_fork() -> None:
+    """Make up for what `bare_fork` skipped: the hooks of `os.register_at_fork`."""
+    ctypes.pythonapi.PyOS_BeforeFork()
+    ctypes.pythonapi.PyOS_AfterFork_Child()
+
+
+def run_in_stand_in(job: Callable[[], None]) -> None:
+    """Run `job` as the main thread, but leave this thread free of what it restricts itself to.
+
+    Landlock and seccomp bind one kernel task for good. So another task does the job while this one
+    is suspended, as in `vfork`. It has this thread's stack and thread-local storage, so to Python
+    and the C library it is this thread: it may set signal handlers, and its thread-locals last.
+    """
+    errors: list[BaseException] = []
+
+    def enter(_: object) -> int:
+        try:
+            job()
+        except BaseException as error:
+            errors.append(error)
+        return 0
+
+    with open("/proc/self/stat", "rb") as status:
+        bottom = int(status.read().rpartition(b")")[2].split()[25])
+    stack = (bottom - _STACK_IN_USE_BYTES) & ~0xFFF
+    entry = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(enter)
+    _bind("clone", entry, stack, _CLONE_STAND_IN, 0)()
+    if errors:
+        raise errors[0]
 
 
 @contextmanager

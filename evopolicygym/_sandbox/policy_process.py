@@ -1,7 +1,7 @@
 """The Host's end of one Episode's Policy process.
 
 Whatever the Policy does, `act` returns a valid PolicyValue or raises PolicyFailed, in bounded time
-and memory. The Policy's clock runs only inside `act`.
+and memory. `_clock` says what counts as the Policy's time.
 """
 
 from __future__ import annotations
@@ -15,8 +15,10 @@ from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from evopolicygym._base.watchdog import Chore
 from evopolicygym._episode.values import MAX_BYTES
-from evopolicygym._sandbox import wire
+from evopolicygym._sandbox import _scratch, wire
+from evopolicygym._sandbox._clock import Clock
 from evopolicygym._sandbox.children import Child
 from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym._sandbox.wire import HEADER
@@ -30,11 +32,10 @@ _PIPE_BYTES = 2**16
 _LARGE_PIPE_BYTES = 2**20
 _KEPT_OUTPUT_BYTES = 2**16
 _DUMP_SECONDS = 1.0
-# The Host waits in slices. If one takes far longer, it is the Host that stood still (Ctrl-Z, a
-# thread that kept the GIL), and the Policy is not charged for that.
-_SLICE_SECONDS = 0.05
-_SLICE_MILLISECONDS = 50
-_MOST_CHARGED_SECONDS = 0.25
+_FIRST_LOOK_SECONDS = 0.001
+_LONGEST_LOOK_SECONDS = 0.05
+_REVIEW_SECONDS = 0.02
+_CAREFUL_SECONDS = 1.0
 
 
 class PolicyFailed(Exception):
@@ -51,14 +52,20 @@ class PolicyProcess:
         self._child = child
         self._observations, self._actions, self._printed = child.pipes
         self._opening = opening
-        self._seconds = self._remaining = seconds
-        self._credited = 0.0
+        self._seconds = seconds
+        self._clock = Clock(child.pid)
+        self._patience = 1000 * _FIRST_LOOK_SECONDS
+        self._next_review = self._next_measurement = monotonic() + _REVIEW_SECONDS
+        self._careful_until = self._next_review
+        self._has_answered = self._is_stopped = self.has_overfilled = False
         self._output = b""
         os.set_blocking(self._observations, False)
         self._poller = select.poll()
         self._poller.register(self._actions, select.POLLIN)
         self._poller.register(self._printed, select.POLLIN)
         self._answered = [(self._actions, select.POLLIN)]
+        self._chore = Chore(self._patrol)
+        self._chore.start()
 
     def retry(self, reason: str, observation: bytes) -> PolicyValue:
         """Tell why the last action was refused, and wait for another."""
@@ -76,18 +83,13 @@ class PolicyProcess:
             sent = 0
         received = b""
         # Nearly every step: all is sent at once, and the whole answer is the only thing to come.
-        if (
-            sent == len(message)
-            and self._remaining > _SLICE_SECONDS
-            and self._poller.poll(_SLICE_MILLISECONDS) == self._answered
-        ):
+        if sent == len(message) and self._poller.poll(self._patience) == self._answered:
             received = os.read(self._actions, wire.USUAL_FRAME_BYTES)
         body = received[_HEADER_BYTES:]
-        elapsed = monotonic() - since
-        if elapsed < _SLICE_SECONDS and received == _pack_header(wire.VALUE, len(body)) + body:
-            self._remaining -= elapsed
-        else:
+        if received != _pack_header(wire.VALUE, len(body)) + body:
             body = self._exchange(memoryview(message)[sent:], bytearray(received), since)
+        elif (now := monotonic()) > self._next_review or now - since > _FIRST_LOOK_SECONDS:
+            self._review(now, since)
         try:
             return wire.decode_untrusted(body)
         except ValueError as error:
@@ -102,6 +104,8 @@ class PolicyProcess:
 
     def close(self) -> None:
         """Have the process killed, without waiting for that."""
+        self._chore.stop()
+        del self._chore  # it refers to this object
         self._child.close()
 
     def _exchange(self, unsent: memoryview, received: bytearray, since: float) -> bytes:
@@ -110,26 +114,75 @@ class PolicyProcess:
             if sys.platform == "linux":
                 with suppress(OSError):
                     fcntl.fcntl(self._observations, fcntl.F_SETPIPE_SZ, _LARGE_PIPE_BYTES)
+        self._clock.begin(since)
+        looked, interval = since, _FIRST_LOOK_SECONDS
         while True:
-            now = monotonic()
-            self._remaining -= min(now - since, _MOST_CHARGED_SECONDS)
-            since = now
-            if (body := _complete_body(received)) is not None:
+            body, now = _complete_body(received), monotonic()
+            if body is not None:
                 if unsent:
                     raise _garbage()
+                if looked > since:
+                    self._clock.look(interval, lambda: False)
+                self._review(now, since)
                 return body
-            if self._remaining <= 0 and not self._credit_waiting():
-                raise self._time_out()
-            for pipe, _ in self._poller.poll(1000 * min(self._remaining, _SLICE_SECONDS)):
+            if now - looked >= interval:
+                self._clock.look(interval, lambda: not self._poller.poll(0))
+                self._enforce_limits(now)
+                looked = now
+                interval = min(max((now - since) / 16, _FIRST_LOOK_SECONDS), _LONGEST_LOOK_SECONDS)
+            for pipe, _ in self._poller.poll(1000 * (looked + interval - now)):
                 if pipe == self._observations:
                     unsent = self._write_more(unsent)
+                    self._clock.begin(monotonic())
                 elif pipe == self._printed:
-                    if not self._read_output():
+                    if not (count := self._read_output()):
                         self._poller.unregister(pipe)
+                    elif count > _PIPE_BYTES // 2:  # it may have waited for room
+                        self._clock.begin(monotonic())
                 elif chunk := os.read(pipe, _PIPE_BYTES):
                     received += chunk
+                    if len(chunk) > _PIPE_BYTES // 2:
+                        self._clock.begin(monotonic())
                 else:
                     raise self._death()
+
+    def _review(self, now: float, since: float) -> None:
+        """A short timeout slows every step down, so it is used only where steps have been slow."""
+        if now - since > _FIRST_LOOK_SECONDS and self._has_answered:
+            self._careful_until = now + _CAREFUL_SECONDS
+        self._has_answered = True
+        self._patience = 1000 * (_FIRST_LOOK_SECONDS if now < self._careful_until else _LONGEST_LOOK_SECONDS)
+        self._next_review = now + _REVIEW_SECONDS
+        self._enforce_limits(now)
+
+    def _enforce_limits(self, now: float) -> None:
+        if self._clock.used() > self._seconds:
+            raise self._time_out()
+        if now > self._next_measurement:
+            self._measure_scratch()
+        if self.has_overfilled:
+            self._chore.stop()
+            self._child.end()
+            raise PolicyFailed(
+                "protocol_error",
+                f"The Policy kept more than {self._child.setup.scratch_limit_bytes / 2**20:,.0f} MiB, "
+                f"or more than {_scratch.MOST_ENTRIES:,} files, in its scratch folder.",
+            )
+
+    def _measure_scratch(self) -> None:
+        setup, start = self._child.setup, monotonic()
+        limit = setup.scratch_limit_bytes
+        if limit and _scratch.is_over(setup.scratch, self.pid, limit):
+            self.has_overfilled = True
+        self._next_measurement = start + max(_REVIEW_SECONDS, 10 * (monotonic() - start))
+
+    def _patrol(self) -> None:
+        """In the watchdog's thread: a Policy's threads also run while the Benchmark does."""
+        if monotonic() > self._next_measurement + _REVIEW_SECONDS:
+            self._measure_scratch()
+        if not self._is_stopped and (self.has_overfilled or self._clock.used() > self._seconds):
+            self._is_stopped, self._next_review = True, 0.0
+            _signal(self.pid, signal.SIGSTOP)
 
     def _write_more(self, unsent: memoryview) -> memoryview:
         try:
@@ -142,29 +195,16 @@ class PolicyProcess:
             self._poller.unregister(self._observations)
         return unsent
 
-    def _read_output(self) -> bool:
+    def _read_output(self) -> int:
         chunk = os.read(self._printed, _PIPE_BYTES)
         self._output = (self._output + chunk)[-_KEPT_OUTPUT_BYTES:]
-        return bool(chunk)
-
-    def _credit_waiting(self) -> bool:
-        """Give back the time that the Policy queued for a core, so that load fails no Policy."""
-        try:
-            with open(f"/proc/{self.pid}/schedstat") as file:
-                queued = int(file.read().split()[1]) / 1e9
-            with open(f"/proc/{self.pid}/stat", "rb") as file:
-                user, system = file.read().rpartition(b")")[2].split()[11:13]
-        except OSError:
-            return False
-        # Queueing behind its own threads earns nothing: their time on the core is its time too.
-        unused = self._seconds - (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-        credit = min(queued - self._credited, unused)
-        self._credited = queued
-        self._remaining += credit
-        return self._remaining > 0
+        return len(chunk)
 
     def _time_out(self) -> PolicyFailed:
+        self._chore.stop()
         self._child.dump_stack()
+        if self._is_stopped:
+            _signal(self.pid, signal.SIGCONT)
         deadline = monotonic() + _DUMP_SECONDS
         while (left := deadline - monotonic()) > 0:
             if not _wait(self._printed, left) or not self._read_output():
@@ -175,11 +215,17 @@ class PolicyProcess:
         )
 
     def _death(self) -> PolicyFailed:
+        self._chore.stop()
         code = self._child.end()
         ending = describe_exit(code)
         if code == -signal.SIGKILL:  # which is also how the template ends one that is alive
             ending = f"closed its pipe to the Host or {ending}"
         return PolicyFailed("protocol_error", f"The Policy's process {ending}.")
+
+
+def _signal(pid: int, number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)
 
 
 def _wait(pipe: int, seconds: float) -> bool:

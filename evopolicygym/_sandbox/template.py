@@ -8,10 +8,11 @@ These hold throughout:
 1. The template is a new interpreter, never a fork of the Host. It gets a `Setup` and a fixed set
    of environment variables, so no seed, scenario or credential of the Host's is in its memory.
 2. Only a child runs or compiles a Program's code, and only after it has confined itself, unless
-   the caller chose no confinement. The Host copies the source and the bytecode as mere bytes.
+   the caller chose no confinement. The Host copies the source and the bytecode as mere bytes, and
+   only after the template has imported the Program's libraries, under the same confinement.
 3. A child does one job and is then killed. One plays at a time, and all see the same paths.
 4. Every Episode starts from the same state, whatever was played or loaded before: the same modules,
-   the same heap, untouched Program files and an empty scratch folder. Where that could fail, `load`
+   the same heap, untouched Program files and a new scratch folder. Where that could fail, `load`
    writes the files again or starts another template, so call it before each `start`.
 5. A template that dies or cannot confine raises an EvaluationError. It is never a Policy's failure.
 6. When the Host's end of the orders socket closes, however the Host goes, the template kills its
@@ -33,10 +34,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from importlib.util import MAGIC_NUMBER, find_spec
 from pathlib import Path
 from time import time
+from typing import IO
+
+from msgspec.structs import replace
 
 from codegen.runtime import Unchecked
 from evopolicygym._base.file_tree import write_files
@@ -44,21 +48,22 @@ from evopolicygym._base.snapshot import files_of
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
 from evopolicygym._records import Confinement
-from evopolicygym._sandbox import _imports, landlock, linux, wire
+from evopolicygym._sandbox import _imports, _scratch, landlock, linux, wire
 from evopolicygym._sandbox._setup import Setup
-from evopolicygym._sandbox.children import Children
-from evopolicygym._sandbox.choices import ProcessExecution
+from evopolicygym._sandbox.children import Children, TemplateLost
+from evopolicygym._sandbox.choices import DEFAULT_SCRATCH_LIMIT, ProcessExecution
 from evopolicygym._sandbox.detail import write_detail
 from evopolicygym._sandbox.hiding import hidden_paths, stand_ins
 from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
 from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym._sandbox.seccomp import ARCHITECTURES
-from evopolicygym.errors import ConfinementError
+from evopolicygym.errors import ConfinementError, EvaluationError
 from evopolicygym.program import Program
 
 _UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 _COMPILE_SECONDS = 10.0
+_IMPORT_SECONDS = 120.0  # a first import of a large library may come from a slow disk
 _FAR_FUTURE = 2**31 - 1
 _EXIT_SECONDS = 2.0
 
@@ -101,18 +106,53 @@ class Template:
     def __init__(self, execution: ProcessExecution, rules: Rules) -> None:
         self.confinement = plan_confinement(execution)
         self._execution = execution
-        self._benchmark = rules.benchmark
+        self._rules = rules
         self._public_module = rules.public_module
         self._context = _encode_context(rules)
         self._resources = ExitStack()
         self._program: Program | None = None
         self._policy_code: bytes | None = None
+        self._unfit: set[str] = set()  # the modules that no fork can share
+        self._is_doubted = False
 
     def load(self, program: Program) -> None:
         """Make this the Program that `start` runs."""
         if program == self._program and (self.confinement.confined or self._is_untouched()):
             return
         imports = _imports.scan(program, self._public_module)
+        self._is_doubted = bool(imports.strangers) and self._execution.start_method == "fork"
+        self._load(program, imports)
+
+    def second_opinion(self) -> Template | None:
+        """Once for a Program that uses unfamiliar libraries: a template that has not preloaded them.
+
+        A library can break in a fork with no sign beforehand, as by remembering its process's id.
+        """
+        assert self._program is not None
+        if not (self._is_doubted and (strangers := self._imports.strangers)):
+            return None
+        self._is_doubted = False
+        other = Template(self._execution, self._rules)
+        try:
+            other._load(self._program, self._imports.without(*strangers))
+        except BaseException:
+            other.close()
+            raise
+        return other
+
+    def check_room(self, process: PolicyProcess, failure: str | None) -> None:
+        """Raises EvaluationError if a full disk may have spoilt the Episode that has just ended."""
+        if process.has_overfilled or not (failure or _has_entries(self._setup.scratch)):
+            return
+        limit = self._setup.scratch_limit_bytes or DEFAULT_SCRATCH_LIMIT
+        if _scratch.lacks_room(self._setup.root, limit, failure or ""):
+            raise EvaluationError(
+                "the Host's temporary folder has no room for a Policy's files; "
+                "make room there, or name another with TMPDIR"
+            )
+
+    def _load(self, program: Program, imports: _imports.Imports) -> None:
+        imports = imports.without(*self._unfit)
         # What is preloaded shows, so it must depend on this Program and not on earlier ones.
         if (
             self._program is None
@@ -120,9 +160,10 @@ class Template:
             or imports.others != self._setup.imports
         ):
             self.close()
-            self._launch(imports)
-        self._program = program
-        self._own_modules = imports.own
+            while unfit := self._launch(imports):
+                self._unfit.add(unfit)
+                imports = imports.without(unfit)
+        self._program, self._imports = program, imports
         remove_tree(self._setup.program)
         os.mkdir(self._setup.program)
         # Only a confined Policy is sure to leave a large file, which all workers share, as it is.
@@ -135,7 +176,7 @@ class Template:
 
     def start(self, policy_seed: int, seconds: float) -> PolicyProcess:
         """A new process that has `seconds` to play one Episode. Close it before the next."""
-        opening = wire.opening(wire.PLAY, policy_seed, self._own_modules, self._policy_code)
+        opening = wire.opening(wire.PLAY, policy_seed, self._imports.own, self._policy_code)
         return PolicyProcess(self._children.take(), opening, seconds)
 
     def explain(self, cause: str, process: PolicyProcess, seeds: Iterable[int]) -> str:
@@ -152,35 +193,66 @@ class Template:
         """An unconfined Policy can write to its Program, which the next Episode must not see."""
         return _stamps(self._setup.program) == self._written
 
-    def _launch(self, imports: _imports.Imports) -> None:
+    def _launch(self, imports: _imports.Imports) -> str | None:
+        """Start the template; or else give the module that it could not preload, and be closed."""
         root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
         self._resources.callback(remove_tree, root)
-        hidden = hidden_paths(self._benchmark, imports.others) if self.confinement.confined else []
         self._setup = Setup(
             root=root,
             context=self._context,
             preload=imports.preload,
             imports=imports.others,
             packages=tuple(_locate("evopolicygym", "codegen", self._public_module)),
-            hidden=tuple(hidden),
-            stand_ins=stand_ins(self._public_module, hidden),
+            hidden=(),
+            stand_ins={},
             spawn=self._execution.start_method == "spawn",
             landlock_abi=self.confinement.landlock_abi or 0,
-            memory_limit_bytes=self.confinement.memory_limit_bytes or 0,
+            memory_limit_bytes=self._execution.memory_limit_bytes or 0,
+            scratch_limit_bytes=self._execution.scratch_limit_bytes or 0,
         )
-        self._setup.save()
         keep = self._resources.enter_context
         log = keep(tempfile.TemporaryFile(dir=root))  # noqa: SIM115
         with ExitStack() as starting:
             pairs = [socket.socketpair() for _ in ("orders", "supplies")]
             orders, supplies = (keep(ours) for ours, _ in pairs)
             inherited = [starting.enter_context(theirs).fileno() for _, theirs in pairs]
-            if sys.platform == "linux":
-                starting.enter_context(linux.fixed_addresses())
-            # Of one length, so that the Host's other open files do not shift the template's heap.
-            descriptors = [f"{number:08}" for number in inherited]
-            home = os.path.dirname(self._setup.packages[0])
-            process = subprocess.Popen(
+            process = self._execute(inherited, log)
+        self.pid = process.pid
+        stop = keep(ExitStack())
+        stop.callback(_stop, process, orders)
+        if self.confinement.confined:  # while the interpreter starts
+            hidden = tuple(hidden_paths(self._rules.benchmark, imports.others))
+            public = stand_ins(self._public_module, hidden)
+            self._setup = replace(self._setup, hidden=hidden, stand_ins=public)
+        self._setup.save()
+        self._children = keep(closing(Children(self._setup, orders, supplies, log)))
+        self._resources.push(stop.pop_all())  # the children end before their pipes do
+        try:
+            self._children.await_template(process.pid, _IMPORT_SECONDS)
+        except TemplateLost:
+            if not (unfit := self._interrupted_import()):
+                raise
+            self.close()
+            return unfit
+        # The first two children are forked before the template has ended one, from a heap that
+        # differs from all later ones'. That would show in the order of a set of objects.
+        for _ in range(2):
+            with closing(self._children.take()) as child:
+                child.end()
+        return None
+
+    def _interrupted_import(self) -> str | None:
+        with suppress(OSError, IndexError):
+            name = Path(self._setup.importing).read_text(errors="replace").split()[-1]
+            return name if any(f"{n}.".startswith(f"{name}.") for n in self._setup.preload) else None
+        return None
+
+    def _execute(self, inherited: list[int], log: IO[bytes]) -> subprocess.Popen[bytes]:
+        # Of one length, so that the Host's other open files do not shift the template's heap.
+        descriptors = [f"{number:08}" for number in inherited]
+        home, root = os.path.dirname(self._setup.packages[0]), self._setup.root
+        with linux.fixed_addresses() if sys.platform == "linux" else nullcontext():
+            return subprocess.Popen(
                 [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, *descriptors],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -190,14 +262,6 @@ class Template:
                 pass_fds=inherited,
                 start_new_session=True,  # no terminal, and no Ctrl-C: the Host says when to stop
             )
-        self.pid = process.pid
-        self._children = keep(closing(Children(self._setup, orders, supplies, log)))
-        self._resources.callback(_stop, process, orders)
-        # The first two children are forked before the template has ended one, from a heap that
-        # differs from all later ones'. That would show in the order of a set of objects.
-        for _ in range(2):
-            with closing(self._children.take()) as child:
-                child.end()
 
     def _environment(self) -> dict[str, str]:
         if self.confinement.confined:
@@ -235,6 +299,8 @@ class Template:
             )
             with suppress(OSError):
                 cache.parent.mkdir(exist_ok=True)
+                cache.touch()
+            if cache.exists():  # half of it, on a full disk, would fail the Policy
                 cache.write_bytes(_UNCHECKED_PYC_HEADER + code)
 
 
@@ -275,6 +341,12 @@ def _locate(*modules: str | None) -> Iterator[str]:
         if spec and spec.origin:
             is_package = spec.submodule_search_locations is not None
             yield os.path.abspath(os.path.dirname(spec.origin) if is_package else spec.origin)
+
+
+def _has_entries(folder: str) -> bool:
+    with suppress(OSError):
+        return bool(os.listdir(folder))
+    return True
 
 
 def _walk(root: str) -> Iterator[str]:
