@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from evopolicygym.program import Program
@@ -26,7 +26,9 @@ _IMPORT = re.compile(
 )
 _LAZY_NUMPY = re.compile(r"\b(?:np|numpy)\.(random|fft|ma|polynomial)\b")
 _MAKES_AN_OPTIMIZER = re.compile(r"\boptim\b|\bstable_baselines3\b|\bsb3_contrib\b")
-_SETS_A_VARIABLE = re.compile(r"\benviron(?:\[[^\]]*\]\s*=[^=]|\s*\|=|\.(?:set|upd|pop))|\bputenv\b")
+_SETS_A_VARIABLE = re.compile(
+    r"\benviron(?:\[[^\]]*\]\s*=[^=]|\s*\|=|\.(?:set|upd|pop))|\bputenv\b"
+)
 
 
 class Imports(NamedTuple):
@@ -42,9 +44,14 @@ class Imports(NamedTuple):
         """The libraries in `preload` that may not survive a fork."""
         return {name.partition(".")[0] for name in self.preload}.intersection(self.others)
 
-    def without(self, *modules: str) -> Imports:
+    def without(self, *modules: str, but: Iterable[str]) -> Imports:
+        """`but` are libraries that these modules import, and that are still to be preloaded."""
         prefixes = tuple(f"{module}." for module in modules)
-        kept = (name for name in self.preload if not f"{name}.".startswith(prefixes))
+        kept = (
+            name
+            for name in dict.fromkeys((*self.preload, *but))
+            if not f"{name}.".startswith(prefixes)
+        )
         return self._replace(preload=tuple(kept))
 
 

@@ -19,7 +19,7 @@ from itertools import groupby
 
 from evopolicygym._base.scheduling import other_threads
 from evopolicygym._sandbox._confinement import Sandbox
-from evopolicygym._sandbox._seeding import Seeding
+from evopolicygym._sandbox._seeding import SEEDED, Seeding
 from evopolicygym._sandbox._setup import Setup
 from evopolicygym._sandbox._warming import WARM_UPS
 
@@ -30,7 +30,11 @@ class Unfit(Exception):
 
 def preload(setup: Setup, sandbox: Sandbox | None, seeding: Seeding) -> None:
     """Import `setup.preload`, with the working folder and the scratch folder of an Episode."""
-    if setup.spawn:  # this is an Episode's own process, which can import what it needs
+    if setup.spawn:  # this is an Episode's own process
+        for name in setup.preload:
+            with suppress(Exception):  # the Program's own import will say what is wrong
+                if name.partition(".")[0] not in setup.imports:
+                    _import(name)
         return
     os.chdir(setup.program)
     shared = _shared_state()
@@ -45,7 +49,11 @@ def preload(setup: Setup, sandbox: Sandbox | None, seeding: Seeding) -> None:
 
         for _, names in groupby(setup.preload, lambda name: name.partition(".")[0]):
             job: Callable[[], None] = partial(attempt, list(names))
-            sandbox.run_as_policy(job) if sandbox else job()
+            try:
+                sandbox.run_as_policy(job) if sandbox else job()
+            finally:
+                with open(setup.seeded, "w") as file:
+                    file.write(" ".join(name for name in SEEDED if name in sys.modules))
             if left := _shared_state() - shared:
                 raise Unfit(", ".join(sorted(left)))
             if seeding.has_drawn:

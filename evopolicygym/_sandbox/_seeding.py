@@ -8,6 +8,9 @@ import sys
 from types import MethodType
 from typing import Any
 
+SEEDED = ("numpy", "numpy.random", "torch")
+"""What `apply` seeds, if it has been imported by then."""
+
 _seed_generator = random.Random.seed
 
 

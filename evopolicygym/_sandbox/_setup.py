@@ -63,6 +63,11 @@ class Setup(msgspec.Struct, frozen=True):
         return os.path.join(self.root, "importing")
 
     @property
+    def seeded(self) -> str:
+        """A file that names the libraries with global generators that have been imported."""
+        return os.path.join(self.root, "seeded")
+
+    @property
     def links(self) -> str:
         return os.path.join(self.root, "packages")
 

@@ -32,7 +32,12 @@ class ProcessExecution:
         raise TypeError("use ProcessExecution.confined() or ProcessExecution.unsafe()")
 
     @classmethod
-    def confined(cls, *, memory_limit_bytes: int = DEFAULT_MEMORY_LIMIT, scratch_limit_bytes: int = DEFAULT_SCRATCH_LIMIT) -> ProcessExecution:
+    def confined(
+        cls,
+        *,
+        memory_limit_bytes: int = DEFAULT_MEMORY_LIMIT,
+        scratch_limit_bytes: int = DEFAULT_SCRATCH_LIMIT,
+    ) -> ProcessExecution:
         """The default. A Policy reads its Program and the Python installation, and little else.
 
         Needs Linux with Landlock, on x86-64 or aarch64; elsewhere evaluation raises
@@ -59,9 +64,16 @@ class ProcessExecution:
         return cls._make(False, start_method or default_start_method(), None, None)
 
     @classmethod
-    def _make(cls, confined: bool, method: StartMethod, memory: int | None, scratch: int | None) -> ProcessExecution:
+    def _make(
+        cls, confined: bool, method: StartMethod, memory: int | None, scratch: int | None
+    ) -> ProcessExecution:
         execution = object.__new__(cls)
-        vars(execution).update(is_confined=confined, start_method=method, memory_limit_bytes=memory, scratch_limit_bytes=scratch)
+        vars(execution).update(
+            is_confined=confined,
+            start_method=method,
+            memory_limit_bytes=memory,
+            scratch_limit_bytes=scratch,
+        )
         return execution
 
 

@@ -20,7 +20,9 @@ _MAX_STACK_FRAMES = 12
 _MAX_LIBRARY_FRAMES = 6
 _SMALLEST_HIDDEN_SEED = 100_000  # a smaller number turns up by chance, and hiding it would tell
 
-_HIDDEN = "Of a Benchmark and the modules beside it that it imports, a Policy gets only the public types."
+_HIDDEN = (
+    "Of a Benchmark and the modules beside it that it imports, a Policy gets only the public types."
+)
 _STACK_HEADING = "Stack (most recent call first):\n"
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u(?!d[89a-f])([0-9a-f]{4})|\\U(000[12][0-9a-f]{4})")

@@ -32,10 +32,9 @@ _PIPE_BYTES = 2**16
 _LARGE_PIPE_BYTES = 2**20
 _KEPT_OUTPUT_BYTES = 2**16
 _DUMP_SECONDS = 1.0
-_FIRST_LOOK_SECONDS = 0.001
+_FIRST_LOOK_SECONDS, _FIRST_LOOK_MILLISECONDS = 0.001, 1
 _LONGEST_LOOK_SECONDS = 0.05
 _REVIEW_SECONDS = 0.02
-_CAREFUL_SECONDS = 1.0
 
 
 class PolicyFailed(Exception):
@@ -54,10 +53,8 @@ class PolicyProcess:
         self._opening = opening
         self._seconds = seconds
         self._clock = Clock(child.pid)
-        self._patience = 1000 * _FIRST_LOOK_SECONDS
         self._next_review = self._next_measurement = monotonic() + _REVIEW_SECONDS
-        self._careful_until = self._next_review
-        self._has_answered = self._is_stopped = self.has_overfilled = False
+        self._is_stopped = self.has_overfilled = self.has_acted = False
         self._output = b""
         os.set_blocking(self._observations, False)
         self._poller = select.poll()
@@ -83,13 +80,13 @@ class PolicyProcess:
             sent = 0
         received = b""
         # Nearly every step: all is sent at once, and the whole answer is the only thing to come.
-        if sent == len(message) and self._poller.poll(self._patience) == self._answered:
+        if sent == len(message) and self._poller.poll(_FIRST_LOOK_MILLISECONDS) == self._answered:
             received = os.read(self._actions, wire.USUAL_FRAME_BYTES)
         body = received[_HEADER_BYTES:]
         if received != _pack_header(wire.VALUE, len(body)) + body:
             body = self._exchange(memoryview(message)[sent:], bytearray(received), since)
-        elif (now := monotonic()) > self._next_review or now - since > _FIRST_LOOK_SECONDS:
-            self._review(now, since)
+        elif since > self._next_review:
+            self._enforce_limits(since)
         try:
             return wire.decode_untrusted(body)
         except ValueError as error:
@@ -123,7 +120,7 @@ class PolicyProcess:
                     raise _garbage()
                 if looked > since:
                     self._clock.look(interval, lambda: False)
-                self._review(now, since)
+                self._enforce_limits(now)
                 return body
             if now - looked >= interval:
                 self._clock.look(interval, lambda: not self._poller.poll(0))
@@ -146,16 +143,8 @@ class PolicyProcess:
                 else:
                     raise self._death()
 
-    def _review(self, now: float, since: float) -> None:
-        """A short timeout slows every step down, so it is used only where steps have been slow."""
-        if now - since > _FIRST_LOOK_SECONDS and self._has_answered:
-            self._careful_until = now + _CAREFUL_SECONDS
-        self._has_answered = True
-        self._patience = 1000 * (_FIRST_LOOK_SECONDS if now < self._careful_until else _LONGEST_LOOK_SECONDS)
-        self._next_review = now + _REVIEW_SECONDS
-        self._enforce_limits(now)
-
     def _enforce_limits(self, now: float) -> None:
+        self._next_review = now + _REVIEW_SECONDS
         if self._clock.used() > self._seconds:
             raise self._time_out()
         if now > self._next_measurement:

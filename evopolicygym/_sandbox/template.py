@@ -112,7 +112,7 @@ class Template:
         self._resources = ExitStack()
         self._program: Program | None = None
         self._policy_code: bytes | None = None
-        self._unfit: set[str] = set()  # the modules that no fork can share
+        self._asked = self._imports = _imports.Imports((), (), ())  # the second has the fit ones
         self._is_doubted = False
 
     def load(self, program: Program) -> None:
@@ -134,7 +134,7 @@ class Template:
         self._is_doubted = False
         other = Template(self._execution, self._rules)
         try:
-            other._load(self._program, self._imports.without(*strangers))
+            other._load(self._program, self._imports.without(*strangers, but=self._seeded()))
         except BaseException:
             other.close()
             raise
@@ -152,18 +152,19 @@ class Template:
             )
 
     def _load(self, program: Program, imports: _imports.Imports) -> None:
-        imports = imports.without(*self._unfit)
         # What is preloaded shows, so it must depend on this Program and not on earlier ones.
         if (
             self._program is None
-            or imports.preload != self._setup.preload
-            or imports.others != self._setup.imports
+            or imports.preload != self._asked.preload
+            or imports.others != self._asked.others
         ):
             self.close()
-            while unfit := self._launch(imports):
-                self._unfit.add(unfit)
-                imports = imports.without(unfit)
-        self._program, self._imports = program, imports
+            self._imports, unfit = imports, []
+            while name := self._launch(self._imports):
+                unfit.append(name)
+                self._imports = self._imports.without(*unfit, but=self._seeded())
+                self.close()
+        self._program, self._asked = program, imports
         remove_tree(self._setup.program)
         os.mkdir(self._setup.program)
         # Only a confined Policy is sure to leave a large file, which all workers share, as it is.
@@ -176,7 +177,7 @@ class Template:
 
     def start(self, policy_seed: int, seconds: float) -> PolicyProcess:
         """A new process that has `seconds` to play one Episode. Close it before the next."""
-        opening = wire.opening(wire.PLAY, policy_seed, self._imports.own, self._policy_code)
+        opening = wire.opening(wire.PLAY, policy_seed, self._asked.own, self._policy_code)
         return PolicyProcess(self._children.take(), opening, seconds)
 
     def explain(self, cause: str, process: PolicyProcess, seeds: Iterable[int]) -> str:
@@ -194,7 +195,7 @@ class Template:
         return _stamps(self._setup.program) == self._written
 
     def _launch(self, imports: _imports.Imports) -> str | None:
-        """Start the template; or else give the module that it could not preload, and be closed."""
+        """Start the template; or else give the module that it could not preload."""
         root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
         self._resources.callback(remove_tree, root)
         self._setup = Setup(
@@ -232,7 +233,6 @@ class Template:
         except TemplateLost:
             if not (unfit := self._interrupted_import()):
                 raise
-            self.close()
             return unfit
         # The first two children are forked before the template has ended one, from a heap that
         # differs from all later ones'. That would show in the order of a set of objects.
@@ -244,8 +244,16 @@ class Template:
     def _interrupted_import(self) -> str | None:
         with suppress(OSError, IndexError):
             name = Path(self._setup.importing).read_text(errors="replace").split()[-1]
-            return name if any(f"{n}.".startswith(f"{name}.") for n in self._setup.preload) else None
+            return (
+                name if any(f"{n}.".startswith(f"{name}.") for n in self._setup.preload) else None
+            )
         return None
+
+    def _seeded(self) -> list[str]:
+        """Preloading these keeps a Policy's randomness the same, whatever else is left out."""
+        with suppress(OSError):
+            return Path(self._setup.seeded).read_text().split()
+        return []
 
     def _execute(self, inherited: list[int], log: IO[bytes]) -> subprocess.Popen[bytes]:
         # Of one length, so that the Host's other open files do not shift the template's heap.

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import ExitStack, closing
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Protocol, Self
 
 from evopolicygym._episode.rules import FileBenchmark, Rules
@@ -64,7 +65,7 @@ def evaluate(
 class Evaluator:
     """Evaluates one Program after another, keeping its processes warm in between.
 
-    Use it in a `with` block, and from one thread at a time. It can go on after a fault.
+    Use it in a `with` block. It can go on after a fault. Threads that share it take turns.
     """
 
     def __init__(
@@ -81,6 +82,8 @@ class Evaluator:
         _require(config, EvaluationConfig, "config")
         self._rules = Rules(benchmark)
         self._config = config
+        self._lock = threading.RLock()
+        self._is_evaluating = False
         process = execution.process if isinstance(execution, RayExecution) else execution
         self._settings = Settings(benchmark, process, config)
         self._scheduler = _choose_scheduler(benchmark, execution, config)
@@ -103,9 +106,11 @@ class Evaluator:
         """
         _require(program, Program, "program")
         frames, cores = self._replay_frames() if replay else 0, usable_cores()
-        batch = Batch(0, self._planned(program, plan), on_record is not None, sink, frames > 0)
+        with self._turn():  # a Benchmark need not be safe to plan from two threads either
+            planned = self._planned(program, plan)
+        batch = Batch(0, planned, on_record is not None, sink, frames > 0)
         drawing: Replay | None = None
-        with Scorecard(self._rules, batch.plan) as scorecard, ExitStack() as stack:
+        with self._turn(), Scorecard(self._rules, batch.plan) as scorecard, ExitStack() as stack:
             try:
                 with closing(self._scheduler.run(program, batch)) as episodes:
                     for index in range(len(batch.plan)):
@@ -140,13 +145,25 @@ class Evaluator:
 
     def close(self) -> None:
         """End every process that this started. A later evaluation starts new ones."""
-        self._scheduler.close()
+        with self._lock:
+            self._scheduler.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_evaluating:
+                raise RuntimeError("an Evaluator cannot evaluate from inside one of its callbacks")
+            self._is_evaluating = True
+            try:
+                yield
+            finally:
+                self._is_evaluating = False
 
     def _replay_frames(self) -> int:
         benchmark = self._rules.benchmark

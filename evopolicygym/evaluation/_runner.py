@@ -16,7 +16,7 @@ from evopolicygym._episode.replay_image import Actions
 from evopolicygym._episode.results import Refusal
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.sinks import Sink
-from evopolicygym._records import Confinement, EvaluationConfig
+from evopolicygym._records import Confinement, EvaluationConfig, PolicyFailure
 from evopolicygym._sandbox.choices import ProcessExecution
 from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
 from evopolicygym._sandbox.template import Template
@@ -51,6 +51,13 @@ class Batch(NamedTuple):
     sink: Callable[[int], Sink] | None
     replay: bool = False
     """Whether the first Episode is to be drawn, if its Environment can be."""
+
+
+class _Failure(NamedTuple):
+    code: PolicyFailure
+    detail: str
+    is_first: bool
+    """Whether it came before any action."""
 
 
 class EpisodeRunner:
@@ -97,13 +104,34 @@ class EpisodeRunner:
 
     def _play(self, episode: Episode) -> None:
         episode.start()
-        policy = self._template.start(episode.policy_seed, self._policy_seconds)
+        failure = self._attempt(episode, self._template)
+        if failure and failure.is_first and (plain := self._template.second_opinion()):
+            # The Environment has seen no action yet. If the Policy now gets further, it was our
+            # preloading that broke it, and this template plays the Program's other Episodes too.
+            try:
+                second = self._attempt(episode, plain)
+                if not (second and second.is_first):
+                    self._template, plain, failure = plain, self._template, second
+            finally:
+                plain.close()
+        if failure:
+            episode.fail(failure.code, failure.detail)
+
+    def _attempt(self, episode: Episode, template: Template) -> _Failure | None:
+        policy = template.start(episode.policy_seed, self._policy_seconds)
+        seeds = (episode.policy_seed, episode.spec.environment_seed)
         try:
-            self.placement.begin(policy.pid, self._template.pid)
+            self.placement.begin(policy.pid, template.pid)
             self._alternate(episode, policy)
+        except PolicyFailed as failed:
+            detail = template.explain(failed.cause or "The Policy gave no reason.", policy, seeds)
+            template.check_room(policy, detail)
+            return _Failure(failed.code, detail, not policy.has_acted)
+        else:
             if episode.detail:
-                seeds = (episode.policy_seed, episode.spec.environment_seed)
-                episode.detail = self._template.explain(episode.detail, policy, seeds)
+                episode.detail = template.explain(episode.detail, policy, seeds)
+            template.check_room(policy, episode.detail)
+            return None
         finally:
             policy.close()
             self.placement.end(episode.steps)
@@ -111,16 +139,15 @@ class EpisodeRunner:
     def _alternate(self, episode: Episode, policy: PolicyProcess) -> None:
         """The per-step path."""
         placement = self.placement
-        answer: object = None
-        try:
-            while not episode.done:
-                if type(answer) is Refusal:
-                    action = policy.retry(answer.reason, episode.encoded)
-                else:
-                    action = policy.act(episode.encoded)
-                if (now := monotonic()) > placement.next_review:
-                    placement.review(now, episode.steps)
-                answer = episode.advance(action)
-        except PolicyFailed as failed:
-            episode.fail(failed.code)
-            episode.detail = failed.cause or "The Policy gave no reason."
+        action = policy.act(episode.encoded)
+        policy.has_acted = True
+        while True:
+            if (now := monotonic()) > placement.next_review:
+                placement.review(now, episode.steps)
+            answer = episode.advance(action)
+            if episode.done:
+                return
+            if type(answer) is Refusal:
+                action = policy.retry(answer.reason, episode.encoded)
+            else:
+                action = policy.act(episode.encoded)

@@ -1,0 +1,98 @@
+"""Whether the Host may be forked, and whether a new interpreter is as good as a fork of it.
+
+A fork has only the thread that made it. It hangs at the first lock that another thread held, and at
+the first use of a pool of threads, such as PyTorch and JAX keep.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+from types import FunctionType
+
+from evopolicygym._base import watchdog
+from evopolicygym._base.scheduling import other_threads
+from evopolicygym._sandbox import linux
+from evopolicygym.errors import EvaluationError
+
+_DEEPEST = 4
+_SCALARS = (type(None), bool, int, float, complex, str, bytes)
+
+
+class Unreproducible(EvaluationError):
+    """A new interpreter cannot have the Benchmark as the Host has it."""
+
+
+def can_fork() -> bool:
+    if sys.platform != "linux":
+        return False
+    idents, tasks = _harmless_threads()
+    if sys._current_frames().keys() - idents - {threading.get_ident()}:
+        return False
+    if other_threads() - tasks:  # NumPy's BLAS ends its threads for a fork, and is none the worse
+        if not (child := linux.bare_fork()()):
+            os._exit(0)
+        with suppress(ChildProcessError):
+            os.waitpid(child, 0) if child > 0 else None
+    return not other_threads() - tasks
+
+
+def _harmless_threads() -> tuple[set[int | None], set[int | None]]:
+    """Their identities in Python, and in the kernel."""
+    ours = [thread for thread in threading.enumerate() if thread.name == watchdog.THREAD_NAME]
+    return {thread.ident for thread in ours}, {thread.native_id for thread in ours}
+
+
+def module_state(benchmark: object) -> dict[str, object]:
+    """The globals of the Benchmark's modules, which the caller may have changed. Pickles lack them."""
+    names = set()
+    for kind in type(benchmark).__mro__:
+        top = kind.__module__.partition(".")[0]
+        if top not in ("__main__", "evopolicygym", "codegen", *sys.stdlib_module_names):
+            names.add(kind.__module__)
+            if getattr(sys.modules.get(top), "__file__", None):
+                names.update(name for name in list(sys.modules) if f"{name}.".startswith(f"{top}."))
+    return {name: _outline_module(name) for name in sorted(names) if sys.modules.get(name)}
+
+
+def require_state(state: dict[str, object]) -> None:
+    for name in state:
+        import_module(name)
+    for name, expected in state.items():
+        if _outline_module(name) != expected:
+            raise ValueError(f"the caller has changed the module {name}")
+
+
+def _outline_module(name: str) -> object:
+    members = {}
+    for key, value in list(vars(sys.modules[name]).items()):
+        members[key] = value
+        if isinstance(value, type) and value.__module__ == name:
+            members |= {f"{key}.{inner}": each for inner, each in vars(value).items()}
+    # Not what Python itself keeps there, nor what a test runner adds.
+    names = (key for key in members if "__" not in key and key.rpartition(".")[2].isidentifier())
+    return {key: _outline(members[key], _DEEPEST) for key in names}
+
+
+def _outline(value: object, depth: int) -> object:
+    """Plain data as it is; of anything else, what it is called and the plain data that it holds."""
+    if isinstance(value, _SCALARS):
+        return repr(value)
+    if isinstance(value, type | FunctionType):
+        return value.__module__, value.__qualname__
+    if not depth or isinstance(value, type(sys)):
+        return None
+    if isinstance(value, list | tuple):
+        return [_outline(item, depth - 1) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(repr(_outline(item, depth - 1)) for item in value)
+    if isinstance(value, dict):
+        return [_outline(item, depth) for item in value.items()]
+    if type(value).__module__ == "numpy" and (to_bytes := getattr(value, "tobytes", None)):
+        return to_bytes()
+    if type(value).__module__.partition(".")[0] in ("codegen", "evopolicygym", "logging", "typing"):
+        return type(value).__qualname__  # these fill caches as they are used
+    return type(value).__qualname__, _outline(getattr(value, "__dict__", None), depth - 1)
