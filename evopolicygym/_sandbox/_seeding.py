@@ -5,12 +5,14 @@ from __future__ import annotations
 import _random
 import random
 import sys
+from traceback import walk_stack
 from types import MethodType
 from typing import Any
 
 SEEDED = ("numpy", "numpy.random", "torch")
 """What `apply` seeds, if it has been imported by then."""
 
+_HARMLESS_DRAWERS = ("numpy", "scipy")  # for the global generator, and for examples
 _seed_generator = random.Random.seed
 
 
@@ -51,7 +53,8 @@ class Seeding:
             sys.modules["torch"].manual_seed(seed)
 
     def _entropy(self, count: int) -> bytes:
-        self.has_drawn = self.has_drawn or not _is_importing("numpy.random")
+        if self._unseeded is not None and _drawer() not in _HARMLESS_DRAWERS:
+            self.has_drawn = True
         return self._draw(count)
 
     def _draw(self, count: int) -> bytes:
@@ -60,5 +63,10 @@ class Seeding:
         return self._stream.randbytes(count)
 
 
-def _is_importing(name: str) -> bool:
-    return getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False)
+def _drawer() -> str:
+    """The library that is asking for entropy."""
+    for frame, _ in walk_stack(sys._getframe(2)):
+        library: str = frame.f_globals.get("__name__", "").partition(".")[0]
+        if library not in sys.stdlib_module_names:
+            return library
+    return ""

@@ -174,11 +174,12 @@ class Evaluator:
     def _draw(
         self, episode: EpisodeSpec, actions: list[PolicyValue], frames: int, cores: list[int]
     ) -> Replay:
+        from evopolicygym.evaluation._forking import can_fork
         from evopolicygym.evaluation._replay import Job, Replay
 
         settings = self._settings
         job = Job(settings.benchmark, episode, actions, frames, settings.environment_seconds, cores)
-        return Replay(job, spawn=settings.execution.start_method == "spawn")
+        return Replay(job, spawn=settings.execution.start_method == "spawn" or not can_fork())
 
     def _planned(
         self, program: Program, plan: Iterable[tuple[EpisodeSpec, int]] | None

@@ -1,4 +1,8 @@
-"""Run Episodes on several cores of this machine, each core with a worker process."""
+"""Run Episodes on several cores of this machine, each core with a worker process.
+
+A worker is a fork of the Host where that is safe, and otherwise a new interpreter. If that cannot
+have the Benchmark as the Host has it, the Host plays the Episodes itself. The result is the same.
+"""
 
 from __future__ import annotations
 
@@ -9,20 +13,23 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from time import monotonic, sleep
 from weakref import WeakSet
 
+from evopolicygym._base.watchdog import Pulse
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import columns
 from evopolicygym._records.programs import lend
 from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.errors import EvaluationError
+from evopolicygym.evaluation._forking import Unreproducible, can_fork, module_state
 from evopolicygym.evaluation._placement import usable_cores
-from evopolicygym.evaluation._runner import Batch, Settings
+from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._scorecard import Finished
 from evopolicygym.evaluation._worker import flush_output, serve
@@ -30,9 +37,11 @@ from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.05
 _GRACE_SECONDS = 5.0  # for Environment.close() after an interruption
+_CHECK_SECONDS = 0.5
+_OPENING_CALLS = ("make_environment()", "reset()")
 _BOOTSTRAP = (
-    "import sys; channel, lifeline, *sys.path[:] = sys.argv[1:]; "
-    "from evopolicygym.evaluation._worker import serve; serve(int(channel), int(lifeline))"
+    "import sys; descriptors, *sys.path[:] = sys.argv[1:]; "
+    "from evopolicygym.evaluation._worker import serve; serve(*map(int, descriptors.split()))"
 )
 
 # A forked worker closes its copies of these, or the others would not see the Host go.
@@ -45,14 +54,52 @@ class WorkerPool:
         self._settings = settings
         self._size = size
         self._workers: list[_Worker] = []
+        self._would_have_forked = False
+        self._in_host: EpisodeRunner | None = None
 
     def run(self, program: Program, batch: Batch) -> Generator[Finished, None, None]:
-        count = min(self._size, len(batch.plan))
+        done = 0
+        if self._in_host is None:
+            try:
+                with closing(self._share(program, batch)) as episodes:
+                    for done, finished in enumerate(episodes, 1):  # noqa: B007
+                        yield finished
+                        del finished
+                return
+            except EvaluationError as error:
+                # Such as an Environment that only the caller's script has registered.
+                cannot_open = error.rule == "exception" and error.call in _OPENING_CALLS
+                is_ours = isinstance(error, Unreproducible) or (cannot_open and not done)
+                if not (self._would_have_forked and is_ours):
+                    raise
+            self.close()
+            self._in_host = EpisodeRunner(self._settings)
+        rest = batch._replace(first_index=batch.first_index + done, plan=batch.plan[done:])
+        yield from self._in_host.run(program, rest)
+
+    def _start_workers(self, count: int) -> None:
+        pickled = None
+        if self._settings.execution.start_method == "spawn":
+            pickled = pickle_settings((self._settings, {}))
+        elif not can_fork():
+            self._would_have_forked = True
+            pickled = pickle_settings((self._settings, module_state(self._settings.benchmark)))
+        started = []
         try:
-            while len(self._workers) < count:
-                self._workers.append(_Worker(self._settings))
+            for _ in range(count):
+                started.append(_Worker(self._settings, spawn=pickled is not None))
         except OSError as error:
             raise EvaluationError(f"the Host cannot start a worker: {error.strerror}") from error
+        finally:
+            self._workers += started
+        if pickled:  # only now, as a large one blocks until its worker reads it
+            for worker in started:
+                worker.send(pickled)
+
+    def _share(self, program: Program, batch: Batch) -> Generator[Finished, None, None]:
+        count = min(self._size, len(batch.plan))
+        if len(self._workers) < count:
+            self._start_workers(count - len(self._workers))
         workers = self._workers[:count]
         cores = usable_cores()
         homes = cores * count if count >= len(cores) else [None] * count
@@ -67,6 +114,8 @@ class WorkerPool:
 
     def close(self) -> None:
         workers, self._workers = self._workers, []
+        if self._in_host:
+            self._in_host.close()
         try:
             for worker in workers:
                 worker.ask_to_stop()
@@ -82,40 +131,47 @@ def _with_news(workers: list[_Worker]) -> list[_Worker]:
     poller = select.poll()
     for worker in workers:
         poller.register(worker.channel, select.POLLIN)
-    ready = dict(poller.poll(1000))
+    ready = dict(poller.poll(1000 * _CHECK_SECONDS))
+    for worker in workers:
+        if worker.channel.fileno() not in ready:
+            worker.kill_if_hung()
     # A dead worker's socket stays open if a simulator's child has a copy of it.
     return [w for w in workers if (w.channel.fileno() in ready if ready else w.has_ended())]
 
 
 class _Worker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, spawn: bool) -> None:
         self.pending = range(0)
         """The indices of the Episodes that it still owes."""
         self.episode_seconds: float | None = None
         self._program: Program | None = None
         self._exit_code: int | None = None
         self._spawned: subprocess.Popen[bytes] | None = None
-        spawn = settings.execution.start_method == "spawn"
-        pickled = pickle_settings(settings) if spawn else b""
+        self._call_seconds = settings.environment_seconds
+        self._checked = monotonic()
+        self._has_hung = False
+        with tempfile.TemporaryFile() as file:
+            self._pulse = Pulse(file.fileno())
+            self._start(None if spawn else settings, file.fileno())
+
+    def _start(self, settings: Settings | None, pulse: int) -> None:
         ours, theirs = (end.detach() for end in socket.socketpair())
         self.channel = Connection(ours)
         lifeline, held = os.pipe()
         self._lifeline = Connection(held, readable=False)
         _EVERY_WORKER.add(self)
         try:
-            self._pid = (
-                self._spawn(theirs, lifeline) if spawn else _fork(theirs, lifeline, settings)
-            )
+            descriptors = theirs, lifeline, pulse
+            self._pid = _fork(descriptors, settings) if settings else self._spawn(descriptors)
         finally:
             os.close(theirs)
             os.close(lifeline)
-        if spawn:
-            self._send(pickled)
 
     def give(self, program: Program, batch: Batch, home: int | None) -> None:
         self.pending = range(batch.first_index, batch.first_index + len(batch.plan))
         self._given = monotonic(), len(batch.plan)
-        self._send(pickle.dumps((None if program == self._program else lend(program), batch, home)))
+        message = (None if program == self._program else lend(program), batch, home)
+        self.send(pickle_settings(message) if self._spawned else pickle.dumps(message))
         if program != self._program:
             self._program = program  # whose files the worker has on loan
 
@@ -141,7 +197,7 @@ class _Worker:
         if self.pending and not self.has_ended():
             os.kill(self._pid, signal.SIGTERM)
         else:
-            self._send(b"")  # the end of the socket would not arrive if a fork of the Host has it
+            self.send(b"")  # the end of the socket would not arrive if a fork of the Host has it
         self.channel.close()
 
     def has_ended(self, *, wait: bool = False) -> bool:
@@ -159,6 +215,15 @@ class _Worker:
                     os.killpg(self._pid, signal.SIGKILL)  # what its simulators left running
         return self._exit_code is not None
 
+    def kill_if_hung(self) -> None:
+        """Its death is then its next news."""
+        if (now := monotonic()) - self._checked >= _CHECK_SECONDS:
+            self._checked = now
+            if self._pulse.has_stopped(self._pid, _CHECK_SECONDS, self._call_seconds):
+                self._has_hung = True
+                if not self.has_ended():
+                    os.kill(self._pid, signal.SIGKILL)
+
     def kill(self) -> None:
         if not self.has_ended():
             os.kill(self._pid, signal.SIGKILL)
@@ -168,11 +233,12 @@ class _Worker:
     def drop_descriptors(self) -> None:
         self.channel.close()
         self._lifeline.close()
+        self._pulse.close()
 
-    def _spawn(self, channel: int, lifeline: int) -> int:
+    def _spawn(self, descriptors: tuple[int, int, int]) -> int:
         self._spawned = subprocess.Popen(
-            [sys.executable, "-c", _BOOTSTRAP, str(channel), str(lifeline), *sys.path],
-            pass_fds=(channel, lifeline),
+            [sys.executable, "-c", _BOOTSTRAP, " ".join(map(str, descriptors)), *sys.path],
+            pass_fds=descriptors,
             process_group=0,
         )
         return self._spawned.pid
@@ -183,14 +249,14 @@ class _Worker:
                 return self.channel.recv_bytes()
         raise EOFError
 
-    def _send(self, message: bytes) -> None:
+    def send(self, message: bytes) -> None:
         with suppress(OSError):  # its death shows when its result is due
             self.channel.send_bytes(message)
 
     def _death(self) -> EvaluationError:
         self.kill()
         assert self._exit_code is not None
-        if self._exit_code == -signal.SIGALRM:
+        if self._has_hung:
             return EvaluationError(
                 "the Benchmark hung, and its worker was killed; see environment_timeout_seconds"
             )
@@ -198,7 +264,7 @@ class _Worker:
         return EvaluationError(f"the worker that ran the Benchmark's Environment {ending}")
 
 
-def _fork(channel: int, lifeline: int, settings: Settings) -> int:
+def _fork(descriptors: tuple[int, int, int], settings: Settings) -> int:
     flush_output()  # or the worker would print the Host's buffers again
     # Until the worker has its own handlers, a Ctrl-C would unwind its copy of the Host's stack.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
@@ -207,18 +273,18 @@ def _fork(channel: int, lifeline: int, settings: Settings) -> int:
             return pid
         for worker in _EVERY_WORKER:
             worker.drop_descriptors()
-        serve(channel, lifeline, settings)
+        serve(*descriptors, settings)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def pickle_settings(settings: Settings) -> bytes:
+def pickle_settings(settings: object) -> bytes:
     """For a worker that is no fork of the Host. Works for a class defined in a script too."""
     import cloudpickle  # type: ignore[import-untyped]
 
     try:
         return bytes(cloudpickle.dumps(settings))
     except Exception as error:
-        raise EvaluationError(
+        raise Unreproducible(
             "the Benchmark cannot be pickled for other processes; use workers=1"
         ) from error

@@ -42,12 +42,19 @@ class _Actor:
         self._version = version
         self._settings = settings
         self._runner: EpisodeRunner | None = None
+        self._program: Program | None = None
 
     def ready(self) -> None:
         """Returns once the cluster has found room for this actor."""
 
-    def run(self, program: Program, batch: Batch) -> _Reply:
+    def run(self, digest: str, stored: list[Any], batch: Batch) -> _Reply:
+        """`stored` holds the Program's reference, which Ray would otherwise fetch every time."""
+        import ray
+
         started = monotonic()
+        if self._program is None or self._program.digest != digest:
+            self._program = ray.get(stored[0])
+        program = self._program
         try:
             self._runner = self._runner or self._start()
         except Exception as error:
@@ -113,7 +120,7 @@ class RayPool:
         while not schedule.is_complete:
             while idle and (part := again.pop() if again else schedule.assign(pace)):
                 actor = idle.pop()
-                tasks[actor.run.remote(stored_program, part)] = _Task(actor, part)
+                tasks[actor.run.remote(program.digest, [stored_program], part)] = _Task(actor, part)
             [reference], _ = ray.wait(list(tasks))
             actor, part = tasks.pop(reference)
             try:

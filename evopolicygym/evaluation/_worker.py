@@ -15,8 +15,10 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
+from evopolicygym._base.watchdog import Pulse
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import columns
+from evopolicygym.evaluation._forking import Unreproducible, require_state
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.program import Program
 
@@ -35,17 +37,21 @@ def pickled_results(
         yield pickle.dumps(Fault.of(error))
 
 
-def serve(channel: int, lifeline: int, settings: Settings | None = None) -> NoReturn:
+def serve(channel: int, lifeline: int, pulse: int, settings: Settings | None = None) -> NoReturn:
     """Run each batch that the Host sends. A spawned worker is sent its settings first."""
     try:
         _detach(lifeline)
+        Pulse(pulse).adopt()
         connection = Connection(channel)
         if settings is None:
             try:
-                settings = pickle.loads(connection.recv_bytes())
+                settings, state = pickle.loads(connection.recv_bytes())
+                require_state(state)
             except Exception as error:
+                fault = Unreproducible("a new process cannot load the Benchmark; use workers=1")
+                fault.__cause__ = error
                 connection.recv_bytes()
-                connection.send(Fault.of(error))
+                connection.send(Fault.of(fault))
                 raise
         with closing(EpisodeRunner(settings, expendable=True)) as runner:
             while message := connection.recv_bytes():
