@@ -1,4 +1,7 @@
-"""Keeps every test, and each process that it starts, away from the user's own secret."""
+"""Keeps every test away from the user's own secret, and its workers quick to start."""
+
+import sys
+import threading
 
 import pytest
 
@@ -12,4 +15,20 @@ def fixed_secret(tmp_path_factory):
     (folder / "secret").write_text(f"evopolicygym-secret/v1 {'0' * 64}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(state))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forkable_runner():
+    """xdist's own thread holds nothing that a worker needs, and would have each one spawned."""
+    from evopolicygym._base.scheduling import other_threads
+    from evopolicygym.evaluation import _forking
+
+    idents, tasks = set(sys._current_frames()), other_threads()
+    idents.discard(threading.get_ident())
+    harmless = _forking._harmless_threads
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            _forking, "_harmless_threads", lambda: (harmless()[0] | idents, harmless()[1] | tasks)
+        )
         yield

@@ -73,7 +73,8 @@ def _import(name: str) -> None:
             raise
     else:
         if name in WARM_UPS:
-            WARM_UPS[name]()
+            with suppress(Exception):  # another version may be laid out otherwise
+                WARM_UPS[name]()
 
 
 def _shared_state() -> set[str]:

@@ -15,4 +15,10 @@ def _numba() -> None:
     numba.njit(lambda values: values[0] + 1.0)(import_module("numpy").zeros(1))
 
 
-WARM_UPS: dict[str, Callable[[], None]] = {"numba": _numba}
+def _jax() -> None:
+    """Its backend has threads, so each Episode must start that for itself."""
+    import_module("jaxlib.mlir.dialects.mhlo")
+    import_module("jax._src.interpreters.mlir").make_ir_context()
+
+
+WARM_UPS: dict[str, Callable[[], None]] = {"jax": _jax, "numba": _numba}
