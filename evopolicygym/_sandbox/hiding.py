@@ -163,7 +163,8 @@ def _installed_by(metadata: str) -> list[str]:
 
 def _recorded(metadata: str) -> list[str]:
     """What an installer says that it wrote, with each package in place of the files in it."""
-    folder, paths = os.path.dirname(metadata), {}
+    folder = os.path.dirname(metadata)
+    paths: dict[str, None] = {}
     rows = csv.reader(os.fsdecode(_read(f"{metadata}/RECORD")).splitlines())
     for name, *_ in filter(None, rows):
         path = folder

@@ -85,7 +85,8 @@ def carve(paths: Iterable[str], hidden: Collection[str]) -> tuple[list[str], lis
     secrets = set(hidden)
     holders = {each for path in hidden for each in _lineage(path)}
     pending = [p for p in dict.fromkeys(map(os.path.realpath, paths)) if not is_within(p, secrets)]
-    whole, cut = {}, {}
+    whole: dict[str, None] = {}
+    cut: dict[str, None] = {}
     for path in pending:  # which grows
         if path not in holders:
             whole[path] = None

@@ -26,8 +26,8 @@ from evopolicygym.evaluation._plan import (
     refuse_informed,
     resolve_seed,
 )
-from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
-from evopolicygym.evaluation._scorecard import Scorecard
+from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
+from evopolicygym.evaluation._scorecard import Finished, Scorecard
 from evopolicygym.execution import Execution, ProcessExecution, RayExecution
 from evopolicygym.policy import PolicyValue
 from evopolicygym.program import Program

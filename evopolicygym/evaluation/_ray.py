@@ -21,8 +21,9 @@ from evopolicygym._sandbox.children import TemplateLost
 from evopolicygym._versions.parts import describe, difference_from_host
 from evopolicygym.errors import EvaluationError, InputError
 from evopolicygym.evaluation._pool import pickle_settings
-from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Finished, Settings
+from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.evaluation._schedule import Schedule
+from evopolicygym.evaluation._scorecard import Finished
 from evopolicygym.evaluation._worker import pickled_results
 from evopolicygym.program import Program
 
