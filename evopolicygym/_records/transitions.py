@@ -51,12 +51,14 @@ def combine(task: float, process: float, safety: float, cost: float) -> float:
 class Transitions(Sequence[Transition]):
     """A sequence of Transitions that also gives one field of all of them at once."""
 
-    __slots__ = ("_length", "_rewards", "columns", "credit")
+    __slots__ = ("_length", "_rewards", "columns", "credit", "is_paged")
 
     columns: Columns
     """The columns that say anything, by name. They are tuples, unless it `is_paged`."""
     credit: bytes | None
     """The rewards as packed doubles, if every action has one and has a mask of 1."""
+    is_paged: bool
+    """It is so large that its columns are on the disk, and are read as they are used."""
 
     def __init__(self, length: int, columns: Columns) -> None:
         """For columns that are valid already. A Trajectory takes any iterable of Transitions."""
@@ -66,6 +68,7 @@ class Transitions(Sequence[Transition]):
             for name, column in columns.items()
             if column and (column[-1] != (usual := _USUAL[name]) or column.count(usual) < length)
         }
+        self.is_paged = Paged in map(type, self.columns.values())
         self._rewards = self._combine_rewards()
         self.credit = None if "action_mask" in self.columns else self._rewards
 
@@ -85,11 +88,6 @@ class Transitions(Sequence[Transition]):
     def column(self, name: str) -> Sequence[object]:
         """A field of Transition, such as `action`, or a reward component, for every step."""
         return self.columns.get(name) or (_USUAL[name],) * self._length
-
-    @property
-    def is_paged(self) -> bool:
-        """Whether it is so large that its columns are on the disk, and are read as they are used."""
-        return Paged in map(type, self.columns.values())
 
     def pieces(self) -> Iterator[tuple[int, Transitions]]:
         """Consecutive slices that each fit in memory, with the index of each one's first step."""

@@ -32,9 +32,9 @@ _MANY: Final = 8
 _CONTAINERS: Final = frozenset({list, tuple, dict})
 
 
-def to_fields(record: object, apart: Collection[str] = ()) -> Fields:
+def to_fields(record: object, apart: tuple[str, ...] = ()) -> Fields:
     """The fields that are set, other than those that are kept `apart`."""
-    defaults, compared, read, packers, _ = _layout(type(record))
+    defaults, compared, read, packers, _ = _layout(type(record), apart)
     given = read(record)
     fields = dict(
         compress(zip(defaults, given, strict=True), map(is_not, given, defaults.values()))
@@ -42,8 +42,6 @@ def to_fields(record: object, apart: Collection[str] = ()) -> Fields:
     for name in compared:
         if name in fields and fields[name] == defaults[name]:
             del fields[name]
-    for name in apart:
-        fields.pop(name, None)
     return _apply(packers, fields)
 
 
@@ -68,9 +66,9 @@ def from_columns(columns: Fields) -> Columns:
 
 
 def _apply(coders: Mapping[str, _Coder], fields: Fields) -> Fields:
-    for name, coder in coders.items():
-        if (value := fields.get(name)) is not None:
-            fields[name] = coder(value)
+    for name in coders.keys() & fields.keys():
+        if (value := fields[name]) is not None:
+            fields[name] = coders[name](value)
     return fields
 
 
@@ -88,8 +86,8 @@ class _Layout(NamedTuple):
     unpackers: Mapping[str, _Coder]
 
 
-def _make_layout(kind: type) -> _Layout:
-    defaults = {field.name: field.default for field in attrs.fields(kind)}
+def _make_layout(kind: type, apart: tuple[str, ...] = ()) -> _Layout:
+    defaults = {each.name: each.default for each in attrs.fields(kind) if each.name not in apart}
     hints = get_type_hints(kind)
     coders = {name: _coders(hints[name]) for name in defaults}
     read = attrgetter(*defaults)
@@ -102,7 +100,7 @@ def _make_layout(kind: type) -> _Layout:
     )
 
 
-_layout: Final[Callable[[type], _Layout]] = cache(_make_layout)
+_layout: Final[Callable[..., _Layout]] = cache(_make_layout)
 
 
 def _coders(hint: Any) -> tuple[_Coder | None, _Coder | None]:

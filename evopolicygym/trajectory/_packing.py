@@ -32,7 +32,6 @@ _R = TypeVar("_R")
 _APART: Final = ("benchmark", "tool_contract", "consumed_by", "score")
 _UNSEALED: Final = ("digest", *PRIVATE_FIELDS)
 _NAMES: Final = tuple(attrs.fields_dict(Trajectory))
-_DIGEST: Final = _NAMES.index("digest")
 _values_of: Final = attrgetter(*_NAMES)
 _build: Final[Callable[..., Trajectory]] = unchecked(Trajectory)
 
@@ -146,9 +145,15 @@ def pack(trajectory: Trajectory) -> Packed:
 
 def seal_new(trajectory: Trajectory) -> Packed:
     """`pack(seal(trajectory))`, in half the time."""
-    body, values = body_of(trajectory), list(_values_of(trajectory))
-    values[_DIGEST] = body["digest"] = evidence_digest(trajectory, body)
-    return Packed(_build(*values), body, is_intact=True)
+    return seal_in_place(_build(*_values_of(trajectory)))
+
+
+def seal_in_place(trajectory: Trajectory) -> Packed:
+    """`seal_new`, for a trajectory that was just built and that nobody else has seen."""
+    body = body_of(trajectory)
+    body["digest"] = evidence_digest(trajectory, body)
+    object.__setattr__(trajectory, "digest", body["digest"])
+    return Packed(trajectory, body, True)
 
 
 def seal(trajectory: Trajectory) -> Trajectory:

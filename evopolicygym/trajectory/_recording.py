@@ -123,7 +123,11 @@ class Recorder:
         self._waiting.append(packed)
         self._waiting_steps += record.steps + 1
         overdue = time.monotonic() - self._committed_at > _COMMIT_SECONDS
-        if overdue or isinstance(record.transitions, Paged) or self._waiting_steps >= _COMMIT_STEPS:
+        if (
+            overdue
+            or packed.trajectory.transitions.is_paged
+            or self._waiting_steps >= _COMMIT_STEPS
+        ):
             self._commit()
 
     def _commit(self) -> None:
@@ -134,6 +138,6 @@ class Recorder:
 
 
 def _halves(transitions: Sequence[Transition]) -> tuple[Sequence[PolicyValue], Sequence[Step]]:
-    if isinstance(transitions, Paged):
+    if type(transitions) is Paged:
         return transitions.view(attrgetter("action")), transitions.view(attrgetter("step"))
     return [each.action for each in transitions], [each.step for each in transitions]

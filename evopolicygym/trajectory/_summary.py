@@ -38,6 +38,7 @@ class TrajectorySummary(NamedTuple):
     program_name: str | None = None
 
 
+_ENDING: Final = frozenset({"terminated", "truncated", "termination_reason"})
 _APART: Final = TrajectorySummary._fields.index("consumed_by")
 
 
@@ -51,7 +52,9 @@ def from_stored(stored: list[Any], *apart: Any) -> TrajectorySummary:
 
 def summarize(trajectory: Trajectory) -> TrajectorySummary:
     steps = trajectory.transitions
-    total = sum(steps.rewards) if steps.rewards and not unrewarded_failure(trajectory) else nan
+    is_failed = trajectory.failure and unrewarded_failure(trajectory)
+    total = nan if is_failed else sum(steps.rewards or [nan])
+    ending = {name: steps.columns[name][-1] for name in steps.columns.keys() & _ENDING}
     return TrajectorySummary(
         trajectory.trajectory_id,
         trajectory.task_id,
@@ -60,9 +63,9 @@ def summarize(trajectory: Trajectory) -> TrajectorySummary:
         trajectory.reward_status,
         len(steps),
         total if isfinite(total) else None,
-        any(steps.column("terminated")[-1:]),
-        any(steps.column("truncated")[-1:]),
-        steps.column("termination_reason")[-1] if steps else None,
+        ending.get("terminated", False),
+        ending.get("truncated", False),
+        ending.get("termination_reason"),
         trajectory.failure,
         trajectory.failure_detail,
         trajectory.program_digest,

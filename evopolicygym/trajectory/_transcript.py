@@ -31,7 +31,7 @@ from evopolicygym._records.transitions import PARTS, Transitions, as_transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
-from evopolicygym.trajectory._packing import LastResult, Packed, seal_new
+from evopolicygym.trajectory._packing import LastResult, Packed, seal_in_place
 from evopolicygym.trajectory._records import FORMAT_VERSION, several
 from evopolicygym.trajectory._refusals import INVALID_ACTION, Turns, in_order
 from evopolicygym.trajectory._store import Store, add_packed
@@ -213,13 +213,13 @@ class Origin:
     ) -> Packed:
         """A sealed trajectory with a new id. `turns` has the model's half of each turn."""
         columns: Mapping[str, Sequence[Any]]
-        if isinstance(actions, Paged) or isinstance(steps, Paged):
+        if type(actions) is Paged or type(steps) is Paged:
             pieces = _pieces(initial_state, actions, steps, refusals, cut)
             columns = paged_transitions(pieces).columns
         else:
             columns = step_columns(in_order(initial_state, actions, steps, refusals), cut)
         is_rewarded = not failure or any(refusal.is_final for refusal in refusals)
-        if isinstance(turns, Paged):
+        if type(turns) is Paged:
             halves = paged_transitions(as_transitions(turns[span]) for span in spans(turns))
             columns = {**halves.columns, **columns}
         elif turns:
@@ -240,7 +240,7 @@ class Origin:
             score=score,
             **fields,
         )
-        return seal_new(trajectory)
+        return seal_in_place(trajectory)
 
 
 # A trainer rolls out one Benchmark many times, and its schemas may be large.
@@ -272,9 +272,12 @@ def step_columns(played: Turns, cut: str | None) -> dict[str, tuple[Any, ...]]:
     }
     for last in steps[-1:]:  # no other Step can have an ending
         running = len(steps) - 1
-        columns["terminated"] = (False,) * running + (last.terminated,)
-        columns["truncated"] = (False,) * running + (last.truncated or bool(cut),)
-        columns["termination_reason"] = (None,) * running + (cut or last.ending_reason,)
+        if last.terminated:
+            columns["terminated"] = (False,) * running + (True,)
+        if last.truncated or cut:
+            columns["truncated"] = (False,) * running + (True,)
+        if reason := cut or last.ending_reason:
+            columns["termination_reason"] = (None,) * running + (reason,)
     parts = [step.reward_parts for step in steps]
     if any(parts):
         plain = {part: (0.0,) * len(steps) for part in PARTS} | {"task": columns["task"]}

@@ -214,6 +214,7 @@ class Database:
             return
         self.execute("PRAGMA synchronous = FULL")
         self.execute("PRAGMA temp_store = MEMORY")  # each statement with a trigger has a journal
+        self.execute("PRAGMA cache_size = -8192")  # KiB; a Recorder's batch is then written once
         self.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
         if self._is_writable:
             if version == 0:
