@@ -113,7 +113,7 @@ class _Writer:
             return False
         self.inserted[cohort, reason] += 1
         if task_id is not None:
-            self._database.insert(pools.JOIN, (cohort, task_id, position, reward, score))
+            pools.join(self._database, (cohort, task_id, position, reward, score))
         write_body(self._database, position, packed)
         return True
 

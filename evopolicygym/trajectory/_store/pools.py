@@ -21,17 +21,19 @@ ID_OF_POOL: Final = """CASE WHEN ?2 IS NOT NULL THEN ifnull(
         (SELECT id FROM pools WHERE cohort = ?1 AND task_id = ?2),
         (SELECT ifnull(max(id), 0) + 1 FROM pools)
     ) END"""
-"""The id that the pool of a cohort and a task has, or that JOIN is about to give it."""
-JOIN: Final = """INSERT INTO pools (cohort, task_id, size, oldest, reward, score)
-    VALUES (?1, ?2, 1, ?3, ?4, ?5) ON CONFLICT (cohort, task_id) DO UPDATE SET
+"""The id that the pool of a cohort and a task has, or that `join` is about to give it."""
+
+# Two statements, since one that may fire a trigger copies each page that it touches to a journal.
+_FOUND: Final = """INSERT OR IGNORE INTO pools (cohort, task_id, size, oldest, reward, score)
+    VALUES (?, ?, 1, ?, ?, ?)"""
+_GROW: Final = """UPDATE pools SET
         size = size + 1,
         oldest = min(ifnull(oldest, ?3), ?3),
         reward = ifnull(reward, ?4),
         score = ifnull(score, ?5),
         rewards_vary = rewards_vary OR ifnull(reward != ?4, 0),
-        scores_vary = scores_vary OR ifnull(score != ?5, 0)"""
-"""Takes a sample's cohort, task, position, return and score."""
-
+        scores_vary = scores_vary OR ifnull(score != ?5, 0)
+    WHERE cohort = ?1 AND task_id = ?2"""
 _PAGE: Final = 64
 _DIGITS: Final = 10
 _MEMBERS: Final = "FROM trajectories INDEXED BY members WHERE pool = ?1 AND standing = 'ok'"
@@ -64,6 +66,12 @@ def count(database: Database, changes: Mapping[tuple[int, str], int]) -> None:
         ON CONFLICT (cohort, standing) DO UPDATE SET count = count + excluded.count""",
         ((*key, change) for key, change in changes.items()),
     )
+
+
+def join(database: Database, sample: tuple[int, str, int, float | None, float | None]) -> None:
+    """Take in a new row, given its cohort, task, position, return and score."""
+    if database.insert(_FOUND, sample) is None:
+        database.execute(_GROW, sample)
 
 
 def withdraw(
