@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from evopolicygym.execution import Execution
     from evopolicygym.program import Program
 
+POLICY_SECONDS = 30.0
+
 _MOST_EPISODES = 10**7
 
 
@@ -76,7 +78,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
     """--split, --seed, --episodes and --samples."""
-    parser.add_argument("--split", type=text, default="validation", help="default: %(default)s")
+    parser.add_argument("--split", type=text, default="validation", help="default: validation")
     parser.add_argument(
         "--seed",
         type=seed,
@@ -109,7 +111,7 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--timeout",
         type=seconds,
-        default=30.0,
+        default=POLICY_SECONDS,
         metavar="SECONDS",
         help="the Policy's own time for one Episode (default: %(default)g)",
     )

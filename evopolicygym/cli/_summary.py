@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evopolicygym._records import Confinement, EvaluationResult
 from evopolicygym.benchmark import BenchmarkSpec
@@ -20,13 +20,18 @@ def result_text(
     split: str,
     seed: int,
     failure_return: float | None = None,
+    player: Mapping[str, str] | None = None,
 ) -> str:
+    """`player` has the rows that say who played, if that was no Program."""
+    player = player or {
+        "Program": result.program_digest[:19],
+        "Confined": _confinement(result.confinement),
+    }
     interval, reason = interval_of(result, spec)
     better = "higher" if spec.score_direction == "maximize" else "lower"
     rows = {
         "Benchmark": result.benchmark_id,
-        "Program": result.program_digest[:19],
-        "Confined": _confinement(result.confinement),
+        **player,
         "Episodes": f"{_counts(result.episodes)} ({split}){repeats_text(result)}",
         "Seed": seed_text(seed),
         "Score": f"{result.feedback.score:.6g} ({spec.primary_metric}, {better} is better)",

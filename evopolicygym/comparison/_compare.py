@@ -17,9 +17,14 @@ from evopolicygym._records import (
 )
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison import _rescoring
-from evopolicygym.comparison._paired import Difference, Judge, paired_differences
+from evopolicygym.comparison._paired import (
+    Difference,
+    Judge,
+    Ranking,
+    check_terms,
+    paired_differences,
+)
 from evopolicygym.episode import Rules
-from evopolicygym.errors import InputError
 from evopolicygym.evaluation import Evaluator, resolve_count, resolve_seed
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
@@ -60,7 +65,7 @@ class Entry:
 
 
 @attrs.frozen
-class Comparison:
+class Comparison(Ranking):
     benchmark: BenchmarkSpec
     config: EvaluationConfig
     """It has the seed that was played, also if none was given."""
@@ -71,19 +76,6 @@ class Comparison:
     entries: tuple[Entry, ...]
     differences: tuple[Difference, ...]
     """Each Program against each one before it."""
-
-    @property
-    def best(self) -> str | None:
-        """The Program that is shown to be better than every other, if there is one."""
-        winners = [each.winner for each in self.differences]
-        others = len(self.entries) - 1
-        return next((e.name for e in self.entries if winners.count(e.name) == others), None)
-
-    @property
-    def contenders(self) -> tuple[str, ...]:
-        """The Programs that no other is shown to beat."""
-        losers = {each.loser for each in self.differences}
-        return tuple(entry.name for entry in self.entries if entry.name not in losers)
 
 
 def compare(
@@ -102,13 +94,7 @@ def compare(
     """
     if not (isinstance(programs, Mapping) and all(type(p) is Program for p in programs.values())):
         raise TypeError("programs must map a name to each Program")
-    if len(programs) < 2:
-        raise InputError(f"a comparison needs two Programs or more, not {len(programs)}")
-    if not 0 < confidence < 1:
-        raise InputError(f"the confidence must be between 0 and 1, not {confidence}")
-    config = config or EvaluationConfig()
-    count = resolve_count(benchmark, config.split, config.episodes, default=_DEFAULT_EPISODES)
-    config = attrs.evolve(config, episodes=count)
+    config = comparison_config(benchmark, config, len(programs), confidence)
     records: dict[str, list[EpisodeRecord]] = {name: [] for name in programs}
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
         plan = evaluator.plan(*programs.values())
@@ -123,6 +109,16 @@ def compare(
             for name, program in programs.items()
         }
     return compare_results(results, benchmark, config, confidence, records=records)
+
+
+def comparison_config(
+    benchmark: Benchmark, config: EvaluationConfig | None, players: int, confidence: float
+) -> EvaluationConfig:
+    """The config with its number of Episodes settled. Raises InputError before anything is played."""
+    check_terms(players, confidence)
+    config = config or EvaluationConfig()
+    count = resolve_count(benchmark, config.split, config.episodes, default=_DEFAULT_EPISODES)
+    return attrs.evolve(config, episodes=count)
 
 
 def compare_results(

@@ -9,11 +9,12 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import combinations
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 import attrs
 
 from evopolicygym._records import ScoreDirection
+from evopolicygym.errors import InputError
 from evopolicygym.statistics import (
     Interval,
     is_constant,
@@ -55,6 +56,39 @@ class Difference:
     @property
     def loser(self) -> str | None:
         return {"better": self.reference, "worse": self.program}.get(self.verdict)
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+class Ranking:
+    """What follows from the verdicts on all pairs."""
+
+    __slots__ = ()
+    entries: Sequence[_Named]
+    differences: Sequence[Difference]
+
+    @property
+    def best(self) -> str | None:
+        """The Program that is shown to be better than every other, if there is one."""
+        winners = [each.winner for each in self.differences]
+        others = len(self.entries) - 1
+        return next((e.name for e in self.entries if winners.count(e.name) == others), None)
+
+    @property
+    def contenders(self) -> tuple[str, ...]:
+        """The Programs that no other is shown to beat."""
+        losers = {each.loser for each in self.differences}
+        return tuple(entry.name for entry in self.entries if entry.name not in losers)
+
+
+def check_terms(players: int, confidence: float) -> None:
+    if players < 2:
+        raise InputError(f"a comparison needs two Programs or more, not {players}")
+    if not 0 < confidence < 1:
+        raise InputError(f"the confidence must be between 0 and 1, not {confidence}")
 
 
 class Judge(NamedTuple):

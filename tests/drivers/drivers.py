@@ -3,6 +3,7 @@
 A driver plays the Case's Policy on the Benchmark, and gives a Played or lets EvaluationError pass.
 """
 
+import json
 from typing import NamedTuple
 
 import attrs
@@ -12,10 +13,12 @@ from evopolicygym import EvaluationConfig, evaluate
 from evopolicygym.authoring import Step
 from evopolicygym.authoring.gymnasium import BenchmarkEnv
 from evopolicygym.episode import Episode, Rules
+from evopolicygym.models import evaluate_model
 from evopolicygym.policy import TensorValue
 from evopolicygym.trajectory import Recorder, Sample, Store, Transcript, replay, rollout
 from tests.drivers.benchmarks import EPISODE, FAILURE_RETURN, HORIZON, HandWritten
 from tests.evaluation.support import program
+from tests.models.server import said, serving
 
 DRIVERS = {}
 
@@ -138,6 +141,23 @@ def replaying(benchmark, case):
     mended = HandWritten(attrs.evolve(case.variant, fault=None, ends_at=HORIZON))
     trajectory = rolled_out(benchmark if isinstance(case.expected, Played) else mended, case)
     assert replay(trajectory, benchmark, environment_timeout_seconds=case.patience) is None
+    return from_trajectory(trajectory)
+
+
+@driver(takes=lambda case: "{1}" not in case.policy)
+def a_model_on_a_server(benchmark, case):
+    """JSON has no set. The model's JSON for an array is the array's list."""
+    act = policy_of(case)
+
+    def reply(request):
+        action = act(json.loads(request["messages"][-1]["content"]))
+        return said(json.dumps({"action": action}, default=numpy.ndarray.tolist))
+
+    config = EvaluationConfig(environment_timeout_seconds=case.patience)
+    with serving(reply) as server:
+        evaluate_model(server.model(), benchmark, config=config, store="store.db")
+    with Store("store.db") as store:
+        [trajectory] = store
     return from_trajectory(trajectory)
 
 

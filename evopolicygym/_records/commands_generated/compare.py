@@ -17,14 +17,14 @@ from codegen.runtime.records import JsonForm
 from evopolicygym._records._common_rules import ends, finite_or_none
 from evopolicygym._records._generated.spec import ScoreDirection
 
-__all__ = ["Compared", "ComparedPair", "ComparedProgram"]
+__all__ = ["Compared", "ComparedPair", "ComparedProgram", "ComparedStore", "ComparedStores"]
 
 _bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
 class Compared(runtime.Record):
-    """Programs on identical Episodes."""
+    """Programs, or models, on identical Episodes."""
 
     benchmark_id: str
     environment_digest: str
@@ -216,6 +216,203 @@ class ComparedProgram(runtime.Record):
                 "score": float,
                 "interval": tuple[float, ...] | None,
                 "failures": int,
+            }
+        )
+
+
+@attrs.frozen(init=False)
+class ComparedStores(runtime.Record):
+    """Stores, on the tasks that all of them have. The keys that `Compared` has too mean the
+    same.
+    """
+
+    benchmark_id: str
+    environment_version: str
+    primary_metric: str
+    score_direction: ScoreDirection
+    split: str | None
+    tasks: int
+    confidence: float
+    entries: tuple[ComparedStore, ...]
+    differences: tuple[ComparedPair, ...]
+    best: str | None
+    contenders: tuple[str, ...]
+    verdict: str
+
+    def __init__(
+        self,
+        benchmark_id: str,
+        environment_version: str,
+        primary_metric: str,
+        score_direction: ScoreDirection,
+        split: str | None,
+        tasks: int,
+        confidence: SupportsFloat,
+        entries: Iterable[ComparedStore],
+        differences: Iterable[ComparedPair],
+        best: str | None,
+        contenders: Iterable[str],
+        verdict: str,
+    ) -> None:
+        _set = _bind_setattr(self)
+        if not (type(benchmark_id) is str and len(benchmark_id) >= 1):
+            raise runtime.FieldError(
+                "ComparedStores.benchmark_id", "a string of at least 1 character", benchmark_id
+            )
+        _set("benchmark_id", benchmark_id)
+        if not (type(environment_version) is str and len(environment_version) >= 1):
+            raise runtime.FieldError(
+                "ComparedStores.environment_version",
+                "a string of at least 1 character",
+                environment_version,
+            )
+        _set("environment_version", environment_version)
+        if not (type(primary_metric) is str and len(primary_metric) >= 1):
+            raise runtime.FieldError(
+                "ComparedStores.primary_metric", "a string of at least 1 character", primary_metric
+            )
+        _set("primary_metric", primary_metric)
+        if not (type(score_direction) is str and score_direction in {"maximize", "minimize"}):
+            raise runtime.FieldError(
+                "ComparedStores.score_direction", "one of 'maximize', 'minimize'", score_direction
+            )
+        _set("score_direction", score_direction)
+        if not ((type(split) is str and len(split) >= 1) or split is None):
+            raise runtime.FieldError(
+                "ComparedStores.split", "a string of at least 1 character or null", split
+            )
+        _set("split", split)
+        if not (type(tasks) is int and tasks >= 1):
+            raise runtime.FieldError("ComparedStores.tasks", "an integer of at least 1", tasks)
+        _set("tasks", tasks)
+        confidence_: Unchecked = runtime.to_real(confidence)
+        if not (type(confidence_) is float and 0.0 < confidence_ < 1.0):
+            raise runtime.FieldError(
+                "ComparedStores.confidence", "a number above 0 and below 1", confidence
+            )
+        _set("confidence", confidence_)
+        entries_: Unchecked = runtime.to_tuple("ComparedStores.entries", entries)
+        if not (len(entries_) >= 2 and all(type(item) is ComparedStore for item in entries_)):
+            raise runtime.FieldError(
+                "ComparedStores.entries", "at least 2 items, each ComparedStore", entries
+            )
+        _set("entries", entries_)
+        differences_: Unchecked = runtime.to_tuple("ComparedStores.differences", differences)
+        if not (
+            len(differences_) >= 1 and all(type(item) is ComparedPair for item in differences_)
+        ):
+            raise runtime.FieldError(
+                "ComparedStores.differences", "at least 1 item, each ComparedPair", differences
+            )
+        _set("differences", differences_)
+        if not (type(best) is str or best is None):
+            raise runtime.FieldError("ComparedStores.best", "a string or null", best)
+        _set("best", best)
+        contenders_: Unchecked = runtime.to_tuple("ComparedStores.contenders", contenders)
+        if not all(type(item) is str for item in contenders_):
+            raise runtime.FieldError(
+                "ComparedStores.contenders", "items, each a string", contenders
+            )
+        _set("contenders", contenders_)
+        if not (type(verdict) is str and len(verdict) >= 1):
+            raise runtime.FieldError(
+                "ComparedStores.verdict", "a string of at least 1 character", verdict
+            )
+        _set("verdict", verdict)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "benchmark_id": str,
+                "environment_version": str,
+                "primary_metric": str,
+                "score_direction": ScoreDirection,
+                "split": str | None,
+                "tasks": int,
+                "confidence": float,
+                "programs": tuple[ComparedStore, ...],
+                "differences": tuple[ComparedPair, ...],
+                "best": str | None,
+                "contenders": tuple[str, ...],
+                "verdict": str,
+            },
+            names={"programs": "entries"},
+        )
+
+
+@attrs.frozen(init=False)
+class ComparedStore(runtime.Record):
+    """One store by itself, on the shared tasks."""
+
+    name: str
+    program_name: str | None
+    """The Program or the model that played."""
+    score: float
+    """The mean over tasks of each task's mean."""
+    interval: tuple[float, ...] | None
+    """The low and the high end of a confidence interval. Null where there is no finite one."""
+    episodes: int
+    failures: int
+    tasks_left_out: int
+    """Its tasks that another store lacks."""
+
+    def __init__(
+        self,
+        name: str,
+        program_name: str | None,
+        score: SupportsFloat,
+        interval: Sequence[float] | None,
+        episodes: int,
+        failures: int,
+        tasks_left_out: int,
+    ) -> None:
+        _set = _bind_setattr(self)
+        if type(name) is not str:
+            raise runtime.FieldError("ComparedStore.name", "a string", name)
+        _set("name", name)
+        if not (type(program_name) is str or program_name is None):
+            raise runtime.FieldError("ComparedStore.program_name", "a string or null", program_name)
+        _set("program_name", program_name)
+        score_: Unchecked = runtime.to_real(score)
+        if not (type(score_) is float and -inf < score_ < inf):
+            raise runtime.FieldError("ComparedStore.score", "a number", score)
+        _set("score", score_)
+        interval_: Unchecked = ends(interval)
+        if not (
+            interval_ is None
+            or (
+                len(interval_) == 2
+                and all(type(item) is float and -inf < item < inf for item in interval_)
+            )
+        ):
+            raise runtime.FieldError(
+                "ComparedStore.interval", "2 items, each a number or null", interval
+            )
+        _set("interval", interval_)
+        if not (type(episodes) is int and episodes >= 1):
+            raise runtime.FieldError("ComparedStore.episodes", "an integer of at least 1", episodes)
+        _set("episodes", episodes)
+        if not (type(failures) is int and failures >= 0):
+            raise runtime.FieldError("ComparedStore.failures", "an integer of at least 0", failures)
+        _set("failures", failures)
+        if not (type(tasks_left_out) is int and tasks_left_out >= 0):
+            raise runtime.FieldError(
+                "ComparedStore.tasks_left_out", "an integer of at least 0", tasks_left_out
+            )
+        _set("tasks_left_out", tasks_left_out)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "name": str,
+                "program_name": str | None,
+                "score": float,
+                "interval": tuple[float, ...] | None,
+                "episodes": int,
+                "failures": int,
+                "tasks_left_out": int,
             }
         )
 

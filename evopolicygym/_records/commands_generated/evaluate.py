@@ -19,14 +19,16 @@ from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.evaluation import Confinement, EpisodeSummary
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
-__all__ = ["Evaluated", "Unfinished"]
+__all__ = ["Evaluated", "Unfinished", "Usage"]
 
 _bind_setattr = object.__setattr__.__get__
 
 
 @attrs.frozen(init=False)
 class Evaluated(runtime.Record):
-    """One Program's score."""
+    """One Program's score, or one model's. A model's `program_digest` stands for its name,
+    prompt and options.
+    """
 
     benchmark_id: str
     environment_digest: str
@@ -47,6 +49,12 @@ class Evaluated(runtime.Record):
     """The seed that was played, also if none was given. `--seed` repeats it."""
     why_no_interval: str | None = None
     """The reason, if `interval` is null."""
+    model: str | None = None
+    """Only with --model: its name."""
+    usage: Usage | None = None
+    """Only with --model."""
+    resumed: int | None = None
+    """Only with --model: how many Episodes were taken from the store, and not played again."""
     environment_version: str | None = None
     """Only with --record: what a trainer claims the trajectories by."""
 
@@ -63,6 +71,9 @@ class Evaluated(runtime.Record):
         split: str | None = None,
         seed: int | None = None,
         why_no_interval: str | None = None,
+        model: str | None = None,
+        usage: Usage | None = None,
+        resumed: int | None = None,
         environment_version: str | None = None,
     ) -> None:
         _set = _bind_setattr(self)
@@ -124,6 +135,19 @@ class Evaluated(runtime.Record):
         if not (confinement is None or type(confinement) is Confinement):
             raise runtime.FieldError("Evaluated.confinement", "Confinement or null", confinement)
         _set("confinement", confinement)
+        if not (model is None or (type(model) is str and len(model) >= 1)):
+            raise runtime.FieldError(
+                "Evaluated.model", "a string of at least 1 character or null", model
+            )
+        _set("model", model)
+        if not (usage is None or type(usage) is Usage):
+            raise runtime.FieldError("Evaluated.usage", "Usage or null", usage)
+        _set("usage", usage)
+        if not (resumed is None or (type(resumed) is int and resumed >= 0)):
+            raise runtime.FieldError(
+                "Evaluated.resumed", "an integer of at least 0 or null", resumed
+            )
+        _set("resumed", resumed)
         if not (
             environment_version is None
             or (type(environment_version) is str and len(environment_version) >= 1)
@@ -150,9 +174,82 @@ class Evaluated(runtime.Record):
                 "interval": tuple[float, ...] | None,
                 "why_no_interval": str | None,
                 "confinement": Confinement | None,
+                "model": str | None,
+                "usage": Usage | None,
+                "resumed": int | None,
                 "environment_version": str | None,
             },
-            omitted=("split", "seed", "why_no_interval", "environment_version"),
+            omitted=(
+                "split",
+                "seed",
+                "why_no_interval",
+                "model",
+                "usage",
+                "resumed",
+                "environment_version",
+            ),
+        )
+
+
+@attrs.frozen(init=False)
+class Usage(runtime.Record):
+    """What this run asked of a model's server. Tokens are as the server counted them."""
+
+    requests: int
+    """Those that were answered with a reply."""
+    retries: int
+    """Those that failed and were sent again."""
+    prompt_tokens: int
+    completion_tokens: int
+    cut_off: int
+    """The replies that reached a limit of tokens."""
+    shortened: int
+    """How often early turns were left out to fit the context."""
+
+    def __init__(
+        self,
+        requests: int,
+        retries: int,
+        prompt_tokens: int,
+        completion_tokens: int,
+        cut_off: int,
+        shortened: int,
+    ) -> None:
+        _set = _bind_setattr(self)
+        if not (type(requests) is int and requests >= 0):
+            raise runtime.FieldError("Usage.requests", "an integer of at least 0", requests)
+        _set("requests", requests)
+        if not (type(retries) is int and retries >= 0):
+            raise runtime.FieldError("Usage.retries", "an integer of at least 0", retries)
+        _set("retries", retries)
+        if not (type(prompt_tokens) is int and prompt_tokens >= 0):
+            raise runtime.FieldError(
+                "Usage.prompt_tokens", "an integer of at least 0", prompt_tokens
+            )
+        _set("prompt_tokens", prompt_tokens)
+        if not (type(completion_tokens) is int and completion_tokens >= 0):
+            raise runtime.FieldError(
+                "Usage.completion_tokens", "an integer of at least 0", completion_tokens
+            )
+        _set("completion_tokens", completion_tokens)
+        if not (type(cut_off) is int and cut_off >= 0):
+            raise runtime.FieldError("Usage.cut_off", "an integer of at least 0", cut_off)
+        _set("cut_off", cut_off)
+        if not (type(shortened) is int and shortened >= 0):
+            raise runtime.FieldError("Usage.shortened", "an integer of at least 0", shortened)
+        _set("shortened", shortened)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "requests": int,
+                "retries": int,
+                "prompt_tokens": int,
+                "completion_tokens": int,
+                "cut_off": int,
+                "shortened": int,
+            }
         )
 
 

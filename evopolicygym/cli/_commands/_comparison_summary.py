@@ -6,14 +6,15 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
+from evopolicygym._base.text import printable
 from evopolicygym.cli._summary import repeats_text, seed_text
-from evopolicygym.comparison import Comparison, Entry
+from evopolicygym.comparison import Comparison, Entry, StoreComparison
 from evopolicygym.statistics import Interval
 
 
-def as_text(comparison: Comparison) -> str:
-    spec, config, pairs = comparison.benchmark, comparison.config, comparison.differences
-    first = comparison.entries[0].result
+def as_text(comparison: Comparison | StoreComparison, noun: str = "Program") -> str:
+    """`noun` is what was compared."""
+    spec, pairs = comparison.benchmark, comparison.differences
     better = "higher" if spec.score_direction == "maximize" else "lower"
     level = f"{comparison.confidence * 100:g}%"
     marks = {entry.name: f"#{number}" for number, entry in enumerate(comparison.entries, 1)}
@@ -38,21 +39,41 @@ def as_text(comparison: Comparison) -> str:
     notes.append(conclusion(comparison))
     if len(pairs) > 1:
         notes.append(f"The {len(pairs)} intervals are widened so that all hold at {level}.")
-    if comparison.method == "paired_bootstrap":
-        notes.append("This score is no mean over Episodes, so the intervals are by resampling.")
+    failures = []
+    if isinstance(comparison, StoreComparison):
+        played = _shared_tasks(comparison)
+    else:
+        config, first = comparison.config, comparison.entries[0].result
+        played = (
+            f"Episodes   the same {len(first.episodes):,} for each ({config.split})"
+            f"{repeats_text(first)}\nSeed       {seed_text(config.seed)}"
+        )
+        failures = [_failures(entry) for entry in comparison.entries if entry.failures]
+        if comparison.method == "paired_bootstrap":
+            notes.append("This score is no mean over Episodes, so the intervals are by resampling.")
     blocks = [
-        f"Benchmark  {spec.id} ({spec.primary_metric}, {better} is better)\n"
-        f"Episodes   the same {len(first.episodes):,} for each ({config.split}){repeats_text(first)}\n"
-        f"Seed       {seed_text(config.seed)}",
-        _table([("Program", "Score", f"{level} interval", "Failed"), *programs]),
+        printable(f"Benchmark  {spec.id} ({spec.primary_metric}, {better} is better)")
+        + f"\n{played}",
+        _table([(noun, "Score", f"{level} interval", "Failed"), *programs]),
         _table([heading, *differences]),
-        *(_failures(entry) for entry in comparison.entries if entry.failures),
+        *failures,
         "\n".join(notes),
     ]
     return "\n\n".join(blocks)
 
 
-def conclusion(comparison: Comparison) -> str:
+def _shared_tasks(comparison: StoreComparison) -> str:
+    split = f" ({printable(comparison.split)})" if comparison.split else ""
+    lines = [f"Tasks      the {comparison.tasks:,} that all have played{split}"]
+    lines += [
+        f"           {entry.name} has {entry.tasks_left_out:,} more, which are left out"
+        for entry in comparison.entries
+        if entry.tasks_left_out
+    ]
+    return "\n".join(lines)
+
+
+def conclusion(comparison: Comparison | StoreComparison) -> str:
     names = [entry.name for entry in comparison.entries]
     if best := comparison.best:
         return f"{best} is better than {_listing([name for name in names if name != best])}."
@@ -63,9 +84,10 @@ def conclusion(comparison: Comparison) -> str:
     return f"Cannot tell with this many Episodes which is better. {_doubt(comparison)}".rstrip()
 
 
-def _doubt(comparison: Comparison) -> str:
+def _doubt(comparison: Comparison | StoreComparison) -> str:
     (pair,) = comparison.differences
-    if len({entry.result.program_digest for entry in comparison.entries}) == 1:
+    results = [entry.result for entry in comparison.entries if isinstance(entry, Entry)]
+    if len({each.program_digest for each in results if each.confinement}) == 1:
         return "The two have the same files."
     if not pair.wins + pair.losses:
         return "They scored the same on every one."

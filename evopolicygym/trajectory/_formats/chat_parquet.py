@@ -37,7 +37,7 @@ def write_rows(rows: Iterable[Object], path: Path) -> None:
 
 def _schema(json_type: pyarrow.DataType) -> pyarrow.Schema:
     def struct(*texts: str, **others: pyarrow.DataType) -> pyarrow.DataType:
-        return pyarrow.struct({**dict.fromkeys(texts, pyarrow.string()), **others})
+        return pyarrow.struct([*((name, pyarrow.string()) for name in texts), *others.items()])
 
     call = struct("id", "type", function=struct("name", arguments=json_type))
     tool = struct("type", function=struct("name", "description", parameters=json_type))
