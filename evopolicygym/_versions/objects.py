@@ -12,6 +12,7 @@ import enum
 import functools
 import json
 import os
+import random
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -49,6 +50,7 @@ class Objects:
         """Where each value was found, to tell later whether another has taken its place."""
         self.wrapped: list[tuple[str, Any]] = []
         """The other Benchmarks among the values, each with the variable that holds it."""
+        self._is_finishing = False
         self._open: list[object] = []
         self._reached: dict[str, object] = {}
 
@@ -57,6 +59,7 @@ class Objects:
 
     def finish(self) -> None:
         """Take the names that were reached. One that the code changes is state, such as a cache."""
+        self._is_finishing = True
         taken: dict[str, str] = {}
         while fresh := sorted(self._reached.keys() - taken.keys()):
             taken |= {name: self.digest(self._reached[name], name) for name in fresh}
@@ -109,7 +112,8 @@ class Objects:
         def form(inner: object) -> object:
             return self._form(inner, holder)
 
-        kind = type(value)
+        # A script's own generator is drawn from as it runs; one that was given stands for a seed.
+        kind, is_argument = type(value), not self._is_finishing
         if kind in (list, tuple, dict) and len(value) > _MANY:
             try:  # many times quicker, for a list of tasks
                 return short_digest(json.dumps(value))
@@ -142,6 +146,8 @@ class Objects:
                 return form(value.fget)
             case functools.cached_property():
                 return form(value.func)
+            case random.Random() if not isinstance(value, random.SystemRandom) and is_argument:
+                return form(value.getstate())
             case re.Pattern():
                 return [value.pattern, value.flags]
         if hasattr(kind, "make_environment"):  # a Benchmark that another one wraps
@@ -149,6 +155,8 @@ class Objects:
             return "a Benchmark"
         if kind.__module__ in _BY_TEXT:
             return str(value)
+        if hasattr(kind, "bit_generator") and is_argument:  # of NumPy
+            return form(value.bit_generator.state)
         if hasattr(kind, "__array__"):
             import numpy
 

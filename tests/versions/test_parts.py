@@ -308,6 +308,36 @@ def test_a_simulator_that_only_an_argument_names_counts(tmp_path):
     assert parts["library minigrid"] == metadata.version("minigrid")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "@dataclasses.dataclass(frozen=True, slots=True)\nclass Game(Game):\n    scale: int = 1",
+        "@attrs.define\nclass Game(Game):\n    _scale: int = 1",
+        "class Game(Game):\n    def __init__(self, **given):\n        vars(self).update(given)",
+        "class Game(Game):\n    def __init__(self, scale):\n        self.__x = numpy.ones(scale)",
+        "class Game(Game):\n    def __init__(self, scale):\n        self.x = random.Random(scale)",
+        "class Game(Game):\n    def __init__(self, scale):\n        self.x = numpy.random.default_rng(scale)",
+        "class Game(Game):\n    def __init__(self, scale):\n        if scale > 1:\n            self.x = 0",
+        "def Game(scale, base=Game):\n    class Made(base):\n        x = scale\n    return Made()",
+    ],
+)
+def test_an_argument_counts_however_it_is_kept(tmp_path, body):
+    write(tmp_path, {"game.py": f"{SINGLE}\nimport attrs, dataclasses, numpy, random\n{body}"})
+    assert version(tmp_path, scale=1) == version(tmp_path, scale=1) != version(tmp_path, scale=2)
+
+
+def test_a_package_without_init_and_behind_a_link_is_read(tmp_path):
+    write(
+        tmp_path, {"real/suite/game.py": rewarding("from . import a"), "real/suite/a.py": "X = 1"}
+    )
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    real = version(tmp_path / "real", module="suite.game")
+    del sys.modules["suite"]
+    assert version(tmp_path / "link", module="suite.game") == real
+    del sys.modules["suite"]
+    assert "file suite/a.py" in real.parts
+
+
 SCRIPT = """
 CACHE = {}
 RATE = 0.1
