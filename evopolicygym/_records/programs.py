@@ -5,15 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 
 from codegen.runtime import Json, ValidationError, pointer
 from evopolicygym._base.file_tree import Errors, File, Keeper, capture
 from evopolicygym._base.hashing import Hasher
+from evopolicygym._base.private_files import find_private
 from evopolicygym._base.snapshot import Snapshot, files_of
 from evopolicygym._base.spool import Content, chunks
 from evopolicygym._records._generated.program import ProgramLimits
 from evopolicygym._records._rules import from_base64, to_base64
-from evopolicygym.errors import ProgramChangedError, ProgramLimitError, ProgramSourceError
+from evopolicygym.errors import (
+    InputError,
+    ProgramChangedError,
+    ProgramLimitError,
+    ProgramSourceError,
+)
 from evopolicygym.policy import POLICY_ABI_VERSION
 
 _ENTRYPOINT = "policy.py:make_policy"
@@ -23,7 +30,9 @@ _ERRORS = Errors(ProgramSourceError, ProgramLimitError, ProgramChangedError)
 class Program(Snapshot):
     """The files of a Policy, identified by their digest. Made by `Program.from_directory`."""
 
-    __slots__ = ("_name",)
+    __slots__ = ("_folder", "_name")
+    _folder: str
+    """Where it was captured. Only `from_directory` sets it."""
     _name: str | None
 
     @classmethod
@@ -33,8 +42,8 @@ class Program(Snapshot):
         """Capture a directory that has `policy.py` at its top.
 
         `.git`, `__pycache__`, `*.pyc` and file modes are left out. Raises ProgramSourceError for a
-        missing directory, a link, a special file or a bad name; ProgramLimitError over `limits`;
-        and ProgramChangedError if the directory changes meanwhile.
+        missing directory, a link, a special file, a bad name or a file with seeds or credentials;
+        ProgramLimitError over `limits`; and ProgramChangedError if the directory changes meanwhile.
         """
         if limits is not None and type(limits) is not ProgramLimits:
             raise TypeError(f"limits must be ProgramLimits, not {type(limits).__name__}")
@@ -43,9 +52,15 @@ class Program(Snapshot):
             raise ProgramSourceError(
                 "a Program needs policy.py, with make_policy(context), at the top of its directory"
             )
+        if private := find_private(files):
+            raise ProgramSourceError(
+                f"the folder holds {private}, which a Policy must not see; move it elsewhere"
+            )
         # Through bytes, so that a name in another encoding can still be stored.
         folder = os.fsencode(os.path.basename(os.path.abspath(path))).decode(errors="replace")
-        return assemble({name: file.content for name, file in files.items()}, folder or None)
+        program = assemble({name: file.content for name, file in files.items()}, folder or None)
+        object.__setattr__(program, "_folder", os.path.realpath(path))
+        return program
 
     @property
     def name(self) -> str | None:
@@ -79,6 +94,22 @@ def assemble(files: Mapping[str, Content], folder: str | None = None) -> Program
             keeper.keep(chunks(content), len(content)) if is_in_memory else content
         )
     return Program._of(files=captured, digest=hasher.digest(), name=folder)
+
+
+def recapture(path: str | os.PathLike[str]) -> Program:
+    """A Program that was accepted once, under whatever limits and rules held then."""
+    files = capture(path, ProgramLimits(2**40, 2**60, 2**60), _ERRORS)
+    return assemble({name: file.content for name, file in files.items()}, os.path.basename(path))
+
+
+def check_outside(program: Program, path: str | os.PathLike[str]) -> None:
+    """Raise InputError if a store or a record at `path` would become part of the next capture."""
+    folder = getattr(program, "_folder", None)
+    if folder and Path(os.path.realpath(path)).is_relative_to(folder):
+        raise InputError(
+            f"{os.fspath(path)} is inside the Program's folder, where a Policy would read its "
+            "seeds; choose a place outside"
+        )
 
 
 def lend(program: Program) -> Callable[[], Program]:

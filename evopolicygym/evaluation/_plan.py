@@ -10,6 +10,8 @@ from typing import NamedTuple
 from codegen import SchemaError
 from evopolicygym._base import hashing
 from evopolicygym._base.secret import user_secret
+from evopolicygym._base.snapshot import files_of
+from evopolicygym._base.spool import Content, chunks
 from evopolicygym._episode.faults import benchmark_call, expect
 from evopolicygym._episode.tasks import Computed, has_tasks, task_identity
 from evopolicygym._records import EpisodeSpec
@@ -42,12 +44,21 @@ def resolve_seed(benchmark: Benchmark, split: str, seed: int | None = None) -> i
 def refuse_informed(program: Program, seed: int) -> None:
     """A saved log or a pasted number would tell the Policy the default seed."""
     digits = str(seed).encode()
-    for name in program.files:
-        if digits in program.read_bytes(name):
+    for name, file in files_of(program).items():
+        if _has(file.content, digits):
             raise ProgramSourceError(
                 f"the Program's file {name!r} has the seed of these Episodes, from which a Policy "
                 "can work them out; take the seed or the file out of the Program"
             )
+
+
+def _has(content: Content, text: bytes) -> bool:
+    end = b""
+    for chunk in chunks(content):
+        if text in chunk or text in end + chunk[: len(text)]:
+            return True
+        end = chunk[-len(text) :]
+    return False
 
 
 def resolve_count(

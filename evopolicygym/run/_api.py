@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from evopolicygym._records import run_files as files
+from evopolicygym._records.programs import check_outside
 from evopolicygym._records.runs import AssessmentConfig, RunConfig, RunResult, ValidationConfig
 from evopolicygym.agents import CodingAgent
 from evopolicygym.benchmark import Benchmark
@@ -92,6 +93,8 @@ def start(
     _preflight.check_observer(observer)
     _preflight.check_skills(skills)
     _preflight.check_no_secrets(initial_program, skills)
+    for path in filter(None, (record_to, trajectories)):
+        check_outside(initial_program, path)
     if config.seed is None:
         config = attrs.evolve(config, seed=secrets.randbits(64))
     else:

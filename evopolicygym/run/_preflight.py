@@ -6,6 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from evopolicygym._base.private_files import find_private
+from evopolicygym._base.snapshot import files_of
 from evopolicygym._records.programs import assemble
 from evopolicygym._records.run_files import RunStart
 from evopolicygym._records.runs import AgentInvocation, RunConfig
@@ -24,7 +26,7 @@ from evopolicygym.run._layout import Layout
 from evopolicygym.run._plan import Plan, plan_run
 from evopolicygym.run._stored import StoredRun, is_run_record
 from evopolicygym.skills import AgentSkill, AgentSkillLimits
-from evopolicygym.trajectory import is_store_content, version_difference, version_of
+from evopolicygym.trajectory import version_difference, version_of
 
 _MOST_SKILLS = 16
 _MOST_SKILL_FILES = 2048
@@ -58,20 +60,13 @@ def check_skills(skills: Sequence[AgentSkill]) -> None:
 
 
 def check_no_secrets(program: Program, skills: Sequence[AgentSkill]) -> None:
-    """The agent gets these files, and the folders that they came from may have held earlier work."""
+    """The agent gets these files. A Program that was read from a record has not been looked at."""
     parts: dict[str, Program | AgentSkill] = {"the Program": program}
     parts |= {f"the Skill {skill.name}": skill for skill in skills}
     for title, part in parts.items():
-        for name in part.files:
-            record = Layout(Path(name).parent)
-            if Path(name) == record.start and record.ledger.as_posix() in part.files:
-                secret = f"{record.root}, the record of a Run"
-            elif is_store_content(part.read_bytes(name)):
-                secret = f"{name}, a trajectory store"
-            else:
-                continue
+        if private := find_private(files_of(part)):
             raise RunSetupError(
-                f"{title} holds {secret}, whose seeds the agent must not see; move it elsewhere"
+                f"{title} holds {private}, which the agent must not see; move it elsewhere"
             )
 
 

@@ -15,6 +15,7 @@ import attrs
 
 from evopolicygym._records import Artifact, EpisodeSummary, Feedback
 from evopolicygym._records import run_files as files
+from evopolicygym._records.programs import recapture
 from evopolicygym._records.recasting import recast
 from evopolicygym._records.runs import (
     AssessmentResult,
@@ -25,13 +26,10 @@ from evopolicygym._records.runs import (
     ValidationResult,
 )
 from evopolicygym.errors import ProgramError, RunSetupError
-from evopolicygym.program import Program, ProgramLimits
+from evopolicygym.program import Program
 from evopolicygym.run._files import load, load_if_present, load_lines
 from evopolicygym.run._layout import Layout
 from evopolicygym.run._rules import submission_number
-
-# The caller may have captured the initial Program under limits of its own.
-_NO_LIMITS = ProgramLimits(2**40, 2**60, 2**60)
 
 
 @attrs.frozen(kw_only=True)
@@ -217,7 +215,7 @@ def read_submission(folder: Path) -> StoredSubmission:
 
 def read_program(folder: Path, digest: str) -> Program:
     try:
-        program = Program.from_directory(folder, limits=_NO_LIMITS)
+        program = recapture(folder)
     except ProgramError as error:
         raise RunSetupError(f"{folder} is damaged: {error}") from None
     if program.digest != digest:

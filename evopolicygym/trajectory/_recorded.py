@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from evopolicygym._records.programs import check_outside
 from evopolicygym.trajectory._recording import Recorder
 from evopolicygym.trajectory._store import Store
 
@@ -37,6 +38,7 @@ def evaluate_recorded(
     """As `evaluate`, and add each Episode to `store`, which is made if it is missing."""
     from evopolicygym.evaluation import EvaluationConfig, Evaluator
 
+    check_outside(program, store.path if isinstance(store, Store) else store)
     config = config or EvaluationConfig()
     with Evaluator(benchmark, execution=execution, config=config) as evaluator:
         # Planned first, so that a mistyped split leaves no empty store behind.

@@ -133,13 +133,15 @@ def test_bad_options_exit_2_and_write_nothing(tmp_path, monkeypatch, capsys, wor
 
 
 def test_earlier_work_in_the_programs_folder_does_not_reach_the_agent(tmp_path):
-    (tmp_path / "policy.py").write_text("def make_policy(context): ...\n")
+    (mine := tmp_path / "mine").mkdir()
+    (mine / "policy.py").write_text("def make_policy(context): ...\n")
     words = ("cartpole", ".", "--agent", "sh -c 'true | true'", *FEW, "--record-to")
-    assert evopolicygym(tmp_path, *words, "first", "--trajectories", "s.db").returncode == 0
+    assert evopolicygym(mine, *words, "../first", "--trajectories", "../s.db").returncode == 0
 
-    assert "holds first, the record of a Run" in evopolicygym(tmp_path, *words, "second").stderr
-    shutil.rmtree(tmp_path / "first")
-    assert "holds s.db, a trajectory store" in evopolicygym(tmp_path, *words, "second").stderr
+    for name, what in (("first", "the record of a Run"), ("s.db", "a trajectory store")):
+        shutil.move(tmp_path / name, mine)
+        assert f"holds {name}, {what}" in evopolicygym(mine, *words, "../second").stderr
+        shutil.move(mine / name, tmp_path)
     assert not (tmp_path / "second").exists()
 
 

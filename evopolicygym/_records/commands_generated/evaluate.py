@@ -127,7 +127,7 @@ class Evaluated(runtime.Record):
                 "Evaluated.interval", "2 items, each a number or null", interval
             )
         _set("interval", interval_)
-        if not (why_no_interval is None or type(why_no_interval) is str):
+        if not (type(why_no_interval) is str or why_no_interval is None):
             raise runtime.FieldError(
                 "Evaluated.why_no_interval", "a string or null", why_no_interval
             )

@@ -63,10 +63,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from evopolicygym.authoring import SchemaBenchmark
     from evopolicygym.catalog import baseline_program
     from evopolicygym.cli import _summary
     from evopolicygym.evaluation import resolve_seed
-    from evopolicygym.statistics import mean_interval
 
     if arguments.policy_version is not None and not arguments.record:
         raise InputError("--policy-version has no effect without --record STORE")
@@ -95,12 +95,20 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         from evopolicygym._records.commands_generated.evaluate import Evaluated
 
-        interval = mean_interval(result.episode_scores)
+        interval, reason = _summary.interval_of(result, spec)
         _options.print_as(
-            Evaluated, result, result.feedback, recorded, split=split, seed=seed, interval=interval
+            Evaluated,
+            result,
+            result.feedback,
+            recorded,
+            split=split,
+            seed=seed,
+            interval=interval,
+            why_no_interval=reason,
         )
     else:
-        print(_summary.result_text(result, spec, split, seed))
+        failure = benchmark.failure_return() if isinstance(benchmark, SchemaBenchmark) else None
+        print(_summary.result_text(result, spec, split, seed, failure))
         if recorded:
             print(f"\nRecorded {len(result.episodes)} in {arguments.record}, for")
             print(f"  --environment-version {shlex.quote(recorded.environment_version)}")
