@@ -32,7 +32,9 @@ _OURS: Final = re.compile(
     rb'"trajectory_id"|"schema_version": ?"ATIF|"program_digest"|EvoPolicyGym report</title>'
 )
 _STORE_SIGNATURE: Final = b"EPGt"
-_SYSTEM: Final = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/bin/", "/bin/")
+_SYSTEM: Final = re.compile(
+    r"/(proc|sys|dev|etc|bin|usr/bin)(/.*)?|/*(?<=/)(usr|var|lib|opt|home)?/*"
+)
 _REFERENCE: Final = re.compile(r'[\w./-]+\.\w+|(?<=dir=")[\w./-]+')
 _LARGEST_INDEX: Final = 2**18
 _LEVELS_UP: Final = 3
@@ -61,12 +63,17 @@ def named_files(
         if ".." in exact:
             yield from _above(folder, {name for name in exact if name.strip("./")} - present)
     for word in {each for each in words if os.path.isabs(each)} | (mentions.whole_paths & exact):
-        if os.path.exists(word) and not f"{word}/".startswith(_SYSTEM):
+        if os.path.exists(word) and not is_system(word):
             is_folder = word in exact and not (
                 is_workplace(word) or OUTPUT_NAME.search(word.rpartition("/")[2])
             )
             if is_folder or os.path.isfile(word):
                 yield from _named(Path(os.path.abspath(word)))
+
+
+def is_system(path: str) -> bool:
+    """Such a path in a Benchmark is a text in a task, or a question about the machine."""
+    return _SYSTEM.fullmatch(path) is not None
 
 
 def is_workplace(path: str) -> bool:

@@ -23,7 +23,7 @@ from typing import Any, Final, TypeAlias
 import attrs
 
 from evopolicygym._versions.arguments import argument_attributes, state_of
-from evopolicygym._versions.data import OUTPUT_NAME, is_workplace
+from evopolicygym._versions.data import OUTPUT_NAME, is_system, is_workplace
 from evopolicygym._versions.mentions import Mentions, compiled_mentions, mentions_of
 from evopolicygym._versions.modules import Code, absolute, is_given, is_on_disk
 from evopolicygym._versions.syntax import definition_of, short_digest, tree_digest
@@ -94,18 +94,17 @@ class Objects:
 
     def _text(self, value: str | PurePath, holder: str) -> object:
         text = str(value)
-        if len(text) < 4096 and "\0" not in text:
-            is_path = isinstance(value, PurePath) or re.search(r"/|\w\.[A-Za-z]\w*$", text)
-            if is_path and text.strip("/") and os.path.exists(text):
+        if len(text) >= 4096 or "\0" in text:
+            return ["text", text]
+        is_path = isinstance(value, PurePath) or re.search(r"/|\w\.[A-Za-z]\w*$", text)
+        if is_path and not is_system(text):
+            if os.path.exists(text):
                 if not is_workplace(text):
                     self.paths.append((holder, Path(os.path.abspath(text))))
                 return "a path"
-            folder = os.path.dirname(text).rstrip("/")
-            if (OUTPUT_NAME.search(holder) and is_path) or (
-                os.path.isabs(text) and os.path.isdir(folder)
-            ):
+            if OUTPUT_NAME.search(holder) or isinstance(value, Path):
                 return "a path"  # of an output that is still to be written
-            self.mentions.add_word(text.replace("*", ""))
+        self.mentions.add_word(text.replace("*", ""))
         return ["text", text]
 
     def _compound(self, value: Any, holder: str) -> object:

@@ -292,6 +292,8 @@ def test_arguments_count_and_state_does_not(tmp_path):
         assert differs({"rule": scaled(1)}, {"rule": scaled(1)}) == ""
         assert differs({"rule": scaled(1)}, {"rule": scaled(2)}) == "the argument function"
         assert differs({"rule": {"a", "b", 1}}, {"rule": {1, "b", "a"}}) == ""
+        for texts in (("/usr", "/etc"), ("/no-such-a", "/no-such-b")):
+            assert differs({"rule": texts[0]}, {"rule": texts[1]}) == "the argument function"
         assert differs({"inner": game()}, {"inner": game()}) == ""
         assert differs({"inner": game()}, {"inner": game(2)}) == "the argument inner 1"
         write(tmp_path, {"a/t.txt": "1", "b/t.txt": "1", "c/t.txt": "2"})
