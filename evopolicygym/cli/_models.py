@@ -143,11 +143,13 @@ def tokens_text(usage: Usage) -> str:
     return f"{usage.prompt_tokens:,} tokens in, {usage.completion_tokens:,} out"
 
 
-def usage_text(usage: Usage) -> str:
+def rows(model: Model, usage: Usage) -> dict[str, str]:
+    """For the summary of an evaluation."""
     counts = {
         "retried": usage.retries,
         "cut off at the limit of tokens": usage.cut_off,
         "shortened to fit the context": usage.shortened,
     }
     notes = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-    return f"{usage.requests:,} answered{notes}; {tokens_text(usage)}"
+    requests = f"{usage.requests:,} answered{notes}"
+    return {"Model": model.name, "Requests": requests, "Used": tokens_text(usage)}

@@ -1,7 +1,7 @@
-"""Run a Program on a Benchmark's Episodes and score it.
+"""Run a Program, or a language model, on a Benchmark's Episodes and score it.
 
 The Policy is confined. Its failures are part of the result and exit 0; a fault of
-the Benchmark exits 1, after showing the Episodes that were finished.
+the Benchmark or of a model's server exits 1, after showing the finished Episodes.
 """
 
 from __future__ import annotations
@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evopolicygym._base.text import printable
-from evopolicygym.cli import _options
+from evopolicygym.cli import _models, _options
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted, InputError
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
+    from evopolicygym.models import Model, ModelEvaluation
     from evopolicygym.program import Program
     from evopolicygym.results import EvaluationResult
     from evopolicygym.trajectory import Recorded
@@ -27,6 +28,7 @@ evopolicygym evaluate cartpole --episodes 20 --artifacts feedback/
 evopolicygym evaluate cartpole my_policy/ --split test --episodes 100 --json
 evopolicygym evaluate cartpole my_policy/ --record rollouts.sqlite --policy-version 3
 evopolicygym evaluate frozen_lake --param map_name=8x8 --param is_slippery=false
+evopolicygym evaluate lookup_submit --model NAME --base-url http://127.0.0.1:8080/v1 --samples 4
 """
 
 
@@ -47,12 +49,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     _options.add_json(parser)
     _options.add_execution(parser)
+    _models.add_models(parser, several=False)
     recording = parser.add_argument_group("trajectories")
     recording.add_argument(
         "--record",
         type=_options.text,
         metavar="STORE",
-        help="add each Episode to this store, which is made if it is missing",
+        help="add each Episode to this store, which is made if it is missing; "
+        "a model plays only the Episodes that it lacks",
     )
     recording.add_argument(
         "--policy-version",
@@ -74,13 +78,19 @@ def run(arguments: argparse.Namespace) -> int:
         folder = Path(arguments.artifacts).absolute()
         if not (nearest := next(filter(os.path.lexists, (folder, *folder.parents)))).is_dir():
             raise InputError(f"--artifacts: {nearest} is not a directory")
+    model, played = _model(arguments), None
+    recorded: Recorded | ModelEvaluation | None
     given = None if arguments.program is None else _options.program(arguments.program)
     benchmark = _options.benchmark(arguments)
     due = _options.episodes_due(benchmark, arguments, default=1)
     try:
         with _options.stdout_to_stderr():
-            program = given or baseline_program(benchmark)
-            result, recorded = _evaluate(program, benchmark, arguments)
+            if model:
+                recorded = played = _evaluate_model(model, benchmark, arguments, due)
+                result = played.result
+            else:
+                program = given or baseline_program(benchmark)
+                result, recorded = _evaluate(program, benchmark, arguments)
             spec, split = benchmark.spec, arguments.split
             seed = resolve_seed(benchmark, split, arguments.seed)
     except (EvaluationError, EvaluationInterrupted) as error:
@@ -91,6 +101,10 @@ def run(arguments: argparse.Namespace) -> int:
             _options.print_as(Unfinished, error, error=cause)
         elif error.episodes:
             print(_summary.unfinished_text(error.episodes, due), flush=True)
+            if model and arguments.record:
+                print(
+                    f"They are in {arguments.record}; the same command plays the rest.", flush=True
+                )
         raise
     if arguments.json:
         from evopolicygym._records.commands_generated.evaluate import Evaluated
@@ -101,6 +115,7 @@ def run(arguments: argparse.Namespace) -> int:
             result,
             result.feedback,
             recorded,
+            model=model and model.name,
             split=split,
             seed=seed,
             interval=interval,
@@ -108,9 +123,11 @@ def run(arguments: argparse.Namespace) -> int:
         )
     else:
         failure = benchmark.failure_return() if isinstance(benchmark, SchemaBenchmark) else None
-        print(_summary.result_text(result, spec, split, seed, failure))
-        if recorded:
-            print(f"\nRecorded {len(result.episodes)} in {arguments.record}, for")
+        player = _models.rows(model, played.usage) if model and played else None
+        print(_summary.result_text(result, spec, split, seed, failure, player))
+        if recorded and recorded.environment_version:
+            earlier = f" ({played.resumed} of which it had)" if played and played.resumed else ""
+            print(f"\nRecorded {len(result.episodes)} in {arguments.record}{earlier}, for")
             print(f"  --environment-version {shlex.quote(recorded.environment_version)}")
     if arguments.artifacts:  # last, so that a full disk does not cost the score
         from evopolicygym.artifacts import save_artifacts
@@ -119,6 +136,35 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.json:
             print(f"\nSaved {printable(', '.join(map(str, saved))) or 'no Artifact'}")
     return 0
+
+
+def _model(arguments: argparse.Namespace) -> Model | None:
+    models = _models.models(arguments)
+    if len(models) > 1:
+        raise InputError("evaluate takes one --model; `evopolicygym compare` takes several")
+    if models and arguments.program is not None:
+        raise InputError("give a Program or --model, not both")
+    return models[0] if models else None
+
+
+def _evaluate_model(
+    model: Model, benchmark: Benchmark, arguments: argparse.Namespace, due: int
+) -> ModelEvaluation:
+    from evopolicygym.cli._progress import progress_bar
+    from evopolicygym.models import Usage, evaluate_model
+
+    usage = Usage()
+    with progress_bar("Episodes", due, lambda: _models.tokens_text(usage)) as advance:
+        return evaluate_model(
+            model,
+            benchmark,
+            config=_options.evaluation_config(arguments),
+            concurrency=arguments.concurrency,
+            store=arguments.record,
+            policy_version=arguments.policy_version or 0,
+            on_summary=advance,
+            usage=usage,
+        )
 
 
 def _evaluate(
