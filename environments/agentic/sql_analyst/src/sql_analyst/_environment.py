@@ -1,0 +1,62 @@
+"""The four tools, and what each call earns."""
+
+from typing import Final, assert_never
+
+from sql_analyst_types import Action, Answer, DescribeTable, ListTables, Observation, Query
+
+from evopolicygym.authoring import RewardParts, Step
+from sql_analyst._database import QueryError, WriteAttempt, describe, query, tables
+from sql_analyst._generated import Scenario, StepMetrics
+from sql_analyst._grading import credit
+
+CALL_COST: Final = 0.01
+WRITE_PENALTY: Final = 0.4
+MOST_WRITES: Final = 2
+
+
+class SqlAnalystEnvironment:
+    def __init__(self, task: Scenario) -> None:
+        self._task = task
+        self._writes = 0
+
+    def reset(self) -> Observation:
+        return self._task.question
+
+    def step(self, action: Action) -> Step[Observation, StepMetrics]:
+        try:
+            match action:
+                case ListTables():
+                    return _reply("\n".join(tables()))
+                case DescribeTable(table):
+                    return _reply(describe(table))
+                case Query(sql):
+                    return _reply(query(sql))
+                case Answer(values):
+                    earned = credit(values, self._task.answer)
+                    ending = "success" if earned == 1 else "partly_right" if earned else "wrong"
+                    return _reply("The answer was taken.", task=earned, ending=ending)
+                case _:
+                    assert_never(action)
+        except WriteAttempt as error:
+            self._writes += 1
+            is_last = self._writes == MOST_WRITES
+            return _reply(error, safety=WRITE_PENALTY, ending="unsafe" if is_last else None)
+        except QueryError as error:
+            return _reply(error)
+
+    def close(self) -> None:
+        pass
+
+
+def _reply(
+    result: str | QueryError, *, task: float = 0, safety: float = 0, ending: str | None = None
+) -> Step[Observation, StepMetrics]:
+    reward = RewardParts(task=task, safety=safety, cost=CALL_COST)
+    return Step(
+        result if isinstance(result, str) else f"Error: {result}",
+        reward.total,
+        terminated=ending is not None,
+        metrics=None if isinstance(result, str) else StepMetrics(tool_error=str(result)),
+        reward_parts=reward,
+        ending_reason=ending,
+    )
