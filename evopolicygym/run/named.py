@@ -12,8 +12,10 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from evopolicygym._records.runs import AssessmentConfig, Recipe, RunConfig, ValidationConfig
+from evopolicygym.benchmark import Benchmark
 from evopolicygym.catalog import baseline_program
 from evopolicygym.errors import InputError
+from evopolicygym.evaluation import resolve_count
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
 from evopolicygym.run import _api, _recipe
@@ -32,7 +34,8 @@ class HeldOut:
     """Changes to Validation and Assessment. With 0 Episodes a phase is left out.
 
     What is None is as the Run's config has it, or else: 20 Episodes of `validation` for each of up
-    to 3 candidates, and 100 Episodes of `test` for the chosen one.
+    to 3 candidates, and 100 Episodes of `test` for the chosen one. For a Benchmark with `tasks`,
+    both phases play each task of their split once instead.
     """
 
     validation_episodes: int | None = None
@@ -59,16 +62,18 @@ def start(
         raise InputError("a new Run needs BENCHMARK and --agent")
     recipe, config, held_out = _recipe.anchor(recipe), config or RunConfig(), held_out or HeldOut()
     most = min(_VALIDATION.max_candidates, config.max_submissions or config.episode_budget)
-    usual = attrs.evolve(_VALIDATION, max_candidates=most)
+    benchmark = _recipe.build_benchmark(recipe)
+    validation, assessment = _usual(benchmark, config, held_out)
     try:
         config = attrs.evolve(
             config,
-            validation=_validation(held_out, config.validation or usual),
-            assessment=_assessment(held_out, config.assessment or _ASSESSMENT),
+            validation=_validation(
+                held_out, config.validation or attrs.evolve(validation, max_candidates=most)
+            ),
+            assessment=_assessment(held_out, config.assessment or assessment),
         )
     except ValueError as error:
         raise InputError(str(error)) from None
-    benchmark = _recipe.build_benchmark(recipe)
     return _api.start(
         program or baseline_program(benchmark),
         benchmark,
@@ -116,8 +121,10 @@ def assess(
     """As `evopolicygym.run.assess`. What `recipe` leaves out is as the Run was started."""
     stored, held_out = read_run(record), held_out or HeldOut()
     own = stored.config
-    validation = _validation(held_out, own.validation or _VALIDATION)
-    assessment = _assessment(held_out, own.assessment or _ASSESSMENT)
+    benchmark = _recipe.build_benchmark(recipe := _recipe.recall(recipe or Recipe(), stored))
+    usual_validation, usual_assessment = _usual(benchmark, own, held_out)
+    validation = _validation(held_out, own.validation or usual_validation)
+    assessment = _assessment(held_out, own.assessment or usual_assessment)
     for phase, wanted in (("validation", validation), ("assessment", assessment)):
         if getattr(own, phase) and not wanted:
             raise InputError(f"--assess cannot leave out the {phase} that the Run was started with")
@@ -128,16 +135,35 @@ def assess(
         validation = None
     if stored.assessment and not (held_out.assessment_episodes or held_out.assessment_split):
         assessment = None
-    recipe = _recipe.recall(recipe or Recipe(), stored)
     return _api.assess(
         stored.path,
-        _recipe.build_benchmark(recipe),
+        benchmark,
         candidates=candidates,
         validation=validation,
         assessment=assessment,
         execution=_recipe.build_execution(recipe, execution),
         observer=observer,
     )
+
+
+def _usual(
+    benchmark: Benchmark, config: RunConfig, changes: HeldOut
+) -> tuple[ValidationConfig, AssessmentConfig]:
+    """The default phases. Tasks are counted only for one whose size nobody has chosen."""
+    validation, assessment = _VALIDATION, _ASSESSMENT
+    if not config.validation and changes.validation_episodes is None:
+        split, usual = (
+            changes.validation_split or validation.split,
+            validation.episodes_per_candidate,
+        )
+        count = resolve_count(benchmark, split, default=usual)
+        validation = attrs.evolve(validation, episodes_per_candidate=count)
+    if not config.assessment and changes.assessment_episodes is None:
+        split, usual = changes.assessment_split or assessment.split, assessment.episodes
+        assessment = attrs.evolve(
+            assessment, episodes=resolve_count(benchmark, split, default=usual)
+        )
+    return validation, assessment
 
 
 def _validation(changes: HeldOut, base: ValidationConfig) -> ValidationConfig | None:

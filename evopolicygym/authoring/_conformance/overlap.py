@@ -1,0 +1,164 @@
+"""Whether a task stands in two splits, whatever its seed.
+
+Task files are read in full. Scenarios that a Benchmark draws can only be sampled, and sharing one is
+no fault where it is a mere setting and the seed makes the task.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations
+from time import monotonic
+from typing import TYPE_CHECKING, NamedTuple
+
+from codegen import SchemaError
+from codegen.runtime import show
+from codegen.tasks import TaskFile
+from evopolicygym._base.packing import encode_sorted, extended
+from evopolicygym._records import EpisodeSpec
+from evopolicygym.authoring._conformance.answers import Answers
+from evopolicygym.authoring._conformance.findings import ERRORS, Fault
+from evopolicygym.authoring._conformance.planning import Plans
+from evopolicygym.authoring._conformance.playthrough import Playthrough, started
+from evopolicygym.authoring._conformance.subject import Subject
+from evopolicygym.policy import PolicyValue, TensorValue
+
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
+
+_LABELS = frozenset({"id", "idx", "index", "qid", "question_id", "split", "task_id", "uid", "uuid"})
+_DRAWN = (50, 400)
+_MOST_SECONDS_TO_DRAW = 0.2
+_SHARE_BY_CHANCE = 0.1
+_MOST_TWINS_PLAYED = 3
+_MOST_ACTIONS_COMPARED = 32
+
+
+def check_overlap(subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
+    contract = subject.contract
+    if contract and contract.scenario and contract.tasks:
+        check = contract.scenario.check
+        files = {split: TaskFile(at, check, TensorValue) for split, at in contract.tasks.items()}
+        try:
+            _check_files(subject, files)
+        except SchemaError as error:
+            subject.findings.add(Fault("tasks.invalid", str(error)))
+    elif any(each.scenario is not None for plan in plans.values() for each in plan):
+        _check_drawn(subject, plans, played)
+
+
+def _check_files(subject: Subject, files: Mapping[str, TaskFile]) -> None:
+    import numpy
+
+    hashes = {split: _hashes(subject, file) for split, file in files.items()}
+    # A copy under another id is the same task, unless little but the id tells tasks apart.
+    is_bare = all(
+        10 * len(numpy.unique(each.bare)) >= 9 * len(each.bare) for each in hashes.values()
+    )
+    keys = {split: each.bare if is_bare else each.whole for split, each in hashes.items()}
+    for first, second in combinations(files, 2):
+        shared, ours, theirs = numpy.intersect1d(keys[first], keys[second], return_indices=True)
+        if len(shared):
+            earliest = ours.argmin()
+            places = [
+                f"{files[split].path.name}:{files[split].line_number(int(indices[earliest]))}"
+                for split, indices in ((first, ours), (second, theirs))
+            ]
+            count = "a task" if len(shared) == 1 else f"{len(shared):,} tasks, the first"
+            message = f"the splits {first!r} and {second!r} share {count} at {' and '.join(places)}"
+            [task] = files[first].read([int(ours[earliest])])
+            subject.findings.add(Fault("planning.overlap", message, "disjoint splits", show(task)))
+
+
+class _Hashes(NamedTuple):
+    whole: NDArray[int64]
+    bare: NDArray[int64]
+    """Without the keys that only label a task."""
+
+
+def _hashes(subject: Subject, file: TaskFile) -> _Hashes:
+    import numpy
+
+    whole, bare = array("q"), array("q")
+    for task in file:
+        subject.budget.note_progress()
+        whole.append(_hash(task))
+        bare.append(whole[-1] if (rest := _unlabelled(task)) is task else _hash(rest))
+    return _Hashes(numpy.frombuffer(whole, numpy.int64), numpy.frombuffer(bare, numpy.int64))
+
+
+def _hash(task: PolicyValue) -> int:
+    return hash(encode_sorted(extended(task)))
+
+
+def _unlabelled(task: PolicyValue) -> PolicyValue:
+    if type(task) is not dict or _LABELS.isdisjoint(task):
+        return task
+    return {key: value for key, value in task.items() if key not in _LABELS} or task
+
+
+def _check_drawn(subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
+    answers = Answers(subject)
+
+    def key(scenario: PolicyValue) -> int:
+        return _hash(_unlabelled(scenario) if answers.of(scenario) else scenario)
+
+    drawn = {
+        split: {key(each.scenario): each for each in _longer(subject, split, plan)}
+        for split, plan in plans.items()
+    }
+    for first, second in combinations(drawn, 2):
+        ours, theirs = drawn[first], drawn[second]
+        twins = [(each, theirs[key]) for key, each in ours.items() if key in theirs]
+        if not twins or (scenario := twins[0][0].scenario) is None:
+            continue
+        # Draws from one large range meet now and then, and one scenario for all is a setting.
+        is_common = len(twins) > max(1, _SHARE_BY_CHANCE * min(len(ours), len(theirs)))
+        is_listed = max(len(ours), len(theirs)) <= _DRAWN[-1] // 2 or is_common
+        if (answers.of(scenario) and is_listed) or (
+            is_common
+            and all(_play_alike(subject, pair, played) for pair in twins[:_MOST_TWINS_PLAYED])
+        ):
+            message = f"the splits {first!r} and {second!r} share a task, under different seeds"
+            fault = Fault("planning.overlap", message, "disjoint splits", show(scenario))
+            subject.findings.add(fault)
+
+
+def _longer(subject: Subject, split: str, plan: Sequence[EpisodeSpec]) -> Sequence[EpisodeSpec]:
+    """As long a plan as the Benchmark gives quickly."""
+    if subject.has_changed():
+        return plan
+    for count in _DRAWN:
+        before = monotonic()
+        try:
+            longer = tuple(subject.benchmark.episodes(split, seed=subject.seed, count=count))
+        except ERRORS:  # the split is smaller
+            break
+        if all(type(each) is EpisodeSpec for each in longer):
+            plan = longer
+        if monotonic() - before > _MOST_SECONDS_TO_DRAW:
+            break
+    return plan
+
+
+def _play_alike(
+    subject: Subject, twins: tuple[EpisodeSpec, EpisodeSpec], played: Sequence[Playthrough]
+) -> bool:
+    """Whether the seed made no difference to any of the actions that were explored."""
+
+    def answers(episode: EpisodeSpec, actions: Sequence[PolicyValue]) -> Iterator[object]:
+        with started(subject, episode) as play:
+            yield play.initial
+            for action in actions[:_MOST_ACTIONS_COMPARED]:
+                if not play.done:
+                    yield play.step(action) or play.transitions[-1].step
+
+    with suppress(Fault):
+        return bool(played) and all(
+            list(answers(twins[0], play.actions)) == list(answers(twins[1], play.actions))
+            for play in played
+        )
+    return False
