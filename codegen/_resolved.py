@@ -108,6 +108,11 @@ class _Described:
         return description
 
     @cached_property
+    def write_only(self) -> bool | None:
+        write_only: bool | None = self._annotation("writeOnly")
+        return write_only
+
+    @cached_property
     def examples(self) -> Sequence[Json]:
         return tuple(self._annotation("examples") or ())
 

@@ -15,6 +15,7 @@ from codegen import SchemaError, write_project
 from codegen.files import filling
 from evopolicygym import __version__
 from evopolicygym._base.file_tree import File, write_files
+from evopolicygym._episode.contract import DEFAULT_SPLITS
 from evopolicygym._records.commands_generated.new import NewBenchmark
 from evopolicygym.errors import InputError
 from evopolicygym.scaffold._names import names_for
@@ -33,6 +34,13 @@ _BENCHMARK_FILE = "src/$package/benchmark.yaml"
 _CODE = "src/$package/__init__.py"
 _BASELINE = "src/$package/baseline/policy.py"
 _CORRIDOR = {_BENCHMARK_FILE: "corridor-file", _CODE: "corridor", _BASELINE: "corridor-baseline"}
+_QUESTIONS = {
+    _BENCHMARK_FILE: "questions-file",
+    _CODE: "questions",
+    _BASELINE: "questions-baseline",
+    **{f"src/$package/tasks/{split}.jsonl": f"questions-{split}" for split in DEFAULT_SPLITS},
+}
+_TASKS_ROW = "| `src/{}/tasks/` | The private tasks of each split, one on each line |\n"
 _DERIVED = {_CODE: "derived", _BASELINE: "derived-baseline"}
 
 
@@ -40,19 +48,23 @@ def new_benchmark(
     directory: str | os.PathLike[str],
     *,
     from_gymnasium: str | None = None,
+    tasks: bool = False,
     name: str | None = None,
     toolkit: str | None = None,
 ) -> NewBenchmark:
     """Write a distribution into `directory`, which may hold nothing but hidden entries like .git.
 
-    The benchmark is a small corridor to edit, or wraps the Gymnasium environment `from_gymnasium`
-    (`ID` or `module:ID`). It is named after `name`, or else the directory. `toolkit` is the path or
-    git URL to install EvoPolicyGym from; the default is where this installation came from.
+    The benchmark is a small corridor to edit; or with `tasks` a small question set with tools; or it
+    wraps the Gymnasium environment `from_gymnasium` (`ID` or `module:ID`). It is named after `name`,
+    or else the directory. `toolkit` is the path or git URL to install EvoPolicyGym from; the default
+    is where this installation came from.
 
     Raises InputError, BenchmarkError if the environment crashes, or OSError. Nothing is left then.
     """
     if not os.fspath(directory):
         raise InputError("the directory's name is empty")
+    if tasks and from_gymnasium is not None:
+        raise InputError("a benchmark starts from tasks or from Gymnasium, not from both")
     typed = Path(os.path.abspath(os.path.expanduser(directory)))
     target = Path(os.path.realpath(typed))
     _require_room(target)
@@ -64,8 +76,9 @@ def new_benchmark(
         **names._asdict(),
         "distribution": f"evopolicygym-benchmark-{names.package.replace('_', '-')}",
         "toolkit": source.requirement,
+        "tasks_row": _TASKS_ROW.format(names.package) if tasks else "",
     }
-    templates, texts = _COMMON | _CORRIDOR, {"src/$package/py.typed": ""}
+    templates, texts = _COMMON | (_QUESTIONS if tasks else _CORRIDOR), {"src/$package/py.typed": ""}
     if from_gymnasium is not None:
         from evopolicygym.scaffold._derived import derive  # loads Gymnasium
 

@@ -15,13 +15,16 @@ from evopolicygym.cli import _options
 
 EXAMPLES = """\
 evopolicygym new corridor
+evopolicygym new quiz --tasks
 evopolicygym new lander --from-gymnasium LunarLander-v3
 evopolicygym new rooms --from-gymnasium minigrid:MiniGrid-FourRooms-v0"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("directory", metavar="DIR", help="a new or an empty directory")
-    parser.add_argument(
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--tasks", action="store_true", help="start from a question set with tools")
+    start.add_argument(
         "--from-gymnasium",
         type=_options.text,
         metavar="ID",
@@ -47,6 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         made = new_benchmark(
             arguments.directory,
             from_gymnasium=arguments.from_gymnasium,
+            tasks=arguments.tasks,
             name=arguments.name,
             toolkit=arguments.toolkit,
         )

@@ -79,8 +79,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     held_out = parser.add_argument_group("held-out Episodes")
     for phase, count, split in (
-        ("validation", "for each candidate (default: 20)", "validation"),
-        ("assessment", "for the chosen one (default: 100)", "test"),
+        ("validation", "for each candidate (default: each task, or 20)", "validation"),
+        ("assessment", "for the chosen one (default: each task, or 100)", "test"),
     ):
         held_out.add_argument(
             f"--{phase}-episodes", type=_options.natural, metavar="N", help=f"{count}; 0 for none"
