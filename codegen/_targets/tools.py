@@ -37,8 +37,8 @@ def expand_tools(document: Document) -> list[str]:
 
 def _call(name: str, tool: dict[str, Unchecked]) -> dict[str, Unchecked]:
     arguments = tool["parameters"] if isinstance(tool.get("parameters"), dict) else {}
-    if "$ref" not in arguments and "allOf" not in arguments:
-        arguments.setdefault("type", "object")
+    is_composed = "$ref" in arguments or "allOf" in arguments
+    if not is_composed and arguments.setdefault("type", "object") == "object":
         arguments.setdefault("properties", {})
         arguments.setdefault("additionalProperties", False)
     return {

@@ -187,11 +187,11 @@ def test_a_refused_turn_keeps_its_text_and_tokens_and_is_claimed(quiz):
     with Store("store.db", create=True) as store:
         store.add([trajectory])
         version = environment_version(benchmark)
-        claim = store.claim("update", environment_version=version, policy_version=0)
+        claim = store.claim("update", environment_version=version, policy_version=0, limit=1)
     assert [each.trajectory_id for each in claim.trajectories] == [trajectory.trajectory_id]
     for name in ("trl", "verl", "parquet", "atif"):
         assert export_trajectories([trajectory], name, format=name).written == 1
-    assert list(read_trajectories("atif"))[0].transitions == trajectory.transitions
+    assert next(iter(read_trajectories("atif"))).transitions == trajectory.transitions
 
 
 def test_a_crash_after_a_retry_is_still_no_reward(quiz):
@@ -200,7 +200,9 @@ def test_a_crash_after_a_retry_is_still_no_reward(quiz):
     with Store("store.db") as store:
         [crashed] = store
         version = environment_version(benchmark)
-        assert not store.claim("update", environment_version=version, policy_version=0).trajectories
+        assert not store.claim(
+            "update", environment_version=version, policy_version=0, limit=1
+        ).trajectories
     assert (crashed.failure, len(crashed.transitions)) == ("exception", 1)
 
 

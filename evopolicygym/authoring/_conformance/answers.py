@@ -84,7 +84,7 @@ def _openings(
     seen: list[PolicyValue] = []
     for episode in episodes:
         if episode.scenario not in seen and (words := answers.of(episode.scenario)):
-            if len(seen) >= _FEWEST_FOR_A_PATTERN and not subject.budget.allows(environments=1):
+            if not subject.budget.affords("Answers in first observations", environments=1):
                 return
             seen.append(episode.scenario)
             with suppress(Fault), started(subject, episode) as play:  # exploring reports faults

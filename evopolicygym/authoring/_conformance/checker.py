@@ -9,12 +9,14 @@ from time import monotonic
 from evopolicygym._base.tracebacks import authors_call
 from evopolicygym._base.watchdog import Stuck
 from evopolicygym._records import BenchmarkFixture, ConformanceReport
+from evopolicygym.authoring._conformance.answers import check_first_observations
 from evopolicygym.authoring._conformance.exploration import explore
 from evopolicygym.authoring._conformance.feedback import FeedbackCheck
 from evopolicygym.authoring._conformance.findings import Budget, Fault, Findings
 from evopolicygym.authoring._conformance.illegal_actions import check_illegal_actions
 from evopolicygym.authoring._conformance.isolation import check_cleanup, check_isolation
 from evopolicygym.authoring._conformance.other_process import OtherProcess
+from evopolicygym.authoring._conformance.overlap import check_drawn_tasks, check_task_files
 from evopolicygym.authoring._conformance.planning import Planning
 from evopolicygym.authoring._conformance.playthrough import Playthrough
 from evopolicygym.authoring._conformance.replay import check_fixtures
@@ -119,6 +121,7 @@ def _run_stages(
     subject: Subject, replayed: Sequence[Playthrough], other_process: OtherProcess
 ) -> None:
     budget, planning = subject.budget, Planning(subject)
+    check_task_files(subject)  # in full, so on nobody's clock
     budget.start()
     planning.check()
 
@@ -129,6 +132,8 @@ def _run_stages(
     check_isolation(subject, examples)
     check_cleanup(subject, examples)
     FeedbackCheck(subject, planning.plans, played).check()
+    check_first_observations(subject, planning.plans)
+    check_drawn_tasks(subject, planning.plans, played)
 
     planning.check_nothing_opened()
     check_spec(subject, planning.plans)

@@ -42,7 +42,7 @@ class FeedbackCheck:
     def __init__(self, subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
         self._subject = subject
         self._findings = subject.findings
-        self._secrets = ScenarioSecrets(subject.spec, plans)
+        self._secrets = ScenarioSecrets(subject, plans)
         self._played = played
         self._slowest = 0.0
         self._keeps_track = subject.has_changed()  # read before `feedback` itself can change it

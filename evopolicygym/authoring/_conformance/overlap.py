@@ -17,12 +17,14 @@ from codegen import SchemaError
 from codegen.runtime import show
 from codegen.tasks import TaskFile
 from evopolicygym._base.packing import encode_sorted, extended
+from evopolicygym._episode.tasks import has_tasks
 from evopolicygym._records import EpisodeSpec
 from evopolicygym.authoring._conformance.answers import Answers
 from evopolicygym.authoring._conformance.findings import ERRORS, Fault
 from evopolicygym.authoring._conformance.planning import Plans
 from evopolicygym.authoring._conformance.playthrough import Playthrough, started
 from evopolicygym.authoring._conformance.subject import Subject
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
 from evopolicygym.policy import PolicyValue, TensorValue
 
 if TYPE_CHECKING:
@@ -37,17 +39,19 @@ _MOST_TWINS_PLAYED = 3
 _MOST_ACTIONS_COMPARED = 32
 
 
-def check_overlap(subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
-    contract = subject.contract
-    if contract and contract.scenario and contract.tasks:
-        check = contract.scenario.check
-        files = {split: TaskFile(at, check, TensorValue) for split, at in contract.tasks.items()}
-        try:
+def check_task_files(subject: Subject) -> None:
+    benchmark, contract = subject.benchmark, subject.contract
+    if not (isinstance(benchmark, SchemaBenchmark) and contract and contract.scenario):
+        return
+    check = contract.scenario.check
+    files = {split: TaskFile(path, check, TensorValue) for split, path in contract.tasks.items()}
+    try:
+        for split in files:
+            benchmark.task_count(split)  # which makes the index that planning will want
+        if files:
             _check_files(subject, files)
-        except SchemaError as error:
-            subject.findings.add(Fault("tasks.invalid", str(error)))
-    elif any(each.scenario is not None for plan in plans.values() for each in plan):
-        _check_drawn(subject, plans, played)
+    except SchemaError as error:
+        subject.findings.add(Fault("tasks.invalid", str(error)))
 
 
 def _check_files(subject: Subject, files: Mapping[str, TaskFile]) -> None:
@@ -100,7 +104,10 @@ def _unlabelled(task: PolicyValue) -> PolicyValue:
     return {key: value for key, value in task.items() if key not in _LABELS} or task
 
 
-def _check_drawn(subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
+def check_drawn_tasks(subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
+    has_scenarios = any(each.scenario is not None for plan in plans.values() for each in plan)
+    if has_tasks(subject.benchmark) or not has_scenarios:
+        return
     answers = Answers(subject)
 
     def key(scenario: PolicyValue) -> int:
@@ -132,6 +139,7 @@ def _longer(subject: Subject, split: str, plan: Sequence[EpisodeSpec]) -> Sequen
     if subject.has_changed():
         return plan
     for count in _DRAWN:
+        subject.budget.note_progress()
         before = monotonic()
         try:
             longer = tuple(subject.benchmark.episodes(split, seed=subject.seed, count=count))
