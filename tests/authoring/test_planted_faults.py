@@ -52,7 +52,12 @@ def test_a_fault_in_a_benchmark_from_a_file(broken_vault, name, code):
 def test_every_documented_code_has_a_planted_fault():
     manual = (HERE.parents[1] / "docs" / "conformance.md").read_text()
     documented = set(re.findall(r"^\| `(\w+\.\w+)` \|", manual, re.MULTILINE))
-    assert documented == {*BY_HAND.values(), *FROM_A_FILE.values(), "benchmark.hang"}
+    in_tests_of_tasks = {"tasks.invalid", "observation.answer_leak"}
+    assert documented - in_tests_of_tasks == {
+        *BY_HAND.values(),
+        *FROM_A_FILE.values(),
+        "benchmark.hang",
+    }
 
 
 def test_a_hang_is_stopped_and_its_line_is_shown(monkeypatch):

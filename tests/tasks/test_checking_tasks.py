@@ -47,16 +47,16 @@ def test_a_bad_line_that_no_plan_meets_is_found(quiz):
     assert "test.jsonl:501: " in issues(kind)["tasks.invalid"].message
 
 
-def drawn(quiz, draw, schema, truth=lambda seed, task: 1):
+def drawn(quiz, draw, schema):
     class Drawn(quiz(tasks=None, scenario=schema)):
         def draw_scenario(self, split, seed):
             return draw(("train", "validation", "test").index(split), seed)
 
         def opening(self, seed, task):
-            return "?"
+            return getattr(task, "question", f"puzzle {task}")
 
         def truth(self, seed, task):
-            return truth(seed, task)
+            return 1
 
     return Drawn
 
@@ -82,6 +82,12 @@ def test_a_setting_may_be_shared_where_the_seed_makes_the_task(quiz):
             return f"maze {seed % 1000} at level {task}"
 
     assert not issues(Levels)
+
+
+def test_hidden_chance_may_be_shared(quiz):
+    assert not issues(
+        showing(drawn(quiz, lambda split, seed: seed % 3, {"type": "integer"}), lambda task: "?")
+    )
 
 
 def test_a_small_hand_planned_split_is_accepted(quiz):

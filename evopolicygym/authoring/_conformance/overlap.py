@@ -1,7 +1,8 @@
 """Whether a task stands in two splits, whatever its seed.
 
 Task files are read in full. Scenarios that a Benchmark draws can only be sampled, and sharing one is
-no fault where it is a mere setting and the seed makes the task.
+no fault where it is a mere setting and the seed makes the task, or where it is hidden chance that
+no Policy could recognise.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from evopolicygym._episode.tasks import has_tasks
 from evopolicygym._records import EpisodeSpec
 from evopolicygym.authoring._conformance.answers import Answers
 from evopolicygym.authoring._conformance.findings import ERRORS, Fault
+from evopolicygym.authoring._conformance.leaks import leaves
 from evopolicygym.authoring._conformance.planning import Plans
 from evopolicygym.authoring._conformance.playthrough import Playthrough, started
 from evopolicygym.authoring._conformance.subject import Subject
@@ -35,6 +37,8 @@ _LABELS = frozenset({"id", "idx", "index", "qid", "question_id", "split", "task_
 _DRAWN = (50, 400)
 _MOST_SECONDS_TO_DRAW = 0.2
 _SHARE_BY_CHANCE = 0.1
+_WHAT = "Tasks in two splits"
+_MOST_OPENINGS_COMPARED = 4
 _MOST_TWINS_PLAYED = 3
 _MOST_ACTIONS_COMPARED = 32
 
@@ -125,10 +129,11 @@ def check_drawn_tasks(subject: Subject, plans: Plans, played: Sequence[Playthrou
         # Draws from one large range meet now and then, and one scenario for all is a setting.
         is_common = len(twins) > max(1, _SHARE_BY_CHANCE * min(len(ours), len(theirs)))
         is_listed = max(len(ours), len(theirs)) <= _DRAWN[-1] // 2 or is_common
-        if (answers.of(scenario) and is_listed) or (
-            is_common
-            and all(_play_alike(subject, pair, played) for pair in twins[:_MOST_TWINS_PLAYED])
-        ):
+        is_a_question = is_listed and bool(answers.of(scenario))
+        if not (is_a_question or is_common) or not _is_recognisable(subject, list(ours.values())):
+            continue
+        pairs = twins[:_MOST_TWINS_PLAYED]
+        if is_a_question or all(_play_alike(subject, pair, played) for pair in pairs):
             message = f"the splits {first!r} and {second!r} share a task, under different seeds"
             fault = Fault("planning.overlap", message, "disjoint splits", show(scenario))
             subject.findings.add(fault)
@@ -152,6 +157,20 @@ def _longer(subject: Subject, split: str, plan: Sequence[EpisodeSpec]) -> Sequen
     return plan
 
 
+def _is_recognisable(subject: Subject, episodes: Sequence[EpisodeSpec]) -> bool:
+    """Whether the scenario has prose, or changes the first observation under one seed."""
+    first = episodes[0]
+    if any(type(value) is str and " " in value for _, value in leaves(first.scenario)):
+        return True
+    openings: list[PolicyValue] = []
+    for episode in episodes[:_MOST_OPENINGS_COMPARED]:
+        if subject.budget.affords(_WHAT, environments=1):
+            same_seed = EpisodeSpec(first.environment_seed, episode.scenario)
+            with suppress(Fault), started(subject, same_seed) as play:
+                openings.append(play.initial)
+    return any(each != openings[0] for each in openings)
+
+
 def _play_alike(
     subject: Subject, twins: tuple[EpisodeSpec, EpisodeSpec], played: Sequence[Playthrough]
 ) -> bool:
@@ -166,7 +185,8 @@ def _play_alike(
 
     with suppress(Fault):
         return bool(played) and all(
-            list(answers(twins[0], play.actions)) == list(answers(twins[1], play.actions))
+            subject.budget.affords(_WHAT, environments=2)
+            and list(answers(twins[0], play.actions)) == list(answers(twins[1], play.actions))
             for play in played
         )
     return False
