@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import json
 import os
-import re
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -15,6 +14,14 @@ from typing import Any, Final, TypeAlias
 from codegen.runtime import ValidationError
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
+from evopolicygym.trajectory._long_lines import (
+    MAX_CHARACTERS,
+    TOKEN,
+    LongLine,
+    decode_at,
+    first_surrogate,
+    not_json,
+)
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._store import Added, Store
 from evopolicygym.trajectory._store.database import is_store
@@ -23,10 +30,7 @@ from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 StrPath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = StrPath | Iterable[AnyTrajectory]
 
-MAX_RECORD_CHARACTERS: Final = 2**30
-
-_SURROGATE_ESCAPE: Final = re.compile(r"\\u[dD][89a-fA-F]")
-_TOKEN: Final = re.compile(r"\S")
+_LONG_LINE: Final = 2**24  # characters
 _TRAINING_KEYS: Final = frozenset({"messages", "prompt_ids"})
 _ATIF_KEYS: Final = frozenset({"steps", "schema_version"})
 _OTHER_FILES: Final = {
@@ -151,13 +155,19 @@ class _Reader:
             text = io.TextIOWrapper(binary, encoding, errors="surrogateescape")
             number, is_first = 0, True
             try:
-                while line := text.readline(MAX_RECORD_CHARACTERS + 1):
+                while line := text.readline(_LONG_LINE):
                     number += 1
                     if line.isspace():
                         continue
                     opening = line.strip() if is_first else ""
                     if opening[:1] == "[" or opening == "{" or (opening and path.suffix == ".json"):
-                        line += text.read(MAX_RECORD_CHARACTERS)  # documents that span lines
+                        line += text.read(MAX_CHARACTERS)  # documents that span lines
+                    elif len(line) == _LONG_LINE and not line.endswith("\n"):
+                        if line.lstrip()[:1] == "{":
+                            self.place, is_first = f"{path}, line {number}", False
+                            yield from LongLine(line, text.readline)
+                            continue
+                        line += text.readline(MAX_CHARACTERS)
                     is_first = False
                     yield from self._parse(line.rstrip(), path, number)
             except UnicodeDecodeError as error:
@@ -174,28 +184,21 @@ class _Reader:
             self.place = f"{path}, line {line}"
 
         move_to(0)
-        if len(text) >= MAX_RECORD_CHARACTERS:
-            raise InputError(f"a record may have {MAX_RECORD_CHARACTERS:,} characters at most")
-        if (position := _first_surrogate(text)) is not None:
+        if len(text) >= MAX_CHARACTERS:
+            raise InputError(f"a record may have {MAX_CHARACTERS:,} characters at most")
+        if (position := first_surrogate(text)) is not None:
             move_to(position)
             raise InputError("it is not UTF-8 text")
-        while token := _TOKEN.search(text, end):
+        while token := TOKEN.search(text, end):
             move_to(token.start())
             try:
-                value, end = _decode(text, token.start())
+                value, end = decode_at(text, token.start())
             except json.JSONDecodeError as error:
                 move_to(error.pos)
-                cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                raise InputError(f"it is not JSON: {cause} (column {error.colno})") from None
-            except ValueError:
-                raise InputError("it has an integer with thousands of digits") from None
-            if _SURROGATE_ESCAPE.search(text, token.start(), end) and (
-                _first_surrogate(json.dumps(value, ensure_ascii=False)) is not None
-            ):
-                raise InputError("it has text with a lone surrogate, which is not Unicode")
+                raise not_json(error, error.colno) from None
             if spanned := text.count("\n", token.start(), end):
                 # A fault's pointer says where it is; the value's first line would mislead.
-                is_alone = not token.start() and not _TOKEN.search(text, end)
+                is_alone = not token.start() and not TOKEN.search(text, end)
                 self.place = str(path) if is_alone else f"{path}, lines {line} to {line + spanned}"
             if not (isinstance(value, list) and value):
                 yield value
@@ -206,18 +209,9 @@ class _Reader:
                 yield item
 
 
-_decode: Final = json.JSONDecoder().raw_decode
-
-
-def _first_surrogate(text: str) -> int | None:
-    try:
-        text.isascii() or text.encode()
-    except UnicodeEncodeError as error:
-        return error.start
-    return None
-
-
 def _record(value: object) -> AnyTrajectory:
+    if isinstance(value, Trajectory):
+        return value
     if not isinstance(value, dict):
         raise InputError(str(ValidationError("", "a trajectory, which is an object", value)))
     if "transitions" not in value and not _TRAINING_KEYS.isdisjoint(value):

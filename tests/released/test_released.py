@@ -98,7 +98,10 @@ def test_a_claim_is_remembered_and_the_next_gets_only_the_rest(command, imported
 @pytest.mark.parametrize("name", ["export.jsonl", "export.trl.jsonl", "export.atif.jsonl"])
 def test_the_store_is_exported_as_then(command, name):
     command(f"trajectories export store.db new-{name}")
-    assert_keeps(lines(Path(f"new-{name}").read_text()), lines((DATA / name).read_text()))
+    expected = lines((DATA / name).read_text())
+    if "trl" in name:  # a context restart gave a sample two rows then, and it now has the last
+        expected = list({row["trajectory_id"]: row for row in expected}.values())
+    assert_keeps(lines(Path(f"new-{name}").read_text()), expected)
 
 
 def test_parquet_keeps_its_columns_and_their_values(command):

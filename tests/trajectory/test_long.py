@@ -17,18 +17,21 @@ import pytest
 from evopolicygym import Episode
 from evopolicygym._records import paging
 from evopolicygym.authoring import EpisodeSpec
-from evopolicygym.errors import StoreError
+from evopolicygym.errors import InputError, StoreError
 from evopolicygym.trajectory import (
     Recorder,
     Sample,
     Store,
     Transcript,
     Transitions,
+    _long_lines,
+    _sources,
     assess_agentic_update,
     export_trajectories,
     read_trajectories,
     replay,
     seal,
+    to_record,
     training_rows,
 )
 from evopolicygym.trajectory._store import bodies
@@ -43,6 +46,8 @@ def shrink(monkeypatch):
         for module in (paging, bodies):
             monkeypatch.setattr(module, "HELD_BYTES", 1000)
             monkeypatch.setattr(module, "CHUNK_BYTES", 900)
+        monkeypatch.setattr(_sources, "_LONG_LINE", 1000)
+        monkeypatch.setattr(_long_lines, "CHUNK_BYTES", 7)
 
     return shrink
 
@@ -91,6 +96,37 @@ def test_it_has_the_same_record_digest_and_exports(shrink, tmp_path, ending):
     ]
     assert tables[0].equals(tables[1])
     assert ending == "forgiven" or replay(stored, Noise()) is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_long_lines_are_read_as_short_ones_are(shrink, tmp_path, encoding):
+    record = to_record(play(steps=20)[0])
+    record |= {"events": [{"after_steps": 20, "source": "user", "content": "汉😀"}], "score": 1e-05}
+    lines = [json.dumps(record, sort_keys=True), json.dumps(record, ensure_ascii=False) * 2]
+    (path := tmp_path / "in.jsonl").write_text("\r\n\r\n".join(lines), encoding)
+    expected = list(read_trajectories(path))
+    shrink()
+    found = list(read_trajectories(path))
+    assert found == expected and [each.transitions.is_paged for each in found] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"terminated": true', '"terminated": 1', "line 2: /transitions/19/terminated: expected"),
+        ('"terminated": true', '"terminated": tru', r"line 2: it is not JSON: .*\(column \d{4}\)"),
+        ('"task_id"', '"task"', "line 2: /task"),
+        ("}], ", "},], ", "line 2: it is not JSON"),
+        ("}], ", "}]\n", "line 2: it is not JSON"),
+        ('"text"', '"\\ud800"', "line 2: it has text with a lone surrogate"),
+    ],
+)
+def test_a_fault_in_a_long_line_has_its_place(shrink, tmp_path, old, new, message):
+    line = json.dumps(to_record(play(steps=20)[0]))
+    (path := tmp_path / "in.jsonl").write_text(f"{line}\n{line.replace(old, new)}\n")
+    shrink()
+    with pytest.raises(InputError, match=message):
+        list(read_trajectories(path))
 
 
 def test_a_recorder_takes_a_record_that_is_on_the_disk(shrink, tmp_path):
@@ -176,6 +212,7 @@ def test_memory_stays_flat_through_the_commands(tmp_path, workers):
         if workers == 1:
             yield megabytes(f"trajectories replay {steps}.db --benchmark {benchmark}")
             yield megabytes(f"trajectories export {steps}.db out.jsonl")
+            yield megabytes(f"trajectories import out.jsonl copy-{steps}.db")
 
     for short, long in zip(peaks(200), peaks(800), strict=True):
         assert long < short + 20  # and it has 60 MB more

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +15,7 @@ from evopolicygym._records.transitions import Transitions
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._packing import replaced
 from evopolicygym.trajectory._records import to_record
-from evopolicygym.trajectory._rows import TrlRow, trl_row, verl_row
+from evopolicygym.trajectory._rows import trl_row, verl_row
 from evopolicygym.trajectory._selection import RewardKind
 
 
@@ -50,18 +50,7 @@ def write_record(trajectory: Trajectory, file: BinaryIO) -> None:
 def write_trl(
     trajectories: Iterable[Trajectory], path: Path, name: str, reward: RewardKind
 ) -> None:
-    write_lines((row for each in trajectories for row in _trl_rows(each, reward)), path)
-
-
-def _trl_rows(trajectory: Trajectory, reward: RewardKind) -> Iterator[TrlRow]:
-    """A record of format 1 is exported as it was then, with a row for each of its contexts."""
-    row, steps = trl_row(trajectory, reward), trajectory.transitions
-    if trajectory.format_version == 1:
-        for index, restarts in enumerate(steps.column("context_restarts")):
-            if index and restarts:
-                earlier = trl_row(replaced(trajectory, transitions=steps[:index]), reward)
-                yield {**earlier, "reward": row["reward"]}
-    yield row
+    write_lines((trl_row(each, reward) for each in trajectories), path)
 
 
 def write_verl(
