@@ -128,7 +128,7 @@ class Objects:
                 return self._function(value)
             case enum.Enum():
                 return [form(kind), value.name, form(value.value)]
-            case Mapping() if value is not os.environ:
+            case Mapping() if kind is not type(os.environ):
                 return [
                     [form(key), self._form(each, key if isinstance(key, str) else holder)]
                     for key, each in value.items()
