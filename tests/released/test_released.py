@@ -12,12 +12,11 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 from cartpole import CartPoleBenchmark
-from lookup_submit import LookupSubmitBenchmark
 
 from evopolicygym.agents.tuner import TUNER
 from evopolicygym.cli import main
 from evopolicygym.run import read_run, resume
-from evopolicygym.trajectory import Store, environment_version, read_trajectories, to_record
+from evopolicygym.trajectory import Store, read_trajectories, to_record
 from tests.released.make import program
 
 DATA = Path(__file__).parent / "data"
@@ -88,7 +87,7 @@ def test_a_claim_is_remembered_and_the_next_gets_only_the_rest(command, imported
         command("trajectories import export.jsonl store.db")
     first = lines(PRINTED["claim"]["stdout"])
     assert_keeps(command(PRINTED["claim"]["command"]), first)
-    version = environment_version(LookupSubmitBenchmark(random_value=True))
+    version = first[0]["environment_version"]
     with Store("store.db") as store:
         rest = store.claim("second", limit=9, environment_version=version, policy_version=3)
     assert len(rest.trajectories) == 3

@@ -87,6 +87,11 @@ def test_an_edited_reward_is_kept_apart_and_named(command):
     sections = json.loads(command("report a.db -o a.html --json"))["sections"]
     assert [each["groups"][0]["mean_return"] for each in sections] == [1, 2]
     assert (sections[1]["compared_with"], sections[1]["difference"]) == (old, what)
+    command("evaluate game steady --split train --episodes 3 --record b.db")
+    edit("REWARD = 2.0", "REWARD = 4.0")
+    command("evaluate game steady --split train --episodes 3 --record c.db")
+    assert "differ in game.py" in command("compare b.db c.db", 2)
+    assert "differ in game.py" in command("trajectories stage --baseline b.db --candidate c.db", 2)
     printed = command("trajectories replay a.db", 1)
     assert what in printed and "0 of its 3 trajectories still match" in printed
     assert "--environment-version" not in printed
@@ -169,6 +174,8 @@ def test_format_1_is_claimed_by_its_own_name_and_never_mixed_in(tmp_path):
     old = new.rpartition(".")[0]
     [episode] = benchmark.episodes("train", seed=0, count=1)
     with Store(shutil.copy(RELEASED / "store.db", tmp_path)) as store:
+        unasked = store.claim("a", environment_version=new, policy_version=3, limit=9)
+        assert not unasked.trajectories and old in unasked.other_versions
         store.add(
             [fresh := rollout_actions(benchmark, episode, ["submit:wrong"], policy_version=3)]
         )

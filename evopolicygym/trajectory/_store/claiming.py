@@ -24,7 +24,7 @@ from evopolicygym.trajectory._selection import (
 from evopolicygym.trajectory._store import pools
 from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._store.reading import HEAD, Damaged, Reader
-from evopolicygym.trajectory._store.versions import other_versions, with_format_1
+from evopolicygym.trajectory._store.versions import other_versions
 
 PassedOver: TypeAlias = Reason | Literal["split_mismatch", "incomplete_group", "equal_rewards"]
 _Member: TypeAlias = tuple[int, float | None]
@@ -86,11 +86,10 @@ class Request:
         return min(self.limit - self.limit % self.group_size, _LARGEST)
 
 
-def claim_batch(reader: Reader, update_id: str, asked: Request) -> Claim:
-    deadline = time.monotonic() + (asked.wait or 0)
+def claim_batch(reader: Reader, update_id: str, request: Request) -> Claim:
+    deadline = time.monotonic() + (request.wait or 0)
     while True:
         with reader.database.transaction():
-            request = attrs.evolve(asked, window=with_format_1(reader.database, asked.window))
             earlier = _earlier_batch(reader, update_id, request.group_size)
             batch = earlier or _consume(reader, update_id, request)
             reasons = _Survey(reader.database, request).outside_of(update_id)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-import attrs
-
 from evopolicygym._base.packing import decode
 from evopolicygym._records.trajectories import BenchmarkIdentity
 from evopolicygym._versions.differences import recent, setting_in, version_difference
@@ -40,6 +38,8 @@ def other_versions(database: Database, window: Window) -> dict[str, str]:
         differences[name] = version_difference(
             stored.get(name), stored.get(asked) or recent.get(asked)
         )
+        if name not in stored and setting_in(name) != setting_in(asked):  # as in format 1
+            differences[name] = f"the parameters, and {differences[name]}"
     return differences
 
 
@@ -49,23 +49,6 @@ def _look_among_installed(identity: BenchmarkIdentity, name: str) -> None:
         _sought.add(name)
         with suppress(EvoPolicyGymError):
             installed_benchmark(identity, name)
-
-
-def with_format_1(database: Database, window: Window) -> Window:
-    """The window, with the name that `environment_version(benchmark)` gave for format 1.
-
-    A trainer that asks by that function keeps its store after an upgrade. This ends with the first
-    trajectory of a newer version of those parameters, so it never puts two versions in one batch.
-    """
-    if len(window.versions) > 1 or window.versions[0] not in recent:
-        return window
-    former = setting_in(window.versions[0])
-    query = (
-        "SELECT DISTINCT environment_version FROM cohorts WHERE environment_version BETWEEN ? AND ?"
-    )
-    if database.execute(query, (former, f"{former}/")) != [(former,)]:
-        return window
-    return attrs.evolve(window, versions=(*window.versions, former))
 
 
 def _recorded(database: Database, ids: list[str]) -> dict[str, BenchmarkIdentity]:
