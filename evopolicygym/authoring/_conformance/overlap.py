@@ -110,7 +110,7 @@ def _unlabelled(task: PolicyValue) -> PolicyValue:
 
 def check_drawn_tasks(subject: Subject, plans: Plans, played: Sequence[Playthrough]) -> None:
     has_scenarios = any(each.scenario is not None for plan in plans.values() for each in plan)
-    if has_tasks(subject.benchmark) or not has_scenarios:
+    if has_tasks(subject.benchmark) or not (has_scenarios and played):
         return
     answers = Answers(subject)
 
@@ -184,7 +184,7 @@ def _play_alike(
                     yield play.step(action) or play.transitions[-1].step
 
     with suppress(Fault):
-        return bool(played) and all(
+        return all(
             subject.budget.affords(_WHAT, environments=2)
             and list(answers(twins[0], play.actions)) == list(answers(twins[1], play.actions))
             for play in played

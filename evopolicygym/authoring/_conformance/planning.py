@@ -67,11 +67,10 @@ class Planning:
                 with self._watching():
                     plan = self._plan(split, subject.seed, count)
             except Fault as fault:
-                # A hand-written Benchmark does not say which splits and counts it has.
-                is_refusal = isinstance(fault.cause, ValueError | LookupError)
                 if subject.contract and count > 1 and type(fault.cause) is ValueError:
                     return  # the split is smaller
-                if subject.contract or not is_refusal:
+                # A hand-written Benchmark does not say which splits and counts it has.
+                if subject.contract or not isinstance(fault.cause, ValueError | LookupError):
                     raise
                 what = f"{count} Episodes of" if count > 1 else "The split"
                 subject.findings.skip(
