@@ -24,6 +24,7 @@ Lookup: TypeAlias = Callable[[str], Unchecked]
 
 MAX_CHARACTERS: Final = 2000
 _LARGEST: Final = 2**64
+_MOST_PARTS: Final = 100_000
 _MOST_NESTING: Final = 100
 _CONSTANTS: Final = {"true": True, "false": False, "null": None}
 _FUNCTIONS: Final[Mapping[str, Callable[..., object]]] = {
@@ -153,13 +154,24 @@ def _check(node: ast.AST, nearest: ast.expr, depth: int) -> None:
 
 def _evaluate(source: str, lookup: Lookup) -> Unchecked:
     try:
-        return _value(_parse(source), lookup)
+        return _small(_value(_parse(source), lookup))
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         if isinstance(error, FormulaError):
             raise
         cause = f"there is no key {error}" if isinstance(error, KeyError) else error
         cause = "division by zero" if isinstance(error, ZeroDivisionError) else cause
         raise FormulaError(f"{show(source)} has no value: {cause}") from None
+
+
+def _small(value: Unchecked) -> Unchecked:
+    """A chain of formulas could double a list or a text at each link."""
+    parts, size = [value], 0
+    for part in parts:
+        size += len(part) if isinstance(part, str | list | dict) else 0
+        if size > _MOST_PARTS:
+            raise OverflowError(f"it has over {_MOST_PARTS:,} items and characters")
+        parts += part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+    return value
 
 
 def _value(node: ast.expr, lookup: Lookup) -> Unchecked:

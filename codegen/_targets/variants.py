@@ -188,7 +188,8 @@ class _Variants:
         differing = set()
         for step, part in list(_drafts.subschemas(schema, _drafts.LATEST.keywords)):
             negates = is_negated or step[0] in ("not", "if")
-            if self._widen_schema(part, (*at, *step), step[0], is_negated=negates):
+            among = step[0] if len(step) == 2 else None
+            if self._widen_schema(part, (*at, *step), among, is_negated=negates):
                 differing.add(step[0])
         optional = [k for k, part in _member(schema, "properties").items() if _has(part, WHEN)]
         if optional and isinstance(required := schema.get("required"), list):

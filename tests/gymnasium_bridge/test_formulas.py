@@ -122,6 +122,7 @@ def test_parameters_that_leave_a_formula_without_a_value_are_refused(base):
             kind(pace=pace)
 
 
+DOUBLING = {"a0": 1} | {f"a{n + 1}": {"$formula": f"[a{n}, a{n}]"} for n in range(30)}
 SIZE = "\nparameters: {properties: {size: {type: integer, minimum: 0, default: 3}}}"
 
 
@@ -148,6 +149,8 @@ SIZE = "\nparameters: {properties: {size: {type: integer, minimum: 0, default: 3
         ("action_space: {enum: {$formula: '[size]'}}", "need a `type`"),
         ("action_space: {type: integer, minimum: 1, maximum: {$formula: size}}", "no value can"),
         ("action_space: {type: string, minLength: {$formula: size}}", "must be bounded"),
+        ("action_space: {oneOf: {$when: 'false'}}", "belongs in a property"),
+        (f"profiles: {{size: {{3: {DOUBLING}}}}}\nid: {{$text: '{{a30}}'}}", "over 100,000 items"),
         ("profiles: {sise: {3: {}}}", "did you mean 'size'"),
         ("profiles: {size: {4: {a: 1}}}", "there is no profile for '3'"),
         ("profiles: {size: {3: {a: 1}, 4: {}}}", "/profiles/size/4: 'a' is missing"),

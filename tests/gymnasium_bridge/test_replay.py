@@ -12,7 +12,7 @@ from cartpole import CartPoleBenchmark, baseline_program
 from PIL import Image
 
 from evopolicygym import EvaluationConfig, Program, evaluate
-from evopolicygym.authoring import Step, TraceLimits
+from evopolicygym.authoring import Step, TraceLimits, check_benchmark
 from evopolicygym.execution import ProcessExecution
 
 
@@ -117,3 +117,30 @@ def test_the_command_saves_what_any_way_of_running_gives(tmp_path):
         [*command, "--artifacts", tmp_path / "a/b/replay.gif/c"], capture_output=True
     )
     assert done.returncode == 2 and b"is not a directory" in done.stderr
+
+
+@pytest.mark.parametrize("cost", [0, 1, None])
+def test_the_checker_finds_a_renderer_that_changes_its_episode_or_fails(base, cost):
+    class Counter:
+        reward = 0
+
+        def reset(self):
+            return 0
+
+        def step(self, action):
+            return Step(0, self.reward, False)
+
+        def render(self):
+            self.reward -= cost
+            return "#"
+
+        def close(self):
+            pass
+
+    class Maze(base("")):
+        def create_environment(self, seed, scenario):
+            return Counter()
+
+    report = check_benchmark(Maze())
+    assert [issue.code for issue in report.issues] == ["environment.drawing"] * (cost == 1)
+    assert ("render() failed with TypeError" in str(report.unchecked)) == (cost is None)

@@ -10,6 +10,7 @@ from evopolicygym._base.tracebacks import authors_call
 from evopolicygym._base.watchdog import Stuck
 from evopolicygym._records import BenchmarkFixture, ConformanceReport
 from evopolicygym.authoring._conformance.answers import check_first_observations
+from evopolicygym.authoring._conformance.drawing import check_drawing
 from evopolicygym.authoring._conformance.exploration import explore
 from evopolicygym.authoring._conformance.feedback import FeedbackCheck
 from evopolicygym.authoring._conformance.findings import Budget, Fault, Findings
@@ -131,6 +132,7 @@ def _run_stages(
     check_illegal_actions(subject, examples)
     check_isolation(subject, examples)
     check_cleanup(subject, examples)
+    check_drawing(subject, examples)
     FeedbackCheck(subject, planning.plans, played).check()
     check_first_observations(subject, planning.plans)
     check_drawn_tasks(subject, planning.plans, played)

@@ -69,6 +69,12 @@ class Playthrough(History):
             raise self.place(Fault("action.mask", message))
         return legal
 
+    def draw(self) -> str | None:
+        """Have it drawn, and give what went wrong, if anything did."""
+        self.subject.budget.note_progress()
+        self._play.draw()
+        return self._play.drawing_problem
+
     def place(self, fault: Fault, *more: PolicyValue, ending: FixtureEnding | None = None) -> Fault:
         """Say that `fault` showed after the accepted actions and `more`."""
         actions = [*self.actions, *more]
