@@ -99,6 +99,9 @@ def main():
     words = [sys.executable, "-m", "evopolicygym", "evaluate", "cartpole", "--episodes=6", "--json"]
     on_ray = subprocess.check_output([*words, "--ray", context.address_info["gcs_address"]])
     assert on_ray == subprocess.check_output(words)
+    tasks = [*words[:4], "sql_analyst", "--episodes=8", "--samples=2", "--json"]
+    address = context.address_info["gcs_address"]
+    assert subprocess.check_output([*tasks, "--ray", address]) == subprocess.check_output(tasks)
     print(json.dumps({"episodes": len(json.loads(on_ray)["episodes"])}), flush=True)
     os._exit(0)  # the end of the process namespace takes Ray with it
 

@@ -44,7 +44,7 @@ def derive(tmp_path, monkeypatch):
     return derive
 
 
-@pytest.mark.parametrize("options", ["", "--from-gymnasium toy_envs:toys/Everything-v0"])
+@pytest.mark.parametrize("options", ["", "--tasks", "--from-gymnasium toy_envs:toys/Everything-v0"])
 def test_a_new_project_passes_its_own_workflow(tmp_path, options):
     done = run(f"evopolicygym new my-maze --json {options}", tmp_path)
     assert done.returncode == 0, done.stderr

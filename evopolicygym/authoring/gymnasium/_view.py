@@ -19,6 +19,7 @@ from evopolicygym._episode.results import EpisodeResult, Refusal
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
 from evopolicygym._records import EpisodeSpec
+from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.catalog import load_benchmark
 from evopolicygym.encoding import Encoding
@@ -198,10 +199,12 @@ class _Plan:
         self._benchmark, self._split, self._seed = benchmark, split, seed
         self._episodes = self._first(1)
         self._played = 0
+        tasks = benchmark.task_count(split) if isinstance(benchmark, SchemaBenchmark) else None
+        self._longest = tasks or _LONGEST_PLAN
 
     def next(self) -> EpisodeSpec | None:
-        if self._played == len(self._episodes) < _LONGEST_PLAN:
-            for count in (2 * self._played, self._played + 1):
+        if self._played == len(self._episodes) < self._longest:
+            for count in (min(2 * self._played, self._longest), self._played + 1):
                 with suppress(ValueError):  # the split has fewer Episodes
                     self._episodes = self._first(count)
                     break
