@@ -48,6 +48,8 @@ class Field(NamedTuple):
     required: bool
     conditional: bool = False
     """Declared only under a condition: a value that does not fit it is an extra property."""
+    conditions: tuple[tuple[View, View], ...] = ()
+    """Each `if` whose `then` declares it, with what the property is then known to meet."""
 
 
 @attrs.frozen
@@ -202,8 +204,19 @@ def _object(view: View) -> Struct | Entries:
         if key not in taken and not view.property_nodes.get(key):
             choice = Node(nodes[0].site, choice=Choice(tuple(nodes), exclusive=False))
             child = views.of([choice] if len(nodes) > 1 else nodes)
-            fields.append(Field(key, child, nodes, required=False, conditional=True))
+            fields.append(Field(key, child, nodes, False, True, _conditions(view, key)))
     return Struct(fields, None if view.is_closed else entries)
+
+
+def _conditions(view: View, key: str) -> tuple[tuple[View, View], ...]:
+    views = view.views
+    return tuple(
+        (views.of([atom.child["if"]], Kind.OBJECT), views.of([inner.properties[key]]))
+        for atom in view.atoms
+        if "then" in atom.child
+        for inner in views.closure(atom.child["then"])[0]
+        if key in inner.properties
+    )
 
 
 def _conditional_nodes(view: View) -> dict[str, list[Node]]:

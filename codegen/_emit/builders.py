@@ -9,14 +9,15 @@ from __future__ import annotations
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotations
 from codegen._emit.checks import Checks
-from codegen._emit.dispatch import by_tag, table_by_tag
+from codegen._emit.dispatch import by_tag, table_by_tag, telling_key
 from codegen._emit.fields import Attribute, Fields, constant_run
-from codegen._emit.objects import has
+from codegen._emit.objects import has, parts
 from codegen._emit.scope import element_of, stem
-from codegen._emit.text import ALWAYS, NEVER, Lines, Test, block, literal, reachable, when
+from codegen._emit.text import ALWAYS, NEVER, Lines, Test, any_of, block, literal, reachable, when
 from codegen._nodes import Kind
 from codegen._shapes import (
     Entries,
+    Field,
     Items,
     Leaf,
     Struct,
@@ -32,6 +33,11 @@ from codegen.runtime import Unchecked
 
 _DEEPEST_INLINE_LIST = 2
 _CONTAINERS = Kind.ARRAY | Kind.OBJECT | Kind.TUPLE
+
+
+def is_json_model(view: View) -> bool:
+    """Whether the runtime derives the class's plain form. Those of spaces and rows are written."""
+    return view.views.dialect is Dialect.JSON and not class_content(view)[1].is_row
 
 
 class Builders:
@@ -71,10 +77,6 @@ class Builders:
                 return self._each(shape.rest, value, depth)
         elif isinstance(shape, Entries) and not any(map(self._changes, parts_of(shape))):
             return f"dict({value})"
-        elif isinstance(shape, Union) and value.isidentifier() and len(shape.arms) == 1:
-            arm = shape.arms[0]
-            if table := table_by_tag(self._scope, "build", view, arm, self.function):
-                return f"{table}[{value}[{arm.tag!r}]]({value})"
         return f"{self.function(view)}({value})"
 
     def _default(self, view: View, value: Unchecked) -> str:
@@ -131,7 +133,12 @@ class Builders:
             results = {member: [f"return {typed(member, known)}"] for member in members}
             while others and results[others[-1]] == results[last]:
                 others.pop()
-            tests = {member: self._checks.test_again(member, known) for member in others}
+            tests = {
+                member: has(key)
+                if (key := telling_key(member, [*others[at + 1 :], last], known)) is not None
+                else self._checks.test_again(member, known)
+                for at, member in enumerate(others)
+            }
             lines = [line for member in others for line in when(tests[member], results[member])]
             return reachable(lines + results[last])
 
@@ -192,7 +199,14 @@ class Builders:
         """Bind a class to its functions, and name the writable twin that its builder fills."""
         if view not in self._drafts:
             name = self._annotations.of(view)
-            bound = f"runtime.bind({name}, {self._checks.function(view)}, {self.function(view)})"
+            arguments = [str(name), self._checks.function(view), self.function(view)]
+            attributes = self.fields.of(view) if is_json_model(view) else []
+            if keys := {each.name: each.key for each in attributes if each.name != each.key}:
+                arguments.append(f"keys={literal(keys)}")
+            instances = set(parts(view))
+            if names := " ".join(each.name for each in attributes if each.key in instances):
+                arguments.append(f"parts={literal(names, wrap=True)}")
+            bound = f"runtime.bind({', '.join(arguments)})"
             self._drafts[view] = self._scope.table(f"{name}Draft", "", bound)
         return self._drafts[view]
 
@@ -218,6 +232,23 @@ class Builders:
                 lines += self._attribute(attribute, f"value[{place!r}]")
         return [*lines, f"draft.__class__ = {self._annotations.of(whole)}", "return draft"]
 
+    def _by_condition(self, field: Field, target: str, value: str) -> Lines:
+        """Where an `if` that is quick to test declares the property, its `then` gives the class."""
+        shape = shape_of(field.view)
+        members = shape.members if isinstance(shape, Union) else []
+        tests: dict[View, list[Test]] = {}
+        for condition, member in field.conditions:
+            if member in members and changes_form(member) and self._checks.is_inline(condition):
+                tests.setdefault(member, []).append(
+                    self._checks.test(condition, "value", Kind.OBJECT)
+                )
+        lines: Lines = []
+        for member, each in tests.items():
+            if (test := any_of(each)) not in (ALWAYS, NEVER):
+                store = [f"{target} = {self._typed(member, value)}"]
+                lines += block(f"{'elif' if lines else 'if'} {test.yes}", store)
+        return lines
+
     def _attribute(self, attribute: Attribute, value: str) -> Lines:
         field, target, absent = attribute.field, f"draft.{attribute.slot}", attribute.when_absent
         if field.conditional:
@@ -226,7 +257,10 @@ class Builders:
             keep = [f"draft.extra[{field.key!r}] = {value}"]
             if fits not in (ALWAYS, NEVER):
                 store = block(f"if {fits.yes}", store) + block("else", keep)
-            return [f"{target} = {absent}", *when(has(field.key), keep if fits == NEVER else store)]
+            store = keep if fits == NEVER else store
+            if cases := self._by_condition(field, target, value):
+                store = [*cases, *block("else", store)]
+            return [f"{target} = {absent}", *when(has(field.key), store)]
         if attribute.is_constant:
             return [f"{target} = {attribute.default}"]
         if field.required:

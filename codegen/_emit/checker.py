@@ -7,7 +7,7 @@ import math
 from codegen._emit.checks import Checks
 from codegen._emit.scope import Scope
 from codegen._views import View
-from codegen.runtime import Check, Unchecked
+from codegen.runtime import IN_MEMORY, Check, Unchecked
 from codegen.runtime import v2 as runtime
 
 
@@ -23,6 +23,7 @@ class _Workshop:
             "isfinite": math.isfinite,
             "ABSENT": runtime.ABSENT,
             "Mismatch": runtime.Mismatch,
+            IN_MEMORY: [],
         }
 
     def compile(self, view: View) -> Check:
@@ -31,6 +32,7 @@ class _Workshop:
         if scope.finish_functions():
             lines = [line for function in scope.functions for line in function]
             source = "\n".join([*scope.constants, *lines, *scope.tables])
+            self.namespace[IN_MEMORY].append(source)
             scope.constants, scope.functions, scope.tables = [], [], []
             # This file's `from __future__ import annotations` carries over to the source.
             exec(compile(source, "<generated checks>", "exec"), self.namespace)

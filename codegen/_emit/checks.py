@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from codegen._emit import wording
 from codegen._emit.conditions import size_test
-from codegen._emit.dispatch import by_tag, table_by_tag
+from codegen._emit.dispatch import by_tag, table_by_tag, telling_key
 from codegen._emit.inline import Inliner
 from codegen._emit.logic import Logic
-from codegen._emit.objects import ObjectChecks, parts
+from codegen._emit.objects import ObjectChecks, has, parts
 from codegen._emit.scope import Scope
 from codegen._emit.text import (
     ALWAYS,
@@ -59,11 +59,20 @@ class Checks(Inliner):
                 return reachable([*unless(test, mismatch(expected, "value")), "return None"])
             if len(members) == 1 and _is_anonymous_container(members[0], known):
                 return self._body(members[0], known)
-            functions = [self.function(member) for member in members]
+            lines: Lines = []
+            rest = list(members)
+            for member in members if len(members) > 1 else ():
+                rivals = [other for other in rest if other is not member]
+                is_once = len(rivals) == len(rest) - 1
+                if is_once and (key := telling_key(member, rivals, known)) is not None:
+                    lines += block(f"if {has(key).yes}", [f"return {self.function(member)}(value)"])
+                    rest = rivals
+            # If none is left, all of them fail, and so say together what is missing.
+            functions = [self.function(member) for member in rest or members]
             if len(functions) == 1:
-                return [f"return {functions[0]}(value)"]
+                return [*lines, f"return {functions[0]}(value)"]
             combine = "one_of" if shape.exclusive else "any_of"
-            return [f"return runtime.{combine}(value, {', '.join(functions)})"]
+            return [*lines, f"return runtime.{combine}(value, {', '.join(functions)})"]
 
         def tagged(arm: Arm) -> Lines:
             expected = wording.one_of([tag for tag, _ in arm.by_tag])

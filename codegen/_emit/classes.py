@@ -27,7 +27,7 @@ class Body(NamedTuple):
     bases: str
     declarations: list[Declaration]
     methods: list[Lines]
-    decorator: str = "attrs.frozen"
+    decorator: str = "runtime.frozen"
     is_keyword_only: bool = False
 
 

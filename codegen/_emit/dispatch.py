@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from codegen._emit.scope import Scope, stem
 from codegen._emit.text import Test, literal
+from codegen._nodes import Kind
 from codegen._shapes import Arm
 from codegen._views import View
 
@@ -38,3 +39,13 @@ def by_tag(arm: Arm, tag: str) -> list[tuple[Test, list[View]]]:
             test = Test.comparing(tag, "in", literal(tuple(tags)))
         cases.append((test, list(candidates)))
     return cases
+
+
+def telling_key(member: View, rivals: list[View], known: Kind) -> str | None:
+    """A key that an object has if it meets `member`, and lacks if it meets any of the rivals."""
+
+    def forbids(rival: View, key: str) -> bool:
+        return rival.properties[key].is_impossible if key in rival.properties else rival.is_closed
+
+    keys = member.required if known is Kind.OBJECT else ()
+    return next((key for key in keys if all(forbids(rival, key) for rival in rivals)), None)

@@ -50,6 +50,10 @@ class Inliner(ABC):
             return all_of(tests)
         return self.passes(view, value)
 
+    def is_inline(self, view: View) -> bool:
+        """Whether its test calls no check."""
+        return is_scalar(view) or self._is_small_object(view)
+
     def passes(self, view: View, value: str) -> Test:
         return Test.comparing(f"{self.function(view)}({value})", "is", "None")
 

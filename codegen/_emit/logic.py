@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import attrs
+
 from codegen._emit import wording
 from codegen._emit.inline import Inliner
 from codegen._emit.objects import has
@@ -32,6 +34,24 @@ def _selects(choice: Choice | None, branch: int) -> Test:
     key, branches = choice.selector
     tags = tuple(tag for tag, at in branches.items() if at == branch)
     return Test.comparing(f"value.get({key!r})", "in", repr(tags))
+
+
+def _only_requires(view: View) -> bool:
+    return bool(view.atoms) and all(
+        list(atom.limits) == ["required"] and not attrs.evolve(atom, limits={}).constrains
+        for atom in view.atoms
+    )
+
+
+def _some_keys(branches: list[View], is_exclusive: bool) -> Lines:
+    """A choice whose branches only name the properties that they need."""
+    tests = [all_of(map(has, branch.required)) for branch in branches]
+    test = any_of(tests)
+    if is_exclusive and len(tests) > 1:
+        test = Test.comparing(" + ".join(f"({each.yes})" for each in tests), "==", "1")
+    options = ", ".join(" with ".join(map(repr, branch.required)) for branch in branches)
+    amount = "exactly" if is_exclusive else "at least"
+    return unless(test, mismatch(f"an object with {amount} one of: {options}", "value"))
 
 
 class Logic:
@@ -83,6 +103,8 @@ class Logic:
             branches = list(dict.fromkeys(branches))
         if not branches:
             return [mismatch("a value of another type", "value")]
+        if parent.kinds is Kind.OBJECT and all(map(_only_requires, branches)):
+            return _some_keys(branches, choice.exclusive)
         functions = ", ".join(map(self._checks.function, branches))
         call = f"runtime.{'one_of' if choice.exclusive else 'any_of'}(value, {functions})"
         return pass_on(call)
@@ -93,7 +115,7 @@ class Logic:
             expected = "no value here"
         elif is_scalar(view):
             expected = f"anything but {wording.describe(view)}"
-        elif view.required and all(child.is_anything for child in view.properties.values()):
+        elif _only_requires(view):
             together = " together with ".join(map(repr, view.required))
             expected = f"an object without {together}"
         else:

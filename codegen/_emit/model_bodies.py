@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from codegen._drafts import Dialect
 from codegen._emit.annotations import Annotations
-from codegen._emit.builders import Builders
+from codegen._emit.builders import Builders, is_json_model
 from codegen._emit.checks import Checks
 from codegen._emit.classes import Body, Declaration, annotated
 from codegen._emit.fields import Attribute, constant_run
@@ -27,8 +27,10 @@ class ModelBodies:
         attributes = self._builders.fields.of(view)
         self._builders.draft(view)
         methods = [self._property(attribute) for attribute in attributes if attribute.is_property]
+        if is_json_model(view):
+            return Body("runtime.JsonModel", self._declarations(shape, attributes), methods)
         methods += self._to_plain(view, shape, attributes)
-        return Body(f"runtime.{self._base(view)}", self._declarations(shape, attributes), methods)
+        return Body("runtime.Model", self._declarations(shape, attributes), methods)
 
     def _declarations(self, shape: Struct, attributes: list[Attribute]) -> list[Declaration]:
         declarations = []
@@ -69,17 +71,11 @@ class ModelBodies:
         if not instances:
             return [block(header, outline)]
         outlined = block("def __outline__(self) -> dict[str, Unchecked]", outline)
-        if self._base(view) == "JsonModel":
-            return [outlined]
         lines = ["plain = self.__outline__()"]
         for attribute in attributes:
             if attribute.key in instances:
                 lines += _store(attribute, self._plain(attribute))
         return [block(header, [*lines, "return plain"]), outlined]
-
-    def _base(self, view: View) -> str:
-        """A space's classes spell out all of `to_plain`, since it runs at every step."""
-        return "JsonModel" if view.views.dialect is Dialect.JSON and parts(view) else "Model"
 
     def _outline(
         self, view: View, shape: Struct, attributes: list[Attribute], instances: list[str]

@@ -188,9 +188,11 @@ class ObjectChecks:
         views = view.views
         rules: Lines = []
         reads_item = False
+        last: tuple[Test, Lines] | None = None
         for source, node in [] if view.is_closed else view.patterns:
             if body := self._checks.statements(views.of([node]), "item", ("key",)):
-                rules += when(self._conditions.pattern(source, stem(view), "key"), body)
+                last = self._conditions.pattern(source, stem(view), "key"), body
+                rules += when(*last)
                 reads_item = True
         for rule in [] if view.is_closed else view.leftovers:
             child = views.of([rule.node])
@@ -201,7 +203,10 @@ class ObjectChecks:
             else:
                 expected = "a known property, or one " + " or ".join(map(matching, rule.patterns))
                 body = [mismatch(expected, "key", ("key",))]
-            rules += when(matched.negated(), body)
+            if last and last[0] == matched and body and rules == when(*last):
+                rules = block(f"if {matched.no}", body) + block("else", last[1])  # one search
+            else:
+                rules += when(matched.negated(), body)
         if rules and view.properties:
             declared = Test.comparing("key", "in", self.key_set(view, list(view.properties)))
             rules = when(declared.negated(), rules)

@@ -19,6 +19,7 @@ from codegen._options import Options
 from codegen._problems import Problem, SchemaWarning
 from codegen._references import Site
 from codegen._views import View
+from codegen.runtime import remember_source
 
 _IMPORTS = ["from codegen.runtime import ValidationError, register_hooks"]
 
@@ -48,7 +49,7 @@ def generate_from_value(
         for problem in _warnings.warnings(compilation.index):
             warnings.warn(str(problem), SchemaWarning, stacklevel=3)
         source = "an OpenAPI document" if contents.is_openapi else "a JSON Schema"
-        return contents.render(Module(Dialect.JSON), source)
+        return remember_source(contents.render(Module(Dialect.JSON), source))
 
 
 def generate_from_files(
@@ -120,11 +121,11 @@ def _render_openapi(module: Module, views: list[tuple[str, View]], summary: str)
         annotation = str(annotations.of(view))
         kind = f"runtime.Schema[{'object' if annotation == 'Never' else annotation}]"
         functions = f"{module.checks.function(view)}, {module.builders.function(view)}"
-        constants[name] = f"{kind}({functions})"
+        constants[name] = f"{kind} = runtime.Schema({functions})"
     for view in annotations.classes:  # so that no constant takes the name of an inner class
         module.builders.fields.of(view)
     names = {key: annotations.namespace.claim(snake_case(key).upper()) for key in sorted(constants)}
-    lines = [f"{names[key]} = {constant}" for key, constant in constants.items()]
+    lines = [f"{names[key]}: {constant}" for key, constant in constants.items()]
     is_valid = block(
         "def is_valid(value: object) -> bool",
         [
@@ -148,7 +149,7 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
     for _, view in definitions:
         annotations.of(view)
     check, build = module.checks.function(root), module.builders.function(root)
-    built = [f"typed: {result_type} = {build}(value)", "return typed"]
+    schema = [f"_SCHEMA: runtime.Schema[{result_type}] = runtime.Schema({check}, {build})"]
     public = [
         block(
             "def is_valid(value: object) -> bool",
@@ -162,16 +163,18 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
             "def validate(value: object) -> None",
             [
                 '"""Raise ValidationError unless `value` meets the schema."""',
-                f"runtime.validate({check}, value)",
+                "_SCHEMA.validate(value)",
             ],
+        ),
+        block(
+            "def errors(value: object) -> list[ValidationError]",
+            ['"""Every way in which `value` breaks the schema."""', "return _SCHEMA.errors(value)"],
         ),
         block(
             f"def structure(value: object) -> {result_type}",
             [
                 '"""Check `value` and give its typed form, or raise ValidationError."""',
-                *block("try", block(f"if not (mismatch := {check}(value))", built)),
-                *block("except RecursionError", ["raise runtime.too_deep(value) from None"]),
-                "raise mismatch.error()",
+                "return _SCHEMA.structure(value)",
             ],
         ),
         block(
@@ -179,5 +182,5 @@ def _render(module: Module, views: list[tuple[str, View]], summary: str) -> str:
             ['"""Give back the plain value."""', "return runtime.unstructure(typed)"],
         ),
     ]
-    functions = ["is_valid", "register_hooks", "structure", "unstructure", "validate"]
-    return module.render(summary, public, ["ValidationError", *functions], _IMPORTS)
+    functions = ["errors", "is_valid", "register_hooks", "structure", "unstructure", "validate"]
+    return module.render(summary, public, ["ValidationError", *functions], _IMPORTS, [schema])

@@ -25,7 +25,6 @@ from codegen.runtime._errors import (
     suggestion,
     too_deep,
     unexpected,
-    validate,
     wrong_constant,
     wrong_tag,
 )
@@ -63,6 +62,7 @@ from codegen.runtime._predicates import (
     to_tuple,
 )
 from codegen.runtime._record_base import Record
+from codegen.runtime._sources import IN_MEMORY, remember_source
 from codegen.runtime._space import PlainPolicy, Schema, Space
 from codegen.runtime._tagged import from_tagged, to_tagged
 from codegen.runtime._versions import VERSION, StaleError, explain_missing
@@ -71,6 +71,7 @@ __all__ = [
     "ABSENT",
     "INT_MAX",
     "INT_MIN",
+    "IN_MEMORY",
     "VERSION",
     "Absent",
     "Build",
@@ -112,6 +113,7 @@ __all__ = [
     "pointer",
     "prepare_classes",
     "register_hooks",
+    "remember_source",
     "show",
     "sole_config",
     "suggestion",
@@ -124,7 +126,6 @@ __all__ = [
     "unboxed",
     "unexpected",
     "unstructure",
-    "validate",
     "values_of",
     "wrong_constant",
     "wrong_tag",

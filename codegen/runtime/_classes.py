@@ -1,80 +1,55 @@
-"""Joins a generated class to its check and its builder.
-
-A constructor runs the check of the plain form, so that each constraint is written once. An
-instance inside the new one was checked when it was made: its class is tested, and the check is
-told not to descend into it. Making a tree of instances therefore checks each of them once.
-"""
+"""Joins a generated class to its check and its builder."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import repeat
+from typing import NamedTuple
 
-import attrs
-
-from codegen.runtime._errors import Check, Mismatch
+from codegen.runtime._errors import Check
 from codegen.runtime._formats import load_formats
 from codegen.runtime._model import Build, Model, Unchecked, draft_of
-from codegen.runtime._numpy_values import unbox_or_refuse
-from codegen.runtime._type_tests import TypeReader
+from codegen.runtime._space import Schema
 
 
-def bind(cls: Unchecked, check: Check, build: Build) -> Callable[[], Unchecked]:
-    """Give a class `from_plain` and a checking constructor. Returns its writable twin."""
+class _Binding(NamedTuple):
+    cls: type
+    schema: Schema[Unchecked]
+    draft: Callable[[], Unchecked]
+    keys: Mapping[str, str]
+    parts: tuple[str, ...]
 
-    def prepare(self: Model) -> None:
-        # Left until now, since most classes of a large module are never called.
-        cls.__attrs_post_init__ = _constructor_check(cls, check)
-        cls.__attrs_post_init__(self)
+    def complete(self) -> None:
+        from codegen.runtime._constructors import complete
 
-    cls.__check__, cls.__build__ = staticmethod(check), staticmethod(build)
-    if "__attrs_post_init__" not in vars(cls):
-        cls.__attrs_post_init__ = prepare
-    return draft_of(cls)
+        complete(self.cls)
+
+
+def bind(
+    cls: Unchecked, check: Check, build: Build, /, *, keys: Mapping[str, str] = {}, parts: str = ""
+) -> Callable[[], Unchecked]:
+    """Give a class `from_plain` and a checking constructor. Returns its writable twin.
+
+    For a JsonModel, `keys` has the key of each attribute that is named otherwise, and `parts` names
+    the attributes whose instances the check can be told to pass over.
+    """
+    draft = draft_of(cls)
+    cls.__binding__ = _Binding(cls, Schema(check, build), draft, keys, tuple(parts.split()))
+    return draft
 
 
 def prepare_classes(classes: Iterable[Unchecked]) -> None:
     """Do now what the first call of each generated class would, for a process that will fork."""
     load_formats()
-    found: list[Unchecked] = [each for each in classes if type(each) is type]
-    for cls in found:
-        if getattr(getattr(cls, "__attrs_post_init__", None), "__module__", None) == __name__:
-            cls.__attrs_post_init__ = _constructor_check(cls, cls.__check__)
+    for cls in classes:
+        own = vars(cls) if type(cls) is type else {}
+        if "__binding__" in own and "__attrs_post_init__" not in own:
+            own["__binding__"].complete()
 
 
 def functions_of(cls: type[Model]) -> tuple[Check, Build]:
     """The check and the builder of a class that another module defines."""
-    return cls.__check__, cls.__build__
-
-
-def _constructor_check(cls: Unchecked, check: Unchecked) -> Callable[[Model], None]:
-    to_plain = cls.to_plain
-    outline: Unchecked = getattr(cls, "__outline__", None)
-    has_extra = "extra" in attrs.fields_dict(cls)
-    reader = TypeReader(check.__globals__)
-    every = {field: reader.read(field.type) for field in attrs.fields(cls)}
-    typed = {field: kind for field, kind in every.items() if kind.is_built}
-    tests = [(field.name, kind.classes, kind.holds) for field, kind in typed.items()]
-
-    def wrong_type(self: Unchecked, name: str) -> Mismatch:
-        field = attrs.fields_dict(cls)[name]
-        return Mismatch(str(field.type), getattr(self, name), str(field.alias))
-
-    def check_flat(self: Unchecked) -> None:
-        if mismatch := check(to_plain(self)):
-            unbox_or_refuse(self, mismatch)
-
-    def check_nested(self: Unchecked) -> None:
-        for name, classes, holds in tests:
-            value = getattr(self, name)
-            if not (isinstance(value, classes) or holds(value)):
-                return unbox_or_refuse(self, wrong_type(self, name))
-        # An extra property may have the key of a part, and so stand in its place.
-        is_shallow = outline and not (has_extra and self.extra)
-        if mismatch := check(outline(self), False) if is_shallow else check(to_plain(self)):
-            unbox_or_refuse(self, mismatch)
-
-    return check_nested if typed else check_flat
+    return cls.__binding__.schema.check, cls.__binding__.schema.build
 
 
 def is_built(value: object) -> bool:

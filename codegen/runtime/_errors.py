@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import TypeAlias
 
 Check: TypeAlias = Callable[[object], "Mismatch | None"]
+_Lister: TypeAlias = Callable[[], "list[ValidationError]"]
 
 _SHALLOW = "a value that is not cyclic, and nested within Python's recursion limit"
 _MOST_NAMES_SHOWN = 12
@@ -19,11 +21,19 @@ _MOST_NAMES_SHOWN = 12
 class ValidationError(ValueError):
     """A value breaks its schema at the JSON Pointer `pointer`."""
 
+    __slots__ = ("_list_all",)  # and so is not pickled
+
     def __init__(self, pointer: str, expected: str, found: object) -> None:
         super().__init__(pointer, expected, found)
         self.pointer = pointer
         self.expected = expected
         self.found = found
+        self._list_all: _Lister | None = None
+
+    @property
+    def errors(self) -> list[ValidationError]:
+        """Every error of the value that was refused. They are looked for when this is read."""
+        return (self._list_all and self._list_all()) or [self]
 
     def __str__(self) -> str:
         place = f"{self.pointer}: " if self.pointer else ""
@@ -62,8 +72,10 @@ class Mismatch:
     def expectation(self) -> str:
         return self.expected
 
-    def error(self) -> ValidationError:
-        return ValidationError(pointer(self.path), self.expectation(), self.found)
+    def error(self, list_all: _Lister | None = None) -> ValidationError:
+        error = ValidationError(pointer(self.path), self.expectation(), self.found)
+        error._list_all = list_all
+        return error
 
 
 class _UnexpectedProperty(Mismatch):
@@ -99,7 +111,7 @@ def missing(value: Collection[str], name: str, known: frozenset[str] | None = No
 
 def unexpected(names: Iterable[str], known: Collection[str]) -> Mismatch:
     """Blame the first of `names` that is not known."""
-    name = next(name for name in names if name not in known)
+    name = next(filterfalse(known.__contains__, names))
     mismatch = _UnexpectedProperty("no such property", name, name)
     mismatch.known = known
     return mismatch
@@ -160,15 +172,6 @@ def _closest(failures: list[Mismatch]) -> Mismatch:
     merged = _NoAlternative("", best.found, *best.path)
     merged.alternatives = rivals
     return merged
-
-
-def validate(check: Check, value: object) -> None:
-    try:
-        mismatch = check(value)
-    except RecursionError:
-        raise too_deep(value) from None
-    if mismatch:
-        raise mismatch.error()
 
 
 def too_deep(value: object) -> ValidationError:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import enum
+import functools
+import operator
+import reprlib
 from collections.abc import Callable
 from typing import (
     TYPE_CHECKING,
@@ -12,13 +15,12 @@ from typing import (
     Self,
     TypeAlias,
     TypeVar,
-    cast,
     dataclass_transform,
 )
 
 import attrs
 
-from codegen.runtime._errors import Check, Mismatch, too_deep
+from codegen.runtime._errors import too_deep
 from codegen.runtime._numpy_values import unboxed
 
 _T = TypeVar("_T")
@@ -53,53 +55,77 @@ class Absent(enum.Enum):
 ABSENT: Final = Absent.ABSENT
 
 
+if TYPE_CHECKING:
+    from attrs import frozen as frozen
+else:
+    frozen = attrs.frozen(eq=False, repr=False)
+    """`attrs.frozen`, less the methods that Model has. Compiling those is half of an import."""
+
+
 class Model:
     """The base of every class generated from an object schema."""
 
     __slots__ = ()
     if TYPE_CHECKING:
-        __check__: ClassVar[staticmethod[[object], Mismatch | None]]
-        __build__: ClassVar[staticmethod[[object], Unchecked]]
+        __binding__: ClassVar[Unchecked]
 
     def __attrs_post_init__(self) -> None:
-        """Check the fields. `bind` gives each class its own."""
+        """Check the fields. Each class gets its own when it is first called."""
+        if "__attrs_post_init__" not in vars(self.__binding__.cls):
+            self.__binding__.complete()
+        self.__binding__.cls.__attrs_post_init__(self)
 
     @classmethod
     def from_plain(cls, value: object) -> Self:
         """Check `value` and build an instance from it, or raise ValidationError."""
-        typed: Self = structure(cls.__check__, cls.__build__, value)
+        typed: Self = cls.__binding__.schema.structure(value)
         if type(typed) is cls:
             return typed
-        fields: Unchecked = attrs.fields(cast("Unchecked", type(typed)))
-        return cls(**{field.alias: getattr(typed, field.name) for field in fields})
+        return cls(**{field.alias: getattr(typed, field.name) for field in _fields(type(typed))})
 
     def to_plain(self) -> Unchecked:
         """Give this instance as a fresh dict."""
         raise NotImplementedError
 
+    if not TYPE_CHECKING:  # where each class has these from attrs
+
+        def __eq__(self, other):
+            if type(other) is not type(self):
+                return NotImplemented
+            values = _getter(self.__binding__.cls, False)
+            return values(self) == values(other)
+
+        def __hash__(self):
+            return hash(_getter(self.__binding__.cls, True)(self))
+
+        def __repr__(self):
+            fields = (f"{each.alias}={getattr(self, each.name)!r}" for each in _fields(type(self)))
+            return f"{type(self).__name__}({', '.join(fields)})"
+
+        __repr__ = reprlib.recursive_repr()(__repr__)
+
+
+def _fields(cls: Unchecked) -> tuple[Unchecked, ...]:
+    return tuple(attrs.fields(cls))
+
+
+@functools.lru_cache(maxsize=4096)
+def _getter(cls: type, is_for_hash: bool) -> Callable[[object], object]:
+    names = [each.name for each in _fields(cls) if not (is_for_hash and each.hash is False)]
+    return operator.attrgetter("__class__", *names)
+
 
 class JsonModel(Model):
-    """A class of a plain schema that holds instances."""
+    """A class of a plain schema whose plain form is a dict."""
 
     __slots__ = ()
 
-    def __outline__(self) -> dict[str, Unchecked]:
-        """The plain form, except that the instances in it are left as they are."""
-        raise NotImplementedError
-
     def to_plain(self) -> dict[str, Json]:
-        entries = self.__outline__().items()
-        return {key: item if type(item) in _SCALARS else to_json(item) for key, item in entries}
-
-
-def structure(check: Check, build: Build, value: object) -> Unchecked:
-    """The typed form of `value`, or ValidationError."""
-    try:
-        if not (mismatch := check(value)):
-            return build(value)
-    except RecursionError:
-        raise too_deep(value) from None
-    raise mismatch.error()
+        """Give this instance as a fresh dict. Each class gets its own when it is first needed."""
+        if "to_plain" not in vars(self.__binding__.cls):
+            self.__binding__.complete()
+        plain: dict[str, Json] = self.__binding__.cls.to_plain(self)
+        return plain
 
 
 def draft_of(cls: type) -> Callable[[], Unchecked]:

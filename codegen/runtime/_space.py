@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar
 
-from codegen.runtime._errors import Check, too_deep, validate
+from codegen.runtime._errors import Check, ValidationError, too_deep
 from codegen.runtime._model import Unchecked, plain, unstructure
 from codegen.runtime._numpy_values import unboxed
 
 _T = TypeVar("_T")
+
+CALLS_BEFORE_FUSING = 100
+"""Deriving a function takes a millisecond or so, which a few calls would never earn back."""
 
 
 class PlainPolicy:
@@ -31,12 +35,18 @@ class PlainPolicy:
 class Schema(Generic[_T]):
     """The check and the builder of one schema, whose typed form is `_T`."""
 
-    __slots__ = ("build", "check")
+    __slots__ = ("_calls", "build", "check", "structure")
 
     def __init__(self, check: Check, build: Callable[[object], _T]) -> None:
         self.check = check
         self.build = build
         """Gives the typed form of a value that has passed `check`."""
+        self.structure: Callable[[object], _T] = self._structure_and_count
+        """Checks a plain value and gives its typed form, or raises ValidationError."""
+        self._calls = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.check, self.build)
 
     def is_valid(self, value: object) -> bool:
         try:
@@ -46,16 +56,39 @@ class Schema(Generic[_T]):
 
     def validate(self, value: object) -> None:
         """Raise ValidationError unless `value` meets the schema."""
-        validate(self.check, value)
+        try:
+            mismatch = self.check(value)
+        except RecursionError:
+            raise too_deep(value) from None
+        if mismatch:
+            raise mismatch.error(partial(self.errors, value))
 
-    def structure(self, value: object) -> _T:
-        """Check a plain value and give its typed form."""
+    def errors(self, value: object) -> list[ValidationError]:
+        """Every way in which `value` breaks the schema; none if it is valid."""
+        try:
+            if self.check(value) is None:
+                return []
+            from codegen.runtime._derived.listing import all_errors
+
+            return all_errors(self.check, value)
+        except RecursionError:
+            return [too_deep(value)]
+
+    def _structure_and_count(self, value: object) -> _T:
+        self._calls += 1
+        if self._calls == CALLS_BEFORE_FUSING:
+            from codegen.runtime._derived.fusing import fused_structure
+
+            self.structure = fused_structure(self.check, self.build, self._check_then_build)
+        return self._check_then_build(value)
+
+    def _check_then_build(self, value: object) -> _T:
         try:
             if not (mismatch := self.check(value)):
                 return self.build(value)
         except RecursionError:
             raise too_deep(value) from None
-        raise mismatch.error()
+        raise mismatch.error(partial(self.errors, value))
 
     def unstructure(self, typed: _T) -> Unchecked:
         """Give back the plain value."""
@@ -72,6 +105,9 @@ class Space(Schema[_T]):
     ) -> None:
         super().__init__(check, build)
         self._schema = schema
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._schema, self.check, self.build)
 
     @property
     def schema(self) -> dict[str, Unchecked]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import types
 import typing
 from collections.abc import Callable
-from itertools import repeat
 from typing import NamedTuple, TypeAlias
 
-from codegen.runtime._model import Model, Unchecked
+from codegen.runtime._model import Absent, Model, Unchecked
 
 _Test: TypeAlias = Callable[[Unchecked], bool]
 
 _DEEPEST = 4
+_SCALARS = frozenset({type(None), bool, int, float, str, Absent})
 _UNTESTED = {"Json": object, "PolicyValue": object}
 
 
@@ -23,6 +23,12 @@ class Type(NamedTuple):
     holds: _Test
     is_built: bool
     """Whether it has a generated class or a tuple in it. If not, the check says everything."""
+    items: tuple[tuple[type, Type], ...]
+    """Each kind of container that `holds` accepts, with the type of what is in it."""
+
+    @property
+    def is_scalar(self) -> bool:
+        return not self.items and _SCALARS.issuperset(self.classes)
 
     def admits(self, value: object) -> bool:
         return isinstance(value, self.classes) or self.holds(value)
@@ -51,7 +57,7 @@ class TypeReader:
 
     def _union(self, members: list[Unchecked], depth: int) -> Type:
         classes: list[type] = []
-        containers: list[_Test] = []
+        containers: list[tuple[type, Type]] = []
         is_built = False
         for member in members:
             origin: Unchecked = typing.get_origin(member)
@@ -60,12 +66,13 @@ class TypeReader:
                 classes += [kind for each in arguments for kind in _classes(type(each))]
             elif origin in (list, dict) and depth < _DEEPEST:
                 item = self.read(arguments[-1], depth + 1)
-                containers.append(_container_test(origin, item))
+                containers.append((origin, item))
                 is_built |= item.is_built
             else:
                 classes += _classes(origin or member)
         is_built |= any(kind is tuple or issubclass(kind, Model) for kind in classes)
-        return Type(tuple(dict.fromkeys(classes)), _any_of(containers), is_built)
+        holds = _any_of([_container_test(*each) for each in containers])
+        return Type(tuple(dict.fromkeys(classes)), holds, is_built, tuple(containers))
 
 
 def _classes(kind: object) -> list[type]:
@@ -77,11 +84,17 @@ def _classes(kind: object) -> list[type]:
 def _container_test(origin: type, item: Type) -> _Test:
     if origin is dict:
         return lambda value: isinstance(value, dict) and all(map(item.admits, value.values()))
-    classes = repeat(item.classes)
-    return lambda value: (
-        isinstance(value, list)
-        and (all(map(isinstance, value, classes)) or all(map(item.admits, value)))
-    )
+    classes, holds = item.classes, item.holds
+
+    def test(value: object) -> bool:
+        if not isinstance(value, list):
+            return False
+        for each in value:  # noqa: SIM110 (`all` takes twice as long on short lists)
+            if not (isinstance(each, classes) or holds(each)):
+                return False
+        return True
+
+    return test
 
 
 def _any_of(tests: list[_Test]) -> _Test:

@@ -6,4 +6,5 @@ the package has a `__getattr__`, and Python reads every attribute of such a modu
 
 from codegen.runtime import *  # noqa: F403
 from codegen.runtime._formats import string_format as string_format
+from codegen.runtime._model import frozen as frozen
 from codegen.runtime._predicates import integers as integers

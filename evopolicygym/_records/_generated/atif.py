@@ -23,12 +23,12 @@ from codegen.runtime import v2 as runtime
 
 __all__ = [
     "AtifDocument", "AtifDocumentAgent", "Extra", "Step", "StepMetrics", "StepObservation",
-    "TokenIds", "ToolCall", "ValidationError", "is_valid", "register_hooks", "structure",
+    "TokenIds", "ToolCall", "ValidationError", "errors", "is_valid", "register_hooks", "structure",
     "unstructure", "validate",
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class AtifDocument(runtime.JsonModel):
     """The parts of the Agent Trajectory Interchange Format that an import relies on. The rest is
     kept as it is.
@@ -42,21 +42,9 @@ class AtifDocument(runtime.JsonModel):
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
-    def __outline__(self) -> dict[str, Unchecked]:
-        plain: dict[str, Unchecked] = {
-            "schema_version": self.schema_version,
-            "agent": self.agent,
-            "steps": self.steps,
-        }
-        if self.session_id is not ABSENT:
-            plain["session_id"] = self.session_id
-        if self.extra_ is not ABSENT:
-            plain["extra"] = runtime.to_json(self.extra_)
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
-
-@attrs.frozen
-class Step(runtime.Model):
+@runtime.frozen
+class Step(runtime.JsonModel):
     step_id: int
     source: Literal["system", "user", "agent"]
     message: str | list[Json]
@@ -70,100 +58,46 @@ class Step(runtime.Model):
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
-    def to_plain(self) -> dict[str, Json]:
-        plain: dict[str, Unchecked] = {
-            "step_id": self.step_id,
-            "source": self.source,
-            "message": runtime.to_json(self.message),
-        }
-        if self.reasoning_content is not ABSENT:
-            plain["reasoning_content"] = self.reasoning_content
-        if self.is_copied_context is not ABSENT:
-            plain["is_copied_context"] = self.is_copied_context
-        if self.llm_call_count is not ABSENT:
-            plain["llm_call_count"] = self.llm_call_count
-        if self.tool_calls is not ABSENT:
-            plain["tool_calls"] = runtime.to_json(self.tool_calls)
-        if self.observation is not ABSENT:
-            plain["observation"] = runtime.to_json(self.observation)
-        if self.metrics is not ABSENT:
-            plain["metrics"] = runtime.to_json(self.metrics)
-        if self.extra_ is not ABSENT:
-            plain["extra"] = runtime.to_json(self.extra_)
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
-
-@attrs.frozen
-class ToolCall(runtime.Model):
+@runtime.frozen
+class ToolCall(runtime.JsonModel):
     tool_call_id: str
     function_name: str
     arguments: dict[str, Json]
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
-    def to_plain(self) -> dict[str, Json]:
-        plain: dict[str, Unchecked] = {
-            "tool_call_id": self.tool_call_id,
-            "function_name": self.function_name,
-            "arguments": runtime.to_json(self.arguments),
-        }
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
-
-@attrs.frozen
-class Extra(runtime.Model):
+@runtime.frozen
+class Extra(runtime.JsonModel):
     evopolicygym: dict[str, Json] | None = None
     """The fields of a trajectory or a transition that ATIF has no place for."""
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
-    def to_plain(self) -> dict[str, Json]:
-        plain: dict[str, Unchecked] = {}
-        if self.evopolicygym is not None:
-            plain["evopolicygym"] = runtime.to_json(self.evopolicygym)
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
-
-@attrs.frozen
-class AtifDocumentAgent(runtime.Model):
+@runtime.frozen
+class AtifDocumentAgent(runtime.JsonModel):
     name: str
     version: str
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
-    def to_plain(self) -> dict[str, Json]:
-        plain: dict[str, Unchecked] = {"name": self.name, "version": self.version}
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
-
-@attrs.frozen
-class StepObservation(runtime.Model):
+@runtime.frozen
+class StepObservation(runtime.JsonModel):
     results: list[dict[str, Json]]
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
 
-    def to_plain(self) -> dict[str, Json]:
-        plain: dict[str, Unchecked] = {"results": runtime.to_json(self.results)}
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
-
-@attrs.frozen
-class StepMetrics(runtime.Model):
+@runtime.frozen
+class StepMetrics(runtime.JsonModel):
     prompt_token_ids: TokenIds | Absent = ABSENT
     completion_token_ids: TokenIds | Absent = ABSENT
     logprobs: list[float] | Absent | None = ABSENT
     extra: dict[str, Json] = attrs.field(factory=dict, kw_only=True, hash=False)
     """The properties that have no attribute of their own."""
-
-    def to_plain(self) -> dict[str, Json]:
-        plain: dict[str, Unchecked] = {}
-        if self.prompt_token_ids is not ABSENT:
-            plain["prompt_token_ids"] = runtime.to_json(self.prompt_token_ids)
-        if self.completion_token_ids is not ABSENT:
-            plain["completion_token_ids"] = runtime.to_json(self.completion_token_ids)
-        if self.logprobs is not ABSENT:
-            plain["logprobs"] = runtime.to_json(self.logprobs)
-        return runtime.to_json(self.extra) | plain if self.extra else plain
 
 
 TokenIds: TypeAlias = list[int] | None
@@ -179,18 +113,17 @@ def is_valid(value: object) -> bool:
 
 def validate(value: object) -> None:
     """Raise ValidationError unless `value` meets the schema."""
-    runtime.validate(_check_atif_document, value)
+    _SCHEMA.validate(value)
+
+
+def errors(value: object) -> list[ValidationError]:
+    """Every way in which `value` breaks the schema."""
+    return _SCHEMA.errors(value)
 
 
 def structure(value: object) -> AtifDocument:
     """Check `value` and give its typed form, or raise ValidationError."""
-    try:
-        if not (mismatch := _check_atif_document(value)):
-            typed: AtifDocument = _build_atif_document(value)
-            return typed
-    except RecursionError:
-        raise runtime.too_deep(value) from None
-    raise mismatch.error()
+    return _SCHEMA.structure(value)
 
 
 def unstructure(typed: AtifDocument) -> Json:
@@ -514,11 +447,17 @@ def _build_metrics_logprobs(value: Unchecked) -> Unchecked:
     return list(value) if isinstance(value, list) else value
 
 
-_AtifDocumentDraft = runtime.bind(AtifDocument, _check_atif_document, _build_atif_document)
+_AtifDocumentDraft = runtime.bind(
+    AtifDocument,
+    _check_atif_document,
+    _build_atif_document,
+    keys={"extra_": "extra"},
+    parts="agent steps",
+)
 _AtifDocumentAgentDraft = runtime.bind(
     AtifDocumentAgent, _check_atif_document_agent, _build_atif_document_agent
 )
-_StepDraft = runtime.bind(Step, _check_step, _build_step)
+_StepDraft = runtime.bind(Step, _check_step, _build_step, keys={"extra_": "extra"})
 _ExtraDraft = runtime.bind(Extra, _check_extra_object, _build_extra_object)
 _ToolCallDraft = runtime.bind(ToolCall, _check_tool_call, _build_tool_call)
 _StepObservationDraft = runtime.bind(
@@ -527,3 +466,5 @@ _StepObservationDraft = runtime.bind(
 _StepMetricsDraft = runtime.bind(
     StepMetrics, _check_step_metrics_object, _build_step_metrics_object
 )
+
+_SCHEMA: runtime.Schema[AtifDocument] = runtime.Schema(_check_atif_document, _build_atif_document)

@@ -6,8 +6,6 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -31,7 +29,7 @@ __all__ = [
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class StepMetrics(runtime.Model):
     tool_error: str
     """Why the call was not carried out."""

@@ -6,8 +6,6 @@ from __future__ import annotations
 
 from typing import TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -16,7 +14,7 @@ from evopolicygym.policy import Policy, PolicyValue
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     max_steps: int = 4
     """The Episode is truncated after this many actions."""

@@ -8,8 +8,6 @@ from math import isfinite
 from pathlib import Path
 from typing import Literal
 
-import attrs
-
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -34,7 +32,7 @@ __all__ = [
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class Scenario(runtime.Model):
     level: Literal["easy", "medium", "hard", "expert"]
     question: str
@@ -51,7 +49,7 @@ class Scenario(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class StepMetrics(runtime.Model):
     tool_error: str
     """Why the call failed."""
@@ -60,7 +58,7 @@ class StepMetrics(runtime.Model):
         return {"tool_error": self.tool_error}
 
 
-@attrs.frozen
+@runtime.frozen
 class FeedbackContent(runtime.Model):
     summary: str
     levels: dict[str, LevelResult]
@@ -76,7 +74,7 @@ class FeedbackContent(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class LevelResult(runtime.Model):
     episodes: int
     accuracy: float

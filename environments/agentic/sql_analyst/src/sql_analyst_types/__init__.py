@@ -7,8 +7,6 @@ from __future__ import annotations
 from math import isfinite
 from typing import TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import ABSENT, Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -20,7 +18,7 @@ __all__ = [
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class ListTables(runtime.Model):
     """List the names of the tables."""
 
@@ -28,7 +26,7 @@ class ListTables(runtime.Model):
         return {"name": "list_tables", "arguments": {}}
 
 
-@attrs.frozen
+@runtime.frozen
 class DescribeTable(runtime.Model):
     """Show a table's columns, with comments, and its first rows."""
 
@@ -39,7 +37,7 @@ class DescribeTable(runtime.Model):
         return {"name": "describe_table", "arguments": {"table": self.table}}
 
 
-@attrs.frozen
+@runtime.frozen
 class Query(runtime.Model):
     """Run one SELECT statement. The result has the column names and at most 30 rows."""
 
@@ -50,7 +48,7 @@ class Query(runtime.Model):
         return {"name": "query", "arguments": {"sql": self.sql}}
 
 
-@attrs.frozen
+@runtime.frozen
 class Answer(runtime.Model):
     """Give the final answer, which ends the Episode."""
 
@@ -61,7 +59,7 @@ class Answer(runtime.Model):
         return {"name": "answer", "arguments": {"values": runtime.plain(self.values)}}
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     def to_plain(self) -> dict[str, PolicyValue]:
         return {}

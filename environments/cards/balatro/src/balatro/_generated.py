@@ -7,8 +7,6 @@ from __future__ import annotations
 from math import inf, isfinite
 from typing import TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import ABSENT, Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -63,7 +61,7 @@ __all__ = [
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class StepMetrics(runtime.Model):
     """Running totals of the Episode."""
 
@@ -90,7 +88,7 @@ class StepMetrics(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class FeedbackContent(runtime.Model):
     """Means are over all Episodes. One whose Policy failed counts as far as it got, but never as
     a win.
@@ -130,7 +128,7 @@ class FeedbackContent(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Content(runtime.Model):
     """The TOML files of this folder, taken together."""
 
@@ -195,7 +193,7 @@ class Content(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class HandType(runtime.Model):
     chips: int
     mult: int
@@ -211,7 +209,7 @@ class HandType(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class EditionType(runtime.Model):
     surcharge: int
     chance: float
@@ -236,7 +234,7 @@ class EditionType(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class BlindType(runtime.Model):
     """The defaults are those of an ordinary boss. A first ante of 8 reserves it for that ante."""
 
@@ -264,7 +262,7 @@ class BlindType(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class JokerType(runtime.Model):
     name: str
     rarity: Rarity
@@ -280,7 +278,7 @@ class JokerType(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class ConsumableType(runtime.Model):
     name: str
     effect: Instant
@@ -300,7 +298,7 @@ class ConsumableType(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class VoucherType(runtime.Model):
     name: str
     effect: Modifier
@@ -319,7 +317,7 @@ class VoucherType(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class BoosterType(runtime.Model):
     name: str
     type: PackType
@@ -339,7 +337,7 @@ class BoosterType(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class TagType(runtime.Model):
     name: str
     effect: Instant
@@ -400,17 +398,17 @@ _CONSUMABLE_TYPE_KEYS = frozenset({"name", "effect", "after"})
 _check_modifier, _build_modifier = runtime.functions_of(Modifier)
 _BOOSTER_TYPE_KEYS = frozenset({"name", "type", "price", "shown", "picks", "weight"})
 _TAG_TYPE_KEYS = frozenset({"name", "after_boss", "effect"})
-_check_hand_bonus, _build_hand_bonus = runtime.functions_of(HandBonus)
-_check_card_bonus, _build_card_bonus = runtime.functions_of(CardBonus)
-_check_retrigger, _build_retrigger = runtime.functions_of(Retrigger)
-_check_growth, _build_growth = runtime.functions_of(Growth)
-_check_income, _build_income = runtime.functions_of(Income)
 _HAND_TYPE_KEYS = frozenset({"chips", "mult", "level_chips", "level_mult"})
 _check_gain, _build_gain = runtime.functions_of(Gain)
 _EDITION_TYPE_KEYS = frozenset({"surcharge", "chance", "gain", "modifier"})
 _check_disable_cards, _build_disable_cards = runtime.functions_of(DisableCards)
 _check_allowance, _build_allowance = runtime.functions_of(Allowance)
 _check_penalty, _build_penalty = runtime.functions_of(Penalty)
+_check_hand_bonus, _build_hand_bonus = runtime.functions_of(HandBonus)
+_check_card_bonus, _build_card_bonus = runtime.functions_of(CardBonus)
+_check_retrigger, _build_retrigger = runtime.functions_of(Retrigger)
+_check_growth, _build_growth = runtime.functions_of(Growth)
+_check_income, _build_income = runtime.functions_of(Income)
 _check_alter, _build_alter = runtime.functions_of(Alter)
 _check_level_up, _build_level_up = runtime.functions_of(LevelUp)
 _check_pay, _build_pay = runtime.functions_of(Pay)
@@ -1179,7 +1177,7 @@ def _build_joker_type(value: Unchecked) -> Unchecked:
     draft.name = value["name"]
     draft.rarity = value["rarity"]
     draft.price = int(n) if type(n := value["price"]) is float else n
-    draft.effects = [_BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]]
+    draft.effects = [_build_joker_effect(item) for item in value["effects"]]
     draft.__class__ = JokerType
     return draft
 
@@ -1253,6 +1251,10 @@ def _build_boss_effect(value: Unchecked) -> Unchecked:
     return _build_modifier(value)
 
 
+def _build_joker_effect(value: Unchecked) -> Unchecked:
+    return _BUILD_JOKER_EFFECT_BY_TAG[value["kind"]](value)
+
+
 def _build_instant(value: Unchecked) -> Unchecked:
     return _BUILD_INSTANT_BY_TAG[value["kind"]](value)
 
@@ -1264,14 +1266,6 @@ _FeedbackContentDraft = runtime.bind(
 _ContentDraft = runtime.bind(Content, _check_content, _build_content)
 _BlindTypeDraft = runtime.bind(BlindType, _check_blind_type, _build_blind_type)
 _JokerTypeDraft = runtime.bind(JokerType, _check_joker_type, _build_joker_type)
-_BUILD_JOKER_EFFECT_BY_TAG: dict[str, runtime.Build] = {
-    "hand_bonus": _build_hand_bonus,
-    "card_bonus": _build_card_bonus,
-    "retrigger": _build_retrigger,
-    "growth": _build_growth,
-    "income": _build_income,
-    "modifier": _build_modifier,
-}
 _ConsumableTypeDraft = runtime.bind(ConsumableType, _check_consumable_type, _build_consumable_type)
 _VoucherTypeDraft = runtime.bind(VoucherType, _check_voucher_type, _build_voucher_type)
 _BoosterTypeDraft = runtime.bind(BoosterType, _check_booster_type, _build_booster_type)
@@ -1293,6 +1287,14 @@ _CHECK_INSTANT_BY_TAG: dict[str, runtime.Check] = {
 }
 _HandTypeDraft = runtime.bind(HandType, _check_hand_type, _build_hand_type)
 _EditionTypeDraft = runtime.bind(EditionType, _check_edition_type, _build_edition_type)
+_BUILD_JOKER_EFFECT_BY_TAG: dict[str, runtime.Build] = {
+    "hand_bonus": _build_hand_bonus,
+    "card_bonus": _build_card_bonus,
+    "retrigger": _build_retrigger,
+    "growth": _build_growth,
+    "income": _build_income,
+    "modifier": _build_modifier,
+}
 _BUILD_INSTANT_BY_TAG: dict[str, runtime.Build] = {
     "alter": _build_alter,
     "level_up": _build_level_up,

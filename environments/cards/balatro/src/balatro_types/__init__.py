@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class Observation(runtime.Model):
     phase: Phase
     progress: Progress
@@ -96,7 +96,7 @@ class Observation(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class SelectBlind(runtime.Model):
     """Start the next blind."""
 
@@ -106,7 +106,7 @@ class SelectBlind(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class SkipBlind(runtime.Model):
     """Pass over a small or big blind for its tag."""
 
@@ -116,7 +116,7 @@ class SkipBlind(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class PlayHand(runtime.Model):
     """Play cards. They score in the order given."""
 
@@ -128,7 +128,7 @@ class PlayHand(runtime.Model):
         return {"kind": self.kind, "card_indices": runtime.plain(self.card_indices)}
 
 
-@attrs.frozen
+@runtime.frozen
 class Discard(runtime.Model):
     """Throw cards away and draw others."""
 
@@ -140,7 +140,7 @@ class Discard(runtime.Model):
         return {"kind": self.kind, "card_indices": runtime.plain(self.card_indices)}
 
 
-@attrs.frozen
+@runtime.frozen
 class CashOut(runtime.Model):
     """Collect the round's earnings."""
 
@@ -150,7 +150,7 @@ class CashOut(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class BuyCard(runtime.Model):
     """Buy one of `shop.cards`."""
 
@@ -161,7 +161,7 @@ class BuyCard(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class RedeemVoucher(runtime.Model):
     """Buy one of `shop.vouchers`."""
 
@@ -172,7 +172,7 @@ class RedeemVoucher(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class OpenBooster(runtime.Model):
     """Buy and open one of `shop.boosters`."""
 
@@ -183,7 +183,7 @@ class OpenBooster(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class RerollShop(runtime.Model):
     """Pay to replace `shop.cards`."""
 
@@ -193,7 +193,7 @@ class RerollShop(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class NextRound(runtime.Model):
     """Leave the shop."""
 
@@ -203,7 +203,7 @@ class NextRound(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class PickPackCard(runtime.Model):
     """Take one of `pack.cards`. A tarot or planet acts at once."""
 
@@ -220,7 +220,7 @@ class PickPackCard(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class SkipPack(runtime.Model):
     """Close the pack."""
 
@@ -230,7 +230,7 @@ class SkipPack(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class UseConsumable(runtime.Model):
     """Use one of `consumables`."""
 
@@ -247,7 +247,7 @@ class UseConsumable(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class SellJoker(runtime.Model):
     """Sell one of `jokers`."""
 
@@ -258,7 +258,7 @@ class SellJoker(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class SellConsumable(runtime.Model):
     """Sell one of `consumables`."""
 
@@ -269,7 +269,7 @@ class SellConsumable(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class SwapJokerLeft(runtime.Model):
     """Move a joker one place left."""
 
@@ -280,7 +280,7 @@ class SwapJokerLeft(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class SwapJokerRight(runtime.Model):
     """Move a joker one place right."""
 
@@ -291,7 +291,7 @@ class SwapJokerRight(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class SwapHandLeft(runtime.Model):
     """Move a held card one place left."""
 
@@ -302,7 +302,7 @@ class SwapHandLeft(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class SwapHandRight(runtime.Model):
     """Move a held card one place right."""
 
@@ -313,7 +313,7 @@ class SwapHandRight(runtime.Model):
         return {"kind": self.kind, "target_index": self.target_index}
 
 
-@attrs.frozen
+@runtime.frozen
 class SortHandByRank(runtime.Model):
     """Sort the hand by rank from now on."""
 
@@ -323,7 +323,7 @@ class SortHandByRank(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class SortHandBySuit(runtime.Model):
     """Sort the hand by suit from now on."""
 
@@ -333,7 +333,7 @@ class SortHandBySuit(runtime.Model):
         return {"kind": self.kind}
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     """One deck and one stake exist. They are published, and cannot be changed."""
 
@@ -351,7 +351,7 @@ class Parameters(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Progress(runtime.Model):
     ante: int
     rounds_cleared: int
@@ -371,7 +371,7 @@ class Progress(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Resources(runtime.Model):
     """Outside a round, `hands_left` and `discards_left` are what the next one starts with before
     its boss.
@@ -403,7 +403,7 @@ class Resources(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Rules(runtime.Model):
     dollars_per_interest: int
     interest_cap: int
@@ -427,7 +427,7 @@ class Rules(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Blind(runtime.Model):
     key: str
     name: str
@@ -462,7 +462,7 @@ class Blind(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class LastHand(runtime.Model):
     hand_type: HandName
     """The hand types, from the weakest to the strongest."""
@@ -481,7 +481,7 @@ class LastHand(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Earnings(runtime.Model):
     blind: int
     unused_hands: int
@@ -499,7 +499,7 @@ class Earnings(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class PlayingCard(runtime.Model):
     """A card of the deck. A stone card shows no rank or suit."""
 
@@ -553,7 +553,7 @@ class PlayingCard(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class JokerCard(runtime.Model):
     """Acts for as long as it is owned."""
 
@@ -607,7 +607,7 @@ class JokerCard(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class ConsumableCard(runtime.Model):
     """Acts once."""
 
@@ -662,7 +662,7 @@ class ConsumableCard(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Shop(runtime.Model):
     """Empty while the shop is closed."""
 
@@ -681,7 +681,7 @@ class Shop(runtime.Model):
         return {"cards": self.cards, "vouchers": self.vouchers, "boosters": self.boosters}
 
 
-@attrs.frozen
+@runtime.frozen
 class Pack(runtime.Model):
     """Empty while no pack is open. A tarot pack deals a hand to use its cards on."""
 
@@ -698,7 +698,7 @@ class Pack(runtime.Model):
         return {"type": self.type, "choices_remaining": self.choices_remaining, "cards": self.cards}
 
 
-@attrs.frozen
+@runtime.frozen
 class Deck(runtime.Model):
     """The sizes of the piles, and what is in the draw pile, never its order. Stone cards have no
     suit or rank.
@@ -718,7 +718,7 @@ class Deck(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class PokerHand(runtime.Model):
     name: HandName
     """The hand types, from the weakest to the strongest."""
@@ -744,7 +744,7 @@ class PokerHand(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class VoucherCard(runtime.Model):
     """Changes a setting for the rest of the game."""
 
@@ -798,7 +798,7 @@ class VoucherCard(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Tag(runtime.Model):
     key: str
     name: str
@@ -822,7 +822,7 @@ class Tag(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class LegalAction(runtime.Model):
     """An action is legal just when an entry has its kind, lists its `target_index` if it has
     one, and admits its `card_indices`, which are from `min_cards` to `max_cards` cards of the
@@ -845,7 +845,7 @@ class LegalAction(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class DisableCards(runtime.Model):
     """Cards with the trait still form hands, but add nothing."""
 
@@ -859,7 +859,7 @@ class DisableCards(runtime.Model):
         return {"kind": self.kind, "cards": self.cards, "until_sale": self.until_sale}
 
 
-@attrs.frozen
+@runtime.frozen
 class Allowance(runtime.Model):
     """Fixes the round's hands or discards."""
 
@@ -871,7 +871,7 @@ class Allowance(runtime.Model):
         return {"kind": self.kind, "setting": self.setting, "amount": self.amount}
 
 
-@attrs.frozen
+@runtime.frozen
 class Penalty(runtime.Model):
     """A rule that acts on every hand. The blind's `rule` says what `amount` counts."""
 
@@ -883,7 +883,7 @@ class Penalty(runtime.Model):
         return {"kind": self.kind, "rule": self.rule, "amount": self.amount}
 
 
-@attrs.frozen
+@runtime.frozen
 class Modifier(runtime.Model):
     """Adds to a setting of the game while it is in force."""
 
@@ -895,7 +895,7 @@ class Modifier(runtime.Model):
         return {"kind": self.kind, "setting": self.setting, "amount": self.amount}
 
 
-@attrs.frozen
+@runtime.frozen
 class CardAbility(runtime.Model):
     """What a playing card does beyond its own chips."""
 
@@ -921,7 +921,7 @@ class CardAbility(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class JokerAbility(runtime.Model):
     rarity: Rarity
     effects: list[JokerEffect]
@@ -937,7 +937,7 @@ class JokerAbility(runtime.Model):
         return {"rarity": self.rarity, "effects": self.effects, "edition_gain": self.edition_gain}
 
 
-@attrs.frozen
+@runtime.frozen
 class Alter(runtime.Model):
     """Changes chosen cards of the hand for good."""
 
@@ -956,7 +956,7 @@ class Alter(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class LevelUp(runtime.Model):
     kind: Literal["level_up"] = "level_up"
     hand: HandName | None = None
@@ -970,7 +970,7 @@ class LevelUp(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class Pay(runtime.Model):
     dollars: int
     """With `per`, $1 for each, up to this."""
@@ -985,7 +985,7 @@ class Pay(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class Create(runtime.Model):
     """Gives random cards, as many as there is room for."""
 
@@ -1001,7 +1001,7 @@ class Create(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class FreePack(runtime.Model):
     """Opens the largest pack of a type."""
 
@@ -1012,7 +1012,7 @@ class FreePack(runtime.Model):
         return {"kind": self.kind, "type": self.type}
 
 
-@attrs.frozen
+@runtime.frozen
 class BoosterCard(runtime.Model):
     """A pack that is not yet open."""
 
@@ -1066,7 +1066,7 @@ class BoosterCard(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class HandBonus(runtime.Model):
     """Acts once a hand, in the joker's turn."""
 
@@ -1088,7 +1088,7 @@ class HandBonus(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class CardBonus(runtime.Model):
     """Acts each time that a card with the trait does."""
 
@@ -1115,7 +1115,7 @@ class CardBonus(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class Retrigger(runtime.Model):
     """Makes cards with the trait act again."""
 
@@ -1139,7 +1139,7 @@ class Retrigger(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class Growth(runtime.Model):
     """Gives `amount` once a hand, and adds `step` to it at each event. A joker that has shrunk
     to nothing leaves.
@@ -1168,7 +1168,7 @@ class Growth(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class Income(runtime.Model):
     """Pays at cash-out."""
 
@@ -1184,7 +1184,7 @@ class Income(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class Gain(runtime.Model):
     stat: Stat
     """What an amount does. `xmult` multiplies the mult; the others are added."""
@@ -1199,7 +1199,7 @@ class Gain(runtime.Model):
         return plain
 
 
-@attrs.frozen
+@runtime.frozen
 class BoosterAbility(runtime.Model):
     type: PackType
     shown: int
@@ -1283,6 +1283,30 @@ Setting: TypeAlias = Literal[
     "discount_percent", "reroll_cost", "free_rerolls", "interest_cap",
 ]
 
+Change: TypeAlias = Literal[
+    "bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky", "Spades", "Hearts",
+    "Clubs", "Diamonds", "raise_rank", "remove", "copy",
+]
+"""`copy` turns the first chosen card into the last."""
+
+Count: TypeAlias = Literal[
+    "jokers", "empty_joker_slots", "joker_sell_value", "discards_left", "dollars", "five_dollars",
+    "draw_pile", "enhanced_cards", "favourite_hand_plays", "blinds_skipped",
+]
+"""What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
+
+Trait: TypeAlias = Literal[
+    "any", "Spades", "Hearts", "Clubs", "Diamonds", "face", "ace", "low", "even", "odd", "enhanced",
+    "first", "played_this_ante",
+]
+"""A kind of playing card. `low` is 2 to 5; `even` and `odd` are number cards."""
+
+PenaltyRule: TypeAlias = Literal[
+    "void_short_hands", "void_repeated_types", "void_other_types", "halve_base", "lower_level",
+    "charge_per_card", "favourite_takes_all", "lose_held_cards", "fixed_refill", "disable_joker",
+    "force_card",
+]
+
 Stat: TypeAlias = Literal["chips", "mult", "xmult", "money"]
 """What an amount does. `xmult` multiplies the mult; the others are added."""
 
@@ -1293,37 +1317,13 @@ Condition: TypeAlias = Literal[
 ]
 """A hand type that the played cards contain, or a situation in which they are played."""
 
-Count: TypeAlias = Literal[
-    "jokers", "empty_joker_slots", "joker_sell_value", "discards_left", "dollars", "five_dollars",
-    "draw_pile", "enhanced_cards", "favourite_hand_plays", "blinds_skipped",
-]
-"""What an amount is multiplied by. An `xmult` becomes 1 + amount x count."""
-
 Place: TypeAlias = Literal["scored", "held"]
-
-Trait: TypeAlias = Literal[
-    "any", "Spades", "Hearts", "Clubs", "Diamonds", "face", "ace", "low", "even", "odd", "enhanced",
-    "first", "played_this_ante",
-]
-"""A kind of playing card. `low` is 2 to 5; `even` and `odd` are number cards."""
 
 Event: TypeAlias = Literal[
     "hand_played", "hand_scored", "discard", "round_won", "planet_used", "tarot_used", "reroll",
     "pack_opened", "sale",
 ]
 """`hand_played` is before the hand scores, and `hand_scored` after."""
-
-Change: TypeAlias = Literal[
-    "bonus", "mult", "wild", "glass", "steel", "stone", "gold", "lucky", "Spades", "Hearts",
-    "Clubs", "Diamonds", "raise_rank", "remove", "copy",
-]
-"""`copy` turns the first chosen card into the last."""
-
-PenaltyRule: TypeAlias = Literal[
-    "void_short_hands", "void_repeated_types", "void_other_types", "halve_base", "lower_level",
-    "charge_per_card", "favourite_takes_all", "lose_held_cards", "fixed_refill", "disable_joker",
-    "force_card",
-]
 
 
 def typed(policy: Policy[Observation, Action]) -> Policy:
@@ -3908,7 +3908,7 @@ def _build_playing_card_ability(value: Unchecked) -> Unchecked:
 def _build_joker_ability(value: Unchecked) -> Unchecked:
     draft = _JokerAbilityDraft()
     draft.rarity = value["rarity"]
-    draft.effects = [_BUILD_JOKER_EFFECT_BY_TAG[item["kind"]](item) for item in value["effects"]]
+    draft.effects = [_build_joker_effect(item) for item in value["effects"]]
     draft.edition_gain = _build_joker_ability_edition_gain(value["edition_gain"])
     draft.__class__ = JokerAbility
     return draft
@@ -4002,59 +4002,8 @@ def _build_card_ability(value: Unchecked) -> Unchecked:
     return draft
 
 
-def _build_hand_bonus(value: Unchecked) -> Unchecked:
-    draft = _HandBonusDraft()
-    draft.kind = "hand_bonus"
-    draft.stat = value["stat"]
-    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
-    draft.when = value.get("when")
-    draft.per = value.get("per")
-    draft.__class__ = HandBonus
-    return draft
-
-
-def _build_card_bonus(value: Unchecked) -> Unchecked:
-    draft = _CardBonusDraft()
-    draft.kind = "card_bonus"
-    draft.place = value["place"]
-    draft.cards = value["cards"]
-    draft.stat = value["stat"]
-    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
-    draft.one_in = int(n) if type(n := value.get("one_in")) is float else n
-    draft.__class__ = CardBonus
-    return draft
-
-
-def _build_retrigger(value: Unchecked) -> Unchecked:
-    draft = _RetriggerDraft()
-    draft.kind = "retrigger"
-    draft.place = value["place"]
-    draft.cards = value["cards"]
-    draft.times = int(n) if type(n := value["times"]) is float else n
-    draft.when = value.get("when")
-    draft.__class__ = Retrigger
-    return draft
-
-
-def _build_growth(value: Unchecked) -> Unchecked:
-    draft = _GrowthDraft()
-    draft.kind = "growth"
-    draft.stat = value["stat"]
-    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
-    draft.step = runtime.to_float(n) if type(n := value["step"]) is int else n
-    draft.event = value["event"]
-    draft.when = value.get("when")
-    draft.__class__ = Growth
-    return draft
-
-
-def _build_income(value: Unchecked) -> Unchecked:
-    draft = _IncomeDraft()
-    draft.kind = "income"
-    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
-    draft.per = value.get("per")
-    draft.__class__ = Income
-    return draft
+def _build_joker_effect(value: Unchecked) -> Unchecked:
+    return _BUILD_JOKER_EFFECT_BY_TAG[value["kind"]](value)
 
 
 def _build_joker_ability_edition_gain(value: Unchecked) -> Unchecked:
@@ -4160,6 +4109,61 @@ def _build_gain(value: Unchecked) -> Unchecked:
     return draft
 
 
+def _build_hand_bonus(value: Unchecked) -> Unchecked:
+    draft = _HandBonusDraft()
+    draft.kind = "hand_bonus"
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.when = value.get("when")
+    draft.per = value.get("per")
+    draft.__class__ = HandBonus
+    return draft
+
+
+def _build_card_bonus(value: Unchecked) -> Unchecked:
+    draft = _CardBonusDraft()
+    draft.kind = "card_bonus"
+    draft.place = value["place"]
+    draft.cards = value["cards"]
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.one_in = int(n) if type(n := value.get("one_in")) is float else n
+    draft.__class__ = CardBonus
+    return draft
+
+
+def _build_retrigger(value: Unchecked) -> Unchecked:
+    draft = _RetriggerDraft()
+    draft.kind = "retrigger"
+    draft.place = value["place"]
+    draft.cards = value["cards"]
+    draft.times = int(n) if type(n := value["times"]) is float else n
+    draft.when = value.get("when")
+    draft.__class__ = Retrigger
+    return draft
+
+
+def _build_growth(value: Unchecked) -> Unchecked:
+    draft = _GrowthDraft()
+    draft.kind = "growth"
+    draft.stat = value["stat"]
+    draft.amount = runtime.to_float(n) if type(n := value["amount"]) is int else n
+    draft.step = runtime.to_float(n) if type(n := value["step"]) is int else n
+    draft.event = value["event"]
+    draft.when = value.get("when")
+    draft.__class__ = Growth
+    return draft
+
+
+def _build_income(value: Unchecked) -> Unchecked:
+    draft = _IncomeDraft()
+    draft.kind = "income"
+    draft.dollars = int(n) if type(n := value["dollars"]) is float else n
+    draft.per = value.get("per")
+    draft.__class__ = Income
+    return draft
+
+
 _ObservationDraft = runtime.bind(Observation, _check_observation, _build_observation)
 _CHECK_ACTION_BY_TAG: dict[str, runtime.Check] = {
     "select_blind": _check_select_blind,
@@ -4259,14 +4263,6 @@ _CHECK_INSTANT_BY_TAG: dict[str, runtime.Check] = {
 _LastHandDraft = runtime.bind(LastHand, _check_last_hand, _build_last_hand)
 _EarningsDraft = runtime.bind(Earnings, _check_earnings, _build_earnings)
 _JokerAbilityDraft = runtime.bind(JokerAbility, _check_joker_ability, _build_joker_ability)
-_BUILD_JOKER_EFFECT_BY_TAG: dict[str, runtime.Build] = {
-    "hand_bonus": _build_hand_bonus,
-    "card_bonus": _build_card_bonus,
-    "retrigger": _build_retrigger,
-    "growth": _build_growth,
-    "income": _build_income,
-    "modifier": _build_modifier,
-}
 _BUILD_INSTANT_BY_TAG: dict[str, runtime.Build] = {
     "alter": _build_alter,
     "level_up": _build_level_up,
@@ -4285,11 +4281,14 @@ _CHECK_JOKER_EFFECT_BY_TAG: dict[str, runtime.Check] = {
     "modifier": _check_modifier,
 }
 _CardAbilityDraft = runtime.bind(CardAbility, _check_card_ability, _build_card_ability)
-_HandBonusDraft = runtime.bind(HandBonus, _check_hand_bonus, _build_hand_bonus)
-_CardBonusDraft = runtime.bind(CardBonus, _check_card_bonus, _build_card_bonus)
-_RetriggerDraft = runtime.bind(Retrigger, _check_retrigger, _build_retrigger)
-_GrowthDraft = runtime.bind(Growth, _check_growth, _build_growth)
-_IncomeDraft = runtime.bind(Income, _check_income, _build_income)
+_BUILD_JOKER_EFFECT_BY_TAG: dict[str, runtime.Build] = {
+    "hand_bonus": _build_hand_bonus,
+    "card_bonus": _build_card_bonus,
+    "retrigger": _build_retrigger,
+    "growth": _build_growth,
+    "income": _build_income,
+    "modifier": _build_modifier,
+}
 _AlterDraft = runtime.bind(Alter, _check_alter, _build_alter)
 _LevelUpDraft = runtime.bind(LevelUp, _check_level_up, _build_level_up)
 _PayDraft = runtime.bind(Pay, _check_pay, _build_pay)
@@ -4300,6 +4299,11 @@ _DisableCardsDraft = runtime.bind(DisableCards, _check_disable_cards, _build_dis
 _AllowanceDraft = runtime.bind(Allowance, _check_allowance, _build_allowance)
 _PenaltyDraft = runtime.bind(Penalty, _check_penalty, _build_penalty)
 _GainDraft = runtime.bind(Gain, _check_gain, _build_gain)
+_HandBonusDraft = runtime.bind(HandBonus, _check_hand_bonus, _build_hand_bonus)
+_CardBonusDraft = runtime.bind(CardBonus, _check_card_bonus, _build_card_bonus)
+_RetriggerDraft = runtime.bind(Retrigger, _check_retrigger, _build_retrigger)
+_GrowthDraft = runtime.bind(Growth, _check_growth, _build_growth)
+_IncomeDraft = runtime.bind(Income, _check_income, _build_income)
 
 OBSERVATION: runtime.Space[Observation] = runtime.Space(
     """{"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",

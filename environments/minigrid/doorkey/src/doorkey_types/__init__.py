@@ -6,8 +6,6 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -16,7 +14,7 @@ from evopolicygym.policy import Policy, PolicyValue, TensorValue
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
-@attrs.frozen
+@runtime.frozen
 class Observation(runtime.Model):
     image: TensorValue
     """What is ahead, as image[x, y] = (object, colour, state). The agent is at x 3, y 6 and
@@ -31,7 +29,7 @@ class Observation(runtime.Model):
         return {"image": self.image, "direction": self.direction, "mission": self.mission}
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     size: Literal[5, 6, 8, 16] = 8
     """The side of the room in cells, its outer walls included."""

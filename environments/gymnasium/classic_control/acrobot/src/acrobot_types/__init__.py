@@ -16,7 +16,7 @@ from evopolicygym.policy import Policy, PolicyValue
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
-@attrs.frozen
+@runtime.frozen
 class Observation(runtime.Model):
     """Angle 1 is the upper link's from straight down; angle 2 is relative to that link."""
 
@@ -44,7 +44,7 @@ class Observation(runtime.Model):
         }
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     """The constants of Gymnasium's simulator. They are published, and cannot be set."""
 

@@ -7,8 +7,6 @@ from __future__ import annotations
 from math import isfinite
 from typing import Literal, TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -17,7 +15,7 @@ from evopolicygym.policy import Policy, PolicyValue
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
-@attrs.frozen
+@runtime.frozen
 class Observation(runtime.Model):
     """The state of the cart and the pole. Positive is to the right."""
 
@@ -34,7 +32,7 @@ class Observation(runtime.Model):
         return [self.cart_position, self.cart_velocity, self.pole_angle, self.pole_angular_velocity]
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     """The constants of Gymnasium's simulator. They are published, and cannot be set."""
 

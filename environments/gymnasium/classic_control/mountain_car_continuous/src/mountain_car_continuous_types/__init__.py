@@ -6,8 +6,6 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-import attrs
-
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
@@ -16,7 +14,7 @@ from evopolicygym.policy import Policy, PolicyValue
 __all__ = ["ACTION", "OBSERVATION", "PARAMETERS", "Action", "Observation", "Parameters", "typed"]
 
 
-@attrs.frozen
+@runtime.frozen
 class Observation(runtime.Model):
     """Positive is to the right. The bounds leave room for the simulator's float32."""
 
@@ -29,7 +27,7 @@ class Observation(runtime.Model):
         return {"position": self.position, "velocity": self.velocity}
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     """The constants of Gymnasium's simulator. They are published, and cannot be set."""
 

@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 
-@attrs.frozen
+@runtime.frozen
 class Observation(runtime.Model):
     """Where the walker stands. Row 0 is the top, and column 0 the left."""
 
@@ -34,7 +34,7 @@ class Observation(runtime.Model):
         return {"state": self.state, "row": self.row, "column": self.column, "tile": self.tile}
 
 
-@attrs.frozen
+@runtime.frozen
 class Parameters(runtime.Model):
     map_name: MapName = "4x4"
     is_slippery: bool = True
