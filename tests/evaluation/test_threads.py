@@ -1,0 +1,113 @@
+"""Evaluation in a caller that has other threads."""
+
+import ctypes
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from evopolicygym import EvaluationConfig
+from evopolicygym.evaluation import Evaluator
+from tests.evaluation.support import Echo, program, run
+
+GUARDED = """
+import os, sys, threading
+from tests.evaluation.support import Echo
+
+LOCK = threading.Lock()
+BONUS = 0
+
+def reset(index):
+    with LOCK:
+        return [os.getpid(), BONUS + (sys.registered if index == 1 else 0)]
+
+class Guarded(Echo):
+    pass
+"""
+
+
+@pytest.fixture
+def guarded(tmp_path, monkeypatch):
+    """A Benchmark whose Environments take a lock, and show their process and a global."""
+    (tmp_path / "guarded.py").write_text(GUARDED)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield __import__("guarded")
+    del sys.modules["guarded"]
+
+
+@contextmanager
+def other_thread(lock=None):
+    holding, done = threading.Event(), threading.Event()
+
+    def hold():
+        with lock or threading.Lock():
+            holding.set()
+            done.wait()
+
+    (thread := threading.Thread(target=hold)).start()
+    holding.wait()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def observed(benchmark):
+    result = run("return observation", benchmark=benchmark, workers=2)
+    return result.feedback.content[0][0]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_threads_that_share_an_evaluator_get_their_own_scores(workers):
+    config = EvaluationConfig(episodes=10, workers=workers)
+    with Evaluator(Echo(steps=5), config=config) as evaluator, ThreadPoolExecutor(3) as pool:
+        results = pool.map(evaluator.evaluate, [program(f"return {n}") for n in range(6)])
+        assert [each.feedback.content for each in results] == [[[n] * 5] * 10 for n in range(6)]
+
+
+def test_a_callback_cannot_start_a_second_evaluation():
+    with Evaluator(Echo()) as evaluator:
+        with pytest.raises(RuntimeError, match="callbacks"):
+            evaluator.evaluate(program(), on_summary=lambda _: evaluator.evaluate(program()))
+        assert evaluator.evaluate(program()).feedback.score == 1
+
+
+def test_workers_play_while_a_thread_holds_a_lock(guarded):
+    with other_thread(guarded.LOCK):
+        pid, _ = observed(guarded.Guarded(reset=guarded.reset))
+    assert pid != os.getpid()
+
+
+def test_a_thread_that_python_does_not_know_rules_a_fork_out():
+    libc, thread, gate = ctypes.CDLL(None), ctypes.c_ulong(), ctypes.create_string_buffer(64)
+    benchmark = Echo(reset=lambda _: "pytest" in sys.modules)
+    libc.sem_init(gate, 0, 0)
+    libc.pthread_create(ctypes.byref(thread), None, libc.sem_wait, gate)
+    try:
+        assert observed(benchmark) is False
+    finally:
+        libc.sem_post(gate)
+        libc.pthread_join(thread, None)
+
+
+def test_the_host_plays_what_a_new_interpreter_would_play_otherwise(guarded):
+    guarded.BONUS = 7
+    with other_thread():
+        assert observed(guarded.Guarded(reset=guarded.reset)) == [os.getpid(), 7]
+
+
+def test_the_host_plays_what_only_it_can_open(guarded, monkeypatch):
+    monkeypatch.setattr(sys, "registered", 3, raising=False)
+    with other_thread():
+        assert observed(guarded.Guarded(reset=lambda _: guarded.reset(1))) == [os.getpid(), 3]
+
+
+def test_the_host_plays_what_cannot_be_pickled():
+    benchmark = Echo(reset=lambda _: os.getpid())
+    benchmark.lock = threading.Lock()
+    with other_thread():
+        assert observed(benchmark) == os.getpid()
