@@ -8,6 +8,7 @@ is playing. `_setup` describes the conversation with the Host.
 from __future__ import annotations
 
 import faulthandler
+import fcntl
 import gc
 import io
 import os
@@ -16,8 +17,8 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import NoReturn
 
@@ -102,14 +103,15 @@ class _Launcher:
         self._orders = orders
         self._supplies = socket.socket(fileno=supplies)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        self._sandbox = Sandbox(setup) if setup.landlock_abi else None
-        if self._sandbox:
-            for name in _STARTUP_VARIABLES:
-                os.environ.pop(name, None)
         del sys.argv[1:]
         seeding = Seeding()
-        sys.dont_write_bytecode = sys.dont_write_bytecode or bool(self._sandbox)
-        preload(setup, self._sandbox, seeding)
+        with nullcontext() if setup.spawn else _while_wanted(orders):
+            self._sandbox = Sandbox(setup) if setup.landlock_abi else None
+            if self._sandbox:
+                for name in _STARTUP_VARIABLES:
+                    os.environ.pop(name, None)
+                sys.dont_write_bytecode = True
+            preload(setup, self._sandbox, seeding)
         sys.dont_write_bytecode = True
         # Familiar libraries need none of the hooks that `bare_fork` skips.
         self._runs_fork_hooks = sys.platform == "linux" and any(map(sys.modules.get, setup.imports))
@@ -155,6 +157,20 @@ class _Launcher:
                 self._policy_side.serve(inbox, outbox)
         finally:
             os._exit(1)
+
+
+@contextmanager
+def _while_wanted(orders: int) -> Iterator[None]:
+    """Interrupts the block when the Host goes, since an import may never end."""
+    signal.signal(signal.SIGIO, signal.default_int_handler)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    fcntl.fcntl(orders, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(orders, fcntl.F_SETFL, os.O_ASYNC)
+    try:
+        yield
+    finally:
+        fcntl.fcntl(orders, fcntl.F_SETFL, 0)
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
 
 
 def _prepare_reporting() -> None:

@@ -19,6 +19,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from evopolicygym._base import secret
+from evopolicygym._base.snapshot import files_of
 from evopolicygym._sandbox._imports import imported
 from evopolicygym._sandbox.installation import (
     editable_targets,
@@ -27,6 +28,8 @@ from evopolicygym._sandbox.installation import (
     packages_in,
 )
 from evopolicygym.catalog import ENTRY_POINT_GROUP
+from evopolicygym.errors import ProgramSourceError
+from evopolicygym.program import Program
 
 _TOOLKIT = ("evopolicygym", "codegen")
 _MAKES_ENVIRONMENTS = (b"def make_environment(", b"def create_environment(", b" public_module=")
@@ -68,14 +71,33 @@ def stand_ins(public_module: str | None, hidden: Iterable[str]) -> dict[str, byt
     return files | {name: getattr(spec.loader, "get_data", _read)(spec.origin)}
 
 
+def refuse_copies(program: Program, benchmark: object) -> None:
+    """Raises ProgramSourceError if the Program holds the Benchmark's own source or its tasks."""
+    modules = (sys.modules.get(kind.__module__) for kind in _own_classes(benchmark))
+    sources = filter(None, (getattr(module, "__file__", None) for module in modules))
+    for path in (*sources, *_task_files(benchmark)):
+        size = os.path.getsize(path) if os.path.isfile(path) else 0
+        for name, file in files_of(program).items():
+            if size and len(file.content) == size and bytes(file.content) == _read(path):
+                raise ProgramSourceError(
+                    f"the Program's {name!r} is part of the Benchmark, which no Policy may read; "
+                    "keep the Program in a folder of its own"
+                )
+
+
+def _own_classes(benchmark: object) -> Iterator[type]:
+    """Its class, and the bases that make it a Benchmark. A library's base class is not one."""
+    for kind in type(benchmark).__mro__:
+        top = kind.__module__.partition(".")[0]
+        is_own = kind is type(benchmark) or not _MEMBERS.isdisjoint(vars(kind))
+        if is_own and top not in _TOOLKIT and top not in sys.stdlib_module_names:
+            yield kind
+
+
 def _own_code(benchmark: object) -> Iterator[tuple[str, str]]:
     """Each package or module that has a part of this Benchmark's class, and the folder it is in."""
-    for kind in type(benchmark).__mro__:
-        if kind is not type(benchmark) and _MEMBERS.isdisjoint(vars(kind)):
-            continue  # a library's base class
+    for kind in _own_classes(benchmark):
         parts = kind.__module__.split(".")
-        if parts[0] in _TOOLKIT or parts[0] in sys.stdlib_module_names:
-            continue
         for depth in range(1, len(parts) + 1):  # a namespace package is shared with others
             module = sys.modules.get(".".join(parts[:depth]))
             if file := getattr(module, "__file__", None):

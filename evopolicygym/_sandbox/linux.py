@@ -90,6 +90,7 @@ def run_in_stand_in(job: Callable[[], None]) -> None:
 
     def enter(_: object) -> int:
         try:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             job()
         except BaseException as error:
             errors.append(error)
@@ -99,7 +100,11 @@ def run_in_stand_in(job: Callable[[], None]) -> None:
         bottom = int(status.read().rpartition(b")")[2].split()[25])
     stack = (bottom - _STACK_IN_USE_BYTES) & ~0xFFF
     entry = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(enter)
-    _bind("clone", entry, stack, _CLONE_STAND_IN, 0)()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are the job's
+    try:
+        _bind("clone", entry, stack, _CLONE_STAND_IN, 0)()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     if errors:
         raise errors[0]
 

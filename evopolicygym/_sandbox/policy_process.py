@@ -168,7 +168,8 @@ class PolicyProcess:
     def _patrol(self) -> None:
         """In the watchdog's thread: a Policy's threads also run while the Benchmark does."""
         if monotonic() > self._next_measurement + _REVIEW_SECONDS:
-            self._measure_scratch()
+            with suppress(OSError):  # the next step meets it again, and can raise it
+                self._measure_scratch()
         if not self._is_stopped and (self.has_overfilled or self._clock.used() > self._seconds):
             self._is_stopped, self._next_review = True, 0.0
             _signal(self.pid, signal.SIGSTOP)

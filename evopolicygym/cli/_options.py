@@ -100,7 +100,7 @@ def add_episodes(parser: argparse.ArgumentParser, *, default: int) -> None:
 
 
 def add_execution(parser: argparse.ArgumentParser) -> None:
-    """--workers, --timeout, --environment-timeout, --memory, --ray and --allow-unsafe-process."""
+    """The options that say where Policies run, and within what limits."""
     group = parser.add_argument_group("how Policies run")
     group.add_argument(
         "--workers",
@@ -120,6 +120,12 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
         type=seconds,
         metavar="SECONDS",
         help="the time for one call into the Benchmark (default: twice --timeout, at least 30)",
+    )
+    group.add_argument(
+        "--program-size", type=size, metavar="SIZE", help="the most in a Program (default: 1G)"
+    )
+    group.add_argument(
+        "--scratch", type=size, metavar="SIZE", help="a Policy's temporary files (default: 1G)"
     )
     group.add_argument("--ray", type=text, metavar="ADDRESS", help="run on this Ray cluster")
     confinement = group.add_mutually_exclusive_group()
@@ -141,18 +147,22 @@ def benchmark(arguments: argparse.Namespace) -> Benchmark:
         return load_named(arguments.benchmark, arguments.param)
 
 
-def program(directory: str) -> Program:
+def program(directory: str, most_bytes: int | None = None) -> Program:
     """The Program in a folder that the user named, through a link too."""
-    from evopolicygym.program import Program
+    from evopolicygym.program import Program, ProgramLimits
 
     if os.path.isfile(directory):
         raise InputError(f"{directory} is a file; give the folder that holds policy.py")
     if not os.path.isdir(directory):
         raise InputError(f"there is no folder {directory!r}")
+    limits = (
+        ProgramLimits(max_total_bytes=most_bytes, max_file_bytes=most_bytes) if most_bytes else None
+    )
     try:
-        return Program.from_directory(os.path.realpath(directory))
+        return Program.from_directory(os.path.realpath(directory), limits=limits)
     except ProgramError as error:
-        raise type(error)(f"{directory}: {error}") from None
+        hint = "; --program-size sets that limit" if "bytes in all" in str(error) else ""
+        raise type(error)(f"{directory}: {error}{hint}") from None
 
 
 def evaluation_config(arguments: argparse.Namespace) -> EvaluationConfig:
@@ -184,14 +194,20 @@ def episodes_due(benchmark: Benchmark, arguments: argparse.Namespace, *, default
 
 
 def execution(arguments: argparse.Namespace) -> Execution:
-    """What --memory, --allow-unsafe-process and --ray say."""
+    """What --memory, --scratch, --allow-unsafe-process and --ray say."""
     from evopolicygym.execution import ProcessExecution, RayExecution
 
-    limit = {} if arguments.memory is None else {"memory_limit_bytes": arguments.memory}
-    try:
-        confined = ProcessExecution.confined(**limit)
-    except ValueError as error:
-        raise InputError(f"--memory: {error}") from None
+    limits, confined = {}, ProcessExecution.confined()
+    for name in ("memory", "scratch"):
+        if (limit := getattr(arguments, name)) is None:
+            continue
+        if arguments.allow_unsafe_process:
+            raise InputError(f"--{name} does not go with --allow-unsafe-process")
+        limits[f"{name}_limit_bytes"] = limit
+        try:
+            confined = ProcessExecution.confined(**limits)
+        except ValueError as error:
+            raise InputError(f"--{name}: {error}") from None
     process = ProcessExecution.unsafe() if arguments.allow_unsafe_process else confined
     return RayExecution(arguments.ray, process) if arguments.ray else process
 

@@ -18,6 +18,7 @@ from evopolicygym._records import (
     EvaluationConfig,
     EvaluationResult,
 )
+from evopolicygym._sandbox.hiding import refuse_copies
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._plan import (
@@ -105,6 +106,7 @@ class Evaluator:
         number of Episodes are planned.
         """
         _require(program, Program, "program")
+        refuse_copies(program, self._rules.benchmark)
         frames, cores = self._replay_frames() if replay else 0, usable_cores()
         with self._turn():  # a Benchmark need not be safe to plan from two threads either
             planned = self._planned(program, plan)

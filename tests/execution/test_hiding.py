@@ -162,6 +162,7 @@ class Quiz(QuizBase):
 """
     file = {"name": "Quiz", "id": "test/Quiz/v1", "description": "Asks.", "max_episode_steps": 1}
     file |= {"observation_space": {"enum": [0]}, "action_space": {"enum": [0]}, "failure_return": 0}
+    file |= {"primary_metric": "mean_return", "score_direction": "maximize"}
     files = {
         "pyproject.toml": settings,
         "benchmark.yaml": json.dumps(file),
@@ -175,3 +176,8 @@ class Quiz(QuizBase):
     command = [sys.executable, "-m", "evopolicygym", "evaluate", "quiz:Quiz", "program", "--json"]
     result = json.loads(subprocess.check_output([*command, "--episodes=1"], **keywords))
     assert result["episodes"][0]["status"] == "completed", result
+
+    (tmp_path / "policy.py").write_text(source("return 0"))
+    refused = subprocess.run([*command[:-2], "."], capture_output=True, text=True, **keywords)
+    assert refused.returncode == 2
+    assert "'quiz/__init__.py' is part of the Benchmark" in refused.stderr

@@ -1,5 +1,6 @@
 """Any library is imported once a worker, confined, unless forks could not share it."""
 
+import re
 import textwrap
 
 import pytest
@@ -38,9 +39,11 @@ def test_a_library_is_imported_once_and_each_episode_finds_it_new(install, execu
 
 
 def test_the_import_is_as_confined_as_a_policy(install, targets, abi):  # noqa: F811
-    probes = [probe for probe in PROBES if "policy.py" not in probe]
+    # There is no Program yet, and a file left open would keep the library from being preloaded.
+    probes = [probe for probe in PROBES if not re.search(r"policy\.py|os\.pipe|fchmod", probe)]
     names = f"{{**{targets!r}, 'scratch': os.environ['TMPDIR']}}"
-    install(f"{PROBING}\noutcomes = {{p: attempt(p, {names}) for p in {probes!r}}}")
+    outcomes = f"outcomes = {{p: attempt(p, {names}) for p in {probes!r}}}"
+    install(f"{PROBING}\n{outcomes}")
     act = f"return [{IS_PRELOADED}, library.outcomes]"
     assert answer(act, "import library") == [True, dict.fromkeys(probes, "denied")]
 
@@ -59,7 +62,7 @@ def test_the_import_runs_as_the_main_thread(install):
 def test_fork_hooks_run_in_each_episode_and_confined(install):
     install(f"""{PROBING}
 seen = []
-def hook(): seen.append(attempt("os.fork() or os._exit(0)", {{}}))
+def hook(): seen.append(attempt("os.kill(os.getppid(), 0)", {{}}))
 os.register_at_fork(before=hook, after_in_child=hook)
 """)
     assert answers(f"return [{IS_PRELOADED}, library.seen]") == [[True, ["denied"] * 2]] * 2

@@ -98,7 +98,11 @@ def _compare_programs(arguments: argparse.Namespace) -> Comparison:
     from evopolicygym.comparison import compare
 
     names: list[str] = arguments.programs
-    given = {n: _options.program(n) for n in names if n != "baseline" or os.path.isdir(n)}
+    given = {
+        n: _options.program(n, arguments.program_size)
+        for n in names
+        if n != "baseline" or os.path.isdir(n)
+    }
     benchmark = _options.benchmark(arguments)
     total = len(names) * _options.episodes_due(benchmark, arguments, default=100)
     with _options.stdout_to_stderr(), progress_bar("Episodes", total) as advance:

@@ -80,7 +80,11 @@ def run(arguments: argparse.Namespace) -> int:
             raise InputError(f"--artifacts: {nearest} is not a directory")
     model, played = _model(arguments), None
     recorded: Recorded | ModelEvaluation | None
-    given = None if arguments.program is None else _options.program(arguments.program)
+    given = (
+        None
+        if arguments.program is None
+        else _options.program(arguments.program, arguments.program_size)
+    )
     benchmark = _options.benchmark(arguments)
     due = _options.episodes_due(benchmark, arguments, default=1)
     try:
