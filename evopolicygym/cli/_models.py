@@ -18,7 +18,14 @@ _FOR_MODELS: Final = (
     *("base_url", "concurrency", "system_prompt", "system_prompt_file", "temperature"),
     *("max_tokens", "option", "action_format", "request_timeout", "retries"),
 )
-_FOR_PROGRAMS: Final = ("workers", "ray", "memory", "allow_unsafe_process")
+_FOR_PROGRAMS: Final = (
+    "workers",
+    "ray",
+    "memory",
+    "scratch",
+    "program_size",
+    "allow_unsafe_process",
+)
 
 
 def add_models(parser: argparse.ArgumentParser, *, several: bool) -> None:
