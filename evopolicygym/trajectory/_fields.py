@@ -127,8 +127,11 @@ def _coders(hint: Any) -> tuple[_Coder | None, _Coder | None]:
     return None, None
 
 
-def _pack_value(value: object) -> object:
-    return value if type(value) in packing.SCALARS else next(iter(_lossless((value,))))
+def _pack_value(value: Any) -> object:
+    kind = type(value)
+    if kind in packing.SCALARS or (kind is list and packing.SCALARS.issuperset(map(type, value))):
+        return value
+    return next(iter(_lossless((value,))))
 
 
 def _lossless(values: Collection[Any]) -> Collection[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, Final, Generic, NamedTuple, TypeVar
 
@@ -68,7 +68,15 @@ def packed_pieces(name: str, column: Sequence[object], cuts: Iterable[slice]) ->
 
 def replaced(trajectory: Trajectory, **changes: object) -> Trajectory:
     """As `attrs.evolve`, but nothing is checked or copied."""
-    return _build(*(changes.get(name, getattr(trajectory, name)) for name in _NAMES))
+    return variants_of(trajectory, changes)(changes)
+
+
+def variants_of(
+    trajectory: Trajectory, varying: Iterable[str]
+) -> Callable[[Mapping[str, object]], Trajectory]:
+    """`replaced`, prepared for many changes of the same fields."""
+    fields = dict(zip(_NAMES, _values_of(trajectory), strict=True)) | dict.fromkeys(varying)
+    return lambda changes: _build(*{**fields, **changes}.values())
 
 
 class LastResult(Generic[_T, _R]):

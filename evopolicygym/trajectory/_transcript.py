@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter, index
 from typing import TYPE_CHECKING, Any, Final, SupportsFloat, SupportsIndex
 
@@ -31,7 +31,7 @@ from evopolicygym._records.transitions import PARTS, Transitions, as_transitions
 from evopolicygym.errors import InputError
 from evopolicygym.policy import PolicyValue
 from evopolicygym.trajectory._admission import check_version
-from evopolicygym.trajectory._packing import LastResult, Packed, seal_in_place
+from evopolicygym.trajectory._packing import LastResult, Packed, seal_in_place, variants_of
 from evopolicygym.trajectory._records import FORMAT_VERSION, several
 from evopolicygym.trajectory._refusals import INVALID_ACTION, Turns, in_order
 from evopolicygym.trajectory._store import Store, add_packed
@@ -183,6 +183,7 @@ class Origin:
         self.environment_version = described.version.name
         # Without the code, so that a task keeps its id from one environment version to the next.
         self._task_domain = f"{described.setting}/task/v1"
+        self._like: Callable[[Mapping[str, object]], Trajectory] | None = None
         self._has_tasks = has_tasks(benchmark)
         self._fields: Mapping[str, Any] = {
             "format_version": FORMAT_VERSION,
@@ -225,21 +226,26 @@ class Origin:
         elif turns:
             columns = {**as_transitions(turns).columns, **columns}
         task = task_identity(self._task_domain, episode, is_from_file=self._has_tasks)
-        fields: dict[str, Any] = {"policy_seed": policy_seed, **self._fields, **(described or {})}
-        trajectory = Trajectory(
-            trajectory_id=new_id(),
-            task_id=task.digest().removeprefix("sha256:")[:24],
-            reward_status="completed" if is_rewarded else "policy_failed",
-            lifecycle_state="rewarded" if is_rewarded else "failed",
-            episode=episode,
-            initial_state=initial_state,
-            transitions=Transitions(len(steps) + len(refusals), columns),
-            events=events,
-            failure=failure,
-            failure_detail=detail and detail.encode(errors="backslashreplace").decode(),
-            score=score,
-            **fields,
-        )
+        own: dict[str, Any] = {
+            "trajectory_id": new_id(),
+            "task_id": task.digest().removeprefix("sha256:")[:24],
+            "reward_status": "completed" if is_rewarded else "policy_failed",
+            "lifecycle_state": "rewarded" if is_rewarded else "failed",
+            "episode": episode,
+            "policy_seed": policy_seed,
+            "initial_state": initial_state,
+            "transitions": Transitions(len(steps) + len(refusals), columns),
+            "failure": failure,
+            "failure_detail": detail and detail.encode(errors="backslashreplace").decode(),
+            "score": score,
+        }
+        if events or described:
+            trajectory = Trajectory(events=events, **{**own, **self._fields, **(described or {})})
+        elif self._like:  # what is shared has been checked once, and the Episode checked the rest
+            trajectory = self._like(own)
+        else:
+            trajectory = Trajectory(**own, **self._fields)
+            self._like = variants_of(trajectory, own)
         return seal_in_place(trajectory)
 
 

@@ -24,10 +24,11 @@ _PLAYED: Final = (
     *("action", "action_mask", "observation"),
     *("token_ids", "logprobs", "context_token_ids", "context_restarts"),
 )
+# `nullif`, because sqlite3 looks for an adapter for every None that it binds.
 _INSERT: Final = f"""INSERT INTO trajectories (
         cohort, pool, position, trajectory_id, environment_version, policy_version, standing,
         consumed_by, reward, score, evaluation_id, benchmark, tool_contract, summary
-    ) VALUES (?1, {pools.ID_OF_POOL}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ) VALUES (?1, {pools.ID_OF_POOL}, nullif(?, 0), ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?)
     ON CONFLICT (trajectory_id) DO NOTHING"""
 
 
@@ -96,11 +97,11 @@ class _Writer:
             (
                 cohort,
                 task_id,
-                position,
+                position or 0,
                 trajectory.trajectory_id,
                 *versions,
                 reason,
-                trajectory.consumed_by,
+                trajectory.consumed_by or "",
                 reward,
                 score,
                 trajectory.evaluation_id,
