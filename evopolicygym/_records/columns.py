@@ -54,7 +54,7 @@ def dumps(value: object, send: Callable[[bytes], object] | None = None) -> bytes
     """
     buffer = io.BytesIO()
     pickler = pickle.Pickler(buffer, pickle.HIGHEST_PROTOCOL)
-    ahead = {Chunk: partial(_send_ahead, send)} if send else {}
+    ahead: dict[type, Any] = {Chunk: partial(_send_ahead, send)} if send else {}
     pickler.dispatch_table = {**copyreg.dispatch_table, EpisodeRecord: _reduce, **ahead}
     pickler.dump(value)
     return buffer.getvalue()

@@ -76,7 +76,8 @@ class LongLine:
 
     def _transitions(self) -> Transitions:
         def pieces() -> Iterator[Transitions]:
-            piece, start = [], self._dropped + self._at
+            piece: list[Transition] = []
+            start = self._dropped + self._at
             for index in self._entries("[", "]"):
                 if piece and self._dropped + self._at - start > CHUNK_BYTES:
                     yield as_transitions(piece)
