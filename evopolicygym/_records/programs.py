@@ -102,11 +102,13 @@ def recapture(path: str | os.PathLike[str]) -> Program:
     return assemble({name: file.content for name, file in files.items()}, os.path.basename(path))
 
 
-def check_outside(program: Program, path: str | os.PathLike[str]) -> None:
-    """Raise InputError if a store or a record at `path` would become part of the next capture."""
+def check_outside(
+    program: Program, path: str | os.PathLike[str], error: type[InputError] = InputError
+) -> None:
+    """Raise `error` if a store or a record at `path` would become part of the next capture."""
     folder = getattr(program, "_folder", None)
     if folder and Path(os.path.realpath(path)).is_relative_to(folder):
-        raise InputError(
+        raise error(
             f"{os.fspath(path)} is inside the Program's folder, where a Policy would read its "
             "seeds; choose a place outside"
         )

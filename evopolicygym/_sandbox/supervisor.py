@@ -25,6 +25,8 @@ from evopolicygym._sandbox.agent_confinement import Access, confine
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 1.0
+_LOG_HEAD_BYTES = 64 * 2**20
+_LOG_TAIL_BYTES = 2**20
 
 
 class Launch(NamedTuple):
@@ -59,6 +61,35 @@ def main(descriptor: int) -> None:
         host.sendall(pickle.dumps(ending))
 
 
+class _Log:
+    """Keeps the start of an agent's output, over all of a Run's sessions, and the end of each."""
+
+    def __init__(self, path: str) -> None:
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+        self._room = max(_LOG_HEAD_BYTES - os.fstat(self._file).st_size, 0)
+        self._tail = bytearray()
+        self._dropped = 0
+
+    def add(self, output: bytes) -> None:
+        head = output[: self._room]
+        self._room -= len(head)
+        self._write(head)
+        self._tail += output[len(head) :]
+        excess = max(len(self._tail) - _LOG_TAIL_BYTES, 0)
+        self._dropped += excess
+        del self._tail[:excess]
+
+    def close(self) -> None:
+        if self._dropped:
+            self._write(f"\n[{self._dropped:,} bytes of output were left out here]\n".encode())
+        self._write(bytes(self._tail))
+        os.close(self._file)
+
+    def _write(self, output: bytes) -> None:
+        with suppress(OSError):  # a full disk must not leave the agent unwatched
+            os.write(self._file, output)
+
+
 class _Agent:
     def __init__(self, launch: Launch) -> None:
         if sys.platform == "linux":  # orphans come to this process, so a daemon cannot hide
@@ -70,10 +101,7 @@ class _Agent:
             signal.signal(number, lambda *_: None)
         # Pipes rather than the logs themselves, which the agent could then rewrite.
         readers, writers = zip(os.pipe(), os.pipe(), strict=True)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
-        self._logs = {
-            r: os.open(log, flags, 0o666) for r, log in zip(readers, launch.logs, strict=True)
-        }
+        self._logs = dict(zip(readers, map(_Log, launch.logs), strict=True))
         self._exit_code: int | None = None
         self._process = subprocess.Popen(
             launch.command,
@@ -107,6 +135,8 @@ class _Agent:
             sleep(0.001)
         while ready := select.select(list(self._logs), [], [], 0)[0]:
             self._copy_output(ready)
+        for log in self._logs.values():
+            log.close()
 
     def _wait(self, deadline: float, *stoppers: int) -> bool:
         """Wait for one piece of news and deal with it. False if it is an order to stop."""
@@ -119,8 +149,7 @@ class _Agent:
 
     def _copy_output(self, ready: Sequence[int]) -> None:
         for pipe in self._logs.keys() & ready:
-            with suppress(OSError):  # a full disk must not leave the agent unwatched
-                os.write(self._logs[pipe], os.read(pipe, 65536))
+            self._logs[pipe].add(os.read(pipe, 65536))
 
     def _reap(self) -> bool:
         """Collect the children that have ended. True if others remain."""

@@ -4,6 +4,7 @@ from evopolicygym._records.runs import AgentInvocation, AgentTask
 from evopolicygym.agents._claude_code import ClaudeCode
 from evopolicygym.agents._command import Command
 from evopolicygym.agents._invocation import (
+    CERTIFICATE_VARIABLES,
     CodingAgent,
     command_invocation,
     find_executable,
@@ -14,6 +15,7 @@ from evopolicygym.agents._qoder import Qoder
 from evopolicygym.agents.codex import Codex
 
 __all__ = [
+    "CERTIFICATE_VARIABLES",
     "AgentInvocation",
     "AgentTask",
     "ClaudeCode",

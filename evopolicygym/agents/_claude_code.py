@@ -1,9 +1,7 @@
 """Anthropic's Claude Code."""
 
-import os
-
 from evopolicygym._records.runs import AgentInvocation, AgentTask, ClaudeCodeOptions
-from evopolicygym.agents._invocation import provider_invocation, resolve_executable, settings_folder
+from evopolicygym.agents._invocation import provider_invocation, resolve_executable
 
 __all__ = ["ClaudeCode", "resolve_executable"]
 
@@ -21,9 +19,6 @@ class ClaudeCode(ClaudeCodeOptions):
             *("--permission-mode", "bypassPermissions", "--no-session-persistence"),
             *("--no-chrome", "--bare", "--strict-mcp-config"),
         ]
-        settings = [settings_folder("CLAUDE_CONFIG_DIR", "~/.claude")]
-        if not os.getenv("CLAUDE_CONFIG_DIR"):
-            settings.append(os.path.expanduser("~/.claude.json"))
         return provider_invocation(
             words,
             task,
@@ -32,5 +27,6 @@ class ClaudeCode(ClaudeCodeOptions):
                 *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_TMPDIR", "CLAUDE_CODE_OAUTH_TOKEN"),
                 *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"),
             ),
-            settings=settings,
+            # Once it is named, the folder also holds .claude.json, its lock and its drafts.
+            settings=("CLAUDE_CONFIG_DIR", "~/.claude"),
         )

@@ -20,7 +20,7 @@ _PLACEHOLDER = "{instructions}"
 class Command:
     """Runs `words` in the workspace, where INSTRUCTIONS.md has the task.
 
-    A word that is exactly `{instructions}` is replaced by that text. The command inherits HOME and
+    A word that is exactly `{instructions}` is replaced by that text. The command inherits
     the locale, proxy and certificate variables, and no others unless they are named.
     """
 

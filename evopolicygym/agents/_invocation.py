@@ -11,9 +11,16 @@ from evopolicygym._records.runs import AgentInvocation, AgentTask, as_words
 from evopolicygym.errors import RunSetupError
 
 RECORDED_INSTRUCTIONS = "@agent/instructions.md"
+CERTIFICATE_VARIABLES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
+    *("CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "CODEX_CA_CERTIFICATE"),
+)
+"""An agent inherits these, and may read the files that they name."""
 COMMON_VARIABLES = (
-    *("HOME", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE"),
-    *("SSL_CERT_DIR", "TMPDIR", "LANG", "LC_ALL", "USER", "LOGNAME", "SHELL"),
+    *("HOME", "TMPDIR", "LANG", "LC_ALL", "USER", "LOGNAME", "SHELL"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    *CERTIFICATE_VARIABLES,
 )
 
 
@@ -68,11 +75,17 @@ def provider_invocation(
     *,
     identity: Mapping[str, str | None],
     variables: Sequence[str],
-    settings: Sequence[str],
+    settings: tuple[str, str],
 ) -> AgentInvocation:
-    """For a program that takes its instructions last and prints JSON Lines."""
+    """For a program that takes its instructions last and prints JSON Lines.
+
+    `settings` has the variable that names its settings folder, and where that is by default. The
+    variable is always set, since the agent's home is not the user's.
+    """
     if type(task) is not AgentTask:
         raise TypeError(f"task must be AgentTask, not {type(task).__name__}")
+    variable, default = settings
+    folder = os.path.abspath(os.path.expanduser(os.getenv(variable) or default))
     return AgentInvocation(
         (*words, task.instructions),
         (*words, RECORDED_INSTRUCTIONS),
@@ -80,10 +93,6 @@ def provider_invocation(
         task.instructions,
         (*COMMON_VARIABLES, *variables),
         "application/x-ndjson",
-        settings_paths=settings,
+        settings_paths=[os.path.join(folder, "")],
+        variables={variable: folder},
     )
-
-
-def settings_folder(variable: str, default: str) -> str:
-    """Where a program keeps its settings, unless `variable` moves them."""
-    return os.path.join(os.path.abspath(os.path.expanduser(os.getenv(variable) or default)), "")

@@ -1,7 +1,7 @@
 """Moonshot AI's Kimi Code CLI."""
 
 from evopolicygym._records.runs import AgentInvocation, AgentTask, KimiCodeOptions
-from evopolicygym.agents._invocation import provider_invocation, resolve_executable, settings_folder
+from evopolicygym.agents._invocation import provider_invocation, resolve_executable
 
 __all__ = ["KimiCode", "resolve_executable"]
 
@@ -24,5 +24,5 @@ class KimiCode(KimiCodeOptions):
                 *("KIMI_CODE_HOME", "KIMI_CODE_OAUTH_HOST", "KIMI_OAUTH_HOST"),
                 *("KIMI_CODE_BASE_URL", "KIMI_DISABLE_TELEMETRY", "KIMI_CODE_NO_AUTO_UPDATE"),
             ),
-            settings=[settings_folder("KIMI_CODE_HOME", "~/.kimi-code")],
+            settings=("KIMI_CODE_HOME", "~/.kimi-code"),
         )

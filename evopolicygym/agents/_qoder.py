@@ -1,7 +1,7 @@
 """Qoder CLI."""
 
 from evopolicygym._records.runs import AgentInvocation, AgentTask, QoderOptions
-from evopolicygym.agents._invocation import provider_invocation, resolve_executable, settings_folder
+from evopolicygym.agents._invocation import provider_invocation, resolve_executable
 
 __all__ = ["Qoder", "resolve_executable"]
 
@@ -24,5 +24,5 @@ class Qoder(QoderOptions):
             task,
             identity={"provider": "qoder", "model": self.model, "reasoning_effort": effort},
             variables=("QODER_CONFIG_DIR", "QODER_PERSONAL_ACCESS_TOKEN"),
-            settings=[settings_folder("QODER_CONFIG_DIR", "~/.qoder")],
+            settings=("QODER_CONFIG_DIR", "~/.qoder"),
         )

@@ -1,7 +1,7 @@
 """OpenAI's Codex CLI."""
 
 from evopolicygym._records.runs import AgentInvocation, AgentTask, CodexOptions
-from evopolicygym.agents._invocation import provider_invocation, resolve_executable, settings_folder
+from evopolicygym.agents._invocation import provider_invocation, resolve_executable
 
 __all__ = ["Codex", "resolve_executable"]
 
@@ -15,11 +15,13 @@ class Codex(CodexOptions):
         words = [
             resolve_executable(self.executable),
             *("--ask-for-approval", "never"),
-            *("--config", f'model_reasoning_effort="{self.reasoning_effort}"'),
             *("exec", "--ephemeral", "--json", "--model", self.model),
             *("--sandbox", "danger-full-access", "--skip-git-repo-check"),
             *("--ignore-user-config", "--ignore-rules", "--color", "never"),
-            *(("-c", "tools.view_image=true") if self.view_image else ()),
+            # All after `exec`: one there makes Codex drop every one before it.
+            *("--config", f'model_reasoning_effort="{self.reasoning_effort}"'),
+            *("--config", f"features.view_image={str(self.view_image).lower()}"),
+            *("--config", "allow_login_shell=false"),  # whose profile may replace PATH
         ]
         return provider_invocation(
             words,
@@ -31,5 +33,5 @@ class Codex(CodexOptions):
                 "view_image": "enabled" if self.view_image else None,
             },
             variables=("CODEX_HOME", "CODEX_API_KEY"),
-            settings=[settings_folder("CODEX_HOME", "~/.codex")],
+            settings=("CODEX_HOME", "~/.codex"),
         )

@@ -16,13 +16,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from evopolicygym._base.secret import folders as secret_folders
 from evopolicygym._records.runs import AgentInvocation
 from evopolicygym._sandbox.agent_confinement import Access
-from evopolicygym._sandbox.installation import installed_paths, is_installed, packages_in
+from evopolicygym._sandbox.hiding import hidden_paths
+from evopolicygym._sandbox.installation import carve, installed_paths, is_installed, packages_in
+from evopolicygym.agents import CERTIFICATE_VARIABLES
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import RunSetupError
-from evopolicygym.run._briefing import public_module
 from evopolicygym.run._layout import Layout
 
 _SYSTEM = ("/bin", "/sbin", "/usr", "/etc", "/opt", "/snap", "/proc", "/sys", "/etc/resolv.conf")
@@ -30,25 +30,18 @@ _DEVICES = (
     *("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"),
     *("/dev/tty", "/dev/ptmx", "/dev/pts"),  # agents run their commands in pseudo-terminals
 )
-_PATH_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "LD_LIBRARY_PATH")
+_PATH_VARIABLES = (*CERTIFICATE_VARIABLES, "LD_LIBRARY_PATH")
 _BESIDE_BIN = ("lib", "lib64", "libexec", "pyvenv.cfg")
 _MOST_LINKS = 40
 
 
 def host_secrets(benchmark: Benchmark, record: Path, trajectories: Path | None) -> list[Path]:
-    """The record, the user's secret, the store, the Host's script and the Benchmark's code."""
-    secrets = [record, *secret_folders()]
+    """The record, the trajectories, and all that is hidden from a Policy."""
+    secrets = [record, *map(Path, hidden_paths(benchmark))]
     if trajectories:
         from evopolicygym.trajectory import store_files
 
         secrets += store_files(trajectories)
-    if script := getattr(sys.modules["__main__"], "__file__", None):
-        secrets.append(Path(script))
-    package = type(benchmark).__module__.partition(".")[0]
-    if package not in ("__main__", "evopolicygym", (public_module(benchmark) or "").split(".")[0]):
-        module = sys.modules.get(package)
-        source = getattr(module, "__file__", None)
-        secrets += map(Path, getattr(module, "__path__", [source] if source else []))
     return [_real(path) for path in secrets]
 
 
@@ -72,7 +65,6 @@ def checkouts(command: Sequence[str]) -> list[str]:
 
 def link_packages(folders: Iterable[str], links: Path) -> Iterator[str]:
     """Fill one folder with links to the packages of these, which the agent may not even list."""
-    links.mkdir()
     for folder in folders:
         for name in packages_in(folder):
             with suppress(FileExistsError):
@@ -106,32 +98,18 @@ def plan_access(
     for program in (sys.executable, executable, *_interpreters(executable, search_path)):
         wanted += _installation(Path(program), secrets)
 
-    readable: list[str] = []
-    listable: list[str] = []
-
-    def grant(path: Path, hidden: Sequence[Path]) -> None:
-        if any(path.is_relative_to(secret) for secret in hidden):
-            return
-        if not (inside := [secret for secret in hidden if secret.is_relative_to(path)]):
-            readable.append(str(path))
-            return
-        if not layout.root.is_relative_to(path):  # the right to list reaches all the way down
-            listable.append(str(path))
-        with suppress(OSError):
-            for child in path.iterdir():
-                if not child.is_symlink():
-                    grant(child, inside)
-
-    for path in dict.fromkeys(map(_real, wanted)):
-        grant(path, secrets)
+    readable, cut = carve(map(str, map(_real, wanted)), set(map(str, secrets)))
     # What the caller names is meant, even if it is the Host's script. The record never is.
     for path in map(_real, (*_named_files(invocation.command), *invocation.readable_paths)):
-        grant(path, [layout.root, *(each for each in secrets if not path.is_relative_to(each))])
+        hidden = [layout.root, *(each for each in secrets if not path.is_relative_to(each))]
+        whole, parts = carve([str(path)], set(map(str, hidden)))
+        readable, cut = readable + whole, cut + parts
     return Access(
         readable=[*readable, str(layout.commands), str(layout.packages)],
-        listable=listable,
+        # The right to list reaches all the way down.
+        listable=[folder for folder in cut if not layout.root.is_relative_to(folder)],
         writable=[
-            *(str(layout.workspace), str(layout.scratch), *_DEVICES),
+            *(str(layout.workspace), str(layout.scratch), str(layout.home), *_DEVICES),
             *(str(_real(path)) for path in invocation.settings_paths),
         ],
     )

@@ -16,12 +16,15 @@ import attrs
 
 import evopolicygym
 from evopolicygym._base import session_client
+from evopolicygym._base.file_tree import File, write_files
 from evopolicygym._records.runs import AgentInvocation, AgentTask
+from evopolicygym._sandbox.hiding import stand_ins
 from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym._sandbox.supervisor import Ending, Launch
 from evopolicygym.agents import CodingAgent, find_executable
 from evopolicygym.errors import AgentRunError, RunSetupError
 from evopolicygym.run import _access
+from evopolicygym.run._home import make_home, path_keeper
 from evopolicygym.run._layout import Layout
 
 _BOOTSTRAP = (
@@ -55,7 +58,11 @@ def invoke(agent: CodingAgent, instructions: str) -> AgentInvocation:
 
 
 def prepare(
-    invocation: AgentInvocation, layout: Layout, seconds: float, secrets: Sequence[Path] | None
+    invocation: AgentInvocation,
+    layout: Layout,
+    seconds: float,
+    secrets: Sequence[Path] | None,
+    public_module: str | None,
 ) -> Launch:
     """Make what the agent needs in control/. With `secrets`, it is to be confined."""
     # Whatever is installed, the agent gets the client of this very Host, without `site`'s delay.
@@ -67,6 +74,7 @@ def prepare(
 
     names = (*_INTERPRETER_VARIABLES, *invocation.inherited_environment)
     environment = {name: os.environ[name] for name in names if name in os.environ} | {
+        **invocation.variables,
         "PATH": f"{layout.commands}{os.pathsep}{_search_path()}",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONUNBUFFERED": "1",
@@ -74,16 +82,23 @@ def prepare(
         session_client.SOCKET_VARIABLE: str(layout.socket),
     }
     imports, access = _access.checkouts(invocation.command), None
-    if secrets is not None:
+    for path in invocation.settings_paths:
+        if path.endswith(os.sep):
+            os.makedirs(os.path.expanduser(path), 0o700, exist_ok=True)
+    if secrets is None:  # it keeps the user's home, whose profile is not ours to write
+        layout.profile.write_bytes(os.fsencode(path_keeper(environment["PATH"])))
+        environment.setdefault("BASH_ENV", str(layout.profile))
+    else:
         layout.scratch.mkdir()
-        for path in invocation.settings_paths:
-            if path.endswith(os.sep):
-                os.makedirs(os.path.expanduser(path), 0o700, exist_ok=True)
+        granted = (*invocation.settings_paths, *invocation.readable_paths)
+        make_home(layout.home, environment["PATH"], granted)
         temporary = [name for name in names if name.endswith("TMPDIR")]
         environment |= dict.fromkeys(("TMPDIR", "XDG_CACHE_HOME", *temporary), str(layout.scratch))
-        environment.setdefault("HOME", str(layout.scratch))
-        # Git stops at a configuration that it can see and cannot read.
-        environment["GIT_CONFIG_GLOBAL"] = str(layout.scratch / "gitconfig")
+        # Git would stop at a repository around the record, which it can see and cannot read.
+        environment |= {"HOME": str(layout.home), "GIT_CEILING_DIRECTORIES": str(layout.root)}
+        layout.packages.mkdir()
+        types = stand_ins(public_module, map(str, secrets))
+        write_files({name: File(source) for name, source in types.items()}, layout.packages)
         packages = [*_access.link_packages(imports, layout.packages), *evopolicygym.__path__]
         access = _access.plan_access(invocation, environment, layout, secrets, packages)
         imports = [str(layout.packages)]

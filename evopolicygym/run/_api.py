@@ -93,8 +93,6 @@ def start(
     _preflight.check_observer(observer)
     _preflight.check_skills(skills)
     _preflight.check_no_secrets(initial_program, skills)
-    for path in filter(None, (record_to, trajectories)):
-        check_outside(initial_program, path)
     if config.seed is None:
         config = attrs.evolve(config, seed=secrets.randbits(64))
     else:
@@ -103,6 +101,8 @@ def start(
         evaluator = stack.enter_context(_preflight.evaluator(benchmark, execution, config))
         layout = Layout(_preflight.new_folder(record_to))
         store_path = _preflight.store_path(trajectories, layout)
+        for path in filter(None, (record_to, trajectories)):
+            check_outside(initial_program, path, RunSetupError)
         plan = plan_run(benchmark, config)
         version = version_of(benchmark)
         confined = _preflight.is_confined(execution)
@@ -143,10 +143,11 @@ def resume(
     execution: Execution | None = None,
     observer: RunObserver | None = None,
 ) -> StoredRun:
-    """Take a Run whose Host died to its end, with the same Episodes and what is left of the budget.
+    """Take a Run to its end, with the same Episodes and what is left of the budget.
 
-    `agent` is needed unless the session had ended. A Run that has ended is only read. Raises
-    AgentRunError if `benchmark` is not the Run's, or another Host is running it.
+    Its Host died, or a fault of the Host or the Benchmark ended it; any other Run is only read.
+    `agent` is needed unless the agent had finished or exited. Raises AgentRunError
+    if `benchmark` is not the Run's, or another Host is running it.
     """
     if agent is not None:
         _preflight.require(CodingAgent, agent=agent)
@@ -155,14 +156,14 @@ def resume(
     with _recording(), ExitStack() as stack:
         opened = stack.enter_context(open_record(layout, observer))
         stored = read_run(layout.root)
-        if stored.terminal_reason:
+        if not stored.can_resume:
             return stored
         config, confined = stored.config, _preflight.is_confined(execution)
         evaluator = stack.enter_context(_preflight.evaluator(benchmark, execution, config))
         plan = _preflight.same_plan(benchmark, config, opened.start)
         invocation = store = None
         skills = _preflight.stored_skills(layout, stored)
-        if opened.ending is None:
+        if opened.needs_agent:
             if agent is None:
                 raise RunSetupError("the session of this Run is open, so it needs an agent")
             store_path = stored.trajectories
@@ -178,6 +179,7 @@ def resume(
             )
             _preflight.rehearse(evaluator, benchmark, stored.initial_program(), plan)
             store = _open_store(stack, store_path)
+        opened.reopen()
         opened.events.emit(
             "run_resumed",
             submissions=len(opened.charges),

@@ -10,6 +10,7 @@ from evopolicygym._base.file_tree import File
 from evopolicygym._base.text import clip
 from evopolicygym._records import BenchmarkSpec
 from evopolicygym._records.runs import RunConfig
+from evopolicygym._sandbox import landlock
 from evopolicygym.authoring import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.run._files import as_text
@@ -64,13 +65,24 @@ if it fails or was played before. A refused request costs nothing. {spending}
 - The pool has the indices 0 to {last_index}.
 - You have at most {config.max_submissions} submissions, of at most \
 {budget.largest_submission} Episodes each.
-- You have {config.agent_timeout_seconds:g} seconds in all.
+- You have {config.agent_timeout_seconds:g} seconds in all, evaluations included.
 - Play Episodes through `submit` only: do not run, install or rebuild the simulator, and do not \
 look for seeds or for the Host's files.
 """
 _TYPES = """\
 - `benchmark/{folder}` has the types of observations and actions, which the Policy may import as \
 `{module}`. Where mypy is installed, `mypy --strict program` finds mistakes before they cost budget.
+"""
+_CONFINED = """
+## Your confinement
+
+- You can write only in the workspace, `$TMPDIR` and `$HOME`. The last two are yours alone, and are \
+emptied when you stop. `/tmp` and `/dev/shm` are closed, and so are Unix sockets with a name.
+- Python's `multiprocessing` therefore has no pools, queues, locks or managers, and neither has \
+`ProcessPoolExecutor`. To work in parallel, run `subprocess.run` from a `ThreadPoolExecutor`.
+"""
+_NO_RENAMING = """\
+- A file cannot be renamed or linked into another folder. Use `mv` or `shutil.move`, which copy it.
 """
 _RESUMED = """
 ## This Run was interrupted
@@ -85,37 +97,50 @@ def public_module(benchmark: Benchmark) -> str | None:
 
 
 def write_instructions(
-    benchmark: Benchmark, config: RunConfig, skills: Sequence[AgentSkill], *, resumed: bool
+    benchmark: Benchmark,
+    config: RunConfig,
+    skills: Sequence[AgentSkill],
+    *,
+    confined: bool,
+    resumed: bool,
 ) -> str:
     spec, budget, module = benchmark.spec, Budget(config), public_module(benchmark)
     description = spec.description.replace("\0", " ")
     if len(description) > _MOST_DESCRIPTION_CHARACTERS:
         description = f"{clip(description, _MOST_DESCRIPTION_CHARACTERS)} (see benchmark/spec.json)"
-    return _INSTRUCTIONS.format(
-        spec=spec,
-        config=config,
-        budget=budget,
-        description=description,
-        best="high" if spec.score_direction == "maximize" else "low",
-        types=_TYPES.format(module=module, folder=module.replace(".", "/")) if module else "",
-        skills="".join(
-            f"- `skills/{skill.name}/SKILL.md` is advice for this task. Read it first.\n"
-            for skill in skills
-        ),
-        example=min(budget.largest_submission, config.episode_budget, 5),
-        last_index=budget.pool_size - 1,
-        finish=(
-            f"Name up to {budget.max_candidates} submissions, the one you prefer first; the Host "
-            "keeps the one that does best on held-out Episodes."
-            if config.validation
-            else "Name the one submission that is to be the final Program."
-        ),
-        spending=(
-            "You must spend all of it before you finish."
-            if budget.must_be_spent
-            else "You may finish early."
-        ),
-    ) + (_RESUMED if resumed else "")
+    return (
+        _INSTRUCTIONS.format(
+            spec=spec,
+            config=config,
+            budget=budget,
+            description=description,
+            best="high" if spec.score_direction == "maximize" else "low",
+            types=_TYPES.format(module=module, folder=module.replace(".", "/")) if module else "",
+            skills="".join(
+                f"- `skills/{skill.name}/SKILL.md` is advice for this task. Read it first.\n"
+                for skill in skills
+            ),
+            example=min(budget.largest_submission, config.episode_budget, 5),
+            last_index=budget.pool_size - 1,
+            finish=(
+                f"Name up to {budget.max_candidates} submissions, the one you prefer first; the Host "
+                "keeps the one that does best on held-out Episodes."
+                if config.validation
+                else "Name the one submission that is to be the final Program."
+            ),
+            spending=(
+                "You must spend all of it before you finish."
+                if budget.must_be_spent
+                else "You may finish early."
+            ),
+        )
+        + (_confinement() if confined else "")
+        + (_RESUMED if resumed else "")
+    )
+
+
+def _confinement() -> str:
+    return _CONFINED + (_NO_RENAMING if landlock.abi_version() == 1 else "")
 
 
 def furnish(

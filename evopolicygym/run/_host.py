@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from time import monotonic
 from typing import TYPE_CHECKING
 
 import attrs
 
-from evopolicygym._records import EvaluationResult
+from evopolicygym._records import EpisodeSummary, EvaluationResult
 from evopolicygym._records import run_files as files
 from evopolicygym._records.recasting import recast
 from evopolicygym._records.runs import (
@@ -87,11 +87,11 @@ class Host:
             layout.invocation,
             recast(files.InvocationFile, invocation, command=command, confined=always),
         )
-        secrets = _access.host_secrets(self.benchmark, layout.root, stored.trajectories)
+        secrets = None
+        if confined:
+            secrets = _access.host_secrets(self.benchmark, layout.root, stored.trajectories)
         session.start_clock()
-        launch = _agent.prepare(
-            invocation, layout, session.seconds_remaining, secrets if confined else None
-        )
+        launch = _agent.prepare(invocation, layout, session.seconds_remaining, secrets, types)
         with closing(Server(layout.socket, session.answer)) as server:
             agent = _agent.AgentProcess(launch, record.lock)
             try:
@@ -201,10 +201,17 @@ class Host:
             primary_metric=self.record.start.benchmark.primary_metric,
         )
 
-    def _play(self, charge: files.Charged, program: Program, resume: bool) -> EvaluationResult:
+    def _play(
+        self, charge: files.Charged, program: Program, resume: bool, check_time: Callable[[], None]
+    ) -> EvaluationResult:
         name = charge.submission_id
         episodes = [self.plan.pool[index] for index in charge.episode_indices]
-        count = self.record.events.episode_counter("Evaluation", name, len(episodes))
+        announce = self.record.events.episode_counter("Evaluation", name, len(episodes))
+
+        def count(summary: EpisodeSummary) -> None:
+            announce(summary)
+            check_time()
+
         if self.trajectories is None:
             return self.evaluator.evaluate(program, episodes, on_summary=count, replay=True)
         from evopolicygym.trajectory import Recorder, evaluate_into

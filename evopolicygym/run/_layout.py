@@ -29,5 +29,7 @@ class Layout:
         self.socket = self.control / "session.sock"
         self.staging = self.control / "staging"
         self.scratch = self.control / "scratch"
+        self.home = self.control / "home"
+        self.profile = self.control / "profile"
         self.commands = self.control / "bin"
         self.packages = self.control / "packages"

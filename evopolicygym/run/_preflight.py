@@ -132,7 +132,8 @@ def invocation(
     confined: bool,
     resumed: bool,
 ) -> AgentInvocation:
-    built = _agent.invoke(agent, write_instructions(benchmark, config, skills, resumed=resumed))
+    instructions = write_instructions(benchmark, config, skills, confined=confined, resumed=resumed)
+    built = _agent.invoke(agent, instructions)
     if confined:
         _access.check_settings(built, _access.host_secrets(benchmark, layout.root, trajectories))
     return built
@@ -152,14 +153,17 @@ def same_plan(benchmark: Benchmark, config: RunConfig, start: RunStart) -> Plan:
     else:
         horizons = recorded.max_episode_steps, spec.max_episode_steps
         difference = "the horizon ({}, then {})".format(*horizons) if len({*horizons}) > 1 else ""
+    plan = plan_run(benchmark, config)
+    if plan.pool_digest() != start.plan_digest:
+        cause = f"; it has changed in {difference}" if difference else ""
+        raise RunSetupError(
+            f"the Benchmark now plans other Episodes than when this Run began{cause}"
+        )
     if difference:
         raise RunSetupError(
             f"the Benchmark has changed since this Run began, in {difference}; scores from before "
             "and after would not compare, so restore it or start a new Run"
         )
-    plan = plan_run(benchmark, config)
-    if plan.pool_digest() != start.plan_digest:
-        raise RunSetupError("the Benchmark now plans other Episodes than when this Run began")
     return plan
 
 

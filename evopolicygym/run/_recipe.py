@@ -84,7 +84,8 @@ def build_agent(recipe: Recipe) -> agents.CodingAgent:
     assert name
     _check_extensions(recipe)
     fields = attrs.fields_dict(_PROVIDERS[name]) if name in _PROVIDERS else {}
-    values = {}
+    # Feedback has pictures of Episodes.
+    values: dict[str, object] = {"view_image": True} if "view_image" in fields else {}
     for option in ("model", "effort", "executable"):
         field = next((field for field in fields if field.endswith(option)), None)
         if value := getattr(recipe, option):

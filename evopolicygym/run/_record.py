@@ -28,6 +28,7 @@ from evopolicygym.program import Program
 from evopolicygym.run._events import Events, RunObserver
 from evopolicygym.run._files import Log, as_text, load, save
 from evopolicygym.run._layout import Layout
+from evopolicygym.run._programs import ProgramShelf
 from evopolicygym.run._stored import StoredSubmission, read_ledger, read_program, read_submission
 from evopolicygym.skills import AgentSkill
 
@@ -62,7 +63,8 @@ def create_workspace(layout: Layout, program: Program) -> None:
 def open_record(layout: Layout, observer: RunObserver | None) -> Iterator[Record]:
     """Take the lock, and clear away what an earlier Host left half done."""
     with ExitStack() as stack:
-        lock = stack.enter_context(layout.start.open("rb")).fileno()
+        # Nothing is written to it, but NFS locks only a file that is open for writing.
+        lock = stack.enter_context(layout.start.open("r+b")).fileno()
         _take(lock, layout)
         stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # closing is not enough after a fork
         remove_tree(str(layout.control))
@@ -92,11 +94,26 @@ class Record:
         self.start = load(layout.start, files.RunStart)
         self.charges, self.ending = read_ledger(layout)
         self._ledger = ledger
+        self._programs = ProgramShelf(layout)
+
+    @property
+    def needs_agent(self) -> bool:
+        """Whether the session is open, or only a fault has closed it."""
+        ending = self.ending
+        is_fault = isinstance(ending, files.SessionEnded) and ending.reason == "evaluation_failed"
+        return ending is None or is_fault
+
+    def reopen(self) -> None:
+        """Take back the end that a fault gave the Run. Later lines of the ledger overrule its own."""
+        if self.needs_agent:
+            self.ending = None
+        self.layout.summary.unlink(missing_ok=True)
+        sync(self.layout.root)
 
     def charge(self, charge: files.Charged, program: Program) -> None:
         folder = self.layout.pending / charge.submission_id
         remove_tree(str(self.layout.pending))
-        write_files({n: File(program.read_bytes(n)) for n in program.files}, folder / "program")
+        self._programs.write(program, folder / "program")
         sync_tree(self.layout.pending)
         sync(self.layout.root)
         self._ledger.append(charge, durably=True)
@@ -122,6 +139,7 @@ class Record:
         sync_tree(folder)
         folder.rename(self.layout.submissions / name)
         sync(self.layout.submissions)
+        self._programs.add(self.layout.submissions / name / "program")
         self.layout.pending.rmdir()
 
     def submission(self, submission_id: str) -> StoredSubmission:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from hashlib import sha256
+from pathlib import Path
 from time import monotonic
 
 from evopolicygym._base.session_client import PROTOCOL
@@ -21,8 +23,9 @@ from evopolicygym._records.run_files import (
     SessionEnded,
 )
 from evopolicygym._records.runs import EpisodeEntry
-from evopolicygym.errors import ProgramError
-from evopolicygym.program import Program
+from evopolicygym.errors import EvaluationError, ProgramError
+from evopolicygym.program import Program, ProgramLimits
+from evopolicygym.run._deadline import OutOfTime, within
 from evopolicygym.run._files import as_line
 from evopolicygym.run._publisher import Publisher
 from evopolicygym.run._record import Record
@@ -35,6 +38,7 @@ class Session:
     """Open until the ledger has an ending.
 
     `play` evaluates a submission that is paid for, and is told if an earlier Host had begun to.
+    It also gets a function to call after each Episode.
     """
 
     def __init__(
@@ -42,12 +46,13 @@ class Session:
         record: Record,
         budget: Budget,
         publisher: Publisher,
-        play: Callable[[Charged, Program, bool], EvaluationResult],
+        play: Callable[[Charged, Program, bool, Callable[[], None]], EvaluationResult],
     ) -> None:
         self.budget = budget
         self._record = record
         self._publisher = publisher
         self._play = play
+        self._limits = _limits_for(record.layout.initial_program)
         self.start_clock()
 
     @property
@@ -79,7 +84,13 @@ class Session:
         name, events = charge.submission_id, self._record.events
         events.emit("submission_started", submission_id=name, program_digest=program.digest)
         try:
-            result = self._play(charge, program, again)
+            # The agent has not begun to wait for what an earlier Host left.
+            with within(math.inf if again else self.seconds_remaining) as check_time:
+                result = self._play(charge, program, again, check_time)
+        except OutOfTime:
+            detail = f"the agent ran out of time while {name} was evaluated"
+            self._record.end_session(SessionEnded("agent_failed", detail))
+            raise Refusal("session_closed", "your time is up") from None
         except Exception as error:
             raise self._fail("evaluation_failed", f"evaluating {name}", error) from None
         try:
@@ -110,14 +121,14 @@ class Session:
                     return self._finish(request.submission_ids)
                 case messages.Status():
                     return self._status()
-        except OSError as error:
+        except (OSError, EvaluationError) as error:
             raise self._fail("session_failed", f"recording `{request.command}`", error) from None
 
     def _submit(self, indices: Sequence[int]) -> messages.Submitted:
         self.budget.check_submission(indices)
         folder = self._record.layout.workspace / "program"
         try:
-            program = Program.from_directory(folder)
+            program = Program.from_directory(folder, limits=self._limits)
         except ProgramError as error:
             raise Refusal("program_invalid", str(error).replace(str(folder), "program")) from None
         name = submission_id(self.budget.submissions_used + 1)
@@ -148,6 +159,17 @@ class Session:
         detail = self._record.note_fault(phase, error)
         self._record.end_session(SessionEnded("evaluation_failed", f"{phase}: {detail}"))
         return Refusal(code, f"the Host failed in {phase}, which ends the Run")
+
+
+def _limits_for(initial_program: Path) -> ProgramLimits:
+    """The usual ones, or room for twice an initial Program that was captured under larger ones."""
+    sizes = [path.stat().st_size for path in initial_program.rglob("*") if path.is_file()]
+    usual = ProgramLimits()
+    return ProgramLimits(
+        max(usual.max_files, 2 * len(sizes)),
+        max(usual.max_total_bytes, 2 * sum(sizes)),
+        max(usual.max_file_bytes, 2 * max(sizes, default=0)),
+    )
 
 
 def _feedback(charge: Charged, result: EvaluationResult, episodes_remaining: int) -> FeedbackFile:

@@ -103,6 +103,15 @@ class StoredRun(files.RunStart):
         return self.assessment.submission_id if self.assessment else self.final_submission_id
 
     @property
+    def can_resume(self) -> bool:
+        """Whether the Run has not ended, or a fault ended it and `assess` has not stepped in."""
+        if self.terminal_reason in ("evaluation_failed", "validation_failed"):
+            return self.selected_submission_id is None
+        if self.terminal_reason == "assessment_failed":
+            return self.assessment is None
+        return self.terminal_reason is None
+
+    @property
     def selected_folder(self) -> Path | None:
         """Where that submission's Program is."""
         selected = self.selected_submission_id
@@ -199,7 +208,7 @@ def read_ledger(layout: Layout) -> Ledger:
     entries: list[files.LedgerEntry] = list(load_lines(layout.ledger, files.LedgerEntry))
     return Ledger(
         [entry for entry in entries if isinstance(entry, files.Charged)],
-        next((entry for entry in entries if not isinstance(entry, files.Charged)), None),
+        next((entry for entry in entries[-1:] if not isinstance(entry, files.Charged)), None),
     )
 
 

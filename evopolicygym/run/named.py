@@ -97,7 +97,7 @@ def resume(
 ) -> StoredRun:
     """As `evopolicygym.run.resume`. What `recipe` leaves out is as the Run was started."""
     stored = read_run(record)
-    if stored.terminal_reason:
+    if not stored.can_resume:
         return stored
     recipe = _recipe.recall(_recipe.anchor(recipe or Recipe()), stored)
     return _api.resume(

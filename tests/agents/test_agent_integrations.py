@@ -15,7 +15,8 @@ from tests.run.support import PRELUDE, play
 STAND_IN = """
 tell(sys.argv[1:])
 tell({name: value for name, value in os.environ.items() if value == "stand-in"})
-tell([attempt(open, os.path.expanduser(p), "w") for p in (SETTINGS + "/state", "~/.profile")])
+tell(os.environ[SETTINGS])
+tell([attempt(open, os.environ[SETTINGS] + name, "w") for name in ("/state.lock", "/../.profile")])
 session("finish", submit(1)["submission_id"])
 """
 VARIABLES = ("CODEX_API_KEY", "ANTHROPIC_API_KEY", "KIMI_OAUTH_HOST", "QODER_PERSONAL_ACCESS_TOKEN")
@@ -23,11 +24,12 @@ CASES = [
     (
         Codex,
         {"reasoning_effort": "high", "view_image": True},
-        '--ask-for-approval never --config model_reasoning_effort="high" exec --ephemeral --json '
+        "--ask-for-approval never exec --ephemeral --json "
         "--model M --sandbox danger-full-access --skip-git-repo-check --ignore-user-config "
-        "--ignore-rules --color never -c tools.view_image=true",
+        '--ignore-rules --color never --config model_reasoning_effort="high" '
+        "--config features.view_image=true --config allow_login_shell=false",
         {"provider": "codex", "reasoning_effort": "high", "view_image": "enabled"},
-        "~/.codex",
+        ("CODEX_HOME", ".codex"),
     ),
     (
         ClaudeCode,
@@ -35,14 +37,14 @@ CASES = [
         "--print --output-format stream-json --verbose --model M --effort max --permission-mode "
         "bypassPermissions --no-session-persistence --no-chrome --bare --strict-mcp-config",
         {"provider": "claude-code", "effort": "max"},
-        "~/.claude",
+        ("CLAUDE_CONFIG_DIR", ".claude"),
     ),
     (
         KimiCode,
         {},
         "--model M --output-format stream-json --prompt",
         {"provider": "kimi-code"},
-        "~/.kimi-code",
+        ("KIMI_CODE_HOME", ".kimi-code"),
     ),
     (
         Qoder,
@@ -50,7 +52,7 @@ CASES = [
         "--print --output-format stream-json --model M --reasoning-effort low "
         "--permission-mode bypass_permissions",
         {"provider": "qoder", "reasoning_effort": "low"},
-        "~/.qoder",
+        ("QODER_CONFIG_DIR", ".qoder"),
     ),
 ]
 
@@ -69,7 +71,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("case", "variable"), list(zip(CASES, VARIABLES, strict=True)))
 def test_a_program_gets_its_flags_variables_and_settings(tmp_path, home, case, variable):
-    kind, fields, flags, identity, settings = case
+    kind, fields, flags, identity, (settings, folder) = case
     # Laid out as npm does it: a link to a file that needs another of its package.
     package = home / "lib/node_modules/stand-in"
     (package / "bin").mkdir(parents=True)
@@ -79,9 +81,10 @@ def test_a_program_gets_its_flags_variables_and_settings(tmp_path, home, case, v
     (home / "stand-in").symlink_to(package / "bin/cli")
 
     agent = kind(model="M", executable=str(home / "stand-in"), **fields)
-    stored, (words, variables, writes) = play(tmp_path, "", options={"agent": agent})
+    stored, (words, variables, named, writes) = play(tmp_path, "", options={"agent": agent})
     assert words == [*flags.split(), (stored.path / "agent/instructions.md").read_text()]
     assert variables == {variable: "stand-in"}
+    assert named == str(home / folder)
     assert writes == ["allowed", "PermissionError"]
     assert stored.terminal_reason == "finished"
     recorded = json.loads((stored.path / "agent/invocation.json").read_text())
@@ -100,11 +103,8 @@ def test_no_program_starts_where_it_cannot_be_confined(tmp_path, monkeypatch):
 def test_codex_looks_for_its_executable_through_its_own_module(monkeypatch):
     monkeypatch.setattr(agents.codex, "resolve_executable", lambda name: f"/patched/{name}")
     invocation = Codex(model="M", reasoning_effort="low").build_invocation(AgentTask("Do it."))
-    assert (invocation.command[0], *invocation.command[-2:]) == (
-        "/patched/codex",
-        "never",
-        "Do it.",
-    )
+    assert (invocation.command[0], invocation.command[-1]) == ("/patched/codex", "Do it.")
+    assert "features.view_image=false" in invocation.command
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Kill the Host with SIGKILL in each phase, and resume."""
 
+import errno
+import fcntl
 import json
 import os
 import random
@@ -13,7 +15,7 @@ import pytest
 
 from evopolicygym._base.hashing import seed
 from evopolicygym.errors import AgentRunError
-from evopolicygym.run import _record, read_run, resume
+from evopolicygym.run import _record, assess, read_run, resume
 from evopolicygym.trajectory import read_summaries
 from tests.run import doomed_host
 from tests.run.support import Echo, is_alive, play, scripted
@@ -123,3 +125,66 @@ def test_a_live_run_cannot_be_resumed(tmp_path, monkeypatch):
     stored, _ = play(tmp_path, "submit(1)", options={"observer": Rival()})
     assert errors == [f"another Host is running {stored.path}"]
     assert len(stored.submissions) == 1
+
+
+class Fragile(Echo):
+    """Fails on the split that a variable names, as it would while a disk is full."""
+
+    def make_environment(self, episode):
+        if episode.scenario == f"hidden-{os.getenv('BROKEN_SPLIT')}":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return super().make_environment(episode)
+
+
+FINISHES = """
+done = session("status")["submissions"] or [submit(4, "0:2")]
+session("finish", done[0].get("submission_id", "none"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("split", "reason"),
+    [
+        ("train", "evaluation_failed"),
+        ("validation", "validation_failed"),
+        ("test", "assessment_failed"),
+    ],
+)
+def test_a_run_goes_on_once_a_fault_has_passed(tmp_path, monkeypatch, split, reason):
+    monkeypatch.setenv("BROKEN_SPLIT", split)
+    phases = {name: getattr(doomed_host.CONFIG, name) for name in ("validation", "assessment")}
+    options = {"trajectories": tmp_path / "store.db"}
+    stored, _ = play(tmp_path, FINISHES, Fragile(), options=options, **phases)
+    assert (stored.terminal_reason, stored.can_resume) == (reason, True)
+    agent = scripted(tmp_path, FINISHES)
+
+    assert resume(stored.path, Fragile(), agent=agent).terminal_reason == reason
+    monkeypatch.delenv("BROKEN_SPLIT")
+    result = resume(stored.path, Fragile(), agent=agent).result()
+    assert (result.terminal_reason, result.assessment.score) == ("finished", 4)
+    assert (read_run(stored.path).episodes_used, read_run(stored.path).detail) == (2, None)
+    assert len(list(read_summaries(tmp_path / "store.db"))) == 2
+
+
+def test_no_agent_goes_on_after_held_out_episodes_have_chosen(tmp_path, monkeypatch):
+    class Saboteur:
+        def on_event(self, event):
+            if event.name == "submission_published":
+                monkeypatch.setenv("BROKEN_SPLIT", "train")
+
+    stored, _ = play(tmp_path, "submit(1); submit(2)", Fragile(), options={"observer": Saboteur()})
+    assert stored.terminal_reason == "evaluation_failed"
+    monkeypatch.delenv("BROKEN_SPLIT")
+    assessed = assess(stored.path, Fragile(), assessment=doomed_host.CONFIG.assessment)
+    assert resume(stored.path, Fragile(), agent=scripted(tmp_path, "submit(3)")) == assessed
+
+
+def test_a_record_can_be_locked_by_the_rules_of_nfs(tmp_path, monkeypatch):
+    def flock(descriptor, operation, real=fcntl.flock):
+        is_read_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+        if operation & fcntl.LOCK_EX and is_read_only:
+            raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+        real(descriptor, operation)
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    assert len(play(tmp_path, "submit(1)")[0].submissions) == 1

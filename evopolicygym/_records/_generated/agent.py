@@ -5,13 +5,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 
 import attrs
 
 # isort: split
 from codegen.runtime import Mismatch, Unchecked
 from codegen.runtime import v2 as runtime
-from codegen.runtime.records import JsonForm
+from codegen.runtime.records import JsonForm, to_dict
 from evopolicygym._records._run_rules import (
     AgentOptionsRules,
     AgentTaskRules,
@@ -25,6 +26,7 @@ __all__ = [
 ]
 
 _bind_setattr = object.__setattr__.__get__
+_DEFAULT_VARIABLES = MappingProxyType[str, Unchecked]({})
 
 
 @attrs.frozen(init=False)
@@ -70,6 +72,8 @@ class AgentInvocation(runtime.Record):
     """Where the program keeps its own settings, which it may write when confined. One that ends
     in `/` is a folder, made if it is missing.
     """
+    variables: Mapping[str, str] = _DEFAULT_VARIABLES
+    """Variables that are set for it, over those that it inherits. They are never stored."""
 
     def __init__(
         self,
@@ -81,6 +85,7 @@ class AgentInvocation(runtime.Record):
         stdout_media_type: str = "text/plain",
         readable_paths: Iterable[str] = (),
         settings_paths: Iterable[str] = (),
+        variables: Mapping[str, str] = _DEFAULT_VARIABLES,
     ) -> None:
         _set = _bind_setattr(self)
         command_: Unchecked = as_words(command)
@@ -151,6 +156,14 @@ class AgentInvocation(runtime.Record):
                 settings_paths,
             )
         _set("settings_paths", settings_paths_)
+        variables_: Unchecked = to_dict("AgentInvocation.variables", variables)
+        if not all(
+            _check_agent_invocation_variables_value(item) is None for item in variables_.values()
+        ):
+            raise runtime.FieldError(
+                "AgentInvocation.variables", "an object whose values are each a string", variables
+            )
+        _set("variables", variables_)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -164,6 +177,7 @@ class AgentInvocation(runtime.Record):
                 "stdout_media_type": str,
                 "readable_paths": tuple[str, ...],
                 "settings_paths": tuple[str, ...],
+                "variables": Mapping[str, str],
             }
         )
 
@@ -365,6 +379,17 @@ def _check_agent_invocation_readable_paths_item(value: Unchecked) -> Mismatch | 
 def _check_agent_invocation_settings_paths_item(value: Unchecked) -> Mismatch | None:
     if not (type(value) is str and len(value) >= 1):
         return Mismatch("a string of at least 1 character", value)
+    if _AGENT_INVOCATION_COMMAND_ITEM_NOT_PATTERN(value):
+        return Mismatch(
+            "anything but an object, a list, a tuple, a tensor, bytes, a string matching \\x00, a number, a boolean or null",
+            value,
+        )
+    return None
+
+
+def _check_agent_invocation_variables_value(value: Unchecked) -> Mismatch | None:
+    if type(value) is not str:
+        return Mismatch("a string", value)
     if _AGENT_INVOCATION_COMMAND_ITEM_NOT_PATTERN(value):
         return Mismatch(
             "anything but an object, a list, a tuple, a tensor, bytes, a string matching \\x00, a number, a boolean or null",

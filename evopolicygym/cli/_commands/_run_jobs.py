@@ -10,7 +10,7 @@ import sys
 import attrs
 
 from evopolicygym.cli import _options
-from evopolicygym.errors import InputError
+from evopolicygym.errors import AgentRunError, InputError
 from evopolicygym.run import ConsoleProgress, RunConfig, StoredRun, is_run_record, named, read_run
 from evopolicygym.skills import AgentSkill
 
@@ -67,8 +67,8 @@ def perform(arguments: argparse.Namespace) -> StoredRun:
             observer=observer,
             trajectories=arguments.trajectories,
         )
-    except KeyboardInterrupt:
-        if is_run_record(folder):
+    except (KeyboardInterrupt, AgentRunError) as error:
+        if is_run_record(folder) and not isinstance(error, InputError):
             print(f"To go on: evopolicygym run --resume {shlex.quote(folder)}", file=sys.stderr)
         raise
 

@@ -28,10 +28,12 @@ def as_text(run: StoredRun) -> str:
         rows += [("Validation", _describe(each)) for each in run.validation.candidates]
     if run.assessment:
         rows.append(("Assessment", _describe(run.assessment)))
+    folder = shlex.quote(os.path.relpath(run.path))
+    if run.can_resume:
+        rows.append(("To go on", f"evopolicygym run --resume {folder}"))
     if selected:
         rows.append(("Program", os.path.relpath(selected)))
     elif run.submissions:
-        folder = shlex.quote(os.path.relpath(run.path))
         rows.append(("To choose one", f"evopolicygym run --assess {folder}"))
     if run.fault_log.exists():
         rows.append(("Traceback", os.path.relpath(run.fault_log)))

@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     job = parser.add_mutually_exclusive_group(required=True)
     for flag, purpose in (
         ("--record-to", "start a Run, in this new folder"),
-        ("--resume", "go on with a Run whose Host was stopped or killed"),
+        ("--resume", "go on with a Run that was stopped, killed or ended by a fault"),
         ("--assess", "validate and assess a Run that ended without `finish`"),
     ):
         job.add_argument(flag, type=_options.text, metavar="DIR", help=purpose)
