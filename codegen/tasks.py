@@ -171,6 +171,10 @@ _ONE_A_LINE: Final = "a task file has one whole task on each line, with nothing 
 
 def _not_json(error: json.JSONDecodeError) -> ValueError:
     line = error.doc.strip()
+    if error.msg == "Extra data" and "\r" in line:
+        return _NotLines("ends its lines with CR alone; save it with LF or CRLF")
+    if line.startswith("```"):
+        return ValueError("is a Markdown fence; remove it")
     if line in ("[", "{", "[{"):
         return _NotLines(f"starts a value that goes on below; {_ONE_A_LINE}")
     cause = f"is not JSON: {error.msg.removesuffix(' at')} (column {min(error.pos, len(error.doc.rstrip())) + 1})"

@@ -26,7 +26,7 @@ def test_a_score_by_category_passes_whatever_the_size_of_a_split(quiz, size):
 
 def test_one_shared_task_among_many_is_found_under_another_id(quiz):
     train = [task | {"id": n} for n, task in enumerate(quiz.sums(1000, 500))]
-    copy = dict(reversed((train[321] | {"id": 999}).items()))
+    copy = dict(reversed((train[321] | {"id": 999, "answer": 1322.0}).items()))
     found = issues(quiz({"train": train, "test": [*quiz.sums(0, 5), copy]}))
 
     assert list(found) == ["planning.overlap"]

@@ -46,6 +46,7 @@ def questions(episodes):
         (b"[" + GOOD.strip() + b"]", ":1: is one JSON array"),
         (b"[" * 100 + b"]" * 100, ":1: is nested more than 64"),
         (b"[" * 100_000, ":1: is nested more than 64"),
+        ((GOOD * 2).replace(b"\n", b"\r"), ":1: ends its lines with CR alone"),
         (b"\n\n", ": has no tasks"),
     ],
     ids=lambda value: value[-30:] if isinstance(value, str) else "",

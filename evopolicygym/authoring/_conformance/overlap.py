@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _LABELS = frozenset({"id", "idx", "index", "qid", "question_id", "split", "task_id", "uid", "uuid"})
+_FLOAT_TAG = 0xCB  # in MessagePack
 _DRAWN = (50, 400)
 _MOST_SECONDS_TO_DRAW = 0.2
 _SHARE_BY_CHANCE = 0.1
@@ -99,7 +100,19 @@ def _hashes(subject: Subject, file: TaskFile) -> _Hashes:
 
 
 def _hash(task: PolicyValue) -> int:
-    return hash(encode_sorted(extended(task)))
+    body = encode_sorted(extended(task))
+    return hash(encode_sorted(extended(_whole(task))) if _FLOAT_TAG in body else body)
+
+
+def _whole(value: PolicyValue) -> PolicyValue:
+    """With 12 for 12.0, which is how a data frame saves it."""
+    if type(value) is dict:
+        return {key: _whole(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(_whole, value))
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value
 
 
 def _unlabelled(task: PolicyValue) -> PolicyValue:
