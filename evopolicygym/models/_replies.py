@@ -7,6 +7,7 @@ from typing import Annotated, Any, Final, NamedTuple
 import msgspec
 from msgspec import Struct, json
 
+from codegen.runtime import suggestion
 from evopolicygym._records.logprobs import checked_logprobs
 from evopolicygym._records.trajectories import Message, ToolCall
 from evopolicygym.errors import InputError
@@ -37,7 +38,7 @@ class _Part(Struct):
 
 
 class _Message(Struct):
-    content: str | list[_Part] | msgspec.UnsetType | None = msgspec.UNSET
+    content: str | list[_Part] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: Any = None
@@ -47,6 +48,7 @@ class _Message(Struct):
 class _Choice(Struct):
     message: _Message
     finish_reason: str | None = None
+    finishReason: str | None = None
 
 
 class _Usage(Struct):
@@ -102,11 +104,11 @@ def read_message(body: bytes, turn: int, turns_left_out: int) -> Message:
     except _UNREADABLE as error:
         raise Malformed(str(error)) from None
     choice, usage = completion.choices[0], completion.usage or _Usage()
-    given, ending = choice.message, choice.finish_reason and choice.finish_reason.lower()
+    given, ending = choice.message, (choice.finish_reason or choice.finishReason or "").lower()
     if ending in _SERVER_FAILURES:
         raise Malformed(f"its finish_reason is {ending!r}")
     reasoning = given.reasoning_content or given.reasoning
-    if given.content is msgspec.UNSET or ending == "tool_calls":
+    if not given.tool_calls and (not given.content or ending == "tool_calls"):
         _refuse_misspelt(body)
     content = given.content or given.refusal or None
     if isinstance(content, list):
@@ -124,7 +126,7 @@ def read_message(body: bytes, turn: int, turns_left_out: int) -> Message:
         content,
         reasoning=reasoning if isinstance(reasoning, str) else None,
         tool_calls=calls,
-        finish_reason=_SYNONYMS.get(ending or "", ending),
+        finish_reason=_SYNONYMS.get(ending, ending) or None,
         prompt_tokens=usage.prompt_tokens,
         completion_tokens=usage.completion_tokens,
         turns_left_out=turns_left_out,
@@ -137,10 +139,9 @@ def _refuse_misspelt(body: bytes) -> None:
         message = json.decode(body)["choices"][0]["message"]
     except _UNREADABLE as error:
         raise Malformed(str(error)) from None
-    if message.get("content") or message.get("tool_calls"):
-        return
-    for key, value in message.items():
-        if value and key not in (*_Message.__struct_fields__, "role", "reasoning_details"):
+    for key in message.keys() - _Message.__struct_fields__:
+        meant = suggestion(key.lower(), ("content", "tool_calls", "function_call"), cutoff=0.8)
+        if meant and message[key]:
             raise Malformed(f"it has `$.choices[0].message.{key}`, but no content or tool_calls")
 
 

@@ -27,6 +27,7 @@ MAX_REPLY_BYTES: Final = 64 * 2**20
 _FIRST_PAUSE_SECONDS: Final = 0.5
 _LONGEST_PAUSE_SECONDS: Final = 60.0
 _LONGEST_ASKED_SECONDS: Final = 300.0
+_CONNECT_SECONDS: Final = 30
 _TRIES_TO_CONNECT: Final = 3
 _PASSING: Final = (408, 409, 425, 429)
 _LOOPBACK: Final = ("localhost", "127.0.0.1", "::1")
@@ -81,7 +82,9 @@ class Server:
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             headers=headers,
-            timeout=aiohttp.ClientTimeout(total=self._model.timeout_seconds, sock_connect=30),
+            timeout=aiohttp.ClientTimeout(
+                total=self._model.timeout_seconds, sock_connect=_CONNECT_SECONDS
+            ),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=self._proxy,
         )
@@ -120,6 +123,8 @@ class Server:
                 problem = f"the reply is no chat completion: {said}"
                 if _OVERFULL.search(problem):
                     raise Overfull(problem) from None
+            except aiohttp.ConnectionTimeoutError:
+                problem = f"cannot connect within {_CONNECT_SECONDS} s"
             except TimeoutError:
                 problem = f"no reply within {self._model.timeout_seconds:g} s"
             except aiohttp.ClientConnectorError as error:
