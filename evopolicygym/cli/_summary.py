@@ -12,6 +12,7 @@ from evopolicygym.errors import FinishedEpisode
 from evopolicygym.statistics import Interval, mean_interval, unseen_share, why_no_interval
 
 _MOST_DETAILS = 3
+_SMALLEST_UNGUESSABLE_SEED = 2**40
 
 
 def result_text(
@@ -46,6 +47,8 @@ def result_text(
 
 
 def seed_text(seed: int | None) -> str:
+    if seed is not None and seed < _SMALLEST_UNGUESSABLE_SEED:
+        return f"{seed} (a Policy can guess it; leave --seed out for a score that matters)"
     return f"{seed} (give it as --seed to play these Episodes elsewhere)"
 
 
