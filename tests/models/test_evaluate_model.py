@@ -15,6 +15,8 @@ from evopolicygym.errors import EvaluationError, InputError, ModelServerError
 from evopolicygym.models import Model, _server, evaluate_model, evaluate_model_async
 from evopolicygym.trajectory import Store, export_trajectories, read_trajectories
 from tests.drivers.benchmarks import HandWritten, Variant
+from tests.gymnasium_bridge.conftest import base  # noqa: F401
+from tests.gymnasium_bridge.test_simulators import MASKED
 from tests.models.server import KEY, error, said, serving, solver
 
 LOOKUP = LookupSubmitBenchmark(random_value=True)
@@ -270,3 +272,29 @@ def test_a_setting_that_cannot_work_is_refused_without_its_secret(settings):
     with pytest.raises(InputError) as raised:
         Model(**{"name": "m", "base_url": "http://127.0.0.1:1/v1", "api_key": KEY} | settings)
     assert "secret" not in str(raised.value)
+
+
+def test_tools_are_offered_and_a_refusal_is_answered_while_retries_last():
+    benchmark = load_named("sql_analyst", [])
+    replies = [said("Let me think."), said(None, ("query", '{"sql": 1}'))]
+    replies += [said(None, ("list_tables", "")), said(None, ("answer", '{"values": [-1]}'))]
+    first, trajectory, requests = play(in_turn(*replies), benchmark)
+    assert requests[0]["tools"] == trajectory.tool_contract.tools and len(requests[0]["tools"]) == 4
+    told = [(each["messages"][-1]["role"], each["messages"][-1]["content"]) for each in requests]
+    assert told[1] == ("user", "The action was refused: the reply calls no tool")
+    assert told[2][0] == "tool" and "/arguments/sql" in told[2][1]
+    assert trajectory.transitions.column("refusal") == ("unparsable", "illegal", None, None)
+    assert trajectory.failure is None and trajectory.score == first.result.feedback.score
+    assert play(in_turn(), benchmark)[0].result == first.result
+
+
+@pytest.mark.parametrize("format", ["tools", "json"])
+def test_only_the_actions_that_a_mask_allows_are_offered(base, format):  # noqa: F811
+    _, _, requests = play(lambda request: said('"left"'), base(MASKED)(), action_format=format)
+    for request, legal in zip(
+        requests, [["left", "right"], ["left", "jump", "right"]], strict=False
+    ):
+        offered = request.get("tools") or request["response_format"]
+        assert f'"enum": {json.dumps(legal)}' in json.dumps(offered)
+        assert json.dumps(legal).replace(" ", "") in request["messages"][-1]["content"]
+    assert len(requests) == 3
