@@ -111,8 +111,7 @@ class Driver:
                 reply, tokens = await server.complete(chat.request(), read, events)
             except Overfull as error:
                 if not chat.shorten():
-                    kind = Unavailable if usage.requests else ModelServerError
-                    raise kind(
+                    raise Unavailable(
                         "the prompt and one turn do not fit the model's context; give the server "
                         f"a larger one, or lower max_tokens ({error})"
                     ) from None

@@ -50,7 +50,7 @@ class Overfull(Exception):
 
 
 class Unavailable(ModelServerError):
-    """One request failed every time. The server has answered others, and may answer more."""
+    """One request cannot be answered, though those of other Episodes may be."""
 
 
 class Server:
@@ -102,7 +102,7 @@ class Server:
         """
         failures = 0
         while True:
-            wishes, asked, tries = self._wishes, 0.0, self._model.retries + 1
+            wishes, asked, is_unreachable = self._wishes, 0.0, False
             request = {"model": self._model.name, **fields, **wishes, **self._options}
             for name in self._omitted:
                 request.pop(name, None)
@@ -129,13 +129,12 @@ class Server:
                 problem = f"no reply within {self._model.timeout_seconds:g} s"
             except aiohttp.ClientConnectorError as error:
                 problem = f"cannot connect: {self._safe(error.strerror or str(error))}"
-                if not self._has_replied:  # more likely a wrong address than a restart
-                    tries = min(tries, _TRIES_TO_CONNECT)
+                is_unreachable = not self._has_replied  # a wrong address, and no restart
             except (aiohttp.ClientError, OSError) as error:
                 problem = f"the connection failed: {type(error).__name__}"
             failures += 1
-            if failures >= tries:
-                kind = Unavailable if self._has_replied else ModelServerError
+            if failures > self._model.retries or (is_unreachable and failures >= _TRIES_TO_CONNECT):
+                kind = ModelServerError if is_unreachable else Unavailable
                 times = "once" if failures == 1 else f"{failures} times"
                 raise kind(f"{self._name} failed {times}; {problem}")
             events.append(f"retried after {problem}")
