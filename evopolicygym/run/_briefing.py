@@ -27,7 +27,7 @@ _INSTRUCTIONS = """\
 {description}
 
 Write the Policy whose `{spec.primary_metric}` is as {best} as you can make it, on Episodes that \
-you have not seen. An Episode has at most {spec.max_episode_steps} steps.
+you have not seen. An Episode has at most {spec.max_episode_steps} steps.{retries}
 
 ## Your workspace
 
@@ -62,7 +62,7 @@ final Program.
 
 - The budget is {config.episode_budget} Episodes. Each Episode of each submission costs one, also \
 if it fails or was played before. A refused request costs nothing. {spending}
-- The pool has the indices 0 to {last_index}.
+- The pool has the indices 0 to {last_index}.{repeats}
 - You have at most {config.max_submissions} submissions, of at most \
 {budget.largest_submission} Episodes each.
 - You have {config.agent_timeout_seconds:g} seconds in all, evaluations included.
@@ -73,6 +73,10 @@ _TYPES = """\
 - `benchmark/{folder}` has the types of observations and actions, which the Policy may import as \
 `{module}`. Where mypy is installed, `mypy --strict program` finds mistakes before they cost budget.
 """
+_RETRIES = """ \
+It goes on after up to {limit} refused actions, each with a penalty of {penalty:g}. `act` then gets \
+the same observation again, after the Policy's `on_refusal(reason)` if it has that method."""
+_REPEATS = " There are {0} tasks to train on, so the indices from {0} on repeat them."
 _CONFINED = """
 ## Your confinement
 
@@ -108,6 +112,8 @@ def write_instructions(
     description = spec.description.replace("\0", " ")
     if len(description) > _MOST_DESCRIPTION_CHARACTERS:
         description = f"{clip(description, _MOST_DESCRIPTION_CHARACTERS)} (see benchmark/spec.json)"
+    file = benchmark if isinstance(benchmark, SchemaBenchmark) else None
+    retries, tasks = file and file.contract.retries, file and file.task_count(config.split)
     return (
         _INSTRUCTIONS.format(
             spec=spec,
@@ -122,6 +128,8 @@ def write_instructions(
             ),
             example=min(budget.largest_submission, config.episode_budget, 5),
             last_index=budget.pool_size - 1,
+            retries=_RETRIES.format(**retries) if retries else "",
+            repeats=_REPEATS.format(tasks) if tasks and tasks < budget.pool_size else "",
             finish=(
                 f"Name up to {budget.max_candidates} submissions, the one you prefer first; the Host "
                 "keeps the one that does best on held-out Episodes."

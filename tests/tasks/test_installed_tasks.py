@@ -38,6 +38,8 @@ def test_a_run_on_an_installed_wheel(tmp_path):
 
     told = (tmp_path / "record/agent/stdout.log").read_text().splitlines()
     assert list(map(json.loads, told)) == [["PermissionError"] * 3, [0.5, 2]]
+    [instructions] = {path.read_text() for path in tmp_path.glob("record/**/INSTRUCTIONS.md")}
+    assert "up to 2 refused actions" in instructions and "from 6 on repeat" in instructions
     run = read_run(tmp_path / "record")
     assert (run.config.validation.episodes_per_candidate, run.config.assessment.episodes) == (6, 6)
     assert run.assessment.score == 0.5
