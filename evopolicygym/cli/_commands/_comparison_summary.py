@@ -17,7 +17,8 @@ def as_text(comparison: Comparison | StoreComparison, noun: str = "Program") -> 
     spec, pairs = comparison.benchmark, comparison.differences
     better = "higher" if spec.score_direction == "maximize" else "lower"
     level = f"{comparison.confidence * 100:g}%"
-    marks = {entry.name: f"#{number}" for number, entry in enumerate(comparison.entries, 1)}
+    names = [entry.name for entry in comparison.entries]
+    marks = {name: f"#{number}" for number, name in enumerate(names, 1)}
     programs = [
         (f"{marks[e.name]} {e.name}", f"{e.score:.6g}", _span(e.interval), str(e.failures))
         for e in comparison.entries
