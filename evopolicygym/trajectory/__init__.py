@@ -52,7 +52,7 @@ from evopolicygym.trajectory._stage import (
     recommend_agentic_stage,
 )
 from evopolicygym.trajectory._store import Added, Claim, Store
-from evopolicygym.trajectory._store.database import is_store, is_store_content, store_files
+from evopolicygym.trajectory._store.database import is_store, store_files
 from evopolicygym.trajectory._summary import TrajectorySummary
 from evopolicygym.trajectory._transcript import Sample, Transcript
 from evopolicygym.trajectory._versioning import environment_version, version_of
@@ -107,7 +107,6 @@ __all__ = [
     "from_record",
     "import_trajectories",
     "is_store",
-    "is_store_content",
     "judge_from_file",
     "measure_stage",
     "read_advantages",

@@ -59,11 +59,6 @@ def store_files(path: str | os.PathLike[str]) -> list[Path]:
     return [Path(os.fspath(path) + ending) for ending in ("", *COMPANION_ENDINGS)]
 
 
-def is_store_content(content: bytes) -> bool:
-    """Whether a file's bytes are those of a trajectory store."""
-    return content.startswith(b"SQLite format 3\0") and content[68:72] == _SIGNATURE
-
-
 class Database:
     """One connection, which threads take in turns. Every commit is synced to the disk."""
 
