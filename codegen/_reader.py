@@ -106,7 +106,9 @@ class Reader:
         return self._nodes[site, scope]
 
     def _original(self, site: Site) -> Site:
-        if self._originals is None or site.is_named:
+        # In OpenAPI, a reference by which one schema extends another means more than its copies.
+        may_extend = "discriminator" in site.draft.keywords and site.location[-2:-1] == ("allOf",)
+        if self._originals is None or site.is_named or may_extend:
             return site
         text = json.dumps(site.schema)
         # Classes that merely look alike stay apart unless they also go by the same name.

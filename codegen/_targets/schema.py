@@ -130,7 +130,8 @@ def _render_openapi(module: Module, views: list[tuple[str, View]], summary: str)
         "def is_valid(value: object) -> bool",
         [
             '"""Whether `value` meets any of the schemas. To test one, use its constant."""',
-            f"return any(schema.is_valid(value) for schema in [{', '.join(names.values())}])",
+            f"schemas: list[runtime.Schema[Unchecked]] = [{', '.join(names.values())}]",
+            "return any(schema.is_valid(value) for schema in schemas)",
         ],
     )
     exported = ["ValidationError", "is_valid", "register_hooks", *names.values()]

@@ -1,11 +1,14 @@
 """Loading generated modules, and judging them."""
 
+import contextlib
 import itertools
+import json
 import os
 import subprocess
 import sys
 import types
 import typing
+from pathlib import Path
 
 import attrs
 import pytest
@@ -25,6 +28,14 @@ def load(source):
 
 def generated(schema, **options):
     return load(codegen.generate(schema, **options))
+
+
+def heat(module):
+    """Call `structure` until it has derived its quicker form."""
+    for _ in range(100):
+        with contextlib.suppress(module.ValidationError):
+            module.structure(None)
+    return module
 
 
 def same_json(left, right):
@@ -74,6 +85,7 @@ def has_type(value, annotation, module):
 
 def assert_verdict(module, value, valid):
     assert module.is_valid(value) is valid
+    assert bool(module.errors(value)) is not valid
     if valid:
         module.validate(value)
         typed = module.structure(value)
@@ -91,6 +103,22 @@ def mypy(folder, *arguments):
     cache = f"--cache-dir={os.devnull}"
     command = [sys.executable, "-m", "mypy", "--strict", cache, *(arguments or ["."])]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
+def pyright(folder):
+    """The errors and warnings of basedpyright, in pyright's own default mode."""
+    settings = {
+        "typeCheckingMode": "standard",
+        "extraPaths": [str(Path(codegen.__file__).parents[1])],
+    }
+    (folder / "pyrightconfig.json").write_text(json.dumps(settings))
+    command = [sys.executable, "-m", "basedpyright", "--outputjson", "--pythonpath", sys.executable]
+    report = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
+    assert report["summary"]["filesAnalyzed"]
+    return [
+        f"{Path(each['file']).name}:{each['range']['start']['line'] + 1}: {each['message']}"
+        for each in report["generalDiagnostics"]
+    ]
 
 
 def assert_clean(folder, sources):

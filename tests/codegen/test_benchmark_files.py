@@ -421,3 +421,23 @@ def test_renaming_an_observation_field_fails_the_check_and_then_mypy(tmp_path):
     assert done.returncode == 1 and "cartpole_types/__init__.py" in done.stderr
     assert run_codegen(folder).returncode == 0
     assert '"Observation" has no attribute "pole_angle"' in mypy(folder, "src")
+
+
+def test_a_format_is_enforced(generate):
+    public, _ = generate("""
+        observation_space: {type: string, format: date, maxLength: 10}
+        action_space: {enum: [0]}
+    """)
+    assert public.OBSERVATION.is_valid("2024-02-29") and not public.OBSERVATION.is_valid(
+        "2023-02-29"
+    )
+
+
+def test_a_format_that_would_bound_nothing_is_refused(mistakes):
+    spaces = """\
+observation_space: {type: string, format: datetime, maxLength: 30}
+action_space: {type: integer, format: int32}
+"""
+    unknown, misplaced = mistakes(HEAD + spaces)
+    assert "'datetime' is unknown" in unknown and "did you mean 'date-time'" in unknown
+    assert "`format` has no effect on an integer" in misplaced

@@ -2,9 +2,11 @@
 
 import collections
 import copy
+import itertools
 import pickle
 import random
 import sys
+from pathlib import Path
 
 import attrs
 import cattrs
@@ -12,7 +14,8 @@ import pytest
 
 import codegen
 from codegen.runtime import ABSENT
-from tests.codegen.support import assert_clean, assert_verdict, generated, load, mypy
+from tests.codegen.random_schemas import random_schema
+from tests.codegen.support import assert_clean, assert_verdict, generated, load, mypy, pyright
 
 
 def closed(properties, **keywords):
@@ -132,6 +135,89 @@ def cost(event: Event) -> int:
     (tmp_path / "partial.py").write_text(user.replace("case Wait():", "case Wait(turns=1):"))
     errors = [line for line in mypy(tmp_path).splitlines() if "error:" in line]
     assert len(errors) == 1 and errors[0].startswith("partial.py") and '"Wait"' in errors[0]
+
+
+def test_pyright_accepts_modules_and_their_ordinary_uses(tmp_path):
+    properties = {
+        "id": {"type": "integer"},
+        "priority": {"type": "integer", "default": 3},
+        "from": {"type": ["string", "null"], "default": "me"},
+        "tags": {"type": "array", "items": {"type": "string"}, "default": []},
+    }
+    job = {"title": "Job", "type": "object", "properties": properties, "required": ["id"]}
+    (tmp_path / "job.py").write_text(codegen.generate(job))
+    (tmp_path / "game.py").write_text(codegen.generate(GAME))
+    for seed in range(40):
+        (tmp_path / f"m{seed}.py").write_text(codegen.generate(random_schema(random.Random(seed))))
+    for types in Path(__file__).parents[2].glob("environments/*/**/src/*_types/__init__.py"):
+        (tmp_path / f"{types.parent.name}.py").write_bytes(types.read_bytes())
+    (tmp_path / "user.py").write_text("""
+from typing import assert_type
+import attrs
+from job import Job, errors, structure
+
+class Urgent(Job): ...
+
+job = Job(1, priority=2, from_=None, tags=["a"], extra={"x": 1})
+assert_type(job.priority, int)
+assert_type(Urgent.from_plain({}), Urgent)
+assert_type(structure(job.to_plain()), Job)
+print({job, attrs.evolve(job, priority=4)}, [error.pointer for error in errors(job)])
+Job(1, priority="high")
+job.id = 2
+""")
+    report = pyright(tmp_path)
+    assert [line.partition(" ")[0] for line in report] == ["user.py:13:", "user.py:14:"], report
+
+
+def test_instances_are_usable_in_a_set_wherever_their_fields_allow():
+    point = {"type": "object", "properties": {"x": {"type": "integer", "default": 0}}}
+    module = generated({"type": "object", "properties": {"at": point, "all": {"type": "array"}}})
+    values = [{}, {"at": {}}, {"at": {"x": 1}}, {"at": {"x": 1, "note": [1]}}, {"note": {}}]
+    assert len({module.structure(value) for value in values * 2}) == len(values)
+    assert repr(module.RootAt(x=1)) == "RootAt(x=1, extra={})" and module.RootAt() != module.Root()
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(module.Root(all=[]))
+
+
+def test_a_plain_subclass_keeps_its_class_and_the_checks(game):
+    class Long(game.Wait):
+        def to_plain(self):
+            return super().to_plain() | {"note": "long"}
+
+    game.Wait(turns=1)
+    assert type(Long.from_plain({"kind": "wait", "turns": 2})) is type(Long(turns=2)) is Long
+    assert Long(turns=2).to_plain() == {"kind": "wait", "turns": 2, "note": "long"}
+    with pytest.raises(game.ValidationError):
+        Long(turns=0)
+
+
+def test_an_attribute_does_not_depend_on_the_order_of_keys():
+    value = {"a-b": 1, "aB": 2, "a-b-2": 3}
+    for keys in itertools.permutations(value):
+        typed = generated(closed({key: {"type": "integer"} for key in keys})).structure(value)
+        assert (typed.a_b, typed.a_b_3, typed.a_b_2) == (1, 2, 3)
+
+
+def test_a_description_keeps_its_characters():
+    text = "5\xa0€\u202f! 👩\u200d🔧 \u202ea\xadb\u2028c\x0c \\n\u3000."
+    source = codegen.generate(closed({}, description=text))
+    assert load(source).Root.__doc__ == text and "\u202e" not in source
+
+
+def test_a_listed_value_is_not_told_that_it_is_unlisted():
+    [error] = generated({"enum": ["a", "bb"], "maxLength": 1}).errors("bb")
+    assert error.expected == "one of 'a', 'bb' that is also a string of at most 1 character"
+
+
+def test_the_condition_that_holds_gives_a_property_its_class():
+    def case(kind):
+        options = {"title": kind, "type": "object", "properties": {kind: {"type": "integer"}}}
+        condition = {"properties": {"kind": {"const": kind}}, "required": ["kind"]}
+        return {"if": condition, "then": {"properties": {"options": options}}}
+
+    module = generated({"type": "object", "allOf": [case("build"), case("push")]})
+    assert module.structure({"kind": "push", "options": {"push": 1}}).options == module.Push(1)
 
 
 def test_absent_is_not_null_and_defaults_are_neither_shared_nor_written_back():

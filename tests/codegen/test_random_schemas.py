@@ -5,7 +5,7 @@ import pytest
 
 import codegen
 from tests.codegen.random_schemas import random_schema, random_value
-from tests.codegen.support import assert_clean, assert_verdict, generated, load
+from tests.codegen.support import assert_clean, assert_verdict, generated, heat, load
 
 
 def test_random_schemas_agree_with_an_independent_validator(tmp_path):
@@ -14,7 +14,7 @@ def test_random_schemas_agree_with_an_independent_validator(tmp_path):
         rng = random.Random(seed)
         schema = random_schema(rng)
         sources.append(codegen.generate(schema))
-        module, oracle = load(sources[-1]), jsonschema_rs.validator_for(schema)
+        module, oracle = heat(load(sources[-1])), jsonschema_rs.validator_for(schema)
         for value in (random_value(rng) for _ in range(100)):
             verdicts.append(oracle.is_valid(value))
             assert_verdict(module, value, verdicts[-1])
@@ -67,6 +67,7 @@ def test_decimal_multiples_agree_with_exact_arithmetic():
         },
     ],
 )
+@pytest.mark.filterwarnings("ignore::codegen.SchemaWarning")
 def test_other_drafts_agree_too(schema):
     rng = random.Random(0)
     module, oracle = generated(schema), jsonschema_rs.validator_for(schema)
