@@ -162,7 +162,7 @@ def test_info_reaches_the_observation_the_metrics_and_the_ending(base):
     assert episode.step("left").ending_reason == "success"
 
     assert "rules it out" in started(benchmark)[0].step("jump").reason
-    assert not check_benchmark(benchmark, seconds=0.5).issues
+    assert check_benchmark(benchmark).passed
 
 
 def test_the_view_has_the_mask(base):
@@ -191,7 +191,7 @@ def test_the_checker_holds_an_environment_to_its_mask(base, mask, words):
         def create_environment(self, seed, scenario):
             return NoJumping()
 
-    [issue] = check_benchmark(Maze(), seconds=0.5).issues
+    [issue] = check_benchmark(Maze()).issues
     assert issue.code == "action.mask" and words in issue.message
 
 

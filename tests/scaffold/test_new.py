@@ -242,7 +242,7 @@ def test_the_version_is_pinned(derive):
 def test_what_is_derived_passes_the_check_and_its_baseline_plays(derive, tmp_path, name):
     derive(f"toy_envs:toys/{name}-v0")
     source = tmp_path / "new/toy/src"
-    checked = run("evopolicygym check toy:ToyBenchmark --seconds 0.5", tmp_path, source)
+    checked = run("evopolicygym check toy:ToyBenchmark", tmp_path, source)
     assert checked.returncode == 0, checked.stdout
     played = run("evopolicygym evaluate toy:ToyBenchmark --json", tmp_path, source)
     assert json.loads(played.stdout)["episodes"][0]["status"] == "completed"
