@@ -3,7 +3,7 @@
     python benchmarks/intervals.py [TRIALS]
 
 A cell is the share of samples on which nothing false was printed: an interval that holds, or none.
-Scores with two values are counted exactly, and show the worst of 199 rates. The others are drawn
+Scores with two values are counted exactly, and show the worst of 198 rates. The others are drawn
 TRIALS times (default 4,000). Exits 1 if a cell is below 92%.
 """
 

@@ -301,9 +301,14 @@ def _students_factor(confidence: float, count: int) -> float:
 
 @lru_cache
 def _normal_quantile(confidence: float) -> float:
-    from statistics import NormalDist  # slow to import, and few commands need it
-
-    return -NormalDist().inv_cdf((1 - confidence) / 2)
+    """By bisection, since importing `statistics.NormalDist` would slow every command."""
+    low, high = 0.0, 10.0
+    for _ in range(48):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if math.erf(middle / math.sqrt(2)) < confidence else (low, middle)
+        )
+    return low
 
 
 @lru_cache
