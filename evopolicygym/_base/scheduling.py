@@ -14,6 +14,7 @@ from time import clock_gettime, monotonic
 from typing import NamedTuple
 
 _EXITING = 0x4  # among a task's flags
+_MOST_BYTES = 4096  # what /proc gives at one read
 _SURVIVES_A_FORK = ("jemalloc_bg_thd",)  # Arrow's allocator
 
 
@@ -34,6 +35,11 @@ def threads(pid: int) -> dict[int, Thread]:
             ran, queued = _read(f"/proc/{pid}/task/{task}/schedstat").split()[:2] or ("0", "0")
             found[int(task)] = Thread(name, fields[0] == "R", int(ran) / 1e9, int(queued) / 1e9)
     return found
+
+
+def is_runnable(pid: int) -> bool:
+    """Whether a process's main thread wants a core. This is quicker than `threads`."""
+    return _read(f"/proc/{pid}/task/{pid}/stat").rpartition(")")[2].startswith(" R")
 
 
 def other_threads() -> set[int]:
@@ -90,6 +96,11 @@ def _list(folder: str) -> list[str]:
 
 
 def _read(path: str) -> str:
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        return os.fsdecode(file.read())
-    return ""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)  # `open` takes twice as long
+        try:
+            return os.read(descriptor, _MOST_BYTES).decode(errors="replace")
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return ""

@@ -48,6 +48,7 @@ class Watchdog:
         self._is_overdue = False
 
     def start(self) -> None:
+        _KENNEL.listen()
         _KENNEL.admit(self)
         self._set_last_resort(armed=True)
 
@@ -90,6 +91,9 @@ class Chore(Watchdog):
     def __init__(self, function: Callable[[], None]) -> None:
         super().__init__(_LONGEST_TICK * _LEAST_TICKS)
         self._function = function
+
+    def start(self) -> None:
+        _KENNEL.admit(self)
 
     def _tick(self, seconds: float) -> None:
         self._function()
@@ -145,10 +149,12 @@ class _Kennel:
         self._accused: tuple[Watchdog, object] | None = None
         self.pulse: Pulse | None = None
 
-    def admit(self, watchdog: Watchdog) -> None:
+    def listen(self) -> None:
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and not callable(signal.getsignal(_INTERRUPT)):
             signal.signal(_INTERRUPT, self._raise_stuck)
+
+    def admit(self, watchdog: Watchdog) -> None:
         with self.lock:
             self.watchdogs.add(watchdog)
             if self._patrol is None:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from time import monotonic
 
-from evopolicygym._base.scheduling import cpu_seconds, threads
+from evopolicygym._base.scheduling import cpu_seconds, is_runnable, threads
 
 _NOISE_SECONDS = 0.0001  # what the Host's own look takes from a Policy on the same core
 _LONGEST_SLEEP_SECONDS = 0.25  # between two looks; any more, and it was the Host that stood still
@@ -39,7 +39,9 @@ class Clock:
         ran = cpu - self._cpu
         idle = now - self._looked - ran
         is_asleep = False
-        if idle > _NOISE_SECONDS and (self._was_asleep or is_silent()):
+        if idle > _NOISE_SECONDS and (
+            self._was_asleep or (is_silent() and not is_runnable(self._pid))
+        ):
             found = threads(self._pid).values()
             # If it has not run meanwhile, the threads' states are those of one moment.
             is_asleep = not any(each.is_runnable for each in found) and is_silent()

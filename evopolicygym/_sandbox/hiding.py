@@ -131,7 +131,7 @@ def _search(
     """What to hide in one folder of the search path, where the Benchmarks `known` are."""
     if os.path.isfile(os.path.join(folder, "os.py")):  # the standard library
         return []
-    paths = [os.path.join(folder, name) for name in packages_in(folder, namespaces)]
+    paths = [f"{folder}/{name}" for name in packages_in(folder, namespaces)]
     metadata = [path for path in paths if path.endswith(_METADATA)]
     found = [path for each in metadata for path in _benchmark_distribution(each)]
     settled = {*found, *hidden}
@@ -247,8 +247,8 @@ def _bytecode(path: str) -> list[str]:
 
 
 def _read(path: str, most: int = -1) -> bytes:
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(most)
-    except OSError:
+    if not os.access(path, os.R_OK):  # most are missing, and an exception is slow
         return b""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return file.read(most)
+    return b""

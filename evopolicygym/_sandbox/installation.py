@@ -63,10 +63,10 @@ def packages_in(entry: str, namespaces: Container[str] = ()) -> Iterator[str]:
             yield item.name
         elif not stem.isidentifier():
             continue
-        elif not os.path.isdir(item):
+        elif not os.path.isdir(item.path):
             if item.name.endswith(suffixes):
                 yield item.name
-        elif item.name == stem and os.path.isfile(os.path.join(item, "__init__.py")):
+        elif item.name == stem and os.path.isfile(f"{item.path}/__init__.py"):
             yield item.name
         elif item.name in namespaces:
             yield from (os.path.join(item.name, inner) for inner in packages_in(item.path))
