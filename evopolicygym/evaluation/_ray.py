@@ -9,13 +9,16 @@ from __future__ import annotations
 import os
 import pickle
 import socket
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from contextlib import suppress
 from time import monotonic
 from typing import Any, NamedTuple
 
 from evopolicygym._base.extras import require_extra
+from evopolicygym._base.snapshot import files_of
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import Confinement
+from evopolicygym._records.programs import lend
 from evopolicygym._records.trajectories import EnvironmentVersion
 from evopolicygym._sandbox.children import TemplateLost
 from evopolicygym._versions.parts import describe, difference_from_host
@@ -43,20 +46,25 @@ class _Actor:
         self._version = version
         self._settings = settings
         self._runner: EpisodeRunner | None = None
-        self._program: Program | None = None
+        self._held: Program | None = None
 
-    def ready(self) -> None:
-        """Returns once the cluster has found room for this actor."""
-
-    def run(self, digest: str, stored: list[Any], batch: Batch) -> _Reply:
-        """`stored` holds the Program's reference, which Ray would otherwise fetch every time."""
+    def ready(self) -> str:
+        """Gives its node, once the cluster has found room for this actor."""
         import ray
 
+        node: str = ray.get_runtime_context().get_node_id()
+        return node
+
+    def hold(self, program: Program) -> Callable[[], Program]:
+        """Keep a Program for all actors of this node."""
+        self._held = program
+        return lend(program)
+
+    def run(self, references: list[Any], batch: Batch) -> _Reply:
+        """`references` are to the Program and its loan. Ray would fetch a bare one every time."""
         started = monotonic()
-        if self._program is None or self._program.digest != digest:
-            self._program = ray.get(stored[0])
-        program = self._program
         try:
+            program = self._borrow(*references)
             self._runner = self._runner or self._start()
         except Exception as error:
             return _Reply([pickle.dumps(Fault.of(error))], None, 0.0)
@@ -66,6 +74,20 @@ class _Actor:
     def close(self) -> None:
         if self._runner:
             self._runner.close()
+
+    def _borrow(self, stored: Any, loan: Any) -> Program:
+        import ray
+
+        with suppress(ray.exceptions.RayError):
+            program: Program = ray.get(loan)()
+            if self._held and self._held == program:
+                return self._held
+            contents = (file.content for file in files_of(program).values())
+            if all(isinstance(each, bytes) or os.path.exists(each.path) for each in contents):
+                return program
+        own: Program = ray.get(stored)  # the lender has died
+        self._held = own
+        return own
 
     def _start(self) -> EpisodeRunner:
         """The Benchmark's modules, data and simulator are this node's, and may not be the Host's."""
@@ -115,13 +137,17 @@ class RayPool:
         # Only an actor that has started gets Episodes: on a busy cluster some may never start.
         tasks = {actor.ready.remote(): _Task(actor, None) for actor in self._actors}
         idle: list[Any] = []
+        nodes: dict[Any, str] = {}
+        loans: dict[str, Any] = {}
         again: list[Batch] = []
         deaths: dict[int | None, int] = {}
         pace = None
         while not schedule.is_complete:
             while idle and (part := again.pop() if again else schedule.assign(pace)):
                 actor = idle.pop()
-                tasks[actor.run.remote(program.digest, [stored_program], part)] = _Task(actor, part)
+                if (node := nodes[actor]) not in loans:
+                    loans[node] = actor.hold.remote(stored_program)
+                tasks[actor.run.remote([stored_program, loans[node]], part)] = _Task(actor, part)
             [reference], _ = ray.wait(list(tasks))
             actor, part = tasks.pop(reference)
             try:
@@ -129,9 +155,12 @@ class RayPool:
                 if part:
                     self._accept(schedule, part, reply)
                     pace = reply.seconds / len(part.plan)
+                else:
+                    nodes[actor] = reply
                 idle.append(actor)
             except (ray.exceptions.RayError, TemplateLost) as error:
                 self._actors.remove(actor)
+                loans.pop(nodes.get(actor, ""), None)
                 ray.kill(actor)
                 actor = self._new_actor()
                 tasks[actor.ready.remote()] = _Task(actor, None)

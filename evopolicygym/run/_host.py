@@ -73,7 +73,7 @@ class Host:
         publisher = Publisher(record, workspace, self.config.bulk_feedback_retention_bytes)
         publisher.restore(stored.submissions)
         budget = Budget(self.config, stored.episodes_used, len(record.charges))
-        session = Session(record, budget, publisher, self._play)
+        session = Session(record, budget, publisher, self._play, self.config.max_program_bytes)
         if interrupted := record.unpublished():
             with suppress(Refusal):  # which has ended the session
                 session.evaluate(*interrupted, again=True)

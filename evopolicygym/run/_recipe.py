@@ -27,7 +27,7 @@ _PROVIDERS = {
     "kimi": agents.KimiCode,
     "qoder": agents.Qoder,
 }
-_OF_THE_BENCHMARK = ("benchmark", "param", "memory")
+_OF_THE_BENCHMARK = ("benchmark", "param", "memory", "scratch")
 _SCRIPT = re.compile(r"(?!program/)[\w~./-]+\.(py|sh|js)")
 _QUOTED = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|\w+://\S+""")
 _SHELL_SYNTAX = re.compile(r"[|&;<>]+|^\s*\w+=")
@@ -73,10 +73,10 @@ def build_benchmark(recipe: Recipe) -> Benchmark:
 
 
 def build_execution(recipe: Recipe, execution: Execution | None) -> Execution | None:
-    """`execution` with the recipe's memory, unless it is unconfined or has a limit of its own."""
+    """`execution` with the recipe's limits, unless it is unconfined or has its own."""
     if isinstance(execution, RayExecution):
-        return RayExecution(execution.address, _limited(execution.process, recipe.memory))
-    return _limited(execution or ProcessExecution.confined(), recipe.memory)
+        return RayExecution(execution.address, _limited(execution.process, recipe))
+    return _limited(execution or ProcessExecution.confined(), recipe)
 
 
 def build_agent(recipe: Recipe) -> agents.CodingAgent:
@@ -102,10 +102,14 @@ def build_agent(recipe: Recipe) -> agents.CodingAgent:
         raise InputError(str(error)) from None
 
 
-def _limited(process: ProcessExecution, memory: int | None) -> ProcessExecution:
-    if memory and process == ProcessExecution.confined():
-        return ProcessExecution.confined(memory_limit_bytes=memory)
-    return process
+def _limited(process: ProcessExecution, recipe: Recipe) -> ProcessExecution:
+    if not process.is_confined:
+        return process
+    limits, usual = {}, ProcessExecution.confined()
+    for name in ("memory", "scratch"):
+        own = getattr(process, field := f"{name}_limit_bytes")
+        limits[field] = own if own != getattr(usual, field) else getattr(recipe, name) or own
+    return ProcessExecution.confined(**limits)
 
 
 def _absolute(path: str) -> str:

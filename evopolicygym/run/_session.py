@@ -47,12 +47,13 @@ class Session:
         budget: Budget,
         publisher: Publisher,
         play: Callable[[Charged, Program, bool, Callable[[], None]], EvaluationResult],
+        max_program_bytes: int | None = None,
     ) -> None:
         self.budget = budget
         self._record = record
         self._publisher = publisher
         self._play = play
-        self._limits = _limits_for(record.layout.initial_program)
+        self._limits = _limits_for(record.layout.initial_program, max_program_bytes)
         self.start_clock()
 
     @property
@@ -161,14 +162,14 @@ class Session:
         return Refusal(code, f"the Host failed in {phase}, which ends the Run")
 
 
-def _limits_for(initial_program: Path) -> ProgramLimits:
+def _limits_for(initial_program: Path, most_bytes: int | None) -> ProgramLimits:
     """The usual ones, or room for twice an initial Program that was captured under larger ones."""
     sizes = [path.stat().st_size for path in initial_program.rglob("*") if path.is_file()]
     usual = ProgramLimits()
     return ProgramLimits(
         max(usual.max_files, 2 * len(sizes)),
-        max(usual.max_total_bytes, 2 * sum(sizes)),
-        max(usual.max_file_bytes, 2 * max(sizes, default=0)),
+        most_bytes or max(usual.max_total_bytes, 2 * sum(sizes)),
+        most_bytes or max(usual.max_file_bytes, 2 * max(sizes, default=0)),
     )
 
 

@@ -9,12 +9,13 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from evopolicygym import EvaluationConfig, evaluate
 from evopolicygym.errors import EvaluationError
 from evopolicygym.execution import RayExecution
-from tests.evaluation.support import Echo, descendants, program, run
+from tests.evaluation.support import Echo, descendants, program, program_of, run, source
 from tests.versions.support import SINGLE
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
@@ -93,6 +94,11 @@ def main():
         assert (type(error.__cause__), len(error.episodes)) == (ZeroDivisionError, 2)
     else:
         raise AssertionError("the Benchmark's fault was lost")
+
+    large = program_of({"policy.py": source("return os.stat('w').st_ino"), "w": "x" * 5_000_000})
+    slow = Echo(reset=lambda _: time.sleep(0.2))  # so that both actors play
+    files = run(large, benchmark=slow, execution=RayExecution(), episodes=8).feedback.content
+    assert files == files[:1] * 8
 
     refuse_another_version(home)
 

@@ -59,3 +59,15 @@ def test_a_log_keeps_the_start_and_the_end_of_endless_output(tmp_path):
     note = f"\n[{70_000_011 - 65 * 2**20:,} bytes of output were left out here]\n".encode()
     assert (len(log), log[:6], log[-5:]) == (65 * 2**20 + len(note), b"first\n", b"last\n")
     assert log.find(note) == 64 * 2**20
+
+
+def test_the_size_of_a_submitted_program_can_be_set(tmp_path):
+    body = """
+        open("program/weights", "wb").write(bytes(5000))
+        tell(submit("1", "0:1"))
+        open("program/weights", "wb").close()
+        submit("1", "0:1")
+    """
+    stored, replies = play(tmp_path, body, max_program_bytes=4000)
+    assert "more than 4,000 bytes" in str(replies[0])
+    assert (len(stored.submissions), stored.config.max_program_bytes) == (1, 4000)

@@ -110,6 +110,10 @@ class RunConfig(RunConfigRules):
     """Whether the agent may finish while Episodes remain."""
     bulk_feedback_retention_bytes: int = 1073741824
     """Room for bulk Artifacts. The record's copy and the workspace's both count."""
+    max_program_bytes: int | None = None
+    """The most in a submitted Program. By default 1 GiB, or twice the initial Program if that is
+    more.
+    """
     validation: ValidationConfig | None = None
     """Without it, `finish` names one submission, which is the final one."""
     assessment: AssessmentConfig | None = None
@@ -137,6 +141,7 @@ class RunConfig(RunConfigRules):
         max_episodes_per_submission: int | None = None,
         finish_budget_policy: FinishBudgetPolicy = "allow_early",
         bulk_feedback_retention_bytes: int = 1073741824,
+        max_program_bytes: int | None = None,
         validation: ValidationConfig | None = None,
         assessment: AssessmentConfig | None = None,
         seed: int | None = None,
@@ -193,6 +198,13 @@ class RunConfig(RunConfigRules):
                 bulk_feedback_retention_bytes,
             )
         _set("bulk_feedback_retention_bytes", bulk_feedback_retention_bytes)
+        if not (
+            (type(max_program_bytes) is int and max_program_bytes >= 1) or max_program_bytes is None
+        ):
+            raise runtime.FieldError(
+                "RunConfig.max_program_bytes", "an integer of at least 1 or null", max_program_bytes
+            )
+        _set("max_program_bytes", max_program_bytes)
         if not (validation is None or type(validation) is ValidationConfig):
             raise runtime.FieldError("RunConfig.validation", "ValidationConfig or null", validation)
         _set("validation", validation)
@@ -248,6 +260,7 @@ class RunConfig(RunConfigRules):
                 "max_episodes_per_submission": int | None,
                 "finish_budget_policy": FinishBudgetPolicy,
                 "bulk_feedback_retention_bytes": int,
+                "max_program_bytes": int | None,
                 "validation": ValidationConfig | None,
                 "assessment": AssessmentConfig | None,
                 "seed": int | None,
@@ -255,7 +268,8 @@ class RunConfig(RunConfigRules):
                 "agent_timeout_seconds": float,
                 "workers": int | None,
                 "environment_timeout_seconds": float | None,
-            }
+            },
+            omitted=("max_program_bytes",),
         )
 
 
@@ -285,6 +299,8 @@ class Recipe(runtime.Record):
     """Further files and folders that it may read."""
     agent_settings: tuple[str, ...] | None = None
     """Files and folders of its own that it may write."""
+    scratch: int | None = None
+    """The most in a Policy's scratch folder, in bytes."""
 
     def __init__(
         self,
@@ -298,6 +314,7 @@ class Recipe(runtime.Record):
         agent_env: Iterable[str] | None = None,
         agent_read: Iterable[str] | None = None,
         agent_settings: Iterable[str] | None = None,
+        scratch: int | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         if not ((type(benchmark) is str and len(benchmark) >= 1) or benchmark is None):
@@ -346,6 +363,9 @@ class Recipe(runtime.Record):
                 "Recipe.agent_settings", "items, each a string or null", agent_settings
             )
         _set("agent_settings", agent_settings_)
+        if not ((type(scratch) is int and scratch >= 1) or scratch is None):
+            raise runtime.FieldError("Recipe.scratch", "an integer of at least 1 or null", scratch)
+        _set("scratch", scratch)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -361,7 +381,9 @@ class Recipe(runtime.Record):
                 "agent_env": tuple[str, ...] | None,
                 "agent_read": tuple[str, ...] | None,
                 "agent_settings": tuple[str, ...] | None,
+                "scratch": int | None,
             },
+            omitted=("scratch",),
             is_open=True,
         )
 

@@ -23,6 +23,7 @@ _SETTINGS = {
     "split": "split",
     "seed": "seed",
     "retention": "bulk_feedback_retention_bytes",
+    "program_size": "max_program_bytes",
     "agent_timeout": "agent_timeout_seconds",
     "workers": "workers",
     "environment_timeout": "environment_timeout_seconds",
@@ -59,7 +60,9 @@ def perform(arguments: argparse.Namespace) -> StoredRun:
         return named.start(
             recipe,
             folder,
-            program=_options.program(arguments.program) if arguments.program else None,
+            program=_options.program(arguments.program, arguments.program_size)
+            if arguments.program
+            else None,
             config=_config(arguments),
             held_out=held_out,
             execution=execution,
