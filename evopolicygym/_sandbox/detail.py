@@ -14,6 +14,7 @@ from evopolicygym._base.text import clip, printable
 from evopolicygym._sandbox._setup import Setup
 from evopolicygym.program import Program
 
+OUTPUT_HEADING = "\n\nLast output:\n"
 _MAX_CAUSE = 5_000
 _MAX_OUTPUT = 2_000
 _MAX_STACK_FRAMES = 12
@@ -52,7 +53,7 @@ def write_detail(
     places = _places(setup)
     cause, output = (_scrub(text, places, seeds).strip("\n") for text in (cause, output))
     cause, output = clip(cause, _MAX_CAUSE, "ends"), clip(output, _MAX_OUTPUT, "end")
-    return f"{cause}\n\nLast output:\n{output}" if output else cause
+    return f"{cause}{OUTPUT_HEADING}{output}" if output else cause
 
 
 def _confinement_hint(cause: str, setup: Setup) -> str:

@@ -122,7 +122,7 @@ def add_execution(parser: argparse.ArgumentParser) -> None:
         help="the time for one call into the Benchmark (default: twice --timeout, at least 30)",
     )
     group.add_argument(
-        "--program-size", type=size, metavar="SIZE", help="the most in a Program (default: 1G)"
+        "--program-size", type=room, metavar="SIZE", help="the most in a Program (default: 1G)"
     )
     group.add_argument(
         "--scratch", type=size, metavar="SIZE", help="a Policy's temporary files (default: 1G)"
@@ -295,6 +295,13 @@ def size(word: str) -> int:
     if not match:
         raise argparse.ArgumentTypeError(f"expected a size such as 512M or 4G, not {word!r}")
     return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+
+
+def room(word: str) -> int:
+    """A size that is not zero."""
+    if not (value := size(word)):
+        raise argparse.ArgumentTypeError(f"expected a size of one byte or more, not {word!r}")
+    return value
 
 
 def _integer(word: str, low: int, end: int, expected: str) -> int:

@@ -18,6 +18,7 @@ from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.sinks import Sink
 from evopolicygym._records import Confinement, EvaluationConfig, PolicyFailure
 from evopolicygym._sandbox.choices import ProcessExecution
+from evopolicygym._sandbox.detail import OUTPUT_HEADING
 from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
 from evopolicygym._sandbox.template import Template
 from evopolicygym.benchmark import Benchmark
@@ -55,9 +56,14 @@ class Batch(NamedTuple):
 
 class _Failure(NamedTuple):
     code: PolicyFailure
+    cause: str
     detail: str
     is_first: bool
     """Whether it came before any action."""
+
+    def repeats(self, first: _Failure) -> bool:
+        """A timeout proves nothing: importing is slow without preloading."""
+        return self.is_first and (self.code == "timeout" or self.cause == first.cause)
 
 
 class EpisodeRunner:
@@ -106,11 +112,11 @@ class EpisodeRunner:
         episode.start()
         failure = self._attempt(episode, self._template)
         if failure and failure.is_first and (plain := self._template.second_opinion()):
-            # The Environment has seen no action yet. If the Policy now gets further, it was our
-            # preloading that broke it, and this template plays the Program's other Episodes too.
+            # The Environment has seen no action yet. If the Policy now fares otherwise, it was
+            # our preloading that broke it, and this template plays the other Episodes too.
             try:
                 second = self._attempt(episode, plain)
-                if not (second and second.is_first):
+                if not (second and second.repeats(failure)):
                     self._template, plain, failure = plain, self._template, second
             finally:
                 plain.close()
@@ -126,7 +132,8 @@ class EpisodeRunner:
         except PolicyFailed as failed:
             detail = template.explain(failed.cause or "The Policy gave no reason.", policy, seeds)
             template.check_room(policy, detail)
-            return _Failure(failed.code, detail, not policy.has_acted)
+            cause = detail.partition(OUTPUT_HEADING)[0]
+            return _Failure(failed.code, cause, detail, not policy.has_acted)
         else:
             if episode.detail:
                 episode.detail = template.explain(episode.detail, policy, seeds)

@@ -100,6 +100,13 @@ def test_no_room_for_the_copy_is_the_hosts_fault(folder):
     assert spooled(folder) == []
 
 
+def test_the_command_takes_a_limit(folder):
+    words = [sys.executable, "-m", "evopolicygym", "evaluate", "cartpole", folder]
+    done = subprocess.run([*words, "--program-size=10M"], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "more than 10,485,760 bytes in all (at 'weights'); --program-size" in done.stderr
+
+
 def test_the_limit_is_one_gibibyte_and_can_be_set(folder):
     with pytest.raises(ProgramLimitError, match="1,000,000 bytes in all"):
         Program.from_directory(folder, limits=ProgramLimits(max_total_bytes=10**6))

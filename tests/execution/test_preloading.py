@@ -1,12 +1,26 @@
 """Any library is imported once a worker, confined, unless forks could not share it."""
 
+import os
 import re
+import subprocess
+import sys
 import textwrap
 
 import pytest
 
 from evopolicygym.execution import ProcessExecution
-from tests.evaluation.support import Echo, answer, failure, program_of, run, source
+from tests.evaluation.support import (
+    Echo,
+    answer,
+    descendants,
+    eventually,
+    failure,
+    is_running,
+    program_of,
+    run,
+    source,
+    with_tests_importable,
+)
 from tests.execution.test_confinement import PROBES, PROBING, abi, targets  # noqa: F401
 
 IS_PRELOADED = "library.PID != os.getpid()"
@@ -131,6 +145,29 @@ def test_a_policy_that_fails_by_itself_keeps_its_libraries_preloaded(install):
     result = run(f"1 / observation; return {IS_PRELOADED}", "import library", benchmark, episodes=2)
     assert "ZeroDivisionError" in result.episodes[0].detail
     assert result.feedback.content == [[], [True]]
+
+
+def test_a_failure_of_its_own_does_not_hide_that_a_fork_breaks_its_library(install):
+    install("def use(): assert PID == os.getpid()")
+    benchmark = Echo(reset=lambda index: index)
+    result = run("library.use(); return 1 / observation", "import library", benchmark, episodes=2)
+    assert "ZeroDivisionError" in result.episodes[0].detail
+    assert result.feedback.content == [[], [1.0]]
+
+
+def test_a_host_that_dies_during_an_endless_import_leaves_nothing(install, tmp_path):
+    install("open(os.environ['TMPDIR'] + '/began', 'w').close()\nimport time; time.sleep(600)")
+    script = "from tests.evaluation.support import run; run(top='import library')"
+    environment = with_tests_importable(TMPDIR=str(tmp_path))
+    environment["PYTHONPATH"] += f":{sys.path[0]}"
+    with subprocess.Popen([sys.executable, "-c", script], env=environment) as host:
+        try:
+            eventually(lambda: any(tmp_path.glob("*/scratch/began")))
+            [template] = descendants(host.pid)
+        finally:
+            host.kill()
+    eventually(lambda: not is_running(template))
+    assert os.listdir(tmp_path) == []
 
 
 @pytest.mark.parametrize("generator", ["random.Random()", "random.Random(secrets.randbits(64))"])
