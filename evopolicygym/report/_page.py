@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from importlib.resources import files
 from typing import NamedTuple
 
 import jinja2
 import matplotlib.style
 import numpy as np
+from markupsafe import Markup
 
 from evopolicygym import __version__
 from evopolicygym._base.text import clip
@@ -26,7 +28,14 @@ class _Estimate(NamedTuple):
     interval: Interval | None
 
 
-def render(report: Report) -> str:
+def fill(template: str, *, title: str, styles: Sequence[str] = (), **values: object) -> str:
+    """A page from a template that extends `base.html`. `styles` name more sheets in `assets/`."""
+    assets = files(__package__) / "assets"
+    style = "".join((assets / f"{name}.css").read_text("utf-8") for name in styles)
+    return _templates().get_template(template).render(title=title, style=Markup(style), **values)
+
+
+def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -37,10 +46,15 @@ def render(report: Report) -> str:
     for name in ("number", "signed", "span", "digits_for", "percent", "count", "brief"):
         templates.filters[name] = getattr(_text, name)
     templates.filters["clip"] = lambda text, length: clip(text, length, "ends")
+    templates.globals.update(version=__version__)
+    return templates
+
+
+def render(report: Report) -> str:
+    templates = _templates()
     # The user's own matplotlibrc is for their own charts.
     with matplotlib.style.context(["default", _charts.SETTINGS]):
         templates.globals.update(
-            version=__version__,
             limits=_limits,
             charts=_charts.Charts(),
             frames=_charts.frames,
@@ -54,7 +68,7 @@ def render(report: Report) -> str:
             version_curve=_version_curve,
         )
         page = templates.get_template("run.html" if report.run else "trajectories.html")
-        return page.render(report=report)
+        return page.render(report=report, title=f"{report.name} · EvoPolicyGym report", style="")
 
 
 def _estimate(group: Group, is_scored: bool) -> _Estimate:

@@ -11,12 +11,13 @@ from evopolicygym._records.runs import (
 from evopolicygym.run._api import assess, resume, run, start
 from evopolicygym.run._events import RunObserver
 from evopolicygym.run._progress import ConsoleProgress
-from evopolicygym.run._stored import StoredRun, StoredSubmission, is_run_record, read_run
+from evopolicygym.run._stored import Phase, StoredRun, StoredSubmission, is_run_record, read_run
 
 __all__ = [
     "AssessmentConfig",
     "ConsoleProgress",
     "FinishBudgetPolicy",
+    "Phase",
     "RunConfig",
     "RunEvent",
     "RunObserver",

@@ -127,7 +127,12 @@ class Record:
         folder = self.layout.pending / charge.submission_id / "program"
         return charge, read_program(folder, charge.program_digest)
 
-    def publish(self, feedback: files.FeedbackFile, artifacts: Sequence[Artifact]) -> None:
+    def publish(
+        self,
+        feedback: files.FeedbackFile,
+        artifacts: Sequence[Artifact],
+        scores: Sequence[float] = (),
+    ) -> None:
         name = feedback.submission_id
         folder = self.layout.pending / name
         availability = files.AvailabilityFile(name, [each.name for each in artifacts], [])
@@ -136,6 +141,8 @@ class Record:
         write_files({each.name: File(each.content) for each in artifacts}, folder / "artifacts")
         (folder / "feedback.json").write_bytes(as_text(feedback))
         (folder / "availability.json").write_bytes(as_text(availability))
+        if scores:
+            (folder / "scores.json").write_bytes(as_text(files.ScoresFile(scores)))
         sync_tree(folder)
         folder.rename(self.layout.submissions / name)
         sync(self.layout.submissions)

@@ -6,10 +6,10 @@ Nothing in the workspace is read: the agent could have written it.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import attrs
 
@@ -18,11 +18,13 @@ from evopolicygym._records import run_files as files
 from evopolicygym._records.programs import recapture
 from evopolicygym._records.recasting import recast
 from evopolicygym._records.runs import (
+    AssessmentConfig,
     AssessmentResult,
     RunEvent,
     RunResult,
     SubmissionResult,
     TerminalReason,
+    ValidationConfig,
     ValidationResult,
 )
 from evopolicygym.errors import ProgramError, RunSetupError
@@ -30,6 +32,12 @@ from evopolicygym.program import Program
 from evopolicygym.run._files import load, load_if_present, load_lines
 from evopolicygym.run._layout import Layout
 from evopolicygym.run._rules import submission_number
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
+    from evopolicygym.evaluation import PlannedEpisode
+
+Phase: TypeAlias = Literal["training", "validation", "assessment"]
 
 
 @attrs.frozen(kw_only=True)
@@ -41,6 +49,8 @@ class StoredSubmission(files.FeedbackFile):
     """In the order of `episode_indices`."""
     evicted: frozenset[str]
     """The names of the Artifacts that retention has removed."""
+    episode_scores: tuple[float, ...] = ()
+    """What each Episode counted for. Empty if the score is no mean, or the record does not say."""
 
     @property
     def number(self) -> int:
@@ -134,6 +144,24 @@ class StoredRun(files.RunStart):
     def initial_program(self) -> Program:
         return read_program(Layout(self.path).initial_program, self.initial_program_digest)
 
+    def planned(self, benchmark: Benchmark, phase: Phase) -> Sequence[PlannedEpisode]:
+        """The Episodes of a phase, with their seeds. Those of `training` are the whole pool."""
+        from evopolicygym.run._plan import plan_run
+
+        config = self.config  # `assess` may have been given other settings since
+        if held := self.validation:
+            count = held.episodes_per_candidate
+            settings = ValidationConfig(split=held.split, episodes_per_candidate=count)
+            config = attrs.evolve(config, validation=settings)
+        if final := self.assessment:
+            config = attrs.evolve(
+                config, assessment=AssessmentConfig(split=final.split, episodes=final.episodes)
+            )
+        plan = plan_run(benchmark, config)
+        if plan.pool_digest() != self.plan_digest:
+            raise RunSetupError("the Benchmark now plans other Episodes than it did for this Run")
+        return {"training": plan.pool, "validation": plan.validation}.get(phase, plan.assessment)
+
     def events(self) -> Iterator[RunEvent]:
         return load_lines(Layout(self.path).events, RunEvent)
 
@@ -219,7 +247,17 @@ def read_submission(folder: Path) -> StoredSubmission:
         EpisodeSummary(each.status, each.reward, each.steps, each.failure, each.detail)
         for each in feedback.indexed_episodes
     ]
-    return recast(StoredSubmission, feedback, path=folder, episodes=episodes, evicted=evicted)
+    scores = load_if_present(folder / "scores.json", files.ScoresFile)
+    if scores and len(scores.episode_scores) != len(episodes):
+        raise RunSetupError(f"{folder / 'scores.json'} does not have one score for each Episode")
+    return recast(
+        StoredSubmission,
+        feedback,
+        path=folder,
+        episodes=episodes,
+        evicted=evicted,
+        episode_scores=scores.episode_scores if scores else (),
+    )
 
 
 def read_program(folder: Path, digest: str) -> Program:

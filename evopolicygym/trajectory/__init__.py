@@ -55,7 +55,7 @@ from evopolicygym.trajectory._store import Added, Claim, Store
 from evopolicygym.trajectory._store.database import is_store, store_files
 from evopolicygym.trajectory._summary import TrajectorySummary
 from evopolicygym.trajectory._transcript import Sample, Transcript
-from evopolicygym.trajectory._versioning import environment_version, version_of
+from evopolicygym.trajectory._versioning import environment_version, installed_benchmark, version_of
 
 __all__ = [
     "FORMATS",
@@ -106,6 +106,7 @@ __all__ = [
     "find_trajectory",
     "from_record",
     "import_trajectories",
+    "installed_benchmark",
     "is_store",
     "judge_from_file",
     "measure_stage",

@@ -39,7 +39,7 @@ from evopolicygym.policy import PolicyValue, ReadOnlyMapping, copy_policy_value
 __all__ = [
     "ArtifactEntry", "AssessmentReport", "AvailabilityFile", "Charged", "FeedbackFile",
     "FinishAccepted", "InvocationFile", "LatestFile", "LedgerEntry", "RetentionFile", "RunStart",
-    "RunSummary", "SessionEnded", "SkillEntry", "ValidationReport",
+    "RunSummary", "ScoresFile", "SessionEnded", "SkillEntry", "ValidationReport",
 ]
 
 _bind_setattr = object.__setattr__.__get__
@@ -617,6 +617,39 @@ class AvailabilityFile(runtime.Record):
                 "submission_id": str,
                 "available": tuple[str, ...],
                 "evicted": tuple[str, ...],
+            },
+            tags=("schema",),
+        )
+
+
+@attrs.frozen(init=False)
+class ScoresFile(runtime.Record):
+    """submissions/ID/scores.json, in the record only. It is absent where the score is no mean
+    over Episodes.
+    """
+
+    episode_scores: tuple[float, ...]
+    """What each Episode counted for, in the order of `episode_indices`."""
+    schema: ClassVar[Literal["evopolicygym/episode-scores/v1"]] = "evopolicygym/episode-scores/v1"
+
+    def __init__(self, episode_scores: Iterable[SupportsFloat]) -> None:
+        _set = _bind_setattr(self)
+        episode_scores_: Unchecked = tuple(
+            runtime.to_real(item)
+            for item in runtime.to_tuple("ScoresFile.episode_scores", episode_scores)
+        )
+        if not all(type(item) is float and -inf < item < inf for item in episode_scores_):
+            raise runtime.FieldError(
+                "ScoresFile.episode_scores", "items, each a number", episode_scores
+            )
+        _set("episode_scores", episode_scores_)
+
+    @staticmethod
+    def _json_form() -> JsonForm:
+        return JsonForm(
+            {
+                "schema": Literal["evopolicygym/episode-scores/v1"],
+                "episode_scores": tuple[float, ...],
             },
             tags=("schema",),
         )

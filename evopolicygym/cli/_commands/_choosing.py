@@ -1,0 +1,60 @@
+"""The options by which `report` and `render` choose among a source's Episodes."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, TypedDict
+
+from evopolicygym.cli import _options
+from evopolicygym.cli._commands.trajectories import _shared
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
+
+WHICH = "worst, median, best, an index, an id or the start of one"
+
+
+class Choices(TypedDict):
+    environment_version: str | None
+    policy_version: int | None
+    program: str | None
+    split: str | None
+    benchmark: Benchmark | None
+
+
+def add_choices(parser: argparse.ArgumentParser) -> None:
+    """The source, and all that narrows it. Each command adds an `--episode` of its own."""
+    parser.add_argument(
+        "source",
+        type=_shared.source,
+        metavar="SOURCE",
+        help="a store, a file of trajectories (- for standard input), or the folder of a Run",
+    )
+    group = parser.add_argument_group("choosing among Episodes")
+    group.add_argument(
+        "--environment-version",
+        type=_options.text,
+        metavar="V",
+        help="only this version, by its name or the part after the @; or only this Benchmark id",
+    )
+    group.add_argument(
+        "--policy-version",
+        type=_options.natural,
+        metavar="N",
+        help="only this version; in a Run, this submission",
+    )
+    group.add_argument(
+        "--program", type=_options.text, metavar="NAME", help="only this one, by name or digest"
+    )
+    group.add_argument("--split", type=_options.text, metavar="NAME", help="only this split")
+    _shared.add_benchmark(parser)
+
+
+def choices(arguments: argparse.Namespace) -> Choices:
+    return Choices(
+        environment_version=arguments.environment_version,
+        policy_version=arguments.policy_version,
+        program=arguments.program,
+        split=arguments.split,
+        benchmark=_shared.benchmark(arguments),
+    )
