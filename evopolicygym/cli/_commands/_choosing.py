@@ -1,4 +1,4 @@
-"""The options by which `report` and `render` choose among a source's Episodes."""
+"""The options that name a source of Episodes, choose among them, and give their Benchmark."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import argparse
 from typing import TYPE_CHECKING, TypedDict
 
 from evopolicygym.cli import _options
-from evopolicygym.cli._commands.trajectories import _shared
+from evopolicygym.errors import InputError
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
@@ -22,11 +22,33 @@ class Choices(TypedDict):
     benchmark: Benchmark | None
 
 
+def source(word: str) -> str:
+    return "/dev/stdin" if word == "-" else _options.text(word)
+
+
+def add_benchmark(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--benchmark",
+        type=_options.text,
+        help="a name from `evopolicygym list`, or module:Class "
+        "(default: the installed Benchmark of each trajectory's environment version)",
+    )
+    parser.add_argument(
+        "--param", action="append", default=[], metavar="K=V", help="a parameter of --benchmark"
+    )
+
+
+def benchmark(arguments: argparse.Namespace) -> Benchmark | None:
+    if arguments.benchmark is None and arguments.param:
+        raise InputError("--param needs --benchmark")
+    return None if arguments.benchmark is None else _options.benchmark(arguments)
+
+
 def add_choices(parser: argparse.ArgumentParser) -> None:
     """The source, and all that narrows it. Each command adds an `--episode` of its own."""
     parser.add_argument(
         "source",
-        type=_shared.source,
+        type=source,
         metavar="SOURCE",
         help="a store, a file of trajectories (- for standard input), or the folder of a Run",
     )
@@ -47,7 +69,7 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
         "--program", type=_options.text, metavar="NAME", help="only this one, by name or digest"
     )
     group.add_argument("--split", type=_options.text, metavar="NAME", help="only this split")
-    _shared.add_benchmark(parser)
+    add_benchmark(parser)
 
 
 def choices(arguments: argparse.Namespace) -> Choices:
@@ -56,5 +78,5 @@ def choices(arguments: argparse.Namespace) -> Choices:
         policy_version=arguments.policy_version,
         program=arguments.program,
         split=arguments.split,
-        benchmark=_shared.benchmark(arguments),
+        benchmark=benchmark(arguments),
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
+from evopolicygym.cli._commands import _choosing
 from evopolicygym.cli._commands.trajectories import _shared
 from evopolicygym.cli._commands.trajectories._shared import Command, amount
 from evopolicygym.errors import InputError
@@ -29,7 +30,7 @@ _MOST_SHOWN = 5
 
 
 def _add_environment(parser: argparse.ArgumentParser) -> None:
-    _shared.add_benchmark(parser)
+    _choosing.add_benchmark(parser)
     parser.add_argument(
         "--environment-timeout",
         type=_options.seconds,
@@ -53,7 +54,7 @@ def _replay(arguments: argparse.Namespace) -> int:
     from evopolicygym.trajectory import Replayer, read_trajectories
 
     replayer = Replayer(
-        _shared.benchmark(arguments), environment_timeout_seconds=arguments.environment_timeout
+        _choosing.benchmark(arguments), environment_timeout_seconds=arguments.environment_timeout
     )
     with _options.stdout_to_stderr():
         results = [
@@ -115,10 +116,16 @@ def _option(name: str) -> str:
 def _add_stage(parser: argparse.ArgumentParser) -> None:
     measured = parser.add_argument_group("measure the figures")
     measured.add_argument(
-        "--baseline", type=_shared.source, metavar="SOURCE", help="the supervised policy's samples"
+        "--baseline",
+        type=_choosing.source,
+        metavar="SOURCE",
+        help="the supervised policy's samples",
     )
     measured.add_argument(
-        "--candidate", type=_shared.source, metavar="SOURCE", help="the exploring policy's samples"
+        "--candidate",
+        type=_choosing.source,
+        metavar="SOURCE",
+        help="the exploring policy's samples",
     )
     measured.add_argument(
         "--success-reason",
@@ -174,7 +181,7 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
     from evopolicygym.statistics import Interval
     from evopolicygym.trajectory import measure_stage
 
-    benchmark = _shared.benchmark(arguments)
+    benchmark = _choosing.benchmark(arguments)
     with _options.stdout_to_stderr():
         evidence = measure_stage(
             arguments.baseline,

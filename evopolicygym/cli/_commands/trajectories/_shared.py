@@ -5,13 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from evopolicygym.cli import _options
-from evopolicygym.errors import InputError
-
-if TYPE_CHECKING:
-    from evopolicygym.benchmark import Benchmark
+from evopolicygym.cli._commands._choosing import source
 
 _Reason = TypeVar("_Reason", bound=str)
 
@@ -22,10 +19,6 @@ class Command(NamedTuple):
     add_arguments: Callable[[argparse.ArgumentParser], None]
     run: Callable[[argparse.Namespace], int]
     """Its docstring is the command's help."""
-
-
-def source(word: str) -> str:
-    return "/dev/stdin" if word == "-" else _options.text(word)
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -55,24 +48,6 @@ def add_reward(parser: argparse.ArgumentParser) -> None:
         default="return",
         help="what the trainer takes as a trajectory's reward (default: %(default)s)",
     )
-
-
-def add_benchmark(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--benchmark",
-        type=_options.text,
-        help="a name from `evopolicygym list`, or module:Class "
-        "(default: the installed Benchmark of each trajectory's environment version)",
-    )
-    parser.add_argument(
-        "--param", action="append", default=[], metavar="K=V", help="a parameter of --benchmark"
-    )
-
-
-def benchmark(arguments: argparse.Namespace) -> Benchmark | None:
-    if arguments.benchmark is None and arguments.param:
-        raise InputError("--param needs --benchmark")
-    return None if arguments.benchmark is None else _options.benchmark(arguments)
 
 
 def amount(count: int) -> str:
