@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
+from evopolicygym.cli._commands._choosing import source
 from evopolicygym.cli._commands.trajectories._shared import (
     Command,
     add_reward,
@@ -17,7 +18,6 @@ from evopolicygym.cli._commands.trajectories._shared import (
     amount,
     by_reason,
     mention_other_splits,
-    source,
 )
 
 _MOST_VERSIONS = 10
