@@ -2,7 +2,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from lookup_submit import LookupSubmitBenchmark, baseline_program
 
-from evopolicygym import EvaluationConfig, evaluate
+from evopolicygym import Episode, EvaluationConfig, evaluate
 from evopolicygym.authoring import EpisodeRecord, EpisodeSpec, RewardParts, Transition
 from evopolicygym.authoring.gymnasium import BenchmarkEnv
 from evopolicygym.authoring.testing import assert_conforms
@@ -76,3 +76,12 @@ def test_the_gymnasium_view_passes_the_eight_framework_checks():
     *_, terminated, truncated, info = short.step("lookup")
     assert (terminated, truncated) == (False, True)
     assert info["termination_reason"] == "timeout"
+
+
+def test_a_drawing_has_the_calls_and_hides_the_value_until_it_is_looked_up():
+    with Episode(LookupSubmitBenchmark(random_value=True), EpisodeSpec(0, 512)) as episode:
+        episode.reset()
+        assert episode.draw() == "Value: not looked up"
+        episode.step("lookup")
+        episode.step("submit:512")
+        assert episode.draw() == "Value: 512\n> 'lookup'\n< value=512\n> 'submit:512'\n< accepted"

@@ -221,3 +221,14 @@ def test_the_worst_play_still_beats_a_failure():
 
     assert (result.outcome.ending_reason, result.score) == ("unsafe", pytest.approx(-0.98))
     assert result.score > BENCHMARK.failure_return()
+
+
+def test_a_drawing_has_the_question_and_the_latest_call_but_not_the_answer():
+    task = {"level": "easy", "question": "How many?", "solution": "SELECT 77", "answer": [77]}
+    with Episode(RULES, EpisodeSpec(0, task)) as episode:
+        episode.reset()
+        assert episode.draw() == "How many?"
+        episode.step(Query("SELECT 5 AS n").to_plain())
+        assert episode.draw() == "How many?\n\n> query SELECT 5 AS n\n\nn\n5"
+        episode.step(Answer([5]).to_plain())
+        assert episode.draw() == "How many?\n\n> answer [5.0]\n\nThe answer was taken."

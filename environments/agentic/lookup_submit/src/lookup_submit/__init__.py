@@ -1,5 +1,6 @@
 """Look a value up and submit it: the smallest task for a tool-using agent."""
 
+from collections import deque
 from pathlib import Path
 from typing import Final
 
@@ -14,17 +15,30 @@ __all__ = ["LookupSubmitBenchmark", "baseline_program"]
 FIXED_VALUE: Final = 4
 DRAWN_VALUES: Final = 10_000
 COST: Final = 0.05
+DRAWN_TURNS: Final = 8
 
 
 class LookupSubmitEnvironment:
     def __init__(self, value: int) -> None:
         self._value = value
         self._has_looked = False
+        self._turns: deque[tuple[Action, Observation]] = deque(maxlen=DRAWN_TURNS)
 
     def reset(self) -> Observation:
         return "ready"
 
     def step(self, action: Action) -> Step[Observation, StepMetrics]:
+        step = self._call(action)
+        self._turns.append((action, step.observation))
+        return step
+
+    def render(self) -> str:
+        """The latest calls with their answers. The value is hidden until it has been looked up."""
+        value = self._value if self._has_looked else "not looked up"
+        turns = (f"> {call[:60]!r}\n< {answer}" for call, answer in self._turns)
+        return "\n".join([f"Value: {value}", *turns])
+
+    def _call(self, action: Action) -> Step[Observation, StepMetrics]:
         if action == "lookup":
             self._has_looked = True
             return _answer(f"value={self._value}", RewardParts(process=0.2, cost=COST))

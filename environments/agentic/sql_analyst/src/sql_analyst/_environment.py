@@ -1,5 +1,6 @@
 """The four tools, and what each call earns."""
 
+from textwrap import fill
 from typing import Final, assert_never
 
 from sql_analyst_types import Action, Answer, DescribeTable, ListTables, Observation, Query
@@ -18,11 +19,28 @@ class SqlAnalystEnvironment:
     def __init__(self, task: Scenario) -> None:
         self._task = task
         self._writes = 0
+        self._turn: tuple[Action, Observation] | None = None
 
     def reset(self) -> Observation:
         return self._task.question
 
     def step(self, action: Action) -> Step[Observation, StepMetrics]:
+        step = self._call(action)
+        self._turn = action, step.observation
+        return step
+
+    def render(self) -> str:
+        """The question and the latest call with its result, but never the right answer."""
+        parts = [fill(self._task.question, 76)]
+        if self._turn:
+            action, result = self._turn
+            parts += [
+                fill(_spelled(action), 76, initial_indent="> ", subsequent_indent="  "),
+                result,
+            ]
+        return "\n\n".join(parts)
+
+    def _call(self, action: Action) -> Step[Observation, StepMetrics]:
         try:
             match action:
                 case ListTables():
@@ -46,6 +64,18 @@ class SqlAnalystEnvironment:
 
     def close(self) -> None:
         pass
+
+
+def _spelled(action: Action) -> str:
+    match action:
+        case ListTables():
+            return "list_tables"
+        case DescribeTable(table):
+            return f"describe_table {table}"
+        case Query(sql):
+            return f"query {sql}"
+        case Answer(values):
+            return f"answer {list(values)}"
 
 
 def _reply(

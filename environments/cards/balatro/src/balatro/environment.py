@@ -10,6 +10,7 @@ from balatro_types import Action, ActionKind, Observation
 from balatro import rounds, shop
 from balatro._generated import StepMetrics
 from balatro.cards import Card
+from balatro.drawing import Move, draw
 from balatro.instants import consume
 from balatro.legality import refusal
 from balatro.state import Game
@@ -25,9 +26,11 @@ class BalatroEnvironment:
     def __init__(self, seed: int) -> None:
         self.game = rounds.new_game(seed)
         self._actions: Counter[ActionKind] = Counter()
+        self._move: Move | None = None
 
     def reset(self) -> Observation:
-        return observe(self.game, steps=0)
+        self._seen = observe(self.game, steps=0)
+        return self._seen
 
     def step(self, action: Action) -> Step[Observation, StepMetrics]:
         game = self.game
@@ -39,8 +42,9 @@ class BalatroEnvironment:
             rounds.keep_playable(game)
         self._actions[action.kind] += 1
         is_over = game.phase == "game_over"
+        self._move, self._seen = Move(action, self._seen), observe(game, self._actions.total())
         return Step(
-            observe(game, self._actions.total()),
+            self._seen,
             reward=_run_score(game) - before,
             terminated=is_over,
             metrics=self.metrics(),
@@ -59,6 +63,9 @@ class BalatroEnvironment:
             money_spent=game.money_spent,
             actions=dict(self._actions),
         )
+
+    def render(self) -> str:
+        return draw(self._seen, self._move)
 
     def close(self) -> None:
         """A game holds nothing to release."""
