@@ -22,13 +22,13 @@ def fixed_secret(tmp_path_factory):
 def forkable_runner():
     """xdist's own thread holds nothing that a worker needs, and would have each one spawned."""
     from evopolicygym._base.scheduling import other_threads
-    from evopolicygym.evaluation import _forking
+    from evopolicygym._sandbox import forking
 
     idents, tasks = set(sys._current_frames()), other_threads()
     idents.discard(threading.get_ident())
-    harmless = _forking._harmless_threads
+    harmless = forking._harmless_threads
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            _forking, "_harmless_threads", lambda: (harmless()[0] | idents, harmless()[1] | tasks)
+            forking, "_harmless_threads", lambda: (harmless()[0] | idents, harmless()[1] | tasks)
         )
         yield

@@ -92,6 +92,11 @@ class Chore(Watchdog):
         super().__init__(_LONGEST_TICK * _LEAST_TICKS)
         self._function = function
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the call under way has been interrupted, and has not returned all the same."""
+        return self._is_overdue and self.call is self._seen
+
     def start(self) -> None:
         _KENNEL.admit(self)
 
@@ -119,6 +124,11 @@ class Pulse:
     def beat(self, *, armed: bool) -> None:
         self._count = self._count % 255 + 1
         self._byte[0] = self._count if armed else 0
+
+    @property
+    def is_still(self) -> bool:
+        """In the Host: whether `has_stopped` last found no new beat."""
+        return self._stopwatch is not None
 
     def has_stopped(self, pid: int, elapsed: float, seconds: float) -> bool:
         """In the Host, `elapsed` after it last asked: whether a call is well past its `seconds`."""

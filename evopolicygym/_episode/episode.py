@@ -135,6 +135,11 @@ class Episode:
         """Whether no action can follow."""
         return self._state is not _RUNNING and self._state is not _NEW
 
+    @property
+    def is_stuck(self) -> bool:
+        """For another thread to ask: whether a call is past its time, and could not be stopped."""
+        return self._watchdog.is_overdue
+
     def reset(self) -> PolicyValue:
         """Open the Environment, and give its first observation."""
         return self._copy(self.start())

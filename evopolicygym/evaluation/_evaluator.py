@@ -176,7 +176,7 @@ class Evaluator:
     def _draw(
         self, episode: EpisodeSpec, actions: list[PolicyValue], frames: int, cores: list[int]
     ) -> Replay:
-        from evopolicygym.evaluation._forking import can_fork
+        from evopolicygym._sandbox.forking import can_fork
         from evopolicygym.evaluation._replay import Job, Replay
 
         settings = self._settings

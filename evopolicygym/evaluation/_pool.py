@@ -25,14 +25,14 @@ from evopolicygym._episode.faults import Fault
 from evopolicygym._records import columns
 from evopolicygym._records.programs import lend
 from evopolicygym._sandbox.detail import describe_exit
+from evopolicygym._sandbox.forking import Unreproducible, can_fork, flush_output, module_state
 from evopolicygym._sandbox.template import plan_confinement
 from evopolicygym.errors import EvaluationError
-from evopolicygym.evaluation._forking import Unreproducible, can_fork, module_state
 from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._scorecard import Finished
-from evopolicygym.evaluation._worker import flush_output, serve
+from evopolicygym.evaluation._worker import serve
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.05

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import faulthandler
-import fcntl
-import gc
 import os
 import pickle
-import signal
-import sys
 from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import NoReturn
@@ -18,7 +13,7 @@ from typing import NoReturn
 from evopolicygym._base.watchdog import Pulse
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import columns
-from evopolicygym.evaluation._forking import Unreproducible, require_state
+from evopolicygym._sandbox.forking import Unreproducible, detach, flush_output, require_state
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.program import Program
 
@@ -40,7 +35,7 @@ def pickled_results(
 def serve(channel: int, lifeline: int, pulse: int, settings: Settings | None = None) -> NoReturn:
     """Run each batch that the Host sends. A spawned worker is sent its settings first."""
     try:
-        _detach(lifeline)
+        detach(lifeline)
         Pulse(pulse).adopt()
         connection = Connection(channel)
         if settings is None:
@@ -66,27 +61,3 @@ def serve(channel: int, lifeline: int, pulse: int, settings: Settings | None = N
     finally:
         flush_output()
         os._exit(0)  # a forked worker must not run the Host's clean-up
-
-
-def flush_output() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(Exception):
-            stream.flush()
-
-
-def _detach(lifeline: int) -> None:
-    """Take signals from the Host alone, and go when it goes, with whatever the simulator starts."""
-    os.setpgid(0, 0)
-    gc.freeze()  # the Host's garbage is not this process's to finalize
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for number in (signal.SIGTERM, signal.SIGIO):
-        signal.signal(number, signal.default_int_handler)  # unwinds through Environment.close
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    faulthandler.enable(2, all_threads=False)
-    # The kernel signals the group when the pipe's other end closes, even if the GIL is held.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-    if sys.platform == "linux":
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

@@ -6,7 +6,11 @@ the first use of a pool of threads, such as PyTorch and JAX keep.
 
 from __future__ import annotations
 
+import faulthandler
+import fcntl
+import gc
 import os
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -44,6 +48,30 @@ def _harmless_threads() -> tuple[set[int | None], set[int | None]]:
     """Their identities in Python, and in the kernel."""
     ours = [thread for thread in threading.enumerate() if thread.name == watchdog.THREAD_NAME]
     return {thread.ident for thread in ours}, {thread.native_id for thread in ours}
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            stream.flush()
+
+
+def detach(lifeline: int) -> None:
+    """Take signals from the Host alone, and go when it goes, with whatever the simulator starts."""
+    os.setpgid(0, 0)
+    gc.freeze()  # the Host's garbage is not this process's to finalize
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for number in (signal.SIGTERM, signal.SIGIO):
+        signal.signal(number, signal.default_int_handler)  # unwinds through Environment.close
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    faulthandler.enable(2, all_threads=False)
+    # The kernel signals the group when the pipe's other end closes, even if the GIL is held.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def module_state(benchmark: object) -> dict[str, object]:
