@@ -1,31 +1,23 @@
-"""One Episode as a conversation, with no I/O: what to ask, and what a reply does to the Episode.
+"""A conversation as a chat server takes it, with no I/O.
 
-1. A reply is one action. Of several calls the first is carried out, and the others are told so.
-2. A reply that was cut off is refused unread, since the start of an action may be another action.
-3. A conversation that outgrows the context loses the older half of its turns. The system prompt,
-   the first observation and the latest turn always stay.
+One that outgrows the context loses the older half of its turns. The system prompt, the first
+observation and the latest turn always stay.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any
 
 from msgspec import Raw, json
 
 from evopolicygym._base.hashing import Hasher
-from evopolicygym._dialogue import Dialogue, Shown, Unreadable, parsed_arguments
+from evopolicygym._dialogue import Chat, Dialogue, parsed_arguments
 from evopolicygym._records import BenchmarkSpec
 from evopolicygym._records.trajectories import Conversation, Message
-from evopolicygym.episode import Episode, Refusal
+from evopolicygym.episode import Episode
 from evopolicygym.models._model import Model
 from evopolicygym.policy import PolicyValue
-
-CUT_OFF: Final = "length"
-
-# Servers that know nothing of reasoning leave it in the text. A template may have opened the tag.
-_THOUGHTS: Final = re.compile(r"\A.*?</think>", re.DOTALL)
 
 
 class Script:
@@ -57,79 +49,37 @@ class Script:
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
 
 
-class Chat:
-    """Resets the Episode. Then, until that is done: `request`, and `play` the reply."""
+class ServerChat(Chat):
+    """Until the Episode is done: `request`, and `play` the reply."""
 
     def __init__(self, script: Script, episode: Episode) -> None:
-        self._script, self._episode = script, episode
-        self._messages: list[Message] = []
+        super().__init__(script.dialogue, script.format, script.prompt, episode)
+        self._script = script
         self._encoded: list[Raw] = []  # so that no message is encoded again for each request
-        self._turn_starts: list[int] = []
         self.turns_left_out = 0
-        if script.prompt:
-            self._add(Message("system", script.prompt))
-        self._tell(self._shown(episode.reset()), ())
 
     @property
     def turns(self) -> int:
-        return len(self._turn_starts)
+        return len(self.turn_starts)
 
     @property
     def conversation(self) -> Conversation:
         model = self._script.model
         options, tools = dict(model.options) or None, self._script.tools
-        return Conversation(model=model.name, options=options, tools=tools, messages=self._messages)
+        return Conversation(model=model.name, options=options, tools=tools, messages=self.messages)
 
     def request(self) -> dict[str, Any]:
-        messages, starts = self._encoded, self._turn_starts
+        messages, starts = self._encoded, self.turn_starts
+        messages += [Raw(json.encode(_as_sent(each))) for each in self.messages[len(messages) :]]
         if self.turns_left_out:
             messages = messages[: starts[0]] + messages[starts[self.turns_left_out] :]
-        return {"messages": messages, **self._script.fields(self._legal)}
+        return {"messages": messages, **self._script.fields(self.legal)}
 
     def shorten(self) -> bool:
         """Leave the older half of the turns out of later requests. False if none can go."""
         half = (self.turns - self.turns_left_out) // 2
         self.turns_left_out += half
         return half > 0
-
-    def read(self, reply: Message) -> tuple[PolicyValue, str | None]:
-        """The reply's action or, with the reason why it has none, its text."""
-        dialogue = self._script.dialogue
-        text = reply.content if isinstance(reply.content, str) else ""
-        call = reply.tool_calls[0] if reply.tool_calls else None
-        try:
-            if reply.finish_reason == CUT_OFF:
-                raise Unreadable("the reply was cut off at its limit of tokens")
-            if call:
-                return dialogue.action_of(call.name, call.arguments), None
-            answer = _THOUGHTS.sub("", text) if "</think>" in text else text
-            return dialogue.read(answer, self._script.format), None
-        except Unreadable as error:
-            return (f"{call.name}({call.arguments})" if call else text), str(error)
-
-    def play(self, reply: Message, action: PolicyValue, problem: str | None) -> None:
-        """Give the Episode what `read` made of the reply, and tell the model what came of it."""
-        self._turn_starts.append(len(self._messages))
-        self._add(reply)
-        episode = self._episode
-        step = episode.refuse(action, problem) if problem else episode.step(action)
-        if isinstance(step, Refusal):
-            shown = Shown.refusal(step.reason)
-        else:
-            shown = self._shown(step.observation)
-        self._tell(shown, [call.id for call in reply.tool_calls])
-
-    def _shown(self, observation: PolicyValue) -> Shown:
-        self._legal = None if self._episode.done else self._episode.legal_actions()
-        return self._script.dialogue.show(observation, self._legal)
-
-    def _tell(self, shown: Shown, call_ids: Sequence[str]) -> None:
-        for message in shown.messages(call_ids):
-            self._add(Message(**message))
-
-    def _add(self, message: Message) -> None:
-        self._messages.append(message)
-        self._encoded.append(Raw(json.encode(_as_sent(message))))
 
 
 def _as_sent(message: Message) -> dict[str, object]:

@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Final
 
+from evopolicygym._dialogue import CUT_OFF
 from evopolicygym._records import EpisodeSummary
 from evopolicygym._records.trajectories import Message, Trajectory
 from evopolicygym.episode import Episode, LifecycleError, Rules
 from evopolicygym.errors import EvaluationError, ModelServerError
 from evopolicygym.evaluation import Finished, PlannedEpisode, Scorecard
-from evopolicygym.models._chat import CUT_OFF, Chat, Script
+from evopolicygym.models._chat import Script, ServerChat
 from evopolicygym.models._keeping import Keeper
 from evopolicygym.models._model import Usage
 from evopolicygym.models._replies import Tokens, read_message, read_tokens
@@ -85,7 +86,7 @@ class Driver:
         transcript = self._keeper.transcript(policy_seed) if self._keeper else None
         sinks = filter(None, (trace, transcript))
         with Episode(self._rules, spec, policy_seed=policy_seed, sinks=sinks) as episode:
-            chat = Chat(self._script, episode)
+            chat = ServerChat(self._script, episode)
             while not episode.done:
                 events: list[str] = []
                 reply, tokens = await self._ask(server, chat, events)
@@ -100,7 +101,9 @@ class Driver:
             self._keeper.keep(index, transcript.trajectory)
         self._add(index, finished)
 
-    async def _ask(self, server: Server, chat: Chat, events: list[str]) -> tuple[Message, Tokens]:
+    async def _ask(
+        self, server: Server, chat: ServerChat, events: list[str]
+    ) -> tuple[Message, Tokens]:
         def read(body: bytes) -> tuple[Message, Tokens]:
             reply = read_message(body, chat.turns, chat.turns_left_out)
             return reply, read_tokens(body) if self._keeper else Tokens()
@@ -140,7 +143,7 @@ class Driver:
         trace, messages = self._rules.trace(index), stored.conversation.messages
         sinks = filter(None, [trace])
         with Episode(self._rules, spec, policy_seed=policy_seed, sinks=sinks) as episode:
-            chat = Chat(self._script, episode)
+            chat = ServerChat(self._script, episode)
             with suppress(LifecycleError):  # it ended early, which the comparison shows
                 for reply in messages:
                     if reply.role == "assistant":
