@@ -38,6 +38,7 @@ from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_reco
 from evopolicygym.trajectory._replay import Difference, Replayer, VersionReplay, replay
 from evopolicygym.trajectory._rollout import attach_rewards, rollout, rollout_actions
 from evopolicygym.trajectory._rows import TrlRow, VerlRow, training_rows
+from evopolicygym.trajectory._selection import RewardKind
 from evopolicygym.trajectory._sources import (
     find_trajectory,
     import_trajectories,
@@ -81,6 +82,7 @@ __all__ = [
     "Recorder",
     "Replayer",
     "RewardComponents",
+    "RewardKind",
     "Sample",
     "StageEvidence",
     "Store",
