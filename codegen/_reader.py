@@ -113,7 +113,8 @@ class Reader:
         text = json.dumps(site.schema)
         # Classes that merely look alike stay apart unless they also go by the same name.
         stem = site.stem if '"properties"' in text else ""
-        original = self._originals.setdefault((text, stem, site.base, site.draft.uri), site)
+        key = (text, stem, site.document, site.base, site.draft.uri)
+        original = self._originals.setdefault(key, site)
         if original.name != site.name and original.stem == site.stem:
             original.name = original.stem
         return original

@@ -84,7 +84,9 @@ class Index:
         self._options = options
         self._apis: dict[Document, Site] = {}
         self._resources: dict[str, Site | bool] = {}
-        self._anchors: dict[tuple[str, str], Site] = {}
+        self._own_resources: dict[tuple[Document, str], Site] = {}
+        """Real files share an id by mistake, so what a document defines itself comes first."""
+        self._anchors: dict[tuple[Document, str, str], Site] = {}
 
     def add(self, document: Document, draft: Draft, name: str = "Root") -> Site | bool:
         """Take in a document that is a schema, or an OpenAPI document."""
@@ -162,7 +164,8 @@ class Index:
     def resolve(self, origin: Site, reference: str) -> Site | bool:
         address, _, fragment = reference.partition("#")
         fragment = unquote(fragment)
-        root = self._resource(_join(origin.base, address), origin)
+        uri = _join(origin.base, address)
+        root = self._own_resources.get((origin.document, uri)) or self._resource(uri, origin)
         if self.is_openapi(root) and not fragment:
             raise Unresolved("that is an OpenAPI document; add '#/components/schemas/NAME'")
         if isinstance(root, bool) or not fragment:
@@ -170,10 +173,10 @@ class Index:
         if fragment.startswith("/"):
             steps = [step.replace("~1", "/").replace("~0", "~") for step in fragment.split("/")[1:]]
             return self._descend(root, tuple(steps), steps[-1])
-        if (root.base, fragment) not in self._anchors:
+        if (root.document, root.base, fragment) not in self._anchors:
             where = root.base if address or root.location else "this document"
             raise Unresolved(f"{where} has no anchor {fragment!r}; a JSON Pointer starts with '#/'")
-        return self._anchors[root.base, fragment]
+        return self._anchors[root.document, root.base, fragment]
 
     def _descend(self, root: Site, steps: Location, name: str) -> Site | bool:
         value, outer, location = root.schema, root, root.location
@@ -237,12 +240,13 @@ class Index:
             if address:
                 site.base = _join(site.base, address)
                 self._resources.setdefault(site.base, site)
+                self._own_resources.setdefault((site.document, site.base), site)
             if anchor:
-                self._anchors[site.base, anchor] = site
+                self._anchors[site.document, site.base, anchor] = site
         if not site.draft.legacy:
             for keyword in ("$anchor", "$dynamicAnchor"):
                 if isinstance(schema.get(keyword), str):
-                    self._anchors[site.base, schema[keyword]] = site
+                    self._anchors[site.document, site.base, schema[keyword]] = site
             dynamic = "" if schema.get("$recursiveAnchor") is True else schema.get("$dynamicAnchor")
             if isinstance(dynamic, str):
                 self.dynamic_anchors.setdefault(site.base, {})[dynamic] = site

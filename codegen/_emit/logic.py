@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import attrs
-
 from codegen._emit import wording
 from codegen._emit.inline import Inliner
 from codegen._emit.objects import has
@@ -37,9 +35,10 @@ def _selects(choice: Choice | None, branch: int) -> Test:
 
 
 def _only_requires(view: View) -> bool:
-    return bool(view.atoms) and all(
-        list(atom.limits) == ["required"] and not attrs.evolve(atom, limits={}).constrains
-        for atom in view.atoms
+    """Whether all that it asks of an object is to have some properties."""
+    is_simple = view.has_only_simple_keywords and not view.leftovers
+    return (
+        bool(view.required) and is_simple and all(p.is_anything for p in view.properties.values())
     )
 
 

@@ -73,3 +73,17 @@ def test_a_bad_mapping_is_bad_usage(capsys, text, cause):
     with pytest.raises(SystemExit, match="2"):
         main(["package.json", "--map", text])
     assert cause in capsys.readouterr().err
+
+
+def test_two_files_with_one_id_each_keep_their_own_definitions(tmp_path):
+    for name, kind in [("old", "string"), ("new", "integer")]:
+        schema = {
+            "$id": f"{WEB}tool",
+            "items": {"$ref": "#/$defs/A"},
+            "$defs": {"A": {"type": kind}},
+        }
+        (tmp_path / f"{name}.json").write_text(json.dumps(schema))
+    (tmp_path / "both.yaml").write_text("prefixItems: [{$ref: old.json}, {$ref: new.json}]")
+    assert main(["both.yaml", "-o", "both.py"]) == 0
+    module = load((tmp_path / "both.py").read_text())
+    assert module.is_valid([["a"], [1]]) and not module.is_valid([["a"], ["a"]])
