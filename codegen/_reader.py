@@ -175,7 +175,9 @@ class Reader:
             target = self.index.resolve(site, str(reference))
         except Unresolved as reason:
             cause = f"cannot resolve {reference!r}: {reason}"
-            self.index.problems.append(site.problem(cause, keyword))
+            self.index.problems.append(problem := site.problem(cause, keyword))
+            if str(reference).startswith("#"):
+                self.index.dangling[site] = problem
             return ANYTHING
         if keyword != "$ref" and isinstance(target, Site):
             anchor = reference.partition("#")[2]
@@ -206,6 +208,18 @@ class Reader:
             return True
         return False
 
+    def _drop_repetition(self, loop: list[Node]) -> bool:
+        """An `allOf` that lists its own schema beside others asks nothing more by that."""
+        owners = [n for n in loop if n.constrains or len(n.parts) != 1 or n.kinds is not Kind.ALL]
+        if len(owners) != 1 or not (site := (owner := owners[0]).site):
+            return False
+        others = tuple(part for part in owner.parts if part not in loop)
+        if not others or others == owner.parts:
+            return False
+        owner.parts = others
+        self.index.warnings.append(site.problem("includes itself, which is ignored"))
+        return True
+
     def _break_endless_loops(self, nodes: list[Node]) -> None:
         """A schema that applies itself to the same value can never be decided."""
         while True:
@@ -219,7 +233,11 @@ class Reader:
                 graphlib.TopologicalSorter(graph).prepare()
                 return
             except graphlib.CycleError as error:
-                node = error.args[1][0]
+                loop: list[Node] = error.args[1][1:]
+            if self._drop_repetition(loop):
+                continue
+            node = loop[-1]
+            assert node.site
             cause = "refers to itself without stepping into a property or an item"
             self.index.problems.append(node.site.problem(cause))
             node.parts, node.choice, node.child, node.dependent_schemas = (), None, {}, {}

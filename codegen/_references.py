@@ -74,6 +74,8 @@ class Index:
         self.warnings: list[Problem] = []
         self.files: list[Path] = []
         """The files that references led to."""
+        self.dangling: dict[Site, Problem] = {}
+        """The problems that are references to a place which their own document lacks."""
         self.referenced: set[Site | bool] = set()
         self.sites: dict[int, Site] = {}
         self.dynamic_anchors: dict[str, dict[str, Site]] = {}

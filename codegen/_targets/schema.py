@@ -44,8 +44,7 @@ def generate_from_value(
     with room_to_recurse("schema"):
         compilation = Compilation(Dialect.JSON, resources, options=Options({}, asserts_formats))
         site = compilation.index.add(Document("schema", "", schema), draft_named(draft))
-        contents = _contents(compilation, site)
-        compilation.raise_problems()
+        [contents] = _read(compilation, [site])
         for problem in _warnings.warnings(compilation.index):
             warnings.warn(str(problem), SchemaWarning, stacklevel=3)
         source = "an OpenAPI document" if contents.is_openapi else "a JSON Schema"
@@ -67,8 +66,7 @@ def generate_from_files(
             )
             for path in module_names
         }
-        contents = {path: _contents(compilation, site) for path, site in sites.items()}
-        compilation.raise_problems()
+        contents = dict(zip(sites, _read(compilation, list(sites.values())), strict=True))
         for problem in _warnings.warnings(compilation.index):
             warn(problem)
         order = list(contents)
@@ -94,7 +92,29 @@ def _files_reached(views: list[View]) -> int:
     return len({node.site.document for node in nodes if node.site})
 
 
-def _contents(compilation: Compilation, site: Site | bool) -> _Contents:
+def _read(compilation: Compilation, roots: list[Site | bool]) -> list[_Contents]:
+    """Real schemas keep definitions that nothing uses any more, and whose references have rotted."""
+    index = compilation.index
+    contents = [_contents(compilation, root, lambda site: True) for root in roots]
+
+    def is_sound(site: Site | bool) -> bool:
+        return all(
+            node.site not in index.dangling for node in descendants([compilation.node(site)])
+        )
+
+    is_only_rot = index.problems and set(index.problems) <= set(index.dangling.values())
+    if is_only_rot and not any(map(index.is_openapi, roots)) and all(map(is_sound, roots)):
+        remedy = "; the root does not use it, so the definitions that do are left out"
+        index.warnings += (each._replace(cause=each.cause + remedy) for each in index.problems)
+        index.problems.clear()
+        contents = [_contents(compilation, root, is_sound) for root in roots]
+    compilation.raise_problems()
+    return contents
+
+
+def _contents(
+    compilation: Compilation, site: Site | bool, is_wanted: Callable[[Site | bool], bool]
+) -> _Contents:
     index = compilation.index
     if isinstance(site, bool):
         return _Contents([("Root", compilation.view(site))])
@@ -104,7 +124,7 @@ def _contents(compilation: Compilation, site: Site | bool) -> _Contents:
             compilation.problems.append(site.problem(cause))
         return _Contents([(n, compilation.view(s)) for n, s in components.items()], True)
     named = [(site.name, site), *index.definitions(site).items()]
-    views = [(name, compilation.view(inner)) for name, inner in named]
+    views = [(name, compilation.view(inner)) for name, inner in named if is_wanted(inner)]
     if views[0][1].is_anything and (mistake := _warnings.not_a_schema(site)):
         compilation.problems.append(mistake)
     return _Contents(views)

@@ -54,7 +54,9 @@ def functions_of(cls: type[Model]) -> tuple[Check, Build]:
 
 def is_built(value: object) -> bool:
     """Whether `value` is an instance or a list that holds one, as no plain value is."""
-    return any(map(isinstance, value if isinstance(value, list) else [value], repeat(Model)))
+    if isinstance(value, list):
+        return any(map(isinstance, value, repeat(Model)))
+    return isinstance(value, Model)
 
 
 def others(value: Mapping[str, object], known: frozenset[str]) -> dict[str, Unchecked]:

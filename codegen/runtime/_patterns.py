@@ -28,4 +28,5 @@ def ecma_pattern(source: str) -> Callable[[str], bool]:
         except UnicodeEncodeError:
             return find(text.translate(_SURROGATES)) is not None
 
+    vars(matches)["find"] = find
     return matches

@@ -213,3 +213,23 @@ def test_the_generator_runs_with_every_generated_file_deleted(tmp_path):
         path.name: path.read_text()
         for path in (ROOT / "evopolicygym/_records/_generated").glob("*.py")
     }
+
+
+def test_a_schema_that_includes_itself_beside_others_means_those():
+    with pytest.warns(codegen.SchemaWarning, match="includes itself"):
+        module = load(codegen.generate({"allOf": [{"$ref": "#"}, {"maximum": 3}]}))
+    assert module.is_valid(3) and not module.is_valid(4)
+    with pytest.raises(codegen.SchemaError, match="refers to itself"):
+        codegen.generate({"$ref": "#"})
+
+
+def test_a_dangling_reference_is_a_mistake_only_where_the_root_reaches_it():
+    def holding(reference):
+        return {"type": "object", "properties": {"it": {"$ref": f"#/$defs/{reference}"}}}
+
+    definitions = {"Old": holding("Gone"), "Older": holding("Old"), "Fine": holding("Fine")}
+    with pytest.warns(codegen.SchemaWarning, match="there is no 'Gone'"):
+        module = load(codegen.generate(holding("Fine") | {"$defs": definitions}))
+    assert hasattr(module, "Fine") and not (hasattr(module, "Old") or hasattr(module, "Older"))
+    with pytest.raises(codegen.SchemaError, match="there is no 'Gone'"):
+        codegen.generate(holding("Older") | {"$defs": definitions})

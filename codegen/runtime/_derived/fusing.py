@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable
+from types import FunctionType
 
 from codegen.runtime._derived.places import keys_read, probed_key, share_work
+from codegen.runtime._derived.quickening import with_tags_at_hand, without_reasons
 from codegen.runtime._derived.syntax import (
     Block,
     NoSource,
@@ -31,29 +33,37 @@ from codegen.runtime._model import Build, Unchecked
 
 def fused_structure(check: Unchecked, build: Unchecked, slow: Build) -> Build:
     """A quicker function that does what `slow` does, or `slow` if none can be derived."""
-    names = (getattr(each, "__name__", "").partition("_")[2] for each in (check, build))
-    if [name.partition("_")[0] for name in names] != ["check", "build"]:
-        return slow
-    if check.__globals__.get(check.__name__.replace("check", "build", 1)) is not build:
+    if not (_is_check(check) and _builder_of(check) is build):
         return slow
     fuser = _Fuser.of(check)
     try:
-        attempt = ast.Try(fuser.body(check), [ast.ExceptHandler(_ANY, None, [ast.Pass()])], [], [])
+        attempt = fuser.body(check)
     except NoSource:
         return slow
-    body = [attempt, *parse(f"return {fuser.store(slow)}(value)")]
+    give_up = ast.ExceptHandler(ast.Name("Exception"), None, [ast.Pass()])
+    body = [ast.Try(attempt, [give_up], [], []), *parse(f"return {fuser.store(slow)}(value)")]
     structure: Build = define("structure(value)", body, fuser.namespace)
     return structure
-
-
-_ANY = ast.Name("Exception")
 
 
 class _Fuser:
     """Derives the fused functions of one module, each when it is first called."""
 
     def __init__(self, module: dict[str, Unchecked]) -> None:
-        self.namespace = dict(module)
+        self._module = module
+        self.namespace = namespace = dict(module)
+        """The module's globals, with a quicker stand-in for each function that has one."""
+        for name, value in list(namespace.items()):
+            if name.startswith("_check_"):
+                _defer(namespace, name, _verdict, value)
+            elif name.startswith("_build_"):
+                _defer(namespace, name, _builder, value)
+            elif isinstance(value, FunctionType) and hasattr(value, "find"):
+                namespace[name] = value.find  # a pattern, less its handling of surrogates
+            elif type(value) is dict and any(map(_is_check, value.values())):
+                namespace[name] = table = dict[str, Unchecked]()
+                for key, check in value.items():
+                    _defer(table, key, _verdict, check)
 
     @staticmethod
     def of(check: Unchecked) -> _Fuser:
@@ -69,12 +79,11 @@ class _Fuser:
         """The name of the fused function for `_check_STEM`."""
         name = f"_fused_{stem}"
         if name not in self.namespace:
-            _defer(self.namespace, name, lambda: _fused(self.namespace[f"_check_{stem}"]))
+            _defer(self.namespace, name, _fused, self._module[f"_check_{stem}"])
         return name
 
     def body(self, check: Unchecked) -> Block:
-        build = self.namespace[check.__name__.replace("check", "build", 1)]
-        return self._join(body_of(check), [_Normalizing().visit(each) for each in body_of(build)])
+        return self._join(body_of(check), _normalized(_builder_of(check)))
 
     def _join(self, check: Block, build: Block) -> Block:
         for at, arm in enumerate(check):
@@ -104,7 +113,7 @@ class _Fuser:
         match check:
             case [ast.Try([ast.Assign([ast.Name("check")], ast.Subscript(ast.Name(name), tag))])]:
                 table: dict[str, Unchecked] = {}
-                for key, member in self.namespace[name].items():
+                for key, member in self._module[name].items():
                     _defer(table, key, _fused, member)
                 return parse(f"return {self.store(table)}[{text(tag)}](value)")
         return None
@@ -128,7 +137,7 @@ class _Fuser:
                 probed_key(conjuncts(statement.test)[0]) if isinstance(statement, ast.If) else None
             )
             if table := _table_of(statement):
-                checks = self.namespace[table]
+                checks = self._module[table]
                 tabled = {key: stores.pop(key) for key in checks if key in stores}
                 joined += [each for key in tabled for each in _if_absent(tabled[key], key)]
                 setters: dict[str, Unchecked] = {}
@@ -147,18 +156,18 @@ class _Fuser:
             else:
                 joined.append(statement)
         moved = optional - set(stores.values())
-        return [*_raising(joined), *(each for each in build if each not in moved)]
+        return with_tags_at_hand([*_raising(joined), *(b for b in build if b not in moved)])
 
     def _setter(self, check: Unchecked, key: str, store: ast.Assign | None) -> Unchecked:
         """For a class with a table of checks: a function that checks and stores one property."""
         if store is None:
-            return lambda draft, value: check(value)
+            verdict = _verdict(check)
+            return lambda draft, value: verdict(value)
         typed = _if_present([ast.Return(store.value)], key, "value")
         stem = text(typed[0]).removeprefix("return _build_").removesuffix("(value)")
-        if self.namespace.get(f"_check_{stem}") is check:
+        if self._module.get(f"_check_{stem}") is check:
             body = parse(f"return {self.function(stem)}(value)")
         else:
-            assert check.__globals__["__fuser__"] is self
             body = self._join(body_of(check), typed)
         stored = _Storing(text(store.targets[0])).visit(ast.Module(body, []))
         return define("set_property(_draft, value)", stored.body, self.namespace)
@@ -167,6 +176,26 @@ class _Fuser:
 def _fused(check: Unchecked) -> Unchecked:
     fuser = _Fuser.of(check)  # that of another module, for a class that is imported
     return define("fused(value)", fuser.body(check), fuser.namespace)
+
+
+def _is_check(value: object) -> bool:
+    return isinstance(value, FunctionType) and value.__name__.startswith("_check_")
+
+
+def _builder_of(check: Unchecked) -> Unchecked:
+    return check.__globals__.get(check.__name__.replace("check", "build", 1))
+
+
+def _verdict(check: Unchecked) -> Unchecked:
+    return define("verdict(value)", without_reasons(body_of(check)), _Fuser.of(check).namespace)
+
+
+def _builder(build: Unchecked) -> Unchecked:
+    return define("build(value)", _normalized(build), _Fuser.of(build).namespace)
+
+
+def _normalized(build: Unchecked) -> Block:
+    return [_Normalizing().visit(each) for each in body_of(build)]
 
 
 def _defer(
@@ -208,7 +237,7 @@ def _if_absent(store: ast.stmt, key: str) -> Block:
 
 
 def _raising(check: Block) -> Block:
-    raising: Block = _Raising().visit(ast.Module(check, [])).body
+    raising: Block = _Raising().visit(ast.Module(without_reasons(check), [])).body
     return raising
 
 

@@ -33,12 +33,17 @@ _CLASSES = ("dict", "list", "tuple", "str")
 
 def all_errors(check: Check, value: object) -> list[ValidationError]:
     """For a value that `check` refuses."""
+    first = [mismatch.error() for mismatch in filter(None, [check(value)])]
     try:
         errors = [mismatch.error() for mismatch in _mismatches(check, value)]
-    except NoSource as place:
-        cause = f"only the first error is listed, since the source of {place} is missing or changed"
-        warnings.warn(cause, RuntimeWarning, stacklevel=4)
-        errors = [mismatch.error() for mismatch in filter(None, [check(value)])]
+    except (NoSource, RecursionError) as reason:
+        cause = "the value is nested too deeply"
+        if isinstance(reason, NoSource):
+            cause = f"the source of {reason} is missing or has changed"
+        warnings.warn(
+            f"only the first error is listed, since {cause}", RuntimeWarning, stacklevel=4
+        )
+        return first
     return list({(error.pointer, error.expected): error for error in errors}.values())
 
 
