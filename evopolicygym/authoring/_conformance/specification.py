@@ -123,11 +123,14 @@ def check_parameters(subject: Subject, passed: Mapping[str, object]) -> None:
             untried.discard(name)
             _compare(subject, name, argument, published[name])
     for name, value in current.items():
-        for other in _other_values(subject, name, value):
+        # Each is tried alone too, for two arguments that must agree when both are given.
+        for other, rest in (
+            (other, rest) for other in _other_values(subject, name, value) for rest in (current, {})
+        ):
             if not subject.budget.affords("Published parameters"):
                 break
             try:
-                arguments = current | {name: other}
+                arguments = rest | {name: other}
                 spec = kind(**{keyword_of[key]: each for key, each in arguments.items()}).spec
                 found = spec.environment_parameters.get(name)
             except ERRORS:
@@ -154,6 +157,8 @@ def _other_values(subject: Subject, name: str, value: PolicyValue) -> Iterator[P
         yield from (value + 1, value - 1, value * 2)
         if isinstance(value, float) and value:
             yield value / 2
+    elif isinstance(value, list) and value and isinstance(last := value[-1], int | float):
+        yield [*value[:-1], not last if isinstance(last, bool) else last + 1]
     if subject.contract:
         sampler = Sampler(subject.contract.parameters, subject.seed)
         with suppress(SamplingError):
