@@ -141,6 +141,12 @@ def test_a_much_used_structure_gives_what_a_new_one_does():
     assert 0.5 < sum(verdicts) / len(verdicts) < 0.9
 
 
+@pytest.mark.parametrize("other", [{"type": "number"}, {"type": "number", "maximum": 5}])
+def test_a_whole_number_stays_an_int_where_a_fraction_would_do_too(other):
+    module = heat(generated({"items": {"anyOf": [{"type": "integer"}, other]}}))
+    assert repr(module.structure([2.0, 2.5])) == "[2, 2.5]"
+
+
 def test_a_much_used_structure_reads_each_part_once():
     class Counting(dict):
         reads = 0

@@ -134,16 +134,28 @@ class _Sharing:
     def _want_int(
         self, refusal: ast.If, test: ast.expr, variables: _Variables, conditions: tuple[object, ...]
     ) -> None:
-        match test, refusal.body:
-            case ast.UnaryOp(ast.Not()), [
-                ast.Return(ast.Call(ast.Name("Mismatch"), [_, found, *_]))
-            ]:
-                place, is_whole = _place(found, variables), f"runtime.is_whole({text(found)})"
-                is_always_run = place is not None and set(conditions) <= set(place[:1])
-                if place is not None and is_always_run and is_whole in text(test):
-                    strict: Unchecked = assume([ast.Expr(refusal.test)], {is_whole: "False"})[0]
-                    refusal.test = strict.value
-                    self.ints.add(place)
+        match refusal.body:
+            case [ast.Return(ast.Call(ast.Name("Mismatch"), [_, found, *_]))]:
+                place, it = _place(found, variables), text(found)
+            case _:
+                return
+        strict = {f"runtime.is_whole({it})": "False"}
+        others = (
+            f"type({it}) is int",
+            f"type({it}) is bool",
+            f"isinstance({it}, str)",
+            f"{it} is None",
+        )
+        refuses_floats = text(_given(test, strict | dict.fromkeys(others, "False"))) == "True"
+        if place is not None and set(conditions) <= set(place[:1]) and refuses_floats:
+            refusal.test = _given(refusal.test, strict)
+            self.ints.add(place)
+
+
+def _given(test: ast.expr, facts: dict[str, str]) -> ast.expr:
+    [statement] = assume([ast.Expr(test)], facts)
+    assert isinstance(statement, ast.Expr)
+    return statement.value
 
 
 class _Unconverting(ast.NodeTransformer):
