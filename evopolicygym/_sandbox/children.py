@@ -105,7 +105,7 @@ class Child:
         self.setup = family.setup
         self._family = family
         self._scratch = scratch
-        self._has_ended = False
+        self._has_ended = self._has_no_scratch = False
 
     def supply(self) -> None:
         if self._family.has_first_files:
@@ -151,13 +151,18 @@ class Child:
         code: int = MESSAGE.unpack(answer)[1]
         return code
 
+    def has_left_files(self) -> bool:
+        """Removes the scratch folder if not, which is the quickest way to tell."""
+        self._has_no_scratch = self._has_no_scratch or _remove_if_empty(self.setup.scratch)
+        return not self._has_no_scratch
+
     def close(self) -> None:
         """Have it killed, and leave nothing of its for the next Episode to find."""
         scratch = self._family.setup.scratch
         try:
             if self._has_ended:
                 remove_tree(scratch)
-            elif self._family.setup.landlock_abi and _remove_if_empty(scratch):
+            elif self._family.setup.landlock_abi and not self.has_left_files():
                 self._family.replace(_setup.NEXT, self.pid)  # it can write nowhere now: no waiting
             else:
                 self.end()

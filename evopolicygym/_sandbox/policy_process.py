@@ -33,6 +33,7 @@ _LARGE_PIPE_BYTES = 2**20
 _KEPT_OUTPUT_BYTES = 2**16
 _DUMP_SECONDS = 1.0
 _FIRST_LOOK_SECONDS, _FIRST_LOOK_MILLISECONDS = 0.001, 1
+_LOADING_MILLISECONDS = 5  # most Programs load in this time, and a look would only delay them
 _LONGEST_LOOK_SECONDS = 0.05
 _REVIEW_SECONDS = 0.02
 
@@ -70,8 +71,10 @@ class PolicyProcess:
 
     def act(self, observation: bytes, kind: bytes = wire.VALUE) -> PolicyValue:
         """Send an encoded observation and wait for the action."""
+        patience = _FIRST_LOOK_MILLISECONDS
         if self._opening:
             observation, self._opening = self._opening + observation, b""
+            patience = _LOADING_MILLISECONDS
         message = _pack_header(kind, len(observation)) + observation
         since = monotonic()
         try:
@@ -80,7 +83,7 @@ class PolicyProcess:
             sent = 0
         received = b""
         # Nearly every step: all is sent at once, and the whole answer is the only thing to come.
-        if sent == len(message) and self._poller.poll(_FIRST_LOOK_MILLISECONDS) == self._answered:
+        if sent == len(message) and self._poller.poll(patience) == self._answered:
             received = os.read(self._actions, wire.USUAL_FRAME_BYTES)
         body = received[_HEADER_BYTES:]
         if received != _pack_header(wire.VALUE, len(body)) + body:
@@ -98,6 +101,10 @@ class PolicyProcess:
             if not _wait(self._printed, 0) or not self._read_output():
                 break
         return self._output.decode(errors="replace")
+
+    def has_left_files(self) -> bool:
+        """For the end of the Episode only."""
+        return self._child.has_left_files()
 
     def close(self) -> None:
         """Have the process killed, without waiting for that."""

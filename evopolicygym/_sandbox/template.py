@@ -142,7 +142,7 @@ class Template:
 
     def check_room(self, process: PolicyProcess, failure: str | None) -> None:
         """Raises EvaluationError if a full disk may have spoilt the Episode that has just ended."""
-        if process.has_overfilled or not (failure or _has_entries(self._setup.scratch)):
+        if process.has_overfilled or not (failure or process.has_left_files()):
             return
         limit = self._setup.scratch_limit_bytes or DEFAULT_SCRATCH_LIMIT
         if _scratch.lacks_room(self._setup.root, limit, failure or ""):
@@ -349,12 +349,6 @@ def _locate(*modules: str | None) -> Iterator[str]:
         if spec and spec.origin:
             is_package = spec.submodule_search_locations is not None
             yield os.path.abspath(os.path.dirname(spec.origin) if is_package else spec.origin)
-
-
-def _has_entries(folder: str) -> bool:
-    with suppress(OSError):
-        return bool(os.listdir(folder))
-    return True
 
 
 def _walk(root: str) -> Iterator[str]:
