@@ -21,4 +21,13 @@ def _jax() -> None:
     import_module("jax._src.interpreters.mlir").make_ir_context()
 
 
-WARM_UPS: dict[str, Callable[[], None]] = {"jax": _jax, "numba": _numba}
+def _encoding() -> None:
+    """It loads the schema compiler when it reads its first space."""
+    import_module("codegen").resolve_space({"type": "integer"})
+
+
+WARM_UPS: dict[str, Callable[[], None]] = {
+    "evopolicygym.encoding": _encoding,
+    "jax": _jax,
+    "numba": _numba,
+}

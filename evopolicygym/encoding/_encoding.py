@@ -10,7 +10,7 @@ import numpy
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from codegen import listed_values, resolve_space
+import codegen  # whose compiler loads on first use
 from codegen.runtime import Space, Unchecked, plain, show
 from evopolicygym.encoding._rounding import unrounded
 from evopolicygym.encoding._to_spaces import action_codec, observation_codec
@@ -90,7 +90,7 @@ class Encoding:
 
     @cached_property
     def _positions(self) -> list[int]:
-        listed: Unchecked = listed_values(resolve_space(self._action_schema))
+        listed: Unchecked = codegen.listed_values(codegen.resolve_space(self._action_schema))
         return list(map(self._actions.encode, listed))
 
 

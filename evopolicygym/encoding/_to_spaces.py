@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, NoReturn
 import numpy
 from gymnasium import spaces
 
-from codegen import resolve_space
+import codegen  # whose compiler loads on first use
 from codegen.runtime import ABSENT, Space, Unchecked, ecma_pattern, identity
 from evopolicygym.encoding._wide_spaces import AnyText, box
 from evopolicygym.encoding.codecs import (
@@ -56,7 +56,7 @@ def observation_codec(space: Space[Unchecked] | Schema, *, keep_text: bool = Fal
 
     An observation that has a tensor is for a network, so its text is numbers unless `keep_text`.
     """
-    schema = resolve_space(space)
+    schema = codegen.resolve_space(space)
     numbers_text = not keep_text and schema.asks_for("tensor")
     translator = _Translator(is_sampled=False, numbers_text=numbers_text)
     return _as_vector(translator.codec(schema, ("observation_space",)))
@@ -65,7 +65,7 @@ def observation_codec(space: Space[Unchecked] | Schema, *, keep_text: bool = Fal
 def action_codec(space: Space[Unchecked] | Schema) -> Codec:
     """As `observation_codec`, but the space's samples must be values of `space` too."""
     translator = _Translator(is_sampled=True)
-    return _as_vector(translator.codec(resolve_space(space), ("action_space",)))
+    return _as_vector(translator.codec(codegen.resolve_space(space), ("action_space",)))
 
 
 _Place = tuple[str | int, ...]

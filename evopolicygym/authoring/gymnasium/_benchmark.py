@@ -7,8 +7,6 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
-from codegen import resolve_space
-from codegen.layouts import layout_of
 from codegen.runtime import Unchecked, ValidationError, plain
 from evopolicygym._episode.contract import (
     ActionT,
@@ -99,6 +97,11 @@ class GymnasiumBenchmark(
     @cached_property
     def _layouts(self) -> list[Unchecked]:
         """The generator has those that are the same for all parameters."""
+        if all(self.contract.layouts):  # which spares the import of the compiler
+            return list(self.contract.layouts)
+        from codegen import resolve_space
+        from codegen.layouts import layout_of
+
         return [
             layout or layout_of(resolve_space(space))
             for layout, space in zip(self.contract.layouts, self._file_spaces, strict=True)
