@@ -61,10 +61,11 @@ MISTAKES
 walk corridor
 walk pole --from-gymnasium CartPole-v1
 
-echo "== formats, with nothing but the toolkit's own dependencies"
+echo "== formats and all errors, with nothing but the toolkit's own dependencies"
 cd "$work"
-echo '{"$schema": "http://json-schema.org/draft-07/schema#", "format": "date-time"}' >moment.json
-python -m codegen moment.json -o moment.py
-python -c 'from moment import is_valid as ok
-assert ok("2024-02-29T12:00:00Z") and not ok("2023-02-29T12:00:00Z")'
+echo '{items: {format: date-time}}' >moments.yaml
+python -m codegen moments.yaml --draft 7 -o moments.py
+python -W error -c 'import moments
+found = moments.errors(["2024-02-29T12:00:00Z", "2023-02-29T12:00:00Z", "soon"])
+assert [error.pointer for error in found] == ["/1", "/2"], found'
 echo "A new user's path works."

@@ -173,3 +173,18 @@ def test_a_source_that_changed_after_its_import_is_not_used(tmp_path, monkeypatc
         heat(module).structure([0])
     with pytest.warns(RuntimeWarning, match="only the first error"):
         assert len(module.errors([0, 0])) == 1
+
+
+def test_a_long_run_of_conditions_on_one_property_keeps_its_meaning():
+    def case(kind, maximum):
+        options = {"type": "object", "properties": {"size": {"maximum": maximum}}}
+        return {
+            "if": {"properties": {"kind": {"const": kind}}},
+            "then": {"properties": {"it": options}},
+        }
+
+    schema = {"type": "object", "allOf": [case(kind, at // 2) for at, kind in enumerate("abcdef")]}
+    module, oracle = heat(generated(schema)), jsonschema_rs.validator_for(schema)
+    for kind in [{}, *({"kind": each} for each in [*"abcdefg", None, []])]:
+        for value in (kind | {"it": {"size": size}} for size in range(4)):
+            assert_verdict(module, value, oracle.is_valid(value))

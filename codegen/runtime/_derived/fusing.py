@@ -12,7 +12,7 @@ from collections.abc import Callable
 from types import FunctionType
 
 from codegen.runtime._derived.places import keys_read, probed_key, share_work
-from codegen.runtime._derived.quickening import with_tags_at_hand, without_reasons
+from codegen.runtime._derived.quickening import with_plain_loops, with_tags_at_hand, without_reasons
 from codegen.runtime._derived.syntax import (
     Block,
     NoSource,
@@ -83,7 +83,7 @@ class _Fuser:
         return name
 
     def body(self, check: Unchecked) -> Block:
-        return self._join(body_of(check), _normalized(_builder_of(check)))
+        return with_plain_loops(self._join(body_of(check), _normalized(_builder_of(check))))
 
     def _join(self, check: Block, build: Block) -> Block:
         for at, arm in enumerate(check):
@@ -169,13 +169,13 @@ class _Fuser:
             body = parse(f"return {self.function(stem)}(value)")
         else:
             body = self._join(body_of(check), typed)
-        stored = _Storing(text(store.targets[0])).visit(ast.Module(body, []))
+        stored = _Storing(text(store.targets[0])).visit(ast.Module(with_plain_loops(body), []))
         return define("set_property(_draft, value)", stored.body, self.namespace)
 
 
 def _fused(check: Unchecked) -> Unchecked:
     fuser = _Fuser.of(check)  # that of another module, for a class that is imported
-    return define("fused(value)", fuser.body(check), fuser.namespace)
+    return define(f"fused{check.__name__}(value)", fuser.body(check), fuser.namespace)
 
 
 def _is_check(value: object) -> bool:
@@ -187,11 +187,19 @@ def _builder_of(check: Unchecked) -> Unchecked:
 
 
 def _verdict(check: Unchecked) -> Unchecked:
-    return define("verdict(value)", without_reasons(body_of(check)), _Fuser.of(check).namespace)
+    return define(
+        f"verdict{check.__name__}(value)",
+        without_reasons(body_of(check)),
+        _Fuser.of(check).namespace,
+    )
 
 
 def _builder(build: Unchecked) -> Unchecked:
-    return define("build(value)", _normalized(build), _Fuser.of(build).namespace)
+    return define(
+        f"quick{build.__name__}(value)",
+        with_plain_loops(_normalized(build)),
+        _Fuser.of(build).namespace,
+    )
 
 
 def _normalized(build: Unchecked) -> Block:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import collections
 import re
+import sys
 
 from codegen.runtime._derived.syntax import Block, callee, expression, is_refusal, parse, text
 
@@ -70,12 +71,42 @@ class _Hoisting(ast.NodeTransformer):
         self._names = names
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
-        match node:
-            case ast.BoolOp(ast.Or(), [first, *rest]):
-                for key, name in self._names.items():
-                    if text(first) == f"{key} not in value":
-                        node.values[0] = ast.Name(f"{name}_absent")
-                        for test in rest:
-                            if isinstance(test, ast.Compare) and text(test.left) == f"value[{key}]":
-                                test.left = ast.Name(name)
+        for key, name in self._names.items():
+            if isinstance(node.op, ast.Or) and text(node.values[0]) == f"{key} not in value":
+                tests = [f"{name}_absent", *map(text, node.values[1:])]
+                equal = [test for test in tests if re.fullmatch(rf"value\[{key}\] == '\w+'", test)]
+                tags = [test.partition(" == ")[2] for test in equal]
+                others = [f"({test})" for test in tests if test not in equal]
+                among = f"== {tags[0]}" if len(tags) == 1 else f"in {{{', '.join(tags)}}}"
+                return expression(" or ".join(others + [f"{name} {among}"] * bool(tags)))
         return self.generic_visit(node)
+
+
+def with_plain_loops(block: Block) -> Block:
+    """Spell out comprehensions, each of which costs a call before Python 3.12."""
+    if sys.version_info >= (3, 12):
+        return block
+    changed: Block = _Unrolling().visit(ast.Module(block, [])).body
+    return changed
+
+
+class _Unrolling(ast.NodeTransformer):
+    def visit_Return(self, node: ast.Return) -> Block:
+        return self._unrolled(node, "return ")
+
+    def visit_Assign(self, node: ast.Assign) -> Block:
+        return self._unrolled(node, f"{text(node.targets[0])} = ")
+
+    def _unrolled(self, statement: ast.Assign | ast.Return, start: str) -> Block:
+        match statement.value:
+            case ast.IfExp(test, ast.ListComp() | ast.DictComp() as made, otherwise):
+                present, absent = (parse(start + text(each)) for each in (made, otherwise))
+                return [ast.If(test, self.visit(present[0]), absent)]
+            case ast.ListComp(item, [loop]) if not loop.ifs:
+                empty, add = "[]", f"_made.append({text(item)})"
+            case ast.DictComp(key, item, [loop]) if not loop.ifs:
+                empty, add = "{}", f"_made[{text(key)}] = {text(item)}"
+            case _:
+                return [statement]
+        header = f"for {text(loop.target)} in {text(loop.iter)}"
+        return parse(f"_made = {empty}\n{header}: {add}\n{start}_made")
