@@ -47,6 +47,11 @@ class Watchdog:
         self._stopwatch: Stopwatch | None = None
         self._is_overdue = False
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the call under way has been interrupted, and has not returned all the same."""
+        return self._is_overdue and self.call is self._seen
+
     def start(self) -> None:
         _KENNEL.listen()
         _KENNEL.admit(self)
@@ -91,11 +96,6 @@ class Chore(Watchdog):
     def __init__(self, function: Callable[[], None]) -> None:
         super().__init__(_LONGEST_TICK * _LEAST_TICKS)
         self._function = function
-
-    @property
-    def is_overdue(self) -> bool:
-        """Whether the call under way has been interrupted, and has not returned all the same."""
-        return self._is_overdue and self.call is self._seen
 
     def start(self) -> None:
         _KENNEL.admit(self)

@@ -7,6 +7,7 @@ has no I/O, and it judges no action: whatever it reads goes to the Episode, whic
 from evopolicygym._dialogue._chat import CUT_OFF, Chat
 from evopolicygym._dialogue._dialogue import ActionFormat, Dialogue
 from evopolicygym._dialogue._observations import Picture, Shown
+from evopolicygym._dialogue._plain import json_text, to_plain
 from evopolicygym._dialogue._tools import Call, Tool, Unreadable, parsed_arguments
 
 __all__ = [
@@ -19,5 +20,7 @@ __all__ = [
     "Shown",
     "Tool",
     "Unreadable",
+    "json_text",
     "parsed_arguments",
+    "to_plain",
 ]

@@ -50,6 +50,8 @@ class Dialogue:
         self.tools: tuple[Tool, ...] = tools_of(self._actions)
         self._by_name = {tool.name: tool for tool in self.tools}
         forms = self._actions.intended_forms
+        self._has_objects = any(form.kind == "object" for form in self._actions.forms)
+        self._has_carriers = self._actions.asks_for("tensor", "bytes", "tuple")
         self.is_text = bool(forms) and all(form.kind == "string" for form in forms)
         """Whether every action is free text."""
         self.format: ActionFormat = "text" if self.is_text else "json"
@@ -65,8 +67,13 @@ class Dialogue:
 
     # To the model
 
-    def prompt(self, spec: BenchmarkSpec, format: ActionFormat | None = None) -> str:
-        """The task, from the Benchmark's public descriptions, and how to reply in that format."""
+    def prompt(
+        self, spec: BenchmarkSpec, format: ActionFormat | None = None, *, has_schema: bool = True
+    ) -> str:
+        """The task, from the Benchmark's public descriptions, and how to reply in that format.
+
+        Without `has_schema`, it leaves the action's schema for the caller to show.
+        """
         better = "higher" if spec.score_direction == "maximize" else "lower"
         facts = to_plain({**spec.metadata, **spec.environment_parameters})
         if self._observations:
@@ -79,11 +86,11 @@ class Dialogue:
             f"The score is {spec.primary_metric}, and {better} is better.",
             facts and f"Settings: {json_text(facts)}",
             seen and f"What you observe:\n{seen}",
-            self.instructions(format or self.format),
+            self.instructions(format or self.format, has_schema=has_schema),
         ]
         return "\n\n".join(filter(None, paragraphs))
 
-    def instructions(self, format: ActionFormat) -> str:
+    def instructions(self, format: ActionFormat, *, has_schema: bool = True) -> str:
         """The end of the prompt, which says how to give an action."""
         is_prose = not _is_schema(self._spaces[0])
         about = _prose(self._spaces[0]) if is_prose else self._actions.description
@@ -93,7 +100,7 @@ class Dialogue:
         if format == "text" and self.is_text:
             return f"{about}Reply with the text of one action, and nothing else."
         request = f'Reply with one JSON object, {{"{ACTION}": ACTION}}, and nothing else.'
-        if is_prose:
+        if is_prose or not has_schema:
             return about + request
         return f"{request} ACTION has this JSON Schema:\n{json_text(self.schema)}"
 
@@ -175,19 +182,29 @@ class Dialogue:
                 raise Unreadable("the reply calls no tool") from None
             raise
         match value:
-            case {"action": inner, **rest} if not rest:
-                action = self.from_plain(inner)
-                is_bare = not self._actions.accepts(action) and self._actions.accepts(value)
-                return self.from_plain(value) if is_bare else action
             case {"name": str(name), "arguments": arguments, **rest} if not rest:
                 if name in self._by_name and not self._actions.accepts(value):
                     return self.action_of(name, arguments)
-        return self.from_plain(value)
+        return self.unwrap(value)
+
+    def unwrap(self, value: object) -> PolicyValue:
+        """The action of `{"action": ACTION}`, or of plain JSON that is the action by itself."""
+        if not (isinstance(value, dict) and len(value) == 1 and ACTION in value):
+            return self.from_plain(value)
+        action = self.from_plain(value[ACTION])
+        is_bare = self._has_objects and not self.accepts(action) and self.accepts(value)
+        return self.from_plain(value) if is_bare else action
+
+    def accepts(self, action: object) -> bool:
+        """Whether it is in the space. That tells two readings apart, and judges nothing."""
+        return self._actions.accepts(action)
 
     def from_plain(self, value: object) -> PolicyValue:
         """The action whose plain JSON this is, with the tensors, tuples and bytes of the space."""
         try:
             action = copy_policy_value(value)
+            if not self._has_carriers:
+                return action
             return copy_policy_value(from_plain(action, self._actions))
         except (TypeError, ValueError, RecursionError) as error:
             raise Unreadable(str(error)) from None
