@@ -53,7 +53,8 @@ def test_every_documented_code_has_a_planted_fault():
     manual = (HERE.parents[1] / "docs" / "conformance.md").read_text()
     documented = set(re.findall(r"^\| `(\w+\.\w+)` \|", manual, re.MULTILINE))
     in_tests_of_tasks = {"tasks.invalid", "observation.answer_leak"}
-    assert documented - in_tests_of_tasks == {
+    in_tests_of_the_bridge = {"action.mask", "environment.drawing"}
+    assert documented - in_tests_of_tasks - in_tests_of_the_bridge == {
         *BY_HAND.values(),
         *FROM_A_FILE.values(),
         "benchmark.hang",
