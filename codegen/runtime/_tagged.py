@@ -22,9 +22,11 @@ def to_tagged(value: Unchecked) -> Json:
     if value is None or isinstance(value, (float, int, str)):
         return value
     if isinstance(value, (dict, Mapping)):
-        entries: dict[str, Json] = {
-            key: item if type(item) in _SCALARS else to_tagged(item) for key, item in value.items()
-        }
+        entries: dict[str, Json] = dict(value)
+        if not _SCALARS.issuperset(map(type, entries.values())):
+            for key, item in value.items():
+                if type(item) not in _SCALARS:
+                    entries[key] = to_tagged(item)
         return {"$type": "dict", "entries": entries} if "$type" in entries else entries
     if isinstance(value, tuple):
         return {"$type": "tuple", "items": to_tagged(list(value))}

@@ -36,6 +36,7 @@ class Simulator(TypedDict):
     action: NotRequired[Literal["float32", "float64", "list", "tuple"]]
     info: NotRequired[Mapping[str, Literal["observation", "metrics"]]]
     refuse_masked: NotRequired[bool]
+    reuse: NotRequired[bool]
 
 
 class EpisodeEntry(TypedDict):

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import attrs
+import msgspec
 
 from evopolicygym._base.json_values import Json, to_json
 from evopolicygym._base.text import clip
@@ -24,7 +25,7 @@ _HEADER_BYTES = 512  # kept free for the `episode` line
 _MOST_FRAMES = 100  # which fit in one Artifact, however noisy they are
 _LEAST_WINDOW, _WINDOW_FACTOR = 64, 16
 _Turn = tuple[int, PolicyValue, PolicyValue, float]  # its index, observation, action and reward
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_encode_quickly = msgspec.json.Encoder().encode
 
 
 @attrs.frozen
@@ -156,6 +157,14 @@ class Trace(Sink):
         if position in self._refused:
             rest = {"refused": self._refused[position], **rest}
         return _encode({**place, "observation": to_json(observation), **rest}) + "\n"
+
+
+def _encode(line: object) -> str:
+    """As ASCII, which no reader takes for two lines. `json` is ten times slower on floats."""
+    try:
+        return _encode_quickly(line).decode("ascii")
+    except UnicodeError:
+        return json.dumps(line, separators=(",", ":"))
 
 
 def _fill(lines: Iterable[str], room: int) -> list[str]:

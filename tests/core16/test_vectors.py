@@ -56,7 +56,7 @@ def make_policy(context):
 exec(STAIRS, namespace := {})
 
 # One Episode of CarRacing takes ten seconds, so its others are played only on request.
-SLOW = pytest.mark.skipif(not os.getenv("ALL_VECTORS"), reason="set ALL_VECTORS=1 to play it")
+SLOW = pytest.mark.skipif(not os.getenv("CORE16_ALL"), reason="set CORE16_ALL=1 to play it")
 EPISODES = [
     pytest.param(name, index, marks=[SLOW] if name == "car_racing" and index else [])
     for name in VECTORS

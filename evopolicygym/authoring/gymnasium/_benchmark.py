@@ -26,6 +26,7 @@ from evopolicygym.authoring.gymnasium._conversions import (
     observation_reader,
     plain_info,
 )
+from evopolicygym.authoring.gymnasium._spare import Spare
 from evopolicygym.benchmark import Environment, InvalidAction
 
 SUCCESS_KEY = "is_success"
@@ -71,6 +72,7 @@ class GymnasiumBenchmark(
             ending=ending,
             metrics=metrics,
             options=simulator["options"],
+            _spare=self._spare if simulator.get("reuse") else None,
         )
         with ExitStack() as unless_done:
             unless_done.callback(made.close)
@@ -93,6 +95,10 @@ class GymnasiumBenchmark(
         published = plain(self.parameters)
         named = {key: published[key] for key in simulator.get("parameters", ()) if key in published}
         return {**simulator, "options": {**named, **simulator.get("options", {})}}
+
+    @cached_property
+    def _spare(self) -> Spare:
+        return Spare()
 
     @cached_property
     def _layouts(self) -> list[Unchecked]:

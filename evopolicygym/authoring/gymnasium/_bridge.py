@@ -15,6 +15,7 @@ from evopolicygym._episode.contract import ActionT, ObservationT
 from evopolicygym._episode.episode import HORIZON_REASON
 from evopolicygym._episode.faults import SpaceError
 from evopolicygym._records import Step
+from evopolicygym.authoring.gymnasium._spare import Spare
 from evopolicygym.authoring.gymnasium._to_schemas import codec_of
 from evopolicygym.authoring.gymnasium._twin import Twin, make, make_drawable, render_mode_of
 
@@ -68,8 +69,11 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT, _MetricsT]):
         | None = None,
         metrics: Callable[[Info], _MetricsT] | None = None,
         options: Mapping[str, object] | None = None,
+        _spare: Spare | None = None,
     ) -> None:
-        self.env = make(gymnasium_id, options)
+        self.env = self._made = (_spare and _spare.take()) or make(gymnasium_id, options)
+        self._spare = _spare
+        self._is_closed = False
         self._recipe = gymnasium_id, options
         self._seed = seed
         self._observe = with_info(observe)
@@ -116,7 +120,13 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT, _MetricsT]):
             self.env, self._is_drawable = drawable, True
 
     def close(self) -> None:
-        self.env.close()
+        if self._is_closed:  # by now another Episode may have the simulator
+            return
+        self._is_closed = True
+        if self._spare and self.env is self._made:
+            self._spare.keep(self.env)
+        else:
+            self.env.close()
         if self._twin:
             self._twin.env.close()
 

@@ -23,6 +23,7 @@ from evopolicygym.errors import BenchmarkError
 from evopolicygym.policy import TensorValue
 
 _NUMERIC = (spaces.Box, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Discrete)
+_INTEGERS = (int, numpy.int64)
 
 
 def observation_reader(
@@ -91,7 +92,7 @@ def _number_reader(layout: Layout, count: int | None, place: str) -> Convert:
         return read(numbers)
 
     if layout == "integer":
-        return lambda state: state if type(state) is int else read_numbers(state)
+        return lambda state: int(state) if type(state) in _INTEGERS else read_numbers(state)
     return read_numbers
 
 

@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "d174789ffa3b6ec5"})
+require_fresh(__file__, {"benchmark.yaml": "b1079b99c20024c8"})
 
 
 class FetchBase(
@@ -58,7 +58,11 @@ class FetchBase(
         score_direction="maximize",
         failure_return=-51,
         seed_domain="evopolicygym-gymnasium-robotics/episode-seed/v1",
-        gymnasium={"id": "gymnasium_robotics:FetchPush-v4", "info": {"is_success": "metrics"}},
+        gymnasium={
+            "id": "gymnasium_robotics:FetchPush-v4",
+            "reuse": True,
+            "info": {"is_success": "metrics"},
+        },
         fixtures=[
             {"episode": {"environment_seed": 7}, "actions": [[1, -1, 0.5, 0]], "ending": "running"},
             {
@@ -102,6 +106,7 @@ class FetchBase(
             },
             "gymnasium": {
                 "id": {"$text": "gymnasium_robotics:{simulator}"},
+                "reuse": True,
                 "info": {"is_success": "metrics"},
             },
         },

@@ -11,6 +11,7 @@ failure_return: -51
 seed_domain: evopolicygym-gymnasium-robotics/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 gymnasium:
   id: {$text: "gymnasium_robotics:{simulator}"}
+  reuse: true  # a reset clears all of MuJoCo's data, and nothing changes its model
   info: {is_success: metrics}
 
 observation_space:

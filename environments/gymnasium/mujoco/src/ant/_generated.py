@@ -36,7 +36,7 @@ def _build_parameters_contact_force_range(value: Unchecked) -> Unchecked:
     return [runtime.to_float(item) if type(item) is int else item for item in value]
 
 
-require_fresh(__file__, {"benchmark.yaml": "8cd969173151eec8"})
+require_fresh(__file__, {"benchmark.yaml": "46f7ea56e7973c77"})
 
 
 class AntBase(
@@ -67,6 +67,7 @@ class AntBase(
         seed_domain="evopolicygym-ant/episode-seed/v1",
         gymnasium={
             "id": "Ant-v5",
+            "reuse": True,
             "parameters": [
                 "frame_skip",
                 "forward_reward_weight",

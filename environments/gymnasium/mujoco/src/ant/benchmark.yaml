@@ -16,6 +16,7 @@ failure_return:
 seed_domain: evopolicygym-ant/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 gymnasium:
   id: Ant-v5
+  reuse: true  # a reset clears all of MuJoCo's data, and nothing changes its model
   parameters: [
     frame_skip, forward_reward_weight, ctrl_cost_weight, contact_cost_weight, healthy_reward,
     main_body, terminate_when_unhealthy, healthy_z_range, contact_force_range, reset_noise_scale,

@@ -33,7 +33,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "450e51cee4e1cee0"})
+require_fresh(__file__, {"benchmark.yaml": "90285e2db5f26266"})
 
 
 class HalfCheetahBase(
@@ -60,6 +60,7 @@ class HalfCheetahBase(
         seed_domain="evopolicygym-half-cheetah/episode-seed/v1",
         gymnasium={
             "id": "HalfCheetah-v5",
+            "reuse": True,
             "parameters": [
                 "frame_skip",
                 "forward_reward_weight",

@@ -11,6 +11,7 @@ failure_return: {$formula: "-1000 * max(1, forward_reward_weight, 6 * ctrl_cost_
 seed_domain: evopolicygym-half-cheetah/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 gymnasium:
   id: HalfCheetah-v5
+  reuse: true  # a reset clears all of MuJoCo's data, and nothing changes its model
   parameters: [
     frame_skip, forward_reward_weight, ctrl_cost_weight, reset_noise_scale,
     exclude_current_positions_from_observation,

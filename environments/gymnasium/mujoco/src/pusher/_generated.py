@@ -33,7 +33,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "2db1047500699910"})
+require_fresh(__file__, {"benchmark.yaml": "97186e1e17d31ff3"})
 
 
 class PusherBase(
@@ -62,6 +62,7 @@ class PusherBase(
         seed_domain="evopolicygym-pusher/episode-seed/v1",
         gymnasium={
             "id": "Pusher-v5",
+            "reuse": True,
             "parameters": [
                 "frame_skip",
                 "reward_near_weight",

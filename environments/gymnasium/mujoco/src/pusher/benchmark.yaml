@@ -13,6 +13,7 @@ failure_return:
 seed_domain: evopolicygym-pusher/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 gymnasium:
   id: Pusher-v5
+  reuse: true  # a reset clears all of MuJoCo's data, and nothing changes its model
   parameters: [frame_skip, reward_near_weight, reward_dist_weight, reward_control_weight]
 
 observation_space:

@@ -33,7 +33,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "9c07211b41150e09"})
+require_fresh(__file__, {"benchmark.yaml": "c7944d71cf7904fa"})
 
 
 class ReacherBase(
@@ -61,6 +61,7 @@ class ReacherBase(
         seed_domain="evopolicygym-reacher/episode-seed/v1",
         gymnasium={
             "id": "Reacher-v5",
+            "reuse": True,
             "parameters": ["frame_skip", "reward_dist_weight", "reward_control_weight"],
         },
         fixtures=[

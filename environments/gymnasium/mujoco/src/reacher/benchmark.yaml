@@ -12,6 +12,7 @@ failure_return: {$formula: "-1000 * max(1, reward_dist_weight, reward_control_we
 seed_domain: evopolicygym-reacher/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 gymnasium:
   id: Reacher-v5
+  reuse: true  # a reset clears all of MuJoCo's data, and nothing changes its model
   parameters: [frame_skip, reward_dist_weight, reward_control_weight]
 
 observation_space:

@@ -1,4 +1,4 @@
-"""Wander, open every box and door, and carry things about for a while."""
+"""Head for boxes, keys, their doors and the blue ball. It never moves a ball out of the way."""
 
 from random import choice, random
 
@@ -9,20 +9,25 @@ from evopolicygym.policy import Policy, PolicyContext
 EMPTY, DOOR, KEY, BALL, BOX, BLUE, LOCKED = 1, 4, 5, 6, 7, 2, 2
 
 
-class Wander:
+class Seek:
+    has_unlocked = False
+
     def act(self, observation: Observation) -> Action:
-        image = observation.image.to_numpy()
-        (ahead, colour, is_shut), (held, held_colour, _) = image[3, 5], image[3, 6]
-        wants_it = (ahead, colour) == (BALL, BLUE) or (ahead in (KEY, BALL) and random() < 0.5)
-        if wants_it and held == EMPTY:
-            return 3
-        fits = held == KEY and held_colour == colour
-        if ahead == BOX or (ahead == DOOR and is_shut and (is_shut != LOCKED or fits)):
-            return 5
-        if ahead == EMPTY and held != EMPTY and random() < (0.05 if held == KEY else 0.5):
+        kind, colour, state = observation.image.to_numpy().transpose(2, 0, 1)
+        if kind[3, 6] == KEY and self.has_unlocked and kind[3, 5] == EMPTY:
             return 4
-        return choice((0, 1, 2, 2, 2)) if ahead in (EMPTY, DOOR) else choice((0, 1))
+        wanted = (kind == BOX) | (kind == BALL) & (colour == BLUE) | (kind == DOOR) & (state == 1)
+        if not self.has_unlocked:
+            wanted |= (state == LOCKED) if kind[3, 6] == KEY else (kind == KEY)
+        if wanted[3, 5] and random() < 0.9:
+            self.has_unlocked |= state[3, 5] == LOCKED and colour[3, 5] == colour[3, 6]
+            return 3 if kind[3, 5] in (KEY, BALL) else 5
+        is_free = kind[3, 5] in (EMPTY, DOOR) and not state[3, 5]
+        for x, y in zip(*wanted.nonzero(), strict=True):
+            if random() < 0.8:
+                return 2 if y < 6 and is_free else 0 if x < 3 else 1
+        return choice((0, 1, 2, 2, 2)) if is_free else choice((0, 1))
 
 
 def make_policy(context: PolicyContext) -> Policy:
-    return typed(Wander())
+    return typed(Seek())
