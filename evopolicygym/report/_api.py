@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 from codegen.files import replace_files
 from evopolicygym._base.extras import require_extra
 from evopolicygym.errors import InputError
-from evopolicygym.report._from_trajectories import Selection, read_trajectory_report
+from evopolicygym.report._figures import figures
 from evopolicygym.report._model import Report
+from evopolicygym.report._outcomes import Selection, Setting, choose
+from evopolicygym.report._sources import Source, open_source
 from evopolicygym.trajectory import is_store
+
+if TYPE_CHECKING:
+    from evopolicygym.benchmark import Benchmark
 
 
 def read_report(
@@ -18,52 +25,64 @@ def read_report(
     *,
     environment_version: str | None = None,
     policy_version: int | None = None,
-    episode: str | None = None,
+    program: str | None = None,
+    split: str | None = None,
+    episode: str | int | Iterable[str | int] | None = None,
 ) -> Report:
-    """What the page says of a store, a file of trajectories or the folder of a Run.
+    """The figures of a store, a file of trajectories or the folder of a Run.
 
-    The versions select among trajectories, and `episode` is the id of one to show step by step.
+    The keywords are as for `find_episode`, except that `episode` may name several. Nothing is played.
     Raises InputError for a source that cannot be read, or that has nothing to show.
     """
-    path, selection = Path(source), Selection(environment_version, policy_version, episode)
-    if path.is_dir():
-        from evopolicygym.run import is_run_record, read_run
-
-        if is_run_record(path):
-            from evopolicygym.report._from_run import read_run_report
-
-            if selection != Selection():
-                raise InputError(
-                    f"{path} is a Run; versions and Episodes are selected from a trajectory store"
-                )
-            return read_run_report(read_run(path))
-    return read_trajectory_report(path, selection)
+    selection = Selection(environment_version, policy_version, program, split)
+    with open_source(Path(source)) as opened:
+        return _read(Path(source), opened, selection, episode)[0]
 
 
 def write_report(
     source: str | os.PathLike[str],
-    out: str | os.PathLike[str],
+    out: str | os.PathLike[str] | BinaryIO,
     *,
     environment_version: str | None = None,
     policy_version: int | None = None,
-    episode: str | None = None,
+    program: str | None = None,
+    split: str | None = None,
+    episode: str | int | Iterable[str | int] | None = None,
+    benchmark: Benchmark | None = None,
+    replay: bool = True,
 ) -> Report:
-    """Write the page for `read_report(source, ...)` to `out`, whose name ends in `.html`.
+    """Write the page for `read_report(source, ...)` to `out`: a name ending in `.html`, or a stream.
 
-    An earlier page is replaced once the new one is complete.
+    An earlier page is replaced once the new one is complete. Pictures are made by replay, on
+    `benchmark` or else the installed one, and a few Episodes that a Run did not keep are played again
+    by its Programs, confined. With `replay=False` no Environment or Program runs.
     """
-    _check_target(Path(source), Path(out))
-    require_extra("report", "jinja2", "matplotlib")
+    if isinstance(out, str | os.PathLike):
+        _check_target(Path(source), Path(out))
+    require_extra("report", "jinja2")
     from evopolicygym.report._page import render
 
-    report = read_report(
-        source,
-        environment_version=environment_version,
-        policy_version=policy_version,
-        episode=episode,
-    )
-    replace_files({Path(out): render(report).encode(errors="backslashreplace")})
+    selection = Selection(environment_version, policy_version, program, split)
+    with open_source(Path(source), benchmark) as opened:
+        report, settings = _read(Path(source), opened, selection, episode)
+        page = render(report, opened, settings, replay=replay).encode(errors="backslashreplace")
+    if isinstance(out, str | os.PathLike):
+        replace_files({Path(out): page})
+    else:
+        out.write(page)
     return report
+
+
+def _read(
+    path: Path, source: Source, selection: Selection, wishes: str | int | Iterable[str | int] | None
+) -> tuple[Report, Sequence[Setting]]:
+    settings = selection.narrow(source.settings, str(path))
+    words = [wishes] if isinstance(wishes, str | int) else wishes or ()
+    asked = [each for word in words for each in choose(settings, word, str(path))]
+    wanted = {each.setting for each in asked}
+    settings.sort(key=lambda each: each not in wanted)  # or a long page might leave them out
+    numbers = list(dict.fromkeys(each.outcome.number for each in asked))
+    return figures(Path(os.path.abspath(path)).name, source, settings, numbers), settings
 
 
 def _check_target(source: Path, out: Path) -> None:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from evopolicygym.errors import BenchmarkError, EvaluationError, InputError
+from evopolicygym.errors import BenchmarkError, BenchmarkLookupError, EvaluationError, InputError
 from evopolicygym.report._recorded import RecordedEpisode, Stage
 from evopolicygym.trajectory import replay
 
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 class CannotDraw(InputError):
     """There are no pictures that can be trusted. The message says why, and has no seed."""
+
+
+class NeverDraws(CannotDraw):
+    """The same would go for every Episode of that environment version."""
 
 
 class Frame(NamedTuple):
@@ -41,6 +45,8 @@ def draw_episode(
         yield from _play(episode, stage, wanted)
     except CannotDraw:
         raise
+    except BenchmarkLookupError as error:
+        raise NeverDraws(str(error)) from error
     except (InputError, BenchmarkError) as error:
         raise CannotDraw(episode.hidden.text(str(error))) from error
     except EvaluationError as error:  # its message may be private
@@ -53,7 +59,7 @@ def _check(episode: RecordedEpisode, stage: Stage) -> None:
     with Episode(stage.benchmark, stage.spec) as play:
         play.open()
         if not hasattr(play.environment, "render"):
-            raise CannotDraw("its Environment has no render()")
+            raise NeverDraws("its Environment has no render()")
     if episode.trajectory is None:
         for _ in _play(episode, stage, lambda step: False):
             pass
@@ -93,7 +99,7 @@ def _play(episode: RecordedEpisode, stage: Stage, wanted: Callable[[int], bool])
                         moment.step, episode.hidden.text(str(drawing)) if is_text else drawing
                     )
     if is_asked and not is_drawn:
-        raise CannotDraw("its Environment draws nothing")
+        raise NeverDraws("its Environment draws nothing")
 
 
 def _differs(field: str, step: int) -> CannotDraw:

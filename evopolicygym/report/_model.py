@@ -1,9 +1,8 @@
-"""What a page says. Nothing here has a field for a seed, a scenario or a private metric."""
+"""The figures of a page. Nothing here has a field for a seed, a scenario or a private metric."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import attrs
 
@@ -13,37 +12,14 @@ from evopolicygym.policy import PolicyValue
 from evopolicygym.statistics import Interval
 
 
-class Moment(NamedTuple):
-    """An observation, and what was done about it. The last one has no action."""
-
-    step: int
-    observation: PolicyValue
-    has_action: bool = False
-    action: PolicyValue = None
-    reward: float | None = None
-    parts: Mapping[str, float] = {}
-    """The reward's parts, with the sign by which each enters it."""
-
-
-@attrs.frozen(kw_only=True)
-class Episode:
-    """One Episode, step by step. A trace may leave out steps in the middle."""
-
-    name: str
-    why: str
-    """How it came to be the one that is shown."""
-    is_requested: bool = False
-    ending: str
-    moments: Sequence[Moment] = attrs.field(repr=False)
-    observation_space: PolicyValue = attrs.field(repr=False)
-    action_space: PolicyValue = attrs.field(repr=False)
-
-
 @attrs.frozen(kw_only=True)
 class Group:
     """The Episodes that may be averaged: one Program's, in one version, on one split."""
 
     label: str
+    title: str
+    """As much of the label as sets it apart within its section."""
+    program_name: str | None
     program_digest: str | None
     policy_version: int | None
     split: str | None
@@ -54,16 +30,21 @@ class Group:
     score: float | None
     """None where the source does not say what each Episode counted for."""
     interval: Interval | None
+    why_no_interval: str | None
     mean_return: float | None
     """Of the Episodes in `returns`."""
     return_interval: Interval | None
+    why_no_return_interval: str | None
     mean_steps: float
+    scores: Sequence[float] = attrs.field(repr=False)
+    """What each Episode counted for. Empty where the source does not say."""
+    failure_scores: Sequence[float] = attrs.field(repr=False)
+    """Those of `scores` whose Episodes failed."""
     returns: Sequence[float] = attrs.field(repr=False)
-    """Of the Episodes that have one: those that failed, or are not yet rewarded, have none."""
+    """Of the Episodes that have one: those that crashed, or are not yet rewarded, have none."""
+    counts_returns: bool
+    """Whether each Episode that did not fail counted for its return."""
     endings: Mapping[str, int]
-    is_detailed: bool = False
-    """Whether the page has charts for it, besides its row."""
-    episode: Episode | None = None
 
 
 @attrs.frozen(kw_only=True)
@@ -72,13 +53,31 @@ class Cause:
 
     failure: str
     message: str
-    count: int
+    place: str | None
+    """The Program's own line that was running, as `policy.py:12`."""
     groups: Mapping[str, int]
     """The count for each Group, by its label."""
     detail: str
     """The first one in full."""
     example: str
-    """The Episode that `detail` is from."""
+    """The id of the Episode that `detail` is from."""
+    numbers: Sequence[int] = attrs.field(repr=False)
+    """The index of each Episode that failed so, the example's first."""
+
+    @property
+    def count(self) -> int:
+        return len(self.numbers)
+
+
+@attrs.frozen(kw_only=True)
+class Pair:
+    """Two Groups on the tasks that both have played."""
+
+    difference: Difference
+    """It names them by their labels."""
+    tasks: int
+    widest: tuple[int, int]
+    """The indices of an Episode of each, on the task where they differ most."""
 
 
 @attrs.frozen(kw_only=True)
@@ -90,24 +89,19 @@ class Section:
     primary_metric: str | None
     score_direction: ScoreDirection | None
     parameters: Mapping[str, PolicyValue] = attrs.field(factory=dict)
-    """Those that set it apart from the other sections of the same Benchmark."""
+    distinctive: frozenset[str] = frozenset()
+    """The parameters that set it apart from another section of the same Benchmark."""
     compared_with: str | None = None
     difference: str | None = None
     """The version of this Benchmark that was stored before it, and what the two do not share."""
     groups: Sequence[Group]
+    pairs: Sequence[Pair]
     causes: Sequence[Cause]
     """The most frequent ones, in that order."""
 
-
-@attrs.frozen(kw_only=True)
-class FileChange:
-    name: str
-    lines: Sequence[str]
-    """A unified diff, without its two headings."""
-    note: str | None = None
-    """What stands in for the lines, or for those that were left out."""
-    added: int = 0
-    removed: int = 0
+    @property
+    def differences(self) -> list[Difference]:
+        return [pair.difference for pair in self.pairs]
 
 
 @attrs.frozen(kw_only=True)
@@ -115,8 +109,6 @@ class Submission:
     group: Group
     spent: int
     """The budget that had been used once it was scored."""
-    changes: Sequence[FileChange] | None
-    """From the Program before it. None where the page has no room for them."""
 
 
 @attrs.frozen(kw_only=True)
@@ -129,11 +121,14 @@ class RunStory:
     submissions: Sequence[Submission]
     selected: str | None
     candidates: Sequence[Group]
-    differences: Sequence[Difference]
-    """Of each other candidate from the selected one, on the validation Episodes."""
     assessment: Group | None
-    overall_changes: Sequence[FileChange] | None
-    """From the initial Program to the selected one."""
+
+    @property
+    def featured(self) -> Group | None:
+        """The assessment, or else the training of the selected submission, or of the last."""
+        groups = [each.group for each in self.submissions]
+        chosen = [each for each in groups if each.label == self.selected]
+        return self.assessment or next(iter(chosen or groups[-1:] or self.candidates), None)
 
 
 @attrs.frozen(kw_only=True)
@@ -141,6 +136,8 @@ class Report:
     name: str
     sections: Sequence[Section]
     run: RunStory | None = None
+    requested: Sequence[int] = ()
+    """The indices of the Episodes that were asked for."""
 
     @property
     def episodes(self) -> int:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-import attrs
-
 from evopolicygym.policy import PolicyValue
-from evopolicygym.report._model import Cause
 
 _SMALLEST_SEED = 100_000  # a smaller number turns up by chance, and hiding it would tell
 _STAND_IN = "<seed>"
+_RANDOM_ID = re.compile(r"[\da-f]{32}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
+_MAYBE_A_SEED = re.compile(r"(?<!\d)0*[1-9]\d{5,}|(?<=0x)[\da-f]{5,}")
 
 
 class Redactor:
@@ -27,19 +26,12 @@ class Redactor:
     def text(self, text: str) -> str:
         return self._pattern.sub(_STAND_IN, text)
 
-    def cause(self, cause: Cause) -> Cause:
-        return attrs.evolve(
-            cause,
-            message=self.text(cause.message),
-            detail=self.text(cause.detail),
-            example=self.text(cause.example),
-        )
+    def integer(self, value: int) -> int | str:
+        return _STAND_IN if value >= _SMALLEST_SEED and self._pattern.match(str(value)) else value
 
     def value(self, value: PolicyValue) -> PolicyValue:
         if isinstance(value, int):
-            return (
-                _STAND_IN if value >= _SMALLEST_SEED and self._pattern.match(str(value)) else value
-            )
+            return self.integer(value)
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, list):
@@ -49,3 +41,8 @@ class Redactor:
         if isinstance(value, dict):
             return {self.text(key): self.value(item) for key, item in value.items()}
         return value
+
+
+def without_any_seed(name: str) -> str:
+    """For the id or the ending of an Episode whose seeds have not been read."""
+    return name if _RANDOM_ID.fullmatch(name) else _MAYBE_A_SEED.sub("…", name)

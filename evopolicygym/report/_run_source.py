@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Hashable, Sequence
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from evopolicygym.errors import InputError, RunSetupError
+from evopolicygym.errors import (
+    BenchmarkError,
+    ConfinementError,
+    EvaluationError,
+    InputError,
+    RunSetupError,
+)
+from evopolicygym.report import _limits
 from evopolicygym.report._outcomes import Chosen, Outcome, Pile, Setting
 from evopolicygym.report._privacy import Redactor
 from evopolicygym.report._recorded import (
@@ -65,7 +72,7 @@ class RunSource:
         self._store, self._given = store, benchmark
         self._plans: dict[Phase, Sequence[PlannedEpisode]] = {}
         self._ids: dict[str, list[str]] = {}
-        self._traces: dict[str, dict[int, list[Moment]]] = {}
+        self._trace = lru_cache(_limits.DETAILED_GROUPS)(self._read_trace)
         piles = [self._training(each) for each in run.submissions]
         if held := run.validation:
             piles += (self._trial(each, "validation", held.split) for each in held.candidates)
@@ -80,6 +87,13 @@ class RunSource:
             spec.score_direction,
         )
         self.settings = [Setting(environment_version=None, benchmark=self._identity, piles=piles)]
+
+    def task_of(self, outcome: Outcome) -> Hashable:
+        place = self.places[outcome.number]
+        return place.phase, place.planned
+
+    def redactor(self, chosen: Chosen) -> Redactor:
+        return self.hidden
 
     def has_steps(self, outcome: Outcome) -> bool:
         place = self.places[outcome.number]
@@ -106,8 +120,10 @@ class RunSource:
         if insist:
             try:
                 trajectory = self._play_again(place, outcome)
-            except InputError as error:
+            except (InputError, ConfinementError) as error:
                 note += f" It could not be played again: {self.hidden.text(str(error))}."
+            except (BenchmarkError, EvaluationError):  # whose message may be private
+                note += " It could not be played again: the Benchmark failed."
             else:
                 played = from_trajectory(trajectory, outcome, label, lambda: self._benchmark)
                 return attrs.evolve(played, note=_AGAIN)
@@ -193,17 +209,19 @@ class RunSource:
         return names[place.position] if len(names) == len(place.submission.episodes) else None
 
     def _traced(self, place: Place) -> list[Moment]:
-        submission, name = place.submission, place.submission.submission_id
-        if place.phase != "training":
-            return []
-        if name not in self._traces:
-            traces = (
-                read_trace(submission.artifact(entry.name).read_bytes())
-                for entry in submission.artifacts
-                if entry.name.endswith(".jsonl") and entry.name not in submission.evicted
-            )
-            self._traces = {name: next(filter(None, traces), {})}  # one at a time is enough
-        return self._traces[name].get(place.position, [])
+        is_traced = place.phase == "training"
+        return (
+            self._trace(place.submission.submission_id).get(place.position, []) if is_traced else []
+        )
+
+    def _read_trace(self, submission_id: str) -> dict[int, list[Moment]]:
+        submission = self.run.submission(submission_id)
+        traces = (
+            read_trace(submission.artifact(entry.name).read_bytes())
+            for entry in submission.artifacts
+            if entry.name.endswith(".jsonl") and entry.name not in submission.evicted
+        )
+        return next(filter(None, traces), {})
 
     @cached_property
     def _benchmark(self) -> Benchmark:

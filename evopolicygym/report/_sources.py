@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from evopolicygym.errors import InputError
 from evopolicygym.report._outcomes import Chosen, Outcome, Selection, Setting, choose
+from evopolicygym.report._privacy import Redactor
 from evopolicygym.report._recorded import RecordedEpisode
 from evopolicygym.report._store_source import StoreSource
 from evopolicygym.trajectory import Store, import_trajectories, is_store
 
 if TYPE_CHECKING:
     from evopolicygym.benchmark import Benchmark
+    from evopolicygym.run import StoredRun
 
 
 class Source(Protocol):
     @property
     def settings(self) -> Sequence[Setting]: ...
 
-    def has_steps(self, outcome: Outcome) -> bool: ...
+    @property
+    def run(self) -> StoredRun | None: ...
+
+    def task_of(self, outcome: Outcome) -> Hashable:
+        """What it shares with exactly those Episodes that can be watched beside it."""
+
+    def has_steps(self, outcome: Outcome) -> bool:
+        """Whether any of its steps were kept."""
+
+    def redactor(self, chosen: Chosen) -> Redactor: ...
 
     def episode(self, chosen: Chosen, *, insist: bool = False) -> RecordedEpisode: ...
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 from evopolicygym.report._outcomes import (
@@ -13,6 +14,7 @@ from evopolicygym.report._outcomes import (
     describe_ending,
     short_digest,
 )
+from evopolicygym.report._privacy import Redactor, without_any_seed
 from evopolicygym.report._recorded import RecordedEpisode, from_trajectory
 from evopolicygym.trajectory import Store, TrajectorySummary, installed_benchmark
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class StoreSource:
+    run = None
+
     def __init__(self, store: Store, benchmark: Benchmark | None) -> None:
         self._store = store
         self._given = benchmark
@@ -29,6 +33,12 @@ class StoreSource:
 
     def has_steps(self, outcome: Outcome) -> bool:
         return True
+
+    def task_of(self, outcome: Outcome) -> Hashable:
+        return outcome.task
+
+    def redactor(self, chosen: Chosen) -> Redactor:
+        return self.episode(chosen).hidden
 
     def episode(self, chosen: Chosen, *, insist: bool = False) -> RecordedEpisode:
         trajectory = self._store[chosen.outcome.name]
@@ -85,7 +95,8 @@ def _outcome(number: int, each: TrajectorySummary, detail: str | None) -> Outcom
     if each.failure:
         ending = f"failed: {each.failure}"
     elif is_rewarded:
-        ending = describe_ending(each.termination_reason, each.terminated, each.truncated)
+        reason = each.termination_reason and without_any_seed(each.termination_reason)
+        ending = describe_ending(reason, each.terminated, each.truncated)
     else:
         ending = f"no reward: {each.reward_status}"
     reward = each.total_reward if is_rewarded else None

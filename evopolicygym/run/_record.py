@@ -131,7 +131,7 @@ class Record:
         self,
         feedback: files.FeedbackFile,
         artifacts: Sequence[Artifact],
-        scores: Sequence[float] = (),
+        scores: Sequence[float],
     ) -> None:
         name = feedback.submission_id
         folder = self.layout.pending / name

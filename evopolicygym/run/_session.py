@@ -96,7 +96,7 @@ class Session:
             raise self._fail("evaluation_failed", f"evaluating {name}", error) from None
         try:
             feedback = _feedback(charge, result, self.budget.episodes_remaining)
-            self._record.publish(feedback, result.feedback.artifacts)
+            self._record.publish(feedback, result.feedback.artifacts, result.episode_scores)
             entry = self._publisher.show(feedback)
         except (OSError, ValueError) as error:
             raise self._fail("publication_failed", f"publishing {name}", error) from None

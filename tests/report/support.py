@@ -1,7 +1,12 @@
 """Trajectories and Runs to report on."""
 
+import base64
+import gzip
+import json
+import re
 import sys
 from itertools import count
+from pathlib import Path
 
 from evopolicygym.agents import Command
 from evopolicygym.authoring import EpisodeSpec
@@ -9,8 +14,13 @@ from evopolicygym.catalog import baseline_program, load_benchmark
 from evopolicygym.run import AssessmentConfig, RunConfig, ValidationConfig, start
 from evopolicygym.trajectory import (
     BenchmarkIdentity,
+    Conversation,
+    Event,
+    Message,
     RewardComponents,
     Store,
+    ToolCall,
+    ToolContract,
     Trajectory,
     Transition,
 )
@@ -25,8 +35,9 @@ def submit(act):
     pathlib.Path("program/policy.py").write_text(
         "# " + {MARKUP!r} + "\\nclass P:\\n    def act(self, o):\\n        " + act +
         "\\ndef make_policy(context):\\n    P.seed = context.policy_seed\\n    return P()\\n")
-    subprocess.run(["evopolicygym-session", "submit", "program", "--episodes", "0:3"], check=True)
-submit("raise ValueError(self.seed)")
+    pathlib.Path("program/weights.json").write_text(str([0.25] * 300 + [len(act)] + [0.5] * 300))
+    subprocess.run(["evopolicygym-session", "submit", "program", "--episodes", "0:6"], check=True)
+submit("assert self.seed % 2, self.seed; return int(o[2] > 0)")
 submit("return 0")
 submit("return int(o[2] > 0)")
 subprocess.run(["evopolicygym-session", "finish", "submission-000002", "submission-000003"])
@@ -74,12 +85,25 @@ def crash(message, line=3, **fields):
 
 def marked_up():
     """Trajectories with markup in every place that takes text."""
-    names = ("environment_version", "program_digest", "split")
+    names = ("environment_version", "program_digest", "program_name", "split")
     fields = dict.fromkeys(names, MARKUP)
     fields["benchmark"] = BenchmarkIdentity(MARKUP, MARKUP, {MARKUP: MARKUP}, MARKUP, "minimize")
     seen = [{MARKUP: MARKUP + str(step), MARKUP + "!": step} for step in range(3)]
+    space = {"description": MARKUP, "properties": {MARKUP: {"description": MARKUP}}}
+    calls = [ToolCall("c", MARKUP, json.dumps({MARKUP: MARKUP}))]
+    picture = {"type": "image_url", "image_url": {"url": "https://pictures.invalid/a.png"}}
+    messages = [
+        Message(role="system", content=MARKUP),
+        Message(role="user", content=[{"type": "text", "text": MARKUP}, picture]),
+        *[Message(role="assistant", content=MARKUP, reasoning=MARKUP, tool_calls=calls)] * 2,
+    ]
+    talk = {
+        "conversation": Conversation(model=MARKUP, messages=messages),
+        "events": [Event(1, MARKUP, MARKUP)],
+        "tool_contract": ToolContract(space, space),
+    }
     return [
-        trajectory(observations=seen, action=MARKUP, trajectory_id=MARKUP, **fields),
+        trajectory(observations=seen, action=MARKUP, trajectory_id=MARKUP, **talk, **fields),
         crash(f"ValueError: {MARKUP}", **fields),
         trajectory(policy_version=1, reward_status=MARKUP, **fields),
         trajectory(benchmark=BenchmarkIdentity(MARKUP, "maze", {MARKUP: 1}, "m", "maximize")),
@@ -92,10 +116,21 @@ def store_of(path, trajectories):
     return path
 
 
+def blocks_of(page):
+    """The data that the page's script reads, by name."""
+    found = re.findall(r'id="data-([\w-]+)">([^<]*)<', Path(page).read_text(encoding="utf-8"))
+    return {name: json.loads(gzip.decompress(base64.b64decode(text))) for name, text in found}
+
+
+def all_text_of(page):
+    """With what is packed in it."""
+    return Path(page).read_text(encoding="utf-8") + json.dumps(blocks_of(page))
+
+
 def record_run(folder, script=AGENT, **keywords):
     benchmark = load_benchmark("cartpole")
     config = RunConfig(
-        episode_budget=12,
+        episode_budget=20,
         seed=RUN_SEED,
         validation=ValidationConfig(episodes_per_candidate=8, max_candidates=2),
         assessment=AssessmentConfig(episodes=8),

@@ -16,6 +16,7 @@ from codegen.runtime import v2 as runtime
 from codegen.runtime.records import JsonForm
 from evopolicygym._records._common_rules import ends
 from evopolicygym._records._generated.spec import ScoreDirection
+from evopolicygym._records.commands_generated.compare import ComparedPair
 
 __all__ = ["Reported", "ReportedFailure", "ReportedGroup", "ReportedSection"]
 
@@ -77,6 +78,8 @@ class ReportedSection(runtime.Record):
     groups: tuple[ReportedGroup, ...]
     causes: tuple[ReportedFailure, ...]
     """The most frequent first."""
+    differences: tuple[ComparedPair, ...] | None = None
+    """Between groups that share tasks, which it names by their labels."""
     compared_with: str | None = None
     """The version of this Benchmark that was stored before this one, if any."""
     difference: str | None = None
@@ -90,6 +93,7 @@ class ReportedSection(runtime.Record):
         score_direction: ScoreDirection | None,
         groups: Iterable[ReportedGroup],
         causes: Iterable[ReportedFailure],
+        differences: Iterable[ComparedPair] | None = None,
         compared_with: str | None = None,
         difference: str | None = None,
     ) -> None:
@@ -123,6 +127,16 @@ class ReportedSection(runtime.Record):
         if not all(type(item) is ReportedGroup for item in groups_):
             raise runtime.FieldError("ReportedSection.groups", "items, each ReportedGroup", groups)
         _set("groups", groups_)
+        differences_: Unchecked = (
+            None
+            if differences is None
+            else runtime.to_tuple("ReportedSection.differences", differences)
+        )
+        if not (differences_ is None or all(type(item) is ComparedPair for item in differences_)):
+            raise runtime.FieldError(
+                "ReportedSection.differences", "items, each ComparedPair or null", differences
+            )
+        _set("differences", differences_)
         causes_: Unchecked = runtime.to_tuple("ReportedSection.causes", causes)
         if not all(type(item) is ReportedFailure for item in causes_):
             raise runtime.FieldError(
@@ -147,12 +161,13 @@ class ReportedSection(runtime.Record):
                 "primary_metric": str | None,
                 "score_direction": ScoreDirection | None,
                 "groups": tuple[ReportedGroup, ...],
+                "differences": tuple[ComparedPair, ...] | None,
                 "failures": tuple[ReportedFailure, ...],
                 "compared_with": str | None,
                 "difference": str | None,
             },
             names={"failures": "causes"},
-            omitted=("compared_with", "difference"),
+            omitted=("differences", "compared_with", "difference"),
         )
 
 
@@ -174,6 +189,8 @@ class ReportedGroup(runtime.Record):
     """At 95%."""
     mean_return: float | None
     """Of the Episodes that have a return."""
+    program_name: str | None = None
+    why_no_interval: str | None = None
 
     def __init__(
         self,
@@ -187,11 +204,16 @@ class ReportedGroup(runtime.Record):
         score: SupportsFloat | None,
         interval: Sequence[float] | None,
         mean_return: SupportsFloat | None,
+        program_name: str | None = None,
+        why_no_interval: str | None = None,
     ) -> None:
         _set = _bind_setattr(self)
         if type(label) is not str:
             raise runtime.FieldError("ReportedGroup.label", "a string", label)
         _set("label", label)
+        if not (type(program_name) is str or program_name is None):
+            raise runtime.FieldError("ReportedGroup.program_name", "a string or null", program_name)
+        _set("program_name", program_name)
         if not (type(program_digest) is str or program_digest is None):
             raise runtime.FieldError(
                 "ReportedGroup.program_digest", "a string or null", program_digest
@@ -230,6 +252,11 @@ class ReportedGroup(runtime.Record):
                 "ReportedGroup.interval", "2 items, each a number or null", interval
             )
         _set("interval", interval_)
+        if not (type(why_no_interval) is str or why_no_interval is None):
+            raise runtime.FieldError(
+                "ReportedGroup.why_no_interval", "a string or null", why_no_interval
+            )
+        _set("why_no_interval", why_no_interval)
         mean_return_: Unchecked = runtime.to_real(mean_return)
         if not (
             (type(mean_return_) is float and -inf < mean_return_ < inf) or mean_return_ is None
@@ -242,6 +269,7 @@ class ReportedGroup(runtime.Record):
         return JsonForm(
             {
                 "label": str,
+                "program_name": str | None,
                 "program_digest": str | None,
                 "policy_version": int | None,
                 "split": str | None,
@@ -250,8 +278,10 @@ class ReportedGroup(runtime.Record):
                 "failed": int,
                 "score": float | None,
                 "interval": tuple[float, ...] | None,
+                "why_no_interval": str | None,
                 "mean_return": float | None,
-            }
+            },
+            omitted=("program_name", "why_no_interval"),
         )
 
 
@@ -263,9 +293,13 @@ class ReportedFailure(runtime.Record):
     message: str
     count: int
     example: str
-    """The first Episode that failed so."""
+    """The id of the first Episode that failed so."""
+    place: str | None = None
+    """The Program's own line, as `policy.py:12`."""
 
-    def __init__(self, failure: str, message: str, count: int, example: str) -> None:
+    def __init__(
+        self, failure: str, message: str, count: int, example: str, place: str | None = None
+    ) -> None:
         _set = _bind_setattr(self)
         if type(failure) is not str:
             raise runtime.FieldError("ReportedFailure.failure", "a string", failure)
@@ -273,6 +307,9 @@ class ReportedFailure(runtime.Record):
         if type(message) is not str:
             raise runtime.FieldError("ReportedFailure.message", "a string", message)
         _set("message", message)
+        if not (type(place) is str or place is None):
+            raise runtime.FieldError("ReportedFailure.place", "a string or null", place)
+        _set("place", place)
         if not (type(count) is int and count >= 1):
             raise runtime.FieldError("ReportedFailure.count", "an integer of at least 1", count)
         _set("count", count)
@@ -282,4 +319,7 @@ class ReportedFailure(runtime.Record):
 
     @staticmethod
     def _json_form() -> JsonForm:
-        return JsonForm({"failure": str, "message": str, "count": int, "example": str})
+        return JsonForm(
+            {"failure": str, "message": str, "place": str | None, "count": int, "example": str},
+            omitted=("place",),
+        )

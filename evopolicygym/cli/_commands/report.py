@@ -1,58 +1,69 @@
 """Write one self-contained HTML page about a store or a Run.
 
-The page has scores with their intervals, the spread of returns, failures by cause
-and one Episode over time; for a Run, also the score against the budget and what
-changed in each Program. It needs no network, and shows no seed or scenario.
+The page has scores with their intervals, paired differences, failures by cause, and
+a viewer that steps through Episodes; for a Run, also the score against the budget
+and the changes between any two Programs. It loads nothing, and shows no seed or scenario.
 """
 
 from __future__ import annotations
 
 import argparse
+import sys
 
 from evopolicygym._base.text import printable
 from evopolicygym.cli import _options
+from evopolicygym.cli._commands import _choosing
+from evopolicygym.errors import InputError
 
 _MOST_VERSIONS = 10
 
 EXAMPLES = """
 evopolicygym report rollouts.sqlite -o report.html
-evopolicygym report rollouts.jsonl -o v3.html --policy-version 3 --json
+evopolicygym report rollouts.jsonl -o v3.html --policy-version 3 --episode 17 --json
 evopolicygym report runs/first/ -o run.html
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source",
+        "-o",
+        "--output",
         type=_options.text,
-        metavar="SOURCE",
-        help="a store, a JSON Lines file, or the folder of a Run",
+        required=True,
+        metavar="OUT.html",
+        help="the page, or - for standard output",
     )
     parser.add_argument(
-        "-o", "--output", type=_options.text, required=True, metavar="OUT.html", help="the page"
-    )
-    _options.add_json(parser)
-    group = parser.add_argument_group("choosing among trajectories")
-    group.add_argument("--environment-version", type=_options.text, metavar="V", help="only this")
-    group.add_argument("--policy-version", type=_options.natural, metavar="N", help="only this")
-    group.add_argument(
         "--episode",
         type=_options.text,
-        metavar="ID",
-        help="the trajectory to show over time (default: one with the median return)",
+        action="append",
+        metavar="E",
+        help=f"put this Episode on the page too, and open it first: {_choosing.WHICH}; may be repeated",
     )
+    parser.add_argument(
+        "--no-replay",
+        action="store_true",
+        help="run no Environment and no Program: no pictures, and only the steps that were kept",
+    )
+    _options.add_json(parser)
+    _choosing.add_choices(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from evopolicygym.report import write_report
 
+    is_piped = arguments.output == "-"
+    if is_piped and arguments.json:
+        raise InputError("--json and -o - would both write to standard output")
     report = write_report(
         arguments.source,
-        arguments.output,
-        environment_version=arguments.environment_version,
-        policy_version=arguments.policy_version,
+        sys.stdout.buffer if is_piped else arguments.output,
         episode=arguments.episode,
+        replay=not arguments.no_replay,
+        **_choosing.choices(arguments),
     )
+    if is_piped:
+        return 0
     if arguments.json:
         from evopolicygym._records.commands_generated.report import Reported
 
