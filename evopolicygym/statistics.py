@@ -3,6 +3,7 @@
 a mean                 mean_interval, or task_mean_interval for (task, value) pairs
 a rate                 rate_interval
 a paired difference    paired_interval, or paired_rate_interval for two rates
+a mean of estimates    combined_interval, of their own intervals
 any other score        resampled_interval, of the score on each of `resamples`
 
 Student's interval fails where a sample misses a rare value. So each end is found as if one more
@@ -22,7 +23,9 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 __all__ = [
+    "FEWEST_TASKS",
     "Interval",
+    "combined_interval",
     "finite_ends",
     "is_constant",
     "is_mean",
@@ -46,7 +49,7 @@ _T = TypeVar("_T")
 _RATE_NAME = re.compile(r"(^|[\W_])(rate|accuracy)$|^pass[@_]", re.IGNORECASE)
 _ROUNDING = 1e-13
 # The simulation chose these.
-_FEWEST_TASKS = 5
+FEWEST_TASKS = 5
 _FEWEST_RESAMPLED_TASKS = 10
 _SMALL_SAMPLE = 60
 _FEWEST_FOR_AN_UNNAMED_RATE = 20  # fewer 0s and 1s may well be a count that goes higher
@@ -125,8 +128,8 @@ def why_no_interval(values: Sequence[float], *, tasks: Sequence[Hashable] = ()) 
         return "the score is not known to be a mean over Episodes"
     means = task_means(values, tasks)
     noun = "Episodes" if len(means) == len(values) else "tasks"
-    if len(means) < _FEWEST_TASKS:
-        return f"it takes {_FEWEST_TASKS} {noun} or more"
+    if len(means) < FEWEST_TASKS:
+        return f"it takes {FEWEST_TASKS} {noun} or more"
     if is_constant(means):
         return (
             f"all {len(means):,} {noun} came out the same; "
@@ -175,6 +178,20 @@ def paired_rate_interval(
     interval = _interval(paired_gaps(shares, references), (), confidence, (-1.0, 1.0))
     assert interval is not None
     return interval
+
+
+def combined_interval(
+    parts: Sequence[Interval], groups: Sequence[Hashable] = ()
+) -> Interval | None:
+    """For the mean of one estimate or more, at the confidence of their own intervals.
+
+    The margins on each side add as independent errors do (the method of variance estimates
+    recovery), which keeps their skew. Those of one group may be correlated, and so add in full.
+    """
+    related, mean = _by_task(parts, groups), mean_of([part.mean for part in parts])
+    below = math.hypot(*(sum(part.mean - part.low for part in group) for group in related))
+    above = math.hypot(*(sum(part.high - part.mean for part in group) for group in related))
+    return _finite(mean, mean - below / len(parts), mean + above / len(parts))
 
 
 def resamples(episodes: Sequence[_T], tasks: Sequence[Hashable] = ()) -> Iterator[list[_T]]:
@@ -232,7 +249,7 @@ def _interval(
     mean, groups = mean_of(values), _by_task(values, tasks) if tasks else []
     means = [mean_of(group) for group in groups] or values
     count = len(means)
-    if not bounds and (count < _FEWEST_TASKS or is_constant(means)):
+    if not bounds and (count < FEWEST_TASKS or is_constant(means)):
         return None
     floor, ceiling = bounds or (-_farthest([-each for each in means]), _farthest(means))
     if not math.isfinite(unit := ceiling - floor):  # in this unit, no cube overflows

@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks import intervals as simulation
 from evopolicygym.statistics import (
+    Interval,
+    combined_interval,
     mean_interval,
     paired_interval,
     paired_rate_interval,
@@ -111,3 +113,21 @@ def test_resampling_a_mean_gives_a_little_more_than_its_interval():
     )
     assert 1 < (interval.high - interval.low) / (direct.high - direct.low) < 1.3
     assert not list(resamples(values, tasks=[index % 9 for index in range(400)]))
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_mean_of_estimates_is_covered_also_where_they_share_their_episodes(is_shared):
+    chance, held = random.Random(0), 0
+    for _ in range(300):
+        samples = [[chance.expovariate(1) for _ in range(40)] for _ in range(6)]
+        parts = list(map(mean_interval, samples[:1] * 6 if is_shared else samples))
+        interval = combined_interval(parts, ["one"] * 6 if is_shared else ())
+        held += interval.low <= 1 <= interval.high
+    assert held >= 0.95 * 300
+
+
+def test_independent_margins_add_in_squares_and_related_ones_in_full():
+    parts = [Interval(1, -2, 7), Interval(3, -1, 11)]
+    assert combined_interval(parts) == (2, 2 - 5 / 2, 2 + 10 / 2)
+    assert combined_interval(parts, "aa") == (2, 2 - 7 / 2, 2 + 14 / 2)
+    assert combined_interval(parts[:1]) == parts[0]

@@ -1,4 +1,4 @@
-"""The arguments and the output that `evaluate` and `compare` have for language models."""
+"""The arguments and the output that `evaluate`, `compare` and `suite` have for language models."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _FOR_MODELS: Final = (
     *("base_url", "concurrency", "system_prompt", "system_prompt_file", "temperature"),
     *("max_tokens", "option", "action_format", "request_timeout", "retries"),
 )
-_FOR_PROGRAMS: Final = (
+FOR_PROGRAMS: Final = (
     "workers",
     "ray",
     "memory",
@@ -86,7 +86,7 @@ def add_models(parser: argparse.ArgumentParser, *, several: bool) -> None:
 def models(arguments: argparse.Namespace) -> list[Model]:
     """The models that were named. An option that would have no effect is refused."""
     names: list[str] = arguments.model or []
-    for name in _FOR_PROGRAMS if names else _FOR_MODELS:
+    for name in FOR_PROGRAMS if names else _FOR_MODELS:
         if (value := getattr(arguments, name)) is not None and value is not False:
             needs = "with --model" if names else "without --model NAME"
             raise InputError(f"--{name.replace('_', '-')} has no effect {needs}")

@@ -23,7 +23,7 @@ from evopolicygym.run._events import RunObserver
 from evopolicygym.run._stored import StoredRun, read_run
 from evopolicygym.skills import AgentSkill
 
-__all__ = ["HeldOut", "Recipe", "assess", "resume", "start"]
+__all__ = ["HeldOut", "Recipe", "assess", "check_agent", "resume", "start"]
 
 _VALIDATION = ValidationConfig(episodes_per_candidate=20)
 _ASSESSMENT = AssessmentConfig(episodes=100)
@@ -144,6 +144,13 @@ def assess(
         execution=_recipe.build_execution(recipe, execution),
         observer=observer,
     )
+
+
+def check_agent(recipe: Recipe) -> None:
+    """Raises InputError, as `start` would, if the recipe's words name no usable agent."""
+    if not recipe.agent:
+        raise InputError("a new Run needs --agent")
+    _recipe.build_agent(_recipe.anchor(recipe))
 
 
 def _usual(
