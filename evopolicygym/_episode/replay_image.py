@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Final
 
 from evopolicygym._base.text import clip
+from evopolicygym._episode.animation import captioned, write_gif
 from evopolicygym._episode.drawing import Drawing
 from evopolicygym._episode.episode import Episode
 from evopolicygym._episode.results import Refusal
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.sinks import Sink
 from evopolicygym._records import Artifact, EpisodeSpec, Step
-from evopolicygym.policy import PolicyValue, TensorValue
+from evopolicygym.policy import PolicyValue
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,7 +26,6 @@ MOST_STEPS: Final = 10_000
 _LONGEST_SIDE: Final = 320
 _MILLISECONDS: Final = 200
 _SHEET_COLUMNS, _SHEET_FRAMES = 4, 12
-_CAPTION_HEIGHT: Final = 14
 _MOST_CHARACTERS: Final = 4096
 _PRIVATE: Final = re.compile(r"\S*[/\\]\S*|\d{6,}")  # a path, or a seed
 
@@ -56,7 +56,7 @@ def replay_artifacts(
             if isinstance(drawing, str):
                 texts.append(f"--- step {moment} ---\n{clip(drawing, _MOST_CHARACTERS)}\n")
             elif drawing:
-                pictures.append(_captioned(drawing, f"step {moment}"))
+                pictures.append(captioned(drawing, f"step {moment}", _LONGEST_SIDE))
         problem = episode.drawing_problem
     if problem or not (texts or pictures):
         return [missing(problem or "the Environment drew nothing")]
@@ -84,35 +84,9 @@ def _walk(episode: Episode, actions: Sequence[PolicyValue], moments: list[int]) 
         yield moment
 
 
-def _captioned(picture: TensorValue, caption: str) -> Image:
-    from PIL import Image, ImageDraw
-
-    height, width, _ = picture.shape
-    image = Image.frombytes("RGB", (width, height), picture.data)
-    if (factor := _LONGEST_SIDE // max(width, height)) > 1:
-        image = image.resize((width * factor, height * factor), Image.Resampling.NEAREST)
-    elif not factor:
-        image = image.reduce(-(-max(width, height) // _LONGEST_SIDE))
-    framed = Image.new("RGB", (image.width, image.height + _CAPTION_HEIGHT))
-    framed.paste(image, (0, _CAPTION_HEIGHT))
-    ImageDraw.Draw(framed).text((3, 1), caption, "white")
-    return framed
-
-
 def _animation(pictures: list[Image]) -> Artifact:
-    from PIL import Image
-
-    first, *rest = (each.quantize(method=Image.Quantize.FASTOCTREE) for each in pictures)
     file = io.BytesIO()
-    first.save(
-        file,
-        "GIF",
-        save_all=True,
-        append_images=rest,
-        duration=_MILLISECONDS,
-        loop=0,
-        optimize=False,
-    )
+    write_gif(file, pictures, _MILLISECONDS)
     return Artifact("replay.gif", "image/gif", file.getvalue(), "bulk")
 
 
