@@ -188,17 +188,17 @@ def contenders(schema: Schema) -> dict[str, Function]:
 
 
 def microseconds(functions: dict[str, Function], instance: object) -> dict[str, float]:
-    """Rounds are interleaved, so that a busy moment does not fall on one contender alone."""
+    """Rounds are short and interleaved, so that a busy moment does not fall on one contender alone."""
     best = dict.fromkeys(functions, math.inf)
     calls = dict.fromkeys(functions, 1)
-    for _ in range(12):
+    for _ in range(100):
         for name, function in functions.items():
             assert function(instance), f"{name} refuses the instance"
             timer = timeit.Timer(
                 "function(instance)", globals={"function": function, "instance": instance}
             )
             best[name] = min(best[name], timer.timeit(calls[name]) / calls[name])
-            calls[name] = max(1, int(0.01 / best[name]))
+            calls[name] = max(1, int(0.001 / best[name]))
     return {name: seconds * 1e6 for name, seconds in best.items()}
 
 
