@@ -2,8 +2,8 @@
 
 The bare loop makes an environment for each Episode, and is given its actions ready-made. Ours is a
 confined evaluation on one worker, with every value validated and default Feedback but no replay.
-Both play the same Episodes with the same actions, which the script checks, and both have started
-up before the clock runs. They take turns, and the best round of each counts.
+Both play the same Episodes with the same actions, which the script checks. They take turns,
+and the best round of each counts. So start-up is left out, except in CarRacing's only round.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from itertools import cycle
 from math import fsum
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import gymnasium
 import numpy
@@ -24,7 +24,7 @@ from evopolicygym import EvaluationConfig, Program
 from evopolicygym.catalog import load_benchmark
 from evopolicygym.evaluation import Evaluator
 
-ROUNDS = 3
+_T = TypeVar("_T")
 LEAST_SHARE, MOST_MICROSECONDS = 0.8, 25
 POLICY = """\
 from itertools import cycle
@@ -44,25 +44,26 @@ class Member(NamedTuple):
     simulator: str
     episodes: int
     options: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+    rounds: int = 3
 
 
 MEMBERS = {
     "acrobot": Member("Acrobot-v1", 32),
     "mountain_car_continuous": Member("MountainCarContinuous-v0", 32),
     "bipedal_walker": Member("BipedalWalker-v3", 32),
-    "car_racing": Member("CarRacing-v3", 1),
+    "car_racing": Member("CarRacing-v3", 1, rounds=1),
     "reacher": Member("Reacher-v5", 64),
-    "half_cheetah": Member("HalfCheetah-v5", 16),
+    "half_cheetah": Member("HalfCheetah-v5", 16, rounds=2),
     "ant": Member("Ant-v5", 32),
     "pusher": Member("Pusher-v5", 64),
     "doorkey": Member("minigrid:MiniGrid-DoorKey-16x16-v0", 4),
     "keycorridor": Member("minigrid:MiniGrid-KeyCorridorS4R3-v0", 16),
     "four_rooms": Member("minigrid:MiniGrid-FourRooms-v0", 32, {"max_steps": 256}),
     "obstructed_maze": Member("minigrid:MiniGrid-ObstructedMaze-1Q-v1", 12),
-    "parking": Member("highway_env:parking-v0", 2),
-    "roundabout": Member("highway_env:roundabout-v1", 4),
-    "fetch_push": Member("gymnasium_robotics:FetchPush-v4", 8),
-    "fetch_pick_and_place": Member("gymnasium_robotics:FetchPickAndPlace-v4", 8),
+    "parking": Member("highway_env:parking-v0", 2, rounds=2),
+    "roundabout": Member("highway_env:roundabout-v1", 4, rounds=2),
+    "fetch_push": Member("gymnasium_robotics:FetchPush-v4", 8, rounds=2),
+    "fetch_pick_and_place": Member("gymnasium_robotics:FetchPickAndPlace-v4", 8, rounds=2),
 }
 
 
@@ -92,7 +93,7 @@ def bare_loop(member: Member, seeds: Sequence[int], actions: list[Any]) -> list[
     return results
 
 
-def timed(play: Callable[[], Sequence[object]]) -> tuple[float, Sequence[object]]:
+def timed(play: Callable[[], _T]) -> tuple[float, _T]:
     start = perf_counter()
     results = play()
     return perf_counter() - start, results
@@ -109,7 +110,7 @@ def measure(name: str, folder: Path) -> str:
     config = EvaluationConfig(split="validation", seed=0, episodes=member.episodes, workers=1)
     bare_times, our_times = [], []
     with Evaluator(benchmark, config=config) as evaluator:
-        for _ in range(1 if name == "car_racing" else ROUNDS):
+        for _ in range(member.rounds):
             seconds, wanted = timed(lambda: bare_loop(member, seeds, theirs))
             bare_times.append(seconds)
             seconds, found = timed(

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from ctypes.util import find_library
 from pathlib import Path
 
 import mujoco
@@ -43,10 +44,12 @@ def test_it_is_short_and_has_a_page(name):
     assert [row.partition(" |")[0] for row in rows] == heads
 
 
-@SLOW
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[] if name in ("ant", "keycorridor") else SLOW) for name in NAMES],
+)
 def test_it_conforms(name):
-    assert_conforms(load_benchmark(name))
+    assert assert_conforms(load_benchmark(name)).unchecked == ()
 
 
 @pytest.mark.parametrize(
@@ -78,8 +81,6 @@ def test_the_baseline_makes_a_start(name, parameters, episodes, least):
 
 def test_each_draws_itself_without_a_display():
     """In a new process, since MuJoCo chooses its way of drawing only once."""
-    from ctypes.util import find_library
-
     needs_egl = ("reacher", "half_cheetah", "ant", "pusher", "fetch_push", "fetch_pick_and_place")
     names = [name for name in NAMES if find_library("EGL") or name not in needs_egl]
     variables = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}

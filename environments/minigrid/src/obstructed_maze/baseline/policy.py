@@ -6,7 +6,7 @@ from obstructed_maze_types import Action, Observation, typed
 
 from evopolicygym.policy import Policy, PolicyContext
 
-EMPTY, DOOR, KEY, BALL, BOX, BLUE, LOCKED = 1, 4, 5, 6, 7, 2, 2
+EMPTY, WALL, DOOR, KEY, BALL, BOX, BLUE, LOCKED = 1, 2, 4, 5, 6, 7, 2, 2
 
 
 class Seek:
@@ -14,8 +14,8 @@ class Seek:
 
     def act(self, observation: Observation) -> Action:
         kind, colour, state = observation.image.to_numpy().transpose(2, 0, 1)
-        if kind[3, 6] == KEY and self.has_unlocked and kind[3, 5] == EMPTY:
-            return 4
+        if kind[3, 6] == KEY and self.has_unlocked and (kind[2:5, 5:] != WALL).all():
+            return 4 if kind[3, 5] == EMPTY else 1  # clear of walls, so as not to block the door
         wanted = (kind == BOX) | (kind == BALL) & (colour == BLUE) | (kind == DOOR) & (state == 1)
         if not self.has_unlocked:
             wanted |= (state == LOCKED) if kind[3, 6] == KEY else (kind == KEY)
