@@ -1,79 +1,97 @@
-"""Runs the examples of every page, in order, in one scratch folder a page.
+"""The manual's examples run, its commands print what it shows, and its links lead somewhere.
 
-A fence with `title="path"` is written to that file. Any other `python` fence is executed, in one
-namespace for the page. The `$ ` lines of a `console` fence run in a shell, and must exit with 0
-or as their `# exit N` says.
+`tests/pages.py` says how examples are written. To replace stale output with what is printed now,
+run `REFRESH_DOCS=1 pytest tests/test_docs.py -k PAGE`. To show a new command's output, first put
+any line under it, such as `?`.
 """
 
-import json
+import difflib
 import os
-import re
-import subprocess
-import sys
-import textwrap
 from pathlib import Path
 
 import pytest
 
 from evopolicygym.skills import AgentSkill
+from tests.pages import broken_links, examples, matches, refresh, run_examples
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("skills/*/*.md")])
-FENCE = re.compile(r"^( *`{3,})(\w*)([^\n]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("skills/*/*.md")])
+WITH_EXAMPLES = [page for page in PAGES if examples(page.read_text("utf-8"))]
 
-RUNNER = """
-import json, pathlib, re, subprocess, sys, types
 
-module = sys.modules["example"] = types.ModuleType("example")
-for language, title, text in json.load(sys.stdin):
-    if title:
-        pathlib.Path(title).parent.mkdir(parents=True, exist_ok=True)
-        pathlib.Path(title).write_text(text, encoding="utf-8")
-    elif language == "python":
-        exec(compile(text, "<example>", "exec"), vars(module))
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_run_and_print_what_is_shown(page, tmp_path, tmp_path_factory):
+    text = page.read_text("utf-8")
+    cache = tmp_path_factory.getbasetemp() / "mypy"  # shared, or each page would check NumPy anew
+    printed = run_examples(text, tmp_path, MYPY_CACHE_DIR=str(cache))
+    if not any(each.is_stale for each in printed):
+        return
+    fresh = refresh(text, printed)
+    if os.environ.get("REFRESH_DOCS") and page.read_text("utf-8") == text:
+        page.write_text(fresh, "utf-8")
     else:
-        script = "set -o pipefail\\n"
-        for command in re.findall(r"^\\$ ((?:.*\\\\\\n)*.*)", text, re.MULTILINE):
-            status = "".join(re.findall(r"# exit (\\d+)$", command)) or "0"
-            script += f"{command}\\n[ $? = {status} ] || {{ echo 'a command failed' >&2; exit 1; }}\\n"
-        subprocess.run(["bash", "-x", "-c", script], check=True, stdin=subprocess.DEVNULL)
-"""
-
-
-def examples(page):
-    found = []
-    for _, language, info, text in FENCE.findall(page.read_text(encoding="utf-8")):
-        title = "".join(re.findall(r'title="([^"]+)"', info))
-        if title or language in ("python", "console"):
-            found.append((language, title, textwrap.dedent(text)))
-    return found
-
-
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        [sys.executable, "-c", RUNNER],
-        input=json.dumps(examples(page)),
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-5000:]
+        changes = difflib.unified_diff(
+            text.splitlines(), fresh.splitlines(), "shown", "printed", lineterm=""
+        )
+        pytest.fail("\n".join(["REFRESH_DOCS=1 would change:", *changes]), pytrace=False)
 
 
 def test_the_agent_skill_can_be_captured():
     assert AgentSkill.from_directory(ROOT / "skills/author-benchmark").name == "author-benchmark"
 
 
-def test_links_lead_somewhere():
-    broken = [
-        (page.name, target)
-        for page in (*PAGES, *ROOT.glob("environments/**/README.md"))
-        for target in re.findall(
-            r"\]\(([^)#:]+)(?:#[^)]*)?\)", FENCE.sub("", page.read_text("utf-8"))
-        )
-        if ".pytest_cache" not in page.parts and not (page.parent / target).exists()
+def test_links_lead_to_files_and_headings():
+    readmes = [
+        page
+        for page in ROOT.glob("environments/**/README.md")
+        if not any(part.startswith(".") for part in page.relative_to(ROOT).parts)
     ]
-    assert not broken
+    broken = [
+        f"{page.relative_to(ROOT)}: {target}"
+        for page in (*PAGES, *readmes)
+        for target in broken_links(page)
+    ]
+    assert not broken, "\n".join(broken)
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_match"),
+    [
+        (["Score 3.5", "Took 2 s"], True),
+        (["Score 3.5", "Took ... s"], True),
+        (["...", "Took 2 s", "..."], True),
+        (["Score 3.6", "Took ... s"], False),
+        (["Score 3.5"], False),
+        (["Score ... s"], False),
+        (["Score 3.5", "Took 2 s", "Done"], False),
+        (["Score 3.5", "Took . s"], False),
+    ],
+)
+def test_only_a_wildcard_lets_output_differ(shown, is_match):
+    assert matches(shown, ["Score 3.5", "Took 2 s"]) == is_match
+
+
+def test_stale_output_is_found_and_refreshed(tmp_path):
+    page = """1. Run:
+
+   ```console
+   $ echo unshown
+   $ echo "process $$"; echo 'score 4 in 0.2 s' >&2; false  # exit 1
+   process ...
+   score 3 in ... s
+   ```
+"""
+    printed = run_examples(page, tmp_path)
+    assert [each.is_stale for each in printed] == [False, True]
+    assert refresh(page, printed) == page.replace("score 3", "score 4")
+
+
+def test_an_unexpected_exit_status_fails(tmp_path):
+    with pytest.raises(AssertionError, match="exit 1, not 0"):
+        run_examples("```console\n$ false | cat\n```", tmp_path)
+
+
+def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# The `new` one's\n[a](#the-new-ones) [b](page.md#old) [c](gone.md)\n")
+    assert broken_links(page) == ["page.md#old", "gone.md"]
