@@ -30,13 +30,15 @@ class Compilation:
         options: Options = DEFAULTS,
         is_trusted: bool = False,
         allows_unknown_keywords: bool = False,
+        keeps_copies: bool = False,
     ) -> None:
+        """With `keeps_copies`, each copy of a schema has a node, and so a place, of its own."""
         self.dialect = dialect
         self.index = Index(
             dialect, self._inspect, resources, reads_files=reads_files, options=options
         )
         self.views = Views(dialect)
-        self._reader = Reader(self.index, joins_copies=dialect is Dialect.JSON)
+        self._reader = Reader(self.index, joins_copies=dialect is Dialect.JSON and not keeps_copies)
         self._is_trusted = is_trusted
         self._allows_unknown_keywords = allows_unknown_keywords
 

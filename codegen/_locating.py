@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from codegen._documents import display_name
+from codegen._options import Options
 
 _EXTENSIONS = ("", ".json", ".yaml", ".yml")
 
@@ -16,11 +17,12 @@ class Unresolved(Exception):
     """A reference leads nowhere; the message says why."""
 
 
-def locate(uri: str, base: str, home: str, folders: Mapping[str, Path]) -> Path:
+def locate(uri: str, base: str, home: str, options: Options) -> Path:
     """The file for `uri`, named in the document at `home` by a schema whose base is `base`."""
-    mapped = list(_mapped(uri, folders))
+    mapped = list(_mapped(uri, options.folders))
     for place in (*mapped, *_neighbours(uri, base, home)):
         for extension in _EXTENSIONS:
+            options.provide(Path(f"{place}{extension}"))
             if os.path.isfile(f"{place}{extension}"):
                 return Path(f"{place}{extension}")
     if mapped:

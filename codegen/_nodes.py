@@ -170,12 +170,13 @@ class Node:
 
 def descendants(nodes: Iterable[Node]) -> Iterator[Node]:
     """These nodes and all that they lead to, each once."""
-    seen = set(nodes)
-    pending = list(seen)
+    pending = list(dict.fromkeys(nodes))
+    seen = set(pending)
     for node in pending:
         yield node
-        pending += (fresh := set(node.subschemas()) - seen)
-        seen |= fresh
+        fresh = [each for each in dict.fromkeys(node.subschemas()) if each not in seen]
+        pending += fresh
+        seen.update(fresh)
 
 
 ANYTHING = Node()

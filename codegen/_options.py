@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ class Options(NamedTuple):
     """The folder that holds the files of the addresses that start with each prefix."""
     asserts_formats: bool | None = None
     """None leaves it to each schema's draft."""
+    provide: Callable[[Path], object] = lambda path: None
+    """Called before a file is looked for, so that it can be put there first."""
 
 
 DEFAULTS = Options()

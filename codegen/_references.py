@@ -227,7 +227,7 @@ class Index:
                 return Document(address, address, REGISTRY.contents(address))
         if not self._reads_files:
             raise Unresolved(f"{uri} is not among the given resources, and nothing is fetched")
-        path = locate(uri, origin.base, origin.document.uri, self._options.folders)
+        path = locate(uri, origin.base, origin.document.uri, self._options)
         self.files.append(path)
         return _documents.load(path)
 

@@ -107,6 +107,12 @@ class _Described:
         description: str | None = self._annotation("description")
         return description
 
+    @property
+    def default(self) -> Json:
+        """None also where there is none."""
+        default: Json = self._annotation("default")
+        return default
+
     @cached_property
     def write_only(self) -> bool | None:
         write_only: bool | None = self._annotation("writeOnly")

@@ -15,7 +15,7 @@ from codegen._drafts import Dialect
 from codegen._emit import wording
 from codegen._emit.checker import checker_of
 from codegen._naming import Namespace, snake_case, type_name
-from codegen._nodes import KIND_OF_KEYWORD, Kind
+from codegen._nodes import KIND_OF_KEYWORD, Kind, Node
 from codegen._options import DEFAULTS, Options
 from codegen._problems import SchemaError
 from codegen._references import Site
@@ -64,7 +64,7 @@ class BenchmarkFile:
         self, path: Path, variant: Document | None = None, options: Options = DEFAULTS
     ) -> None:
         """`variant` is what the file stands for with one choice of its parameters."""
-        document = self._document = variant or _documents.load(path)
+        document = self.document = variant or _documents.load(path)
         content = document.content
         if not isinstance(content, dict):
             raise SchemaError.about(document.name, "must be a mapping, with keys such as `id`")
@@ -118,7 +118,7 @@ class BenchmarkFile:
                 self._read_fixture(fixture, ("fixtures", index))
         self.tasks: dict[str, Path] = {}
         if "tasks" in content and not any(at[:1] == ("tasks",) for at, _, _ in mistakes):
-            self._read_tasks(content["tasks"], path.parent)
+            self._read_tasks(content["tasks"], path.parent, options)
         compilation.raise_problems()
         if tools:
             self.facts["tools"] = tools
@@ -176,10 +176,13 @@ class BenchmarkFile:
         return carriers_of(self.resolved(key))
 
     def resolved(self, key: str) -> Resolved:
-        return Resolver(self._compilation.views).of([self._compilation.node(self._sites[key,])])
+        return Resolver(self._compilation.views).of([self.node(key)])
+
+    def node(self, key: str) -> Node:
+        return self._compilation.node(self._sites[key,])
 
     def _report(self, location: Location, cause: str) -> None:
-        self._compilation.problems.append(self._document.problem(location, cause))
+        self._compilation.problems.append(self.document.problem(location, cause))
 
     def _check_keywords(self) -> None:
         """A bound beside the wrong type is legal JSON Schema, and silently bounds nothing."""
@@ -208,8 +211,8 @@ class BenchmarkFile:
         }
         for key, view in self.spaces.items():
             if key in ("observation_space", "action_space"):
-                nodes = [self._compilation.node(self._sites[key,])]
-                fallback = Site(self._document, (key,), {}, "", _drafts.LATEST, "", "", False)
+                nodes = [self.node(key)]
+                fallback = Site(self.document, (key,), {}, "", _drafts.LATEST, "", "", False)
                 # A keyword that was misspelt is not reported again as one that is missing.
                 problems += [
                     problem
@@ -230,13 +233,14 @@ class BenchmarkFile:
             if self.accepts_config and snake_case(field.key) == "config":
                 self._report(("accepts_config",), f"the parameter {field.key!r} has that keyword")
 
-    def _read_tasks(self, written: dict[str, str], folder: Path) -> None:
+    def _read_tasks(self, written: dict[str, str], folder: Path, options: Options) -> None:
         if "scenario" not in self.spaces:
             self._report(("tasks",), "needs a `scenario` schema, which is that of one task")
         splits = self.facts.setdefault("splits", list(written))
         if isinstance(splits, list) and sorted(map(str, splits)) != sorted(written):
             self._report(("splits",), "the splits are the keys of `tasks`; remove `splits`")
         for split, name in written.items():
+            options.provide(folder / name)
             if os.path.isfile(folder / name):
                 self.tasks[split] = Path(os.path.abspath(folder.resolve() / name))
             else:
@@ -247,7 +251,7 @@ class BenchmarkFile:
         if (field := self.facts.get("action_mask")) is not None:
             spaces = map(self.resolved, ("observation_space", "action_space"))
             if cause := mask_mistake(field, *spaces):
-                raise SchemaError([self._document.problem(("action_mask",), cause)])
+                raise SchemaError([self.document.problem(("action_mask",), cause)])
 
     def _check_simulator(self) -> None:
         if "gymnasium" in self.facts:
@@ -290,7 +294,7 @@ class BenchmarkFile:
             self._report(location, f"is not a well-formed `$type` value: {error}")
             return written
         if view:
-            self._check_value(view, value, self._document, location)
+            self._check_value(view, value, self.document, location)
         return value
 
     def _check_value(self, view: View, value: object, document: Document, at: Location) -> None:

@@ -6,8 +6,11 @@ word. So every result is right, even under keywords such as `not` that drawing i
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from random import Random
+from typing import TYPE_CHECKING
 
 from codegen import compile_space, resolve_space
 from codegen.runtime import Space, Unchecked
@@ -16,10 +19,22 @@ from evopolicygym.authoring.sampling._draw import Drawer, SamplingError
 from evopolicygym.authoring.sampling._misses import misses
 from evopolicygym.policy import PolicyValue
 
-__all__ = ["Sampler", "SamplingError"]
+if TYPE_CHECKING:
+    from codegen import Resolved
+
+__all__ = ["Sampler", "SamplingError", "candidates"]
 
 _TRIES = 200
 _MOST_CANDIDATES = 200
+
+
+def candidates(schema: Resolved, count: int = 32, seed: int = 0) -> Iterator[PolicyValue]:
+    """Up to `count` values that are drawn from any schema's forms. They are not checked."""
+    drawer = Drawer(Random(seed))
+    drawer.allow_work()
+    with suppress(SamplingError):
+        for _ in range(count):
+            yield drawer.draw(schema)
 
 
 class Sampler:

@@ -1,0 +1,114 @@
+"""Where a keyword stands, and words for the values that it refuses."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+
+from codegen._emit.wording import describe_kinds
+from codegen._nodes import Kind, Node, kind_of
+from codegen._problems import Problem
+from codegen.changes._logic import Step
+from codegen.changes._outcomes import Found
+from codegen.changes._ways import Way
+from codegen.runtime import Unchecked, to_tagged
+
+MOST_NAMED = 8
+_LONGEST_SHOWN = 120
+_AS_WRITTEN = {
+    "enum": ("const",),
+    "type": ("const", "enum", "tensor", "bytes", "tuple"),
+    "prefixItems": ("items",),
+    "dependentRequired": ("dependencies",),
+    "dependentSchemas": ("dependencies",),
+}
+_LIMITS = {
+    "minimum": "a number below {}",
+    "maximum": "a number above {}",
+    "exclusiveMinimum": "a number of {} or less",
+    "exclusiveMaximum": "a number of {} or more",
+    "multipleOf": "a number that is no multiple of {}",
+    "minLength": "a text of fewer than {} characters",
+    "maxLength": "a text of more than {} characters",
+    "pattern": "a text that does not match {}",
+    "format": "a text without the format {}",
+    "minItems": "an array of fewer than {} items",
+    "maxItems": "an array of more than {} items",
+    "uniqueItems": "an array with repeated items",
+    "minContains": "an array with fewer than {} items that meet `contains`",
+    "maxContains": "an array with more than {} items that meet `contains`",
+    "minProperties": "an object of fewer than {} properties",
+    "maxProperties": "an object of more than {} properties",
+    "bytes": "bytes outside {}",
+    "tensor": "a tensor outside {}",
+    "enum": "a value that is not listed",
+}
+_OTHERS = {
+    "not": "a value that meets `not`",
+    "contains": "an array with no item that meets `contains`",
+    "propertyNames": "a property whose name does not meet `propertyNames`",
+    "discriminator": "an object whose tag names no alternative",
+    "tuple": "a tuple of another length",
+}
+
+
+def shown(value: Unchecked, longest: int = _LONGEST_SHOWN) -> str:
+    text = json.dumps(to_tagged(value), ensure_ascii=False)
+    text = text if text.isprintable() else json.dumps(to_tagged(value))
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."
+
+
+def listed(values: Sequence[Unchecked], *, is_all: bool) -> str:
+    if not is_all:
+        return "a value that is not listed"
+    return f"the value{'s' * (len(values) > 1)} {', '.join(sorted(map(shown, values)))}"
+
+
+def keyword_at(node: Node, steps: Sequence[Step], cause: str) -> Problem:
+    """The place of a keyword, as its draft spells it."""
+    if not node.site:
+        return Problem("", None, "", cause)
+    schema = node.site.schema
+    if steps[:1] == ("items",) and isinstance(schema.get("items"), list):
+        steps = ("additionalItems",)
+    for keyword in (*steps[:1], *_AS_WRITTEN.get(str(steps[0]), ())) if steps else ():
+        if keyword in schema:
+            inner = () if keyword == "required" else steps[1:2]
+            return node.site.problem(cause, keyword, *inner)
+    return node.site.problem(cause)
+
+
+def phrase(
+    node: Node,
+    way: Way,
+    path: Sequence[Step],
+    part: Found | None,
+    tags: Mapping[str, object] | None,
+) -> str:
+    """`part` is the place in the witness that `path` leads to, if there is a witness."""
+    match way.steps:
+        case () if not way.inner:
+            where = f" at {shown(path[-1])}" if path else ""
+            return f"some values{where}, where any would do"
+        case (str(keyword), *_) if keyword in _LIMITS:
+            return _LIMITS[keyword].format(shown(node.limits[keyword]))
+        case ("required", key):
+            return f"an object without {shown(key)}"
+        case ("dependentRequired", key, other):
+            return f"an object with {shown(key)} but without {shown(other)}"
+        case ("type",):
+            return f"what is not {describe_kinds(node.kinds)}" if node.kinds else "any value"
+        case ("oneOf", second, first):
+            return f"a value that meets both alternatives {first} and {second}"
+        case ("oneOf" | "anyOf",) if tags:
+            return f"an object with {shown(tags)}"
+        case ("oneOf" | "anyOf",):
+            is_plain = part and type(part.value) in (int, float, str, bool, list, dict, type(None))
+            kind = kind_of(part.value) if part and is_plain else Kind.ALL
+            return f"{'a value' if kind is Kind.ALL else describe_kinds(kind)} that meets no alternative"
+        case (str(keyword), *_) if not way.inner:
+            return _OTHERS[keyword]
+        case (str(keyword), *_) if keyword.endswith(("roperties", "tems", "tuple")):
+            noun = "the property" if isinstance(path[-1], str) else "an item at"
+            return f"{noun} {shown(path[-1])}"
+    return "any value that this applies to"
