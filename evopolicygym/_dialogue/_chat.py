@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Final
 from evopolicygym._dialogue._dialogue import ActionFormat, Dialogue, Legal
 from evopolicygym._dialogue._observations import Shown
 from evopolicygym._dialogue._tools import Unreadable
+from evopolicygym._episode.values import encode
 from evopolicygym._records import Refusal
 from evopolicygym._records.trajectories import Message
 from evopolicygym.policy import PolicyValue
@@ -47,11 +48,14 @@ class Chat:
             if reply.finish_reason == CUT_OFF:
                 raise Unreadable("the reply was cut off at its limit of tokens")
             if call:
-                return self._dialogue.action_of(call.name, call.arguments), None
-            answer = _THOUGHTS.sub("", text) if "</think>" in text else text
-            return self._dialogue.read(answer, self._format), None
-        except Unreadable as error:
+                action = self._dialogue.action_of(call.name, call.arguments)
+            else:
+                answer = _THOUGHTS.sub("", text) if "</think>" in text else text
+                action = self._dialogue.read(answer, self._format)
+            encode(action)  # one over a limit is a reply to refuse, and no crash of a Policy
+        except ValueError as error:
             return (f"{call.name}({call.arguments})" if call else text), str(error)
+        return action, None
 
     def play(self, reply: Message, action: PolicyValue, problem: str | None) -> None:
         """Give the Episode what `read` made of the reply, and tell the model what came of it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -14,7 +14,7 @@ import codegen  # whose compiler loads on first use
 from codegen.runtime import Space, Unchecked, plain, show
 from evopolicygym.encoding._rounding import unrounded
 from evopolicygym.encoding._to_spaces import action_codec, observation_codec
-from evopolicygym.encoding.codecs import UnsupportedSpaceError
+from evopolicygym.encoding.codecs import Codec, UnsupportedSpaceError
 from evopolicygym.policy import PolicyValue
 
 MASK_KEY = "action_mask"
@@ -36,14 +36,25 @@ class Encoding:
     """Gymnasium's spaces for a PolicyContext or a BenchmarkSpec, and the ways in and out of them.
 
     Text beside a tensor in an observation becomes numbers, for a network, unless `keep_text`.
+    `codecs` replaces the encoding of the "observation" and the "action", as a dataset may need.
     Raises UnsupportedSpaceError for a space that is prose, or that Gymnasium cannot express.
     """
 
-    def __init__(self, published: Published, *, keep_text: bool = False) -> None:
-        observations = _schema(published.observation_space, "observation_space")
-        self._action_schema = _schema(published.action_space, "action_space")
-        self._observations = observation_codec(observations, keep_text=keep_text)
-        self._actions = action_codec(self._action_schema)
+    def __init__(
+        self,
+        published: Published,
+        *,
+        keep_text: bool = False,
+        codecs: Mapping[str, Codec] | None = None,
+    ) -> None:
+        self._action_schema = published.action_space
+        if codecs:
+            self._observations, self._actions = codecs["observation"], codecs["action"]
+        else:
+            observations = _schema(published.observation_space, "observation_space")
+            actions = _schema(published.action_space, "action_space")
+            self._observations = observation_codec(observations, keep_text=keep_text)
+            self._actions = action_codec(actions)
         field = published.metadata.get(MASK_KEY)
         self._mask_field = field if isinstance(field, str) else None
         self.observation_space = self._observations.space
@@ -90,7 +101,9 @@ class Encoding:
 
     @cached_property
     def _positions(self) -> list[int]:
-        listed: Unchecked = codegen.listed_values(codegen.resolve_space(self._action_schema))
+        listed: Unchecked = codegen.listed_values(
+            codegen.resolve_space(_schema(self._action_schema, "action_space"))
+        )
         return list(map(self._actions.encode, listed))
 
 

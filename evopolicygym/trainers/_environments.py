@@ -19,8 +19,9 @@ from evopolicygym.benchmark import Benchmark
 from evopolicygym.episode import Episode, LifecycleError, Refusal, Rules, Sink
 from evopolicygym.errors import EvaluationError
 from evopolicygym.policy import PolicyValue
+from evopolicygym.trainers._rewards import check_reward
 from evopolicygym.trainers._tasks import Tasks
-from evopolicygym.trajectory import RewardKind, training_rows
+from evopolicygym.trajectory import RewardKind
 
 _OVER: Final = "The Episode is over. Call no more tools."
 _TAKEN: Final = ("reset", "get_reward")
@@ -42,8 +43,8 @@ class EnvironmentFactory:
         sinks: Callable[[str], Iterable[Sink]] = lambda split: (),
         environment_timeout_seconds: float | None = 60.0,
     ) -> None:
-        training_rows((), reward=reward)  # which checks it
         self._rules = rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
+        check_reward(reward, rules.spec)
         self._tasks, self._dialogue = Tasks(benchmark), Dialogue.of(rules.spec)
         self._reward, self._sinks, self._prompt = reward, sinks, system_prompt
         if system_prompt is None:

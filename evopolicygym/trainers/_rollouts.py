@@ -21,6 +21,7 @@ from evopolicygym._records.trajectories import Conversation, Trajectory
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.episode import Episode, Rules
 from evopolicygym.errors import InputError
+from evopolicygym.trainers._rewards import check_reward
 from evopolicygym.trainers._tasks import Task, Tasks
 from evopolicygym.trainers._template import Template
 from evopolicygym.trajectory import RewardKind, Sample, Store, Transcript, training_rows
@@ -46,7 +47,7 @@ class Rollouts:
         max_tokens: int | None = None,
         environment_timeout_seconds: float | None = 60.0,
     ) -> None:
-        training_rows((), reward=reward, split=split)  # which checks both
+        training_rows((), split=split)  # which checks it
         if not isinstance(store, Store):
             raise InputError(f"the store must be a Store, such as Store({store!r}, create=True)")
         if action_format not in (None, *get_args(ActionFormat)):
@@ -56,6 +57,7 @@ class Rollouts:
         if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
             raise InputError(f"max_tokens must be a positive integer, not {max_tokens!r}")
         self._rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
+        check_reward(reward, self._rules.spec)
         self._tasks, self._dialogue = Tasks(benchmark), Dialogue.of(self._rules.spec)
         self._store, self._reward, self._split = store, reward, split
         self._prompt, self._format, self._max_tokens = system_prompt, action_format, max_tokens
@@ -136,7 +138,8 @@ class Rollouts:
                 replies, logprobs, *_ = trainer._generate_single_turn(prompts, None, 1)
                 for at, each in enumerate(running):
                     each.take(replies[at], logprobs and logprobs[at], longest_prompt)
-            return [each.finish(config.name_or_path, self._reward) for each in plays]
+            name = config.name_or_path or type(trainer.model).__name__
+            return [each.finish(name, self._reward) for each in plays]
 
     def _begin(self, task: Task, template: Template, trainer: Unchecked, stack: ExitStack) -> _Play:
         rules, prompt = self._rules, self._prompt

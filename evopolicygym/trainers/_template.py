@@ -6,10 +6,9 @@ is appended, so a template that rewrites earlier turns never restarts the contex
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any, Final
-
-from msgspec import json
 
 from codegen.runtime import Unchecked
 from evopolicygym._dialogue import CUT_OFF, ActionFormat, Dialogue
@@ -44,15 +43,12 @@ class Template:
         else:
             own = tokens[:-1] if is_whole else tokens
             said["content"] = self._tokenizer.decode(own, skip_special_tokens=True)
-        functions = [call["function"] for call in said.get("tool_calls") or ()]
+        calls = enumerate(said.get("tool_calls") or ())
         return Message(
             "assistant",
             said.get("content") or "",
             reasoning=said.get("reasoning_content") or None,
-            tool_calls=[
-                ToolCall(_call_id(turn, at), str(each["name"]), _json(each.get("arguments", {})))
-                for at, each in enumerate(functions)
-            ],
+            tool_calls=[_call(turn, place, call["function"]) for place, call in calls],
             finish_reason="stop" if is_whole else CUT_OFF,
             prompt_tokens=len(prompt),
             completion_tokens=len(tokens),
@@ -108,9 +104,8 @@ def _told(message: Message, tool: str | None = None) -> dict[str, Any]:
     return told if tool is None else told | {"name": tool, "tool_call_id": message.tool_call_id}
 
 
-def _call_id(turn: int, place: int) -> str:
-    return f"c{turn:06}{place:02}"  # some templates demand nine letters and digits
-
-
-def _json(value: object) -> str:
-    return json.encode(value).decode()
+def _call(turn: int, place: int, function: dict[str, object]) -> ToolCall:
+    """The model wrote this JSON, so a part may be missing or hold half of a surrogate pair."""
+    name = str(function.get("name") or "?").encode(errors="backslashreplace").decode()
+    identifier = f"c{turn:06}{place:02}"  # some templates demand nine letters and digits
+    return ToolCall(identifier, name, json.dumps(function.get("arguments", {})))

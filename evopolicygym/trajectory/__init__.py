@@ -35,6 +35,7 @@ from evopolicygym.trajectory._packing import seal
 from evopolicygym.trajectory._recorded import Recorded, evaluate_into, evaluate_recorded
 from evopolicygym.trajectory._recording import Recorder
 from evopolicygym.trajectory._records import AnyTrajectory, from_record, to_record
+from evopolicygym.trajectory._recovery import recover_environment
 from evopolicygym.trajectory._replay import Difference, Replayer, VersionReplay, replay
 from evopolicygym.trajectory._rollout import attach_rewards, rollout, rollout_actions
 from evopolicygym.trajectory._rows import TrlRow, VerlRow, training_rows
@@ -119,6 +120,7 @@ __all__ = [
     "read_summaries",
     "read_trajectories",
     "recommend_agentic_stage",
+    "recover_environment",
     "replay",
     "rollout",
     "rollout_actions",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
 import shutil
 import tempfile
 from collections import Counter
@@ -78,12 +79,16 @@ class _Format(NamedTuple):
     """Its writer also takes the kind of `reward`."""
     is_imitated: bool = False
     """It takes what meets a Standard, and its writer is told whether that is `everything`."""
+    is_dataset: bool = False
+    """Its writer also takes the `place` that Minari knows it by, and whether to `flatten`."""
 
 
 _FORMATS: Final = {
     "jsonl": _Format("lines:write_records", _nothing),
     "parquet": _Format("parquet:write", _untrainable, ("pyarrow",), starts_over=True),
-    "minari": _Format("minari:write", _untrainable, ("minari", "h5py", "PIL"), starts_over=True),
+    "minari": _Format(
+        "minari:write", _untrainable, ("minari", "h5py", "PIL"), starts_over=True, is_dataset=True
+    ),
     "atif": _Format("atif:write", _nothing),
     "trl": _Format("lines:write_trl", _rows.objection, split=TRAIN, has_reward=True),
     "verl": _Format("lines:write_verl", _rows.objection, split=TRAIN, has_reward=True),
@@ -109,6 +114,7 @@ def export_trajectories(
     reward: RewardKind = "return",
     min_score: float | None = None,
     everything: bool = False,
+    flatten: bool = False,
 ) -> Exported:
     """Write the source's trajectories, or those of one environment version, to `out`.
 
@@ -122,6 +128,8 @@ def export_trajectories(
 
     `sft` leaves out the Episodes that are known not to have succeeded, and all refused turns. With
     `min_score` it takes the Episodes that scored at least that well, and with `everything` all.
+
+    With `flatten`, each observation of a `minari` dataset is one vector, as d3rlpy needs it.
     """
     name = format or _format_of(Path(out))
     if name not in _FORMATS:
@@ -133,6 +141,12 @@ def export_trajectories(
         write = partial(write, reward=reward)
     elif reward != "return":
         raise InputError(f"the reward can be chosen for trl and verl, and not for {name}")
+    if _FORMATS[name].is_dataset:
+        from evopolicygym.trajectory._formats.minari_names import Place
+
+        write = partial(write, place=Place(Path(out)), flatten=flatten)
+    elif flatten:
+        raise InputError(f"observations can be flattened for minari, and not for {name}")
     standard = Standard(min_score, everything)
     if _FORMATS[name].is_imitated:
         write = partial(write, everything=everything)
@@ -227,6 +241,8 @@ def _format_of(out: Path) -> str:
     for ending, name in _ENDINGS.items():
         if out.name.lower().endswith(ending):
             return name
+    if re.fullmatch(r"[-\w]+-v\d+", out.name):
+        return "minari"
     raise InputError(f"the name {out} implies no format; give --format ({', '.join(FORMATS)})")
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypedDict, overload
 from evopolicygym._records.trajectories import Trajectory
 from evopolicygym.errors import InputError
 from evopolicygym.trajectory._admission import evidence_standing
+from evopolicygym.trajectory._opening import marked_text, opening
 from evopolicygym.trajectory._records import AnyTrajectory, several, typed
 from evopolicygym.trajectory._selection import (
     OTHER_SPLIT,
@@ -38,8 +39,14 @@ class TrlRow(_Row):
 
 
 class VerlRow(_Row):
-    """One sample, under the names of verl's `AgentLoopOutput`."""
+    """One sample, under the names of verl's `AgentLoopOutput` and `RLHFDataset`."""
 
+    prompt: list[dict[str, str]]
+    """The messages before the first action, with `<image>` for each of `images`."""
+    images: list[dict[str, str]]
+    data_source: str
+    metrics: dict[str, float]
+    """The timings that verl demands a place for. None are recorded."""
     response_ids: list[int]
     response_mask: list[int]
     response_logprobs: list[float] | None
@@ -109,8 +116,17 @@ def trl_row(trajectory: Trajectory, reward: RewardKind) -> TrlRow:
 def verl_row(trajectory: Trajectory, reward: RewardKind) -> VerlRow:
     stream = _last_stream(trajectory)
     actions = len(trajectory.transitions) - stream.start["omitted_actions"]
+    pictures: list[str] = []
+    prompt = [
+        {"role": message["role"], "content": marked_text(message["content"], pictures)}
+        for message in opening(trajectory)
+    ]
     return {
         **stream.start,
+        "prompt": prompt,
+        "images": [{"image": url} for url in pictures],
+        "data_source": trajectory.environment_version,
+        "metrics": {},
         "response_ids": stream.response,
         "response_mask": stream.mask,
         "response_logprobs": stream.logprobs,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import inspect
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from evopolicygym import catalog
@@ -35,27 +37,48 @@ def environment_version(benchmark: Benchmark) -> str:
     return version_of(benchmark).name
 
 
-def installed_benchmark(identity: BenchmarkIdentity | None, version: str) -> Benchmark:
+def installed_benchmark(
+    identity: BenchmarkIdentity | None, version: str, classes: Sequence[str] = ()
+) -> Benchmark:
     """The one of this version or, failing that, of its parameters, or of its id.
 
-    Only entry points are imported. The record's package name merely chooses among them.
+    Only entry points and `classes` are imported. The record's package name merely chooses among
+    the former.
     """
     found: dict[str, Benchmark] = {}
     if identity is not None:
         parameters = identity.parameters if isinstance(identity.parameters, dict) else {}
-        for entry in catalog.installed_benchmarks():
-            if entry.target.partition(":")[0].partition(".")[0] == identity.package:
-                for benchmark in _builds(entry.target, parameters):
-                    if benchmark.spec.id == identity.id:
-                        found.setdefault(environment_version(benchmark), benchmark)
-                    if version in found:
-                        return found[version]
+        for target in _installed(identity.package) or classes:
+            for benchmark in _builds(target, parameters):
+                if benchmark.spec.id == identity.id:
+                    found.setdefault(environment_version(benchmark), benchmark)
+                if version in found:
+                    return found[version]
     if not found:
         raise BenchmarkLookupError(
             f"no installed Benchmark has the environment version {version!r}, or its id; "
             "give one with --benchmark"
         )
     return found[min(found, key=lambda name: setting_in(name) != setting_in(version))]
+
+
+def imported_classes(package: str) -> list[str]:
+    """The Benchmarks of a package that is not installed but that this program has imported."""
+    if package == "__main__" or _installed(package):
+        return []
+    return [
+        f"{name}:{attribute}"
+        for name, module in sorted(sys.modules.copy().items())
+        if name.partition(".")[0] == package
+        for attribute, kind in vars(module).items()
+        if isinstance(kind, type) and kind.__module__ == name
+        if hasattr(kind, "make_environment") and not inspect.isabstract(kind)
+    ]
+
+
+def _installed(package: str) -> list[str]:
+    targets = (entry.target for entry in catalog.installed_benchmarks())
+    return [target for target in targets if target.partition(":")[0].partition(".")[0] == package]
 
 
 def _builds(target: str, published: Mapping[str, PolicyValue]) -> Iterator[Benchmark]:

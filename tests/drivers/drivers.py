@@ -15,10 +15,12 @@ from evopolicygym.authoring.gymnasium import BenchmarkEnv
 from evopolicygym.episode import Episode, Rules
 from evopolicygym.models import evaluate_model
 from evopolicygym.policy import TensorValue
+from evopolicygym.trainers import EnvironmentFactory, Rollouts
 from evopolicygym.trajectory import Recorder, Sample, Store, Transcript, replay, rollout
 from tests.drivers.benchmarks import EPISODE, FAILURE_RETURN, HORIZON, HandWritten
 from tests.evaluation.support import program
 from tests.models.server import said, serving
+from tests.trainers.stand_ins import Trainer
 
 DRIVERS = {}
 
@@ -159,6 +161,35 @@ def a_model_on_a_server(benchmark, case):
     with Store("store.db") as store:
         [trajectory] = store
     return from_trajectory(trajectory)
+
+
+@driver(takes=lambda case: "{1}" not in case.policy)
+def trl_rollouts(benchmark, case):
+    act = policy_of(case)
+
+    def reply(messages):
+        return json.dumps({"action": act(json.loads(messages[-1]))}, default=numpy.ndarray.tolist)
+
+    with Store("store.db", create=True) as store:
+        rollouts = Rollouts(benchmark, store, environment_timeout_seconds=case.patience)
+        rollouts([rollouts.rows(count=1)[0]["prompt"]], Trainer(reply))
+        [trajectory] = store
+    return from_trajectory(trajectory)
+
+
+@driver(takes=lambda case: "{1}" not in case.policy)
+def trl_environment(benchmark, case):
+    act, transcript = policy_of(case), Transcript(benchmark, policy_version=0)
+    factory = EnvironmentFactory(
+        benchmark, sinks=lambda split: [transcript], environment_timeout_seconds=case.patience
+    )
+    environment = factory()
+    told = environment.reset(**factory.rows(count=1)[0])
+    while "The Episode is over" not in told:
+        action = json.dumps(act(json.loads(told)), default=numpy.ndarray.tolist)
+        told = environment.act(action=json.loads(action))
+    assert environment.get_reward() == transcript.trajectory.score
+    return from_trajectory(transcript.trajectory)
 
 
 @driver(takes=lambda case: case.is_in_the_space)

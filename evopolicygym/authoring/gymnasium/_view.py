@@ -10,8 +10,10 @@ from typing import Any, Literal
 import attrs
 import gymnasium
 import numpy
+from gymnasium.spaces import Discrete, MultiDiscrete
 from numpy.typing import NDArray
 
+from codegen import compile_space
 from evopolicygym._base.packing import decode
 from evopolicygym._episode.drawing import Drawing
 from evopolicygym._episode.episode import Episode
@@ -22,7 +24,7 @@ from evopolicygym._records import EpisodeSpec
 from evopolicygym.authoring._schema_benchmark import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.catalog import load_benchmark
-from evopolicygym.encoding import Encoding
+from evopolicygym.encoding import Codec, Encoding
 from evopolicygym.policy import PolicyValue, TensorValue
 
 _LONGEST_PLAN = 4096
@@ -32,7 +34,8 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
     """Plays the Episodes of one split of `benchmark`, in this process.
 
     `benchmark` is a Benchmark, or the name of one with its `parameters`. `render_mode` is
-    `rgb_array` for one that draws pictures, and `ansi` for text. `keep_text` is the Encoding's.
+    `rgb_array` for one that draws pictures, and `ansi` for text. `keep_text` and `codecs`
+    are the Encoding's.
 
     `reset(seed=s)` starts the plan that an evaluation with that seed plays, and each `reset()`
     goes on to its next Episode. `options={"episode": EpisodeSpec(...)}` plays that one instead.
@@ -53,6 +56,7 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         parameters: Mapping[str, object] | None = None,
         render_mode: Literal["rgb_array", "ansi"] | None = None,
         keep_text: bool = False,
+        codecs: Mapping[str, Codec] | None = None,
     ) -> None:
         if isinstance(benchmark, str):
             benchmark = load_benchmark(benchmark, parameters)
@@ -65,17 +69,16 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         # An Environment draws in one way at most, so no other mode is offered.
         self.metadata = self.metadata | {"render_modes": [render_mode] if render_mode else []}
         self.render_mode = render_mode
-        self._keep_text = keep_text
+        self._options = {"keep_text": keep_text, "codecs": codecs}
         spec = benchmark.spec
         self.benchmark = benchmark
         self.split = split
         self._seconds = environment_timeout_seconds
         self._rules = Rules(benchmark, timeout_seconds=environment_timeout_seconds)
         self._identity = {"benchmark_id": spec.id, "environment_digest": spec.environment_digest}
-        self.encoding = Encoding(spec, keep_text=keep_text)
+        self.encoding = Encoding(spec, keep_text=keep_text, codecs=codecs)
         """What a Policy gets from `Encoding(context)`."""
-        assert self._rules.action_space is not None
-        self._actions = self._rules.action_space
+        self._actions = self._rules.action_space or compile_space({})
         self.observation_space = self.encoding.observation_space
         self.action_space = self.encoding.action_space
         self._last_drawing: Drawing | None = None
@@ -152,7 +155,7 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy starts anew, as do those of Gymnasium's own environments that hold a simulator."""
-        options: dict[str, Any] = {"render_mode": self.render_mode, "keep_text": self._keep_text}
+        options: dict[str, Any] = {"render_mode": self.render_mode, **self._options}
         return partial(type(self), **options), (self.benchmark, self.split, self._seconds)
 
     def encode_action(self, action: PolicyValue) -> Any:
@@ -179,7 +182,8 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
 
     def _mask_info(self) -> dict[str, Any]:
         """In the form that Gymnasium's `sample(mask)` takes."""
-        is_declared = self._rules.action_mask is not None
+        has_places = isinstance(self.action_space, Discrete | MultiDiscrete)  # JSON text has none
+        is_declared = has_places and self._rules.action_mask is not None
         return {"action_mask": self.action_masks().astype(numpy.int8)} if is_declared else {}
 
     def _finish(self, play: Episode) -> EpisodeResult:

@@ -18,18 +18,20 @@ from evopolicygym._dialogue import Dialogue, Shown, Unreadable, parsed_arguments
 from evopolicygym._records.trajectories import Message, ToolContract, Trajectory
 from evopolicygym.trajectory._formats.atif import Object, is_action, is_imported, plain_document
 from evopolicygym.trajectory._formats.lines import write_lines
-from evopolicygym.trajectory._packing import LastResult
+from evopolicygym.trajectory._opening import dialogue_of, opening, seen_events
 
 
 def write(trajectories: Iterable[Trajectory], path: Path, name: str, *, everything: bool) -> None:
-    rows = (_row(trajectory, everything) for trajectory in trajectories)
+    def rows() -> Iterator[Object]:
+        return (_row(trajectory, everything) for trajectory in trajectories)
+
     if name.lower().endswith(".parquet"):
         require_extra("parquet", "pyarrow")
         from evopolicygym.trajectory._formats.chat_parquet import write_rows
 
         write_rows(rows, path)
     else:
-        write_lines(rows, path)
+        write_lines(rows(), path)
 
 
 def _row(trajectory: Trajectory, keeps_refused: bool) -> Object:
@@ -42,7 +44,7 @@ def _row(trajectory: Trajectory, keeps_refused: bool) -> Object:
         tools = document["agent"].get("tool_definitions")
     else:
         contract = trajectory.tool_contract or ToolContract()
-        dialogue = _dialogue(contract)
+        dialogue = dialogue_of(trajectory.tool_contract)
         messages = list(_played(trajectory, dialogue))
         tools = contract.tools or (dialogue.definitions() if dialogue.format == "tools" else None)
     if not keeps_refused:
@@ -89,23 +91,10 @@ def _arguments(text: str) -> object:
 # A Program's or a rollout's actions, as a model would give them.
 
 
-@LastResult
-def _dialogue(contract: ToolContract) -> Dialogue:
-    return Dialogue(contract.action_space, contract.observation_space)
-
-
 def _played(trajectory: Trajectory, dialogue: Dialogue) -> Iterator[Object]:
-    # Our own events are retries and the like, which the policy never saw.
-    events = () if trajectory.benchmark else trajectory.events
-    for event in events:
-        if (event.source, event.after_steps) == ("system", 0) and isinstance(event.content, str):
-            yield {"role": "system", "content": event.content}
-    start = trajectory.initial_state
-    if start is None:
-        start = trajectory.transitions[0].state_before
-    yield {"role": "user", "content": "" if start is None else dialogue.show(start).content}
+    yield from opening(trajectory)
     for number, step in enumerate(trajectory.transitions):
-        for event in events:
+        for event in seen_events(trajectory) if number else ():
             if (event.source, event.after_steps) == ("user", number):
                 yield {"role": "user", "content": dialogue.show(event.content).content}
         shown = dialogue.show(step.observation)

@@ -7,34 +7,44 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Final
 
+import attrs
 import minari
 import numpy
 from gymnasium import Space, spaces
+from gymnasium.envs.registration import EnvSpec
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
 from codegen import runtime
+from evopolicygym._records import converter
 from evopolicygym._records.trajectories import Trajectory
-from evopolicygym.authoring.gymnasium import Codec, UnsupportedSpaceError, observation_codec
+from evopolicygym.encoding import Codec
 from evopolicygym.errors import InputError
-from evopolicygym.trajectory._formats.lines import json_text
+from evopolicygym.trajectory._formats.minari_names import Place
+from evopolicygym.trajectory._formats.minari_spaces import codec_of, flattened
 from evopolicygym.trajectory._formats.typed_columns import SIDES, Misfit, Side, write_typed
+from evopolicygym.trajectory._versioning import imported_classes
 
-_JSON: Final = Codec(spaces.Text(2**31 - 1), json_text, str)
-_ARRAYS: Final = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete)
+_ENTRY_POINT: Final = "evopolicygym.trajectory:recover_environment"
 
 
-def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
+def write(
+    trajectories: Iterable[Trajectory], path: Path, name: str, *, place: Place, flatten: bool
+) -> None:
     def attempt(
         typed: dict[Side, runtime.Space[object]], batches: Iterator[list[Trajectory]]
     ) -> None:
-        codecs = {side: _codec(side, typed.get(side)) for side in SIDES}
+        codecs = {side: codec_of(side, typed.get(side)) for side in SIDES}
+        if flatten:
+            codecs["observation"] = flattened(codecs["observation"])
+        first = next(iter(trajectories))
         shutil.rmtree(path, ignore_errors=True)  # what an earlier attempt wrote
         path.mkdir()
         storage = MinariStorage.new(
             path / "data",
             codecs["observation"].space,
             codecs["action"].space,
+            _env_spec(first, typed, flatten),
             data_format="hdf5",
             jpeg_encoding=False,  # or images would lose detail
         )
@@ -46,61 +56,68 @@ def write(trajectories: Iterable[Trajectory], path: Path, name: str) -> None:
                     "a Minari dataset is of one environment; choose it with "
                     f"--environment-version ({', '.join(sorted(versions))})"
                 )
-            start = storage.total_episodes
-            storage.update_episodes(_episode(trajectory, codecs) for trajectory in batch)
-            storage.update_episode_metadata(map(_metadata, batch), range(start, start + len(batch)))
+            if "observation" in typed and any(each.initial_state is None for each in batch):
+                raise Misfit("observation")  # Minari needs a first one, and only JSON has null
+            numbers = range(storage.total_episodes, storage.total_episodes + len(batch))
+            storage.update_episodes(
+                piece
+                for number, trajectory in zip(numbers, batch, strict=True)
+                for piece in _pieces(number, trajectory, codecs)
+            )
+            storage.update_episode_metadata(map(_metadata, batch), numbers)
         storage.update_metadata(
             {
-                "dataset_id": name,
+                "dataset_id": place.id,
                 "minari_version": minari.__version__,
-                "environment_version": versions.pop(),
-                "json_text": [side for side, codec in codecs.items() if codec is _JSON],
+                "description": f"Episodes of `{first.environment_version}`, from EvoPolicyGym.",
+                "environment_version": first.environment_version,
+                "json_text": [side for side in SIDES if side not in typed],
             }
         )
 
     write_typed(trajectories, attempt)
+    place.declare_namespaces()
 
 
-def _codec(side: Side, space: runtime.Space[object] | None) -> Codec:
-    if space is None:
-        return _JSON
-    try:
-        # For actions too: a dataset's space has only to hold them, and is never sampled.
-        codec = observation_codec(space)
-    except UnsupportedSpaceError:
-        raise Misfit(side) from None
-    if not _is_storable(codec.space):
-        raise Misfit(side)
-    return codec
+def _env_spec(
+    first: Trajectory, typed: dict[Side, runtime.Space[object]], flatten: bool
+) -> EnvSpec:
+    forms = {side: typed[side].schema if side in typed else "json" for side in SIDES}
+    identity = first.benchmark
+    keywords = {
+        "environment_version": first.environment_version,
+        "identity": identity and converter.to_json(attrs.evolve(identity, version=None)),
+        "classes": imported_classes(identity.package) if identity else [],
+        "flatten": flatten,
+        "forms": {
+            side: form
+            for side, form in forms.items()
+            if form != getattr(first.tool_contract, f"{side}_space", None)
+        },
+    }
+    return EnvSpec("evopolicygym/Dataset-v0", _ENTRY_POINT, kwargs=keywords)
 
 
-def _is_storable(space: Space[Any]) -> bool:
-    if isinstance(space, spaces.Dict):
-        names_fit = all(key not in ("", ".") and "/" not in key for key in space.spaces)
-        return names_fit and all(map(_is_storable, space.spaces.values()))
-    if isinstance(space, spaces.Tuple):
-        return all(map(_is_storable, space.spaces))
-    return isinstance(space, (spaces.Text, *_ARRAYS))
-
-
-def _episode(trajectory: Trajectory, codecs: dict[Side, Codec]) -> EpisodeBuffer:
-    steps = trajectory.transitions
-    start = trajectory.initial_state
-    if start is None and codecs["observation"] is not _JSON:
-        raise Misfit("observation")  # Minari needs a first observation, and only JSON has null
+def _pieces(
+    number: int, trajectory: Trajectory, codecs: dict[Side, Codec]
+) -> Iterator[EpisodeBuffer]:
+    """Minari appends a buffer to the episode that has its id, so a long one is never held whole."""
 
     def stacked(side: Side, values: Iterable[object]) -> Any:
         codec = codecs[side]
         return _stack(side, codec.space, list(map(codec.encode, values)))
 
-    return EpisodeBuffer(
-        observations=stacked("observation", (start, *steps.column("observation"))),
-        actions=stacked("action", steps.column("action")),
-        rewards=list(steps.rewards or ()),
-        terminations=list(steps.column("terminated")),
-        truncations=list(steps.column("truncated")),
-        infos={},
-    )
+    for start, steps in trajectory.transitions.pieces():
+        before = [] if start else [trajectory.initial_state]
+        yield EpisodeBuffer(
+            id=number,
+            observations=stacked("observation", (*before, *steps.column("observation"))),
+            actions=stacked("action", steps.column("action")),
+            rewards=list(map(float, steps.rewards or ())),
+            terminations=list(steps.column("terminated")),
+            truncations=list(steps.column("truncated")),
+            infos={},
+        )
 
 
 def _stack(side: Side, space: Space[Any], values: Sequence[Any]) -> Any:
@@ -118,6 +135,7 @@ def _stack(side: Side, space: Space[Any], values: Sequence[Any]) -> Any:
 def _metadata(trajectory: Trajectory) -> dict[str, object]:
     return {
         "trajectory_id": trajectory.trajectory_id,
+        "total_steps": len(trajectory.transitions),  # Minari counts only the last piece
         "task_id": trajectory.task_id,
         "policy_version": trajectory.policy_version,
         "termination_reason": trajectory.transitions.column("termination_reason")[-1] or "",

@@ -98,6 +98,9 @@ def _add_export(parser: argparse.ArgumentParser) -> None:
     choice.add_argument(
         "--all", action="store_true", help="for sft: take failed Episodes and refused turns too"
     )
+    parser.add_argument(
+        "--flatten", action="store_true", help="for minari: make each observation one vector"
+    )
 
 
 def _export(arguments: argparse.Namespace) -> int:
@@ -105,7 +108,7 @@ def _export(arguments: argparse.Namespace) -> int:
 
     jsonl    .jsonl       every field, seeds and scenarios too
     parquet  .parquet     a row a step
-    minari   .minari      a Minari dataset (a folder)
+    minari   NAME-v0      a Minari dataset (a folder)
     atif     .json        one ATIF document; a folder or .atif.jsonl holds many
     trl      .trl.jsonl   token rows for TRL's GRPO
     verl     .verl.jsonl  token rows for verl
@@ -123,6 +126,7 @@ def _export(arguments: argparse.Namespace) -> int:
         reward=arguments.reward,
         min_score=arguments.min_score,
         everything=arguments.all,
+        flatten=arguments.flatten,
     )
     with redirect_stdout(sys.stderr if out == _STDOUT else sys.stdout):
         if arguments.json:
@@ -145,7 +149,7 @@ COMMANDS = (
     Command(
         "export",
         """evopolicygym trajectories export rollouts.db rollouts.parquet
-        evopolicygym trajectories export rollouts.db datasets/cartpole-v0 --format minari""",
+        evopolicygym trajectories export rollouts.db datasets/cartpole-v0""",
         _add_export,
         _export,
     ),
