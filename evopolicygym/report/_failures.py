@@ -57,6 +57,11 @@ def group_failures(
     return causes
 
 
+def headline(detail: str) -> str:
+    """The line that says what went wrong."""
+    return _diagnose(detail).message
+
+
 @lru_cache(256)
 def _diagnose(detail: str) -> _Diagnosis:
     text = _GROUP_MARGIN.sub("", detail.partition(_OUTPUT_HEADING)[0].partition(_GROUP_MEMBERS)[0])

@@ -24,7 +24,13 @@ def figures(
     """One Section for each of `settings`, with one Group for each of its Piles."""
     sections = [_section(source, each) for each in settings]
     story = _story(source.run, sections[0]) if source.run else None
-    return Report(name=name, sections=sections, run=story, requested=requested)
+    every, chosen = (
+        sum(len(pile.outcomes) for setting in each for pile in setting.piles)
+        for each in (source.settings, settings)
+    )
+    return Report(
+        name=name, sections=sections, run=story, requested=requested, left_out=every - chosen
+    )
 
 
 def _section(source: Source, setting: Setting) -> Section:

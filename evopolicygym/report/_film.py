@@ -28,7 +28,7 @@ class Film:
         self.pictures = 0.0
         self._bytes = 0
         self._most = most_bytes, most_pictures
-        self._last_step = episode.outcome.steps if not episode.moments else episode.moments[-1].step
+        self._last_step = len(episode.moments) - 1
         self._frames: list[Json] = []
         self._images: dict[str, int] = {}
         self._size = (0, 0)
@@ -48,9 +48,8 @@ class Film:
     def _affords(self, step: int) -> bool:
         share = step / (self._last_step or 1)
         is_on_pace = self._bytes <= self._most[0] * (0.1 + 0.8 * share)
-        return step in (0, self._last_step) or (
-            is_on_pace and self.pictures <= self._most[1] * share
-        )
+        is_on_pace = is_on_pace and self.pictures <= (self._most[1] - 1) * share + 1e-6
+        return is_on_pace or step in (0, self._last_step)
 
     def _add_text(self, step: int, text: str) -> None:
         self.pictures += _TEXT_COST

@@ -17,6 +17,7 @@ from evopolicygym.report._sources import Source
 from evopolicygym.report._steps import pack_steps
 
 _SHARES: Final = 4  # an Episode may take a quarter of what is left, or more if fewer are to come
+_PICTURE_SHARES: Final = 12
 _LEAST_BYTES: Final = 4_000
 _LEAST_PICTURES: Final = 8
 _NO_ROOM: Final = "the page had no room left for them"
@@ -27,10 +28,12 @@ class Holder:
     def __init__(self, source: Source, blocks: Blocks, *, replay: bool) -> None:
         self.held: dict[int, str] = {}
         """The id of each Episode that the page has, by its index."""
+        self.stepless: set[int] = set()
+        """Those of them that have an outcome, but no steps."""
         self._source, self._blocks, self._replays = source, blocks, replay
         self._step_bytes, self._picture_bytes = _limits.STEP_BYTES, _limits.PICTURE_BYTES
         self._pictures: float = _limits.PICTURES
-        self._plays = _limits.PLAYED_AGAIN
+        self._plays = _limits.PLAYED_AGAIN if replay else 0
         self._spaces: list[object] = []
         self._undrawn: dict[Setting, str] = {}
 
@@ -47,19 +50,22 @@ class Holder:
             shares = min(len(episodes) - at, _SHARES)
             if self._step_bytes // shares < _LEAST_BYTES:
                 return
+            episode = self._source.episode(chosen)
             # To play a timeout again would take as long again.
-            insists = self._replays and self._plays > 0 and chosen.outcome.failure != "timeout"
-            self._plays -= insists and not self._source.has_steps(chosen.outcome)
-            episode = self._source.episode(chosen, insist=insists)
+            if self._plays and not episode.is_whole and chosen.outcome.failure != "timeout":
+                self._plays -= 1
+                episode = self._source.episode(chosen, insist=True)
             about = self._about(episode)
-            # Those to come get pictures too, and the short ones all of theirs.
-            due = sum(each.outcome.steps + 1 for each in episodes[at:])
-            fair = max(1 / _SHARES, (chosen.outcome.steps + 1) / due)
-            room, pictures = int(self._picture_bytes * fair), self._pictures * fair
-            about |= self._film(chosen, episode, room, pictures)
+            # The next few get as many pictures as this one, or all of theirs.
+            wants = [each.outcome.steps + 1 for each in episodes[at : at + _PICTURE_SHARES]]
+            pictures = _limits.share(wants, int(self._pictures))[0]
+            room = int(self._picture_bytes * max(1 / shares, pictures / max(self._pictures, 1)))
+            about |= self._film(chosen, episode, min(room, self._picture_bytes), pictures)
             packed = pack_steps(episode, about, self._step_bytes // shares).packed
             if len(packed) <= self._step_bytes:
                 self._step_bytes -= self._keep(episode, packed)
+            else:
+                self._blocks.pop(f"film-{chosen.outcome.number}", None)
 
     def hold_spare(self, episodes: Sequence[Chosen]) -> None:
         """Whole or not at all. The first that does not fit is the last to be read."""
@@ -86,6 +92,8 @@ class Holder:
     def _keep(self, episode: RecordedEpisode, packed: bytes) -> int:
         number = episode.outcome.number
         self.held[number] = episode.hidden.text(episode.outcome.name)
+        if not episode.moments:
+            self.stepless.add(number)
         return self._blocks.add(f"episode-{number}", packed)
 
     def _about(self, episode: RecordedEpisode) -> dict[str, Json]:
@@ -116,11 +124,11 @@ class Holder:
         pays: bool = True,
     ) -> str | None:
         """Why there are no pictures, if there are none and the Episode's note does not say."""
-        if not self._replays:
-            return "the page was written with --no-replay"
         if not episode.is_whole or chosen.setting in self._undrawn:
             return self._undrawn.get(chosen.setting)
-        if room < _LEAST_BYTES or pictures < _LEAST_PICTURES:
+        if not self._replays:
+            return "the page was written with --no-replay"
+        if room < _LEAST_BYTES or pictures < min(len(episode.moments), _LEAST_PICTURES):
             return _NO_ROOM
         if pays and episode.outcome.steps > _limits.STEPS:
             return _TOO_LONG

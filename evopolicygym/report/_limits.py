@@ -4,9 +4,13 @@ Bytes are counted after compression; base64 adds a third. Together they keep a p
 apart from the Episodes that were asked for by name.
 """
 
+from collections.abc import Sequence
+
 SECTIONS = 24
 ROWS = 200
 """Groups in a section's table, and submissions in a Run's list."""
+POINTS = 1_000
+"""In a chart. Past four sections, each gets fewer rows and points."""
 DETAILED_GROUPS = 12
 """Groups with charts and Episodes of their own. Every section that is shown has at least one."""
 CAUSES = 12
@@ -35,3 +39,12 @@ REQUESTED_PICTURES = 2_000
 PROGRAM_BYTES = 1_000_000
 FILE_BYTES = 2_000_000
 """Of one file of a Program, before compression."""
+
+
+def share(wants: Sequence[int], total: int) -> list[int]:
+    """Evenly, with at least one each. What a small one does not want goes to the others."""
+    shares = [0] * len(wants)
+    for done, at in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        shares[at] = min(wants[at], max(total // (len(wants) - done), 1))
+        total -= shares[at]
+    return shares

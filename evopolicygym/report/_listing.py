@@ -63,9 +63,9 @@ class Listing:
             tasks.setdefault(self._source.task_of(each), []).append(each.number)
         return self.find(list(chain(*tasks.values()))[: 10 * _limits.HELD_EPISODES])
 
-    def as_json(self, held: Mapping[int, str], requested: Sequence[int], room: int) -> Json:
+    def as_json(self, holder: Holder, requested: Sequence[int], room: int) -> Json:
         """With every held Episode, and the latest `room` of the others."""
-        section, order = self._section, sorted(self._places)
+        section, order, held = self._section, sorted(self._places), holder.held
         featured = [each.outcome.number for each in self.featured()]
         listed = {*order[len(order) - room :], *featured, *(n for n in held if n in self._places)}
         self.listed = len(listed)
@@ -80,9 +80,19 @@ class Listing:
             task = tasks.setdefault(self._source.task_of(each), len(tasks))
             earned = [_finite(each.score), _finite(each.reward), each.steps]
             ending = endings.setdefault(each.ending, len(endings))
+            has_steps = int(number in held and number not in holder.stepless)
             group = piles.setdefault(pile, len(piles))
             rows.append(
-                [number, clip(name, 100, "ends"), group, task, *earned, ending, causes.get(number)]
+                [
+                    number,
+                    clip(name, 100, "ends"),
+                    group,
+                    task,
+                    *earned,
+                    ending,
+                    causes.get(number),
+                    has_steps,
+                ]
             )
         asked: list[Json] = [number for number in requested if number in self._places]
         return {
@@ -123,7 +133,7 @@ def list_episodes(
         report.sections[: _limits.SECTIONS],
         report.run.featured if report.run else None,
     )
-    shares = _share([len(each.groups) for each in sections], _limits.DETAILED_GROUPS)
+    shares = _limits.share([len(each.groups) for each in sections], _limits.DETAILED_GROUPS)
     listings = [
         Listing(source, setting, section, share, lead)
         for setting, section, share in zip(settings, sections, shares, strict=False)
@@ -135,19 +145,10 @@ def list_episodes(
     holder.hold_spare(list(_in_turns(each.spare() for each in listings)))
     sizes = [sum(group.episodes for group in each.groups) for each in sections]
     for at, (listing, room) in enumerate(
-        zip(listings, _share(sizes, _limits.LISTED_EPISODES), strict=True)
+        zip(listings, _limits.share(sizes, _limits.LISTED_EPISODES), strict=True)
     ):
-        blocks.add(f"section-{at}", listing.as_json(holder.held, report.requested, room))
+        blocks.add(f"section-{at}", listing.as_json(holder, report.requested, room))
     return listings
-
-
-def _share(wants: Sequence[int], total: int) -> list[int]:
-    """Evenly, with at least one each. What a small one does not want goes to the others."""
-    shares = [0] * len(wants)
-    for done, at in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
-        shares[at] = min(wants[at], max(total // (len(wants) - done), 1))
-        total -= shares[at]
-    return shares
 
 
 def _in_turns(lists: Iterable[Sequence[Chosen]]) -> Iterator[Chosen]:

@@ -66,6 +66,7 @@ class Cause:
 
     @property
     def count(self) -> int:
+        """How many Episodes failed so."""
         return len(self.numbers)
 
 
@@ -101,6 +102,7 @@ class Section:
 
     @property
     def differences(self) -> list[Difference]:
+        """The difference and the verdict of each of the `pairs`."""
         return [pair.difference for pair in self.pairs]
 
 
@@ -133,12 +135,17 @@ class RunStory:
 
 @attrs.frozen(kw_only=True)
 class Report:
+    """The figures of a page: a Section for each environment version, and a Run's story."""
+
     name: str
     sections: Sequence[Section]
     run: RunStory | None = None
     requested: Sequence[int] = ()
     """The indices of the Episodes that were asked for."""
+    left_out: int = 0
+    """How many Episodes of the source the keywords left out."""
 
     @property
     def episodes(self) -> int:
+        """How many the figures cover."""
         return sum(group.episodes for section in self.sections for group in section.groups)

@@ -40,7 +40,6 @@ SCRIPTS: Final = (
     "main",
 )
 _VERSIONS_FOR_A_CURVE: Final = 6
-_MOST_POINTS: Final = 1000
 
 
 class _Estimate(NamedTuple):
@@ -149,12 +148,12 @@ def _budget_curve(run: RunStory, section: Section) -> Curve:
     whole = _charts.curve(points, run.budget, section.score_direction)
     return whole._replace(
         points=[
-            p for at, p in enumerate(points, -len(points)) if at >= -_MOST_POINTS or p.is_chosen
+            p for at, p in enumerate(points, -len(points)) if at >= -_limits.POINTS or p.is_chosen
         ]
     )
 
 
-def _version_curve(section: Section, is_scored: bool) -> Curve | None:
+def _version_curve(section: Section, is_scored: bool, most: int) -> Curve | None:
     """None unless the Groups are a series: one for each version, all on one split."""
     groups = section.groups
     is_series = len({group.policy_version for group in groups}) == len(groups)
@@ -162,7 +161,7 @@ def _version_curve(section: Section, is_scored: bool) -> Curve | None:
         return None
     points = [
         _point(group.policy_version or 0, group, is_scored)
-        for group in groups[-_MOST_POINTS:]
+        for group in groups[-most:]
         if _estimate(group, is_scored).value is not None
     ]
     return _charts.curve(points) if len(points) >= _VERSIONS_FOR_A_CURVE else None

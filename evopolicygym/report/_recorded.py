@@ -62,7 +62,8 @@ class RecordedEpisode:
 
     @property
     def is_whole(self) -> bool:
-        return bool(self.moments) and self.moments[-1].step == len(self.moments) - 1
+        """Whether `moments` has the start and every step."""
+        return len(self.moments) > self.outcome.steps
 
 
 def from_trajectory(

@@ -114,7 +114,7 @@ class RunSource:
             hidden=self.hidden,
             stage=partial(self._stage, place),
         )
-        if traced.is_whole and len(moments) > outcome.steps:
+        if traced.is_whole:
             return traced
         note = _IN_PART if moments else _NOT_KEPT
         if insist:

@@ -10,9 +10,11 @@ from itertools import accumulate
 from typing import Final, NamedTuple
 
 from evopolicygym._base.json_values import Json
+from evopolicygym._base.text import clip
 from evopolicygym.policy import PolicyValue
 from evopolicygym.report import _limits
 from evopolicygym.report._blocks import as_text, pack
+from evopolicygym.report._failures import headline
 from evopolicygym.report._recorded import Moment, RecordedEpisode
 from evopolicygym.report._text import brief, count
 from evopolicygym.report._values import Encoder
@@ -66,6 +68,7 @@ class _Lines:
         return {
             "note": episode.note,
             "detail": text(episode.outcome.detail or ""),
+            "headline": clip(text(headline(episode.outcome.detail or "")), 300),
             "judgement": [text(judgement.judge), judgement.reward] if judgement else None,
             "conversation": self._about_talk(self._talk) if self._talk else None,
         }

@@ -87,18 +87,25 @@ def listed(page):
 
 def test_the_list_sorts_and_filters_and_the_worst_is_open_at_its_failure(show):
     episodes = [trajectory(n, observations=range(12 - n)) for n in range(10)]
-    page = show([*episodes, crash("KeyError: 1"), crash("OSError: gone", line=4)])
+    page = show(
+        [*episodes, crash("KeyError: 1"), crash("OSError: gone", line=4), crash("KeyError: 2")]
+    )
     expect(page.locator(".ending pre")).to_contain_text("line 3, in act")
-    assert page.locator(".pick").all_text_contents()[:3] == ["worst−10", "median4", "best9"]
-    assert listed(page) == [10, 11, *range(10)]
+    assert page.locator(".pick").all_text_contents()[:3] == ["worst−10", "median3", "best9"]
+    assert listed(page) == [10, 11, 12, *range(9)]
     page.click(".episodes th >> text=Score")
     assert listed(page)[:3] == [9, 8, 7]
     page.get_by_label("Ending").select_option("failed")
-    assert listed(page) == [10, 11]
+    assert listed(page) == [10, 11, 12]
     page.get_by_label("Search").fill("gone")
     assert listed(page) == [11]
     page.click(".episodes tbody tr")
     expect(page.locator(".ending pre")).to_contain_text("OSError: gone")
+    page.get_by_label("Search").fill("12")
+    page.click(".episodes tbody tr")
+    expect(page.locator(".cause-line")).to_have_text(
+        "KeyError: 2"
+    )  # its own, not its cause's first
 
     bar, colours = page.locator(".chart .bar").first, []
     for scheme in ("light", "dark"):

@@ -77,6 +77,7 @@ def test_nothing_is_averaged_across_benchmarks_programs_versions_or_splits(comma
     sections = command("report store -o out.html --json")["sections"]
     assert [[group["score"] for group in s["groups"]] for s in sections] == [[0, 2, 3, 1], [4]]
     assert command("report store -o out.html --policy-version 1 --json")["episodes"] == 2
+    assert "it leaves out 8 Episodes" in text_of()
     assert command("report store -o out.html --environment-version maze@2 --json")["episodes"] == 2
 
 

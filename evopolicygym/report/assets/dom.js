@@ -73,8 +73,6 @@ function lastUpTo(items, step) {
   return low - 1;
 }
 
-const hasBlock = (name) => document.getElementById(`data-${name}`) !== null;
-
 /** A block of data, which _blocks.py wrote as JSON, gzip and base64. Null if the page has none. */
 async function block(name) {
   const text = document.getElementById(`data-${name}`)?.textContent;

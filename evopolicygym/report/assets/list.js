@@ -7,8 +7,8 @@ const causeName = ({ failure, message, place }, room) => clip(message || failure
 class Section {
   constructor(data) {
     Object.assign(this, data);
-    this.rows = data.rows.map(([number, name, group, task, score, reward, steps, ending, cause]) => ({
-      number, name, group, task, score, reward, steps, cause,
+    this.rows = data.rows.map(([number, name, group, task, score, reward, steps, ending, cause, hasSteps]) => ({
+      number, name, group, task, score, reward, steps, cause, hasSteps,
       ending: data.endings[ending],
       failed: data.endings[ending].startsWith("failed"),
       value: data.isScored ? score : reward,
@@ -40,7 +40,7 @@ class EpisodeList {
     ];
     const groups = [["", "All groups"], ...section.groups.map((each, at) => [at, clip(each.label, 60)])];
     const search = h("input", { type: "search", placeholder: "Index, id or error", "aria-label": "Search", oninput: () => filter("text")(search.value) });
-    const isAllHeld = section.rows.every((row) => hasBlock(`episode-${row.number}`));
+    const isAllHeld = section.rows.every((row) => row.hasSteps);
     [this.head, this.body, this.pager] = [h("tr"), h("tbody"), h("div.pager")];
     this.node = h("div.browser.card", {},
       h("div.filters", {}, search,
@@ -62,7 +62,7 @@ class EpisodeList {
       (group === "" || row.group === Number(group)) &&
       (!kind || (kind === "failed" ? row.failed : kind === "cause" ? row.cause === Number(at) : row.ending === endings[at])) &&
       (!word || (isIndex ? row.number === Number(word.replace("#", "")) : [row.name, row.ending, causes[row.cause]?.message].some(mentions))) &&
-      (!held || hasBlock(`episode-${row.number}`))
+      (!held || row.hasSteps)
     );
   }
 
@@ -102,10 +102,9 @@ class EpisodeList {
 
   row(row) {
     const { groups } = this.section;
-    const isHeld = hasBlock(`episode-${row.number}`);
-    const classes = [this.chosen.includes(row) && "current", !isHeld && "absent"].filter(Boolean).join(" ");
+    const classes = [this.chosen.includes(row) && "current", !row.hasSteps && "absent"].filter(Boolean).join(" ");
     const ending = row.ending.replace(/^(failed|terminated|truncated): /, "");
-    return h("tr", { class: classes, title: !isHeld && "Its steps are not on this page", onclick: () => this.onchoose(row) },
+    return h("tr", { class: classes, title: !row.hasSteps && "Its steps are not on this page", onclick: () => this.onchoose(row) },
       h("td.n", {}, h("button", { type: "button", "aria-label": `Episode ${row.number}` }, String(row.number))),
       h("td", {}, h("span", { class: row.failed && "bad" }, ending), groups.length > 1 && this.filters.group === "" && h("small", {}, groups[row.group].title)),
       h("td.n.quiet", {}, number(row.steps)), h("td.n", {}, number(row.value)));

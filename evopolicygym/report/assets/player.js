@@ -100,16 +100,17 @@ class Player {
     this.look(view);
   }
 
-  head({ row, note, whyNoFilm, hasMorePictures, isHeld, moments, film }) {
+  head({ row, headline, note, whyNoFilm, hasMorePictures, isHeld, moments, film }) {
     const { section } = this;
     const figure = (name, value) => value !== null && h("span", {}, `${name} `, h("b", {}, number(value)));
     const command = h("code.command", {}, `--episode ${section.rows.some((each) => each.name === String(row.number)) ? `'#${row.number}'` : row.number}`);
+    const cause = section.causes[row.cause];
     const isCut = moments.length > 0 && moments.length <= row.steps;
     const isThinned = film?.frames.length <= row.steps;
     const remarks = [
       note ?? (!isHeld && "Its steps are not on this page."),
       isCut && `The page has ${number(moments.length - 1)} of its steps.`,
-      isThinned && `${number(film.frames.length)} steps have a picture.`,
+      isThinned && `${number(film.frames.length)} of its steps have a picture.`,
       whyNoFilm && `No pictures: ${whyNoFilm}.`,
     ].filter(Boolean);
     const isPartial = !section.asked.includes(row.number) && (!moments.length || isCut || isThinned || hasMorePictures);
@@ -118,13 +119,13 @@ class Player {
         h(row.failed ? "span.tag.bad" : "span.tag", {}, row.ending)),
       h("p.facts", {}, figure("Score", row.score), number(row.reward) !== number(row.score) && figure("Return", row.reward),
         figure("Steps", row.steps), h("code", {}, row.name)),
-      row.cause !== null && section.causes[row.cause] && h("p.cause-line", {}, section.causes[row.cause].message),
+      (headline || cause) && h("p.cause-line", {}, headline || `As in #${cause.example}: ${cause.message}`),
       (remarks.length > 0 || isPartial) && h("p.note", {}, remarks.join(" "), isPartial && [" For more, write the report again with ", command, "."]));
   }
 
   /** The choice of another Episode on the same task. */
   twins([row, beside]) {
-    const others = this.section.twinsOf(row).filter((each) => hasBlock(`episode-${each.number}`) || each === beside);
+    const others = this.section.twinsOf(row).filter((each) => each.hasSteps || each === beside);
     if (!others.length) return null;
     const label = (each) => `Beside #${each.number} ${this.section.groups[each.group].title} (${number(each.score ?? each.reward)})`;
     const options = [["", beside ? "Show one" : `Side by side… (${others.length})`], ...others.map((each) => [each.number, label(each)])];
@@ -161,7 +162,7 @@ class Player {
   show(scrolls = true) {
     if (!this.steps.length) return;
     this.slider.value = this.at;
-    put(this.counter, "Step ", h("b", {}, number(this.step)), ` of ${number(this.steps.at(-1))}`);
+    put(this.counter, h("span.wide-only", {}, "Step "), h("b", {}, number(this.step)), ` of ${number(this.steps.at(-1))}`);
     this.panes.forEach((pane, at) => pane.show?.(Math.max(lastUpTo(this.episodes[at].moments, this.step), 0), scrolls));
   }
 

@@ -7,8 +7,11 @@ class Screen {
   constructor({ frames, images, width, height }) {
     Object.assign(this, { frames, images, decoded: new Map() });
     this.canvas = h("canvas", { width, height, role: "img", class: Math.max(width, height) < 200 && "blocky" });
-    const widths = frames.flatMap(([, text]) => (typeof text === "string" ? text.split("\n").map((line) => line.length) : []));
-    this.text = h("pre.drawn", { style: { "--columns": widths.reduce((most, each) => Math.max(most, each), 1) } });
+    const texts = frames.filter(([, text]) => typeof text === "string").map(([, text]) => text.split("\n"));
+    const columns = texts.flat().reduce((most, line) => Math.max(most, line.length), 1);
+    const lines = texts.reduce((most, each) => Math.max(most, each.length), 1);
+    this.isWide = columns > 50;
+    this.text = h("pre.drawn", { style: { "--columns": columns, "--lines": Math.min(lines, 14) } });
     this.caption = h("figcaption");
     this.node = h("figure.screen", {}, this.canvas, this.text, this.caption);
   }

@@ -100,11 +100,21 @@ function brief(value, meaning, room = 160, depth = 0) {
   return Array.isArray(value) ? (depth || !text ? `[${text}]` : text) : depth || !text ? `{${text}}` : text;
 }
 
-/** As `brief`, but of a record only the fields that differ from `before`. */
-function briefChanges(value, before, meaning, room) {
-  if (!isRecord(value) || !isRecord(before)) return brief(value, meaning, room);
+/** Of a record, only the fields that differ from `before`, at any depth. */
+function changesIn(value, before) {
+  if (!isRecord(value) || !isRecord(before) || ownName(value) !== ownName(before)) return value;
   const changed = Object.entries(value).filter(([key, item]) => !isSame(item, childOf(before, key)));
-  return changed.length ? brief(Object.fromEntries(changed), meaning, room) : "no change";
+  return Object.fromEntries(changed.map(([key, item]) => [key, changesIn(item, childOf(before, key))]));
+}
+
+/** As `brief`, of the changes. With `lines`, each of so many fields has a line and the room to itself. */
+function briefChanges(value, before, meaning, room, lines = 0) {
+  if (!isRecord(value)) return brief(value, meaning, room);
+  const fields = meaning.entries(changesIn(value, before));
+  if (!fields.length) return before === undefined ? "{}" : "no change";
+  if (!lines || fields.every(([, item]) => !isBranch(item))) return brief(Object.fromEntries(fields), meaning, room);
+  const line = ([key, item]) => `${keyName(key)}: ${clip(brief(item, meaning.at(key, value[key]), room / 2), room / 2)}`;
+  return [...fields.slice(0, lines).map(line), ...(fields.length > lines ? ["…"] : [])].join("\n");
 }
 
 /**

@@ -52,7 +52,8 @@ class StepView {
     const heading = h("div.heading", {}, h("h5", {}, "Observation"),
       checkbox("Descriptions", this.hints, change("hints")), checkbox("Only changes", false, change("onlyChanges")));
     this.node = h("div.step", {},
-      h("div", {}, this.screen?.node, this.action),
+      this.screen?.isWide && h("div.span", {}, this.screen.node),
+      h("div", {}, !this.screen?.isWide && this.screen?.node, this.action),
       h("div", {}, heading, this.observation),
       this.ending);
   }
@@ -118,7 +119,7 @@ class TableView {
   row(position) {
     const { episode } = this;
     const [step, seen, , reward, parts, error, refusal] = episode.moments[position];
-    const reply = briefChanges(seen, episode.before(position), episode.observationMeaning(seen), 300);
+    const reply = briefChanges(seen, episode.before(position), episode.observationMeaning(seen), 300, 10);
     return h("tr", { onclick: () => this.player.seek(step) },
       h("td.n", {}, number(step)),
       h("td", {}, step ? h("code", {}, episode.actionText(position)) : h("span.quiet", {}, "start")),
