@@ -13,11 +13,13 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from http import HTTPStatus
+from time import monotonic
 from typing import Final
 
 import h11
 from msgspec import json
 from websockets.frames import CloseCode, Frame, Opcode
+from websockets.http11 import Request
 from websockets.protocol import State
 from websockets.server import ServerProtocol
 
@@ -62,6 +64,9 @@ class Connection:
                 self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 if self._greet(access, pages):
                     self._refuse() if is_full else self._play()
+        except BaseException:
+            self._is_stopped = True  # which is not the client's doing
+            raise
         finally:
             session = self._exchange.session
             if not self.is_given_up:
@@ -127,8 +132,8 @@ class Connection:
         early, handshake = http.trailing_data[0], ServerProtocol()
         handshake.receive_data(head[: len(head) - len(early)])
         match handshake.events_received():
-            case [asked] if not isinstance(asked, Frame) and hasattr(asked, "path"):
-                response = handshake.accept(asked)  # type: ignore[arg-type]
+            case [Request() as asked]:
+                response = handshake.accept(asked)
             case _:
                 return self._respond(http, HTTPStatus.BAD_REQUEST, "that opens no WebSocket")
         self._socket.sendall(response.serialize())
@@ -241,6 +246,6 @@ class Connection:
             self._flush()
             self._socket.shutdown(socket.SHUT_WR)
             # Closing with bytes unread would reset the connection, and lose what was just sent.
-            for _ in range(2 * self._limits.message_bytes // _CHUNK + 2):
-                if not self._socket.recv(_CHUNK):
-                    break
+            deadline = monotonic() + _PARTING_SECONDS
+            while self._socket.recv(_CHUNK) and monotonic() < deadline:
+                pass

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import pickle
 import select
+import signal
 import socket
 import threading
 import traceback
@@ -98,6 +99,9 @@ class _Worker:
         self._in_main: Connection | None = None
 
     def run(self) -> None:
+        self._pulse.beat(armed=True)  # the first Episode may hang before the first tick
+        # A service manager signals every process. Stop as if the Server had shut the door.
+        signal.signal(signal.SIGTERM, lambda *_: self._door.shutdown(socket.SHUT_RD))
         threading.Thread(target=self._keep_door, daemon=True).start()
         self._send(READY)
         while True:
