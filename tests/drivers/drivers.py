@@ -4,6 +4,8 @@ A driver plays the Case's Policy on the Benchmark, and gives a Played or lets Ev
 """
 
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import attrs
@@ -15,11 +17,13 @@ from evopolicygym.authoring.gymnasium import BenchmarkEnv
 from evopolicygym.episode import Episode, Rules
 from evopolicygym.models import evaluate_model
 from evopolicygym.policy import TensorValue
+from evopolicygym.serving import Server, serve_mcp
 from evopolicygym.trainers import EnvironmentFactory, Rollouts
 from evopolicygym.trajectory import Recorder, Sample, Store, Transcript, replay, rollout
 from tests.drivers.benchmarks import EPISODE, FAILURE_RETURN, HORIZON, HandWritten
 from tests.evaluation.support import program
 from tests.models.server import said, serving
+from tests.serving.support import Client, McpClient
 from tests.trainers.stand_ins import Trainer
 
 DRIVERS = {}
@@ -218,3 +222,49 @@ def gymnasium_view(benchmark, case):
             assert info["termination_reason"] == ("timeout" if truncated else None)
             ending = "terminated" if terminated else "truncated"
             return Played(observations, actions, rewards, ending)
+
+
+def as_json(action):
+    return action.tolist() if isinstance(action, numpy.ndarray) else action
+
+
+def from_server(faults):
+    if faults:
+        raise faults[0]
+    with Store("store.db") as store:
+        [trajectory] = store
+    return from_trajectory(trajectory)
+
+
+@driver(takes=lambda case: "{1}" not in case.policy)
+def an_openenv_client(benchmark, case):
+    act, faults = policy_of(case), []
+    options = {"environment_timeout_seconds": case.patience, "on_fault": faults.append}
+    server = Server(benchmark, port=0, store="store.db", **options)
+    with server, Client(server.url) as client:
+        result = client.reset()
+        while result.get("done") is False:
+            observation = result["observation"]
+            result = client.step(as_json(act(observation.get("observation", observation))))
+    return from_server(faults)
+
+
+@driver(takes=lambda case: "{1}" not in case.policy)
+def an_mcp_client(benchmark, case):
+    act, faults = policy_of(case), []
+    (incoming, to_server), (from_it, outgoing) = os.pipe(), os.pipe()
+
+    def play():
+        with open(to_server, "w") as writing, open(from_it) as reading:
+            client = McpClient(writing, reading)
+            told = client.call("observe")
+            while not (told.is_error or told.verdict):
+                observation = json.loads(told.text.rpartition("\n")[2])
+                told = client.call("act", action=as_json(act(observation)))
+
+    options = {"environment_timeout_seconds": case.patience, "on_fault": faults.append}
+    with ThreadPoolExecutor() as pool, open(incoming) as reading, open(outgoing, "w") as writing:
+        playing = pool.submit(play)
+        serve_mcp(benchmark, store="store.db", streams=(reading, writing), **options)
+    playing.result()
+    return from_server(faults)
