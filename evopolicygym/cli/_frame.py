@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -26,6 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit status 0: done. 1: a check failed or a fault occurred. 2: bad usage or input."""
     if argv is None:
         _spare_the_collector()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not cost a result in any locale
+            sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = _parse(words)
     previous = signal.signal(signal.SIGTERM, _terminate)

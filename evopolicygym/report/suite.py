@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import BinaryIO, Final, NamedTuple
 
 from codegen.files import replace_files
 from evopolicygym._base.extras import require_extra
@@ -20,13 +20,16 @@ _WIDEST: Final = (-1.0, 2.0)
 
 
 def write_suite_page(
-    results: SuiteResults | str | os.PathLike[str], out: str | os.PathLike[str]
+    results: SuiteResults | str | os.PathLike[str], out: str | os.PathLike[str] | BinaryIO
 ) -> SuiteResults:
     """Write the page for what `play_suite` gave, or for the latest table in its folder.
 
-    The name of `out` ends in `.html`. An earlier page is replaced once the new one is complete.
+    `out` is a binary file, or a path that ends in `.html`. An earlier page is replaced once the new
+    one is complete.
     """
-    check_suite_page(out)
+    if isinstance(out, str | os.PathLike):
+        check_suite_page(out)
+    require_extra("a suite's page", "jinja2")
     from evopolicygym.report._page import fill
 
     if not isinstance(results, SuiteResults):
@@ -40,7 +43,11 @@ def write_suite_page(
         around=_around,
         not_played=NOT_PLAYED,
     )
-    replace_files({Path(out): page.encode(errors="backslashreplace")})
+    content = page.encode(errors="backslashreplace")
+    if isinstance(out, str | os.PathLike):
+        replace_files({Path(out): content})
+    else:
+        out.write(content)
     return results
 
 

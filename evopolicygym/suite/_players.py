@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeAlias
 
@@ -13,6 +14,8 @@ import attrs
 from evopolicygym import catalog
 from evopolicygym._records.programs import check_outside
 from evopolicygym._records.suites import Measurement
+from evopolicygym._sandbox.needs import needed_modules
+from evopolicygym._versions.libraries import library_of
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import InputError, ProgramError
 from evopolicygym.evaluation import evaluate
@@ -97,7 +100,8 @@ class Programs:
             )
             return given.evaluated(result)
 
-        return Job([program.digest, given.seed, given.limits], play)
+        libraries: PolicyValue = {name: _installed(name) for name in needed_modules(program)}
+        return Job([program.digest, libraries, given.seed, given.limits], play)
 
 
 @attrs.frozen
@@ -174,3 +178,17 @@ class AgentPlayer:
 
 
 Player: TypeAlias = Programs | ModelPlayer | AgentPlayer
+
+
+def _installed(module: str) -> str:
+    """A Program that failed for want of a library must be played again once that is there."""
+    try:
+        spec = find_spec(module)
+    except (ImportError, ValueError):
+        spec = None
+    if spec is None or not (spec.has_location and spec.origin):
+        return "missing" if spec is None else "present"
+    file = Path(spec.origin)
+    root = file.parents[1 if spec.submodule_search_locations else 0]
+    library = library_of(root, file.relative_to(root).as_posix()) if root.is_dir() else None
+    return library.version if library else "present"

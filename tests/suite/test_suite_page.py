@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from evopolicygym.report.suite import write_suite_page
+from evopolicygym.cli import main
+from tests.schema_validation import validate
 from tests.suite.support import write_program
 
 CHROMIUM = shutil.which("chromium")
@@ -32,8 +33,10 @@ def table(command, monkeypatch):
     return printed
 
 
-def test_the_page_has_no_seed_and_can_be_made_again_from_the_folder(table, command, monkeypatch):
-    write_suite_page("tiny-results", "again.html")
+def test_the_page_has_no_seed_and_can_be_made_again(table, command, monkeypatch, capfd):
+    assert main(["report", "tiny-results", "-o", "again.html", "--json"]) == 0
+    validate(printed := json.loads(capfd.readouterr().out), "commands/report.schema.json")
+    assert (printed["kind"], printed["episodes"]) == ("suite", 18)
     assert Path("again.html").read_text() == Path("out.html").read_text()
     assert table["players"][0]["members"][0]["measured"]["seed"] > 10**12
     assert not re.search(r"\d{12}", Path("out.html").read_text())

@@ -1,6 +1,8 @@
 """Programs over a suite: the table, what is kept, and what goes wrong."""
 
+import importlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -80,6 +82,36 @@ def test_another_secret_is_another_seed(command, monkeypatch, here):
     command(*MINE)
     monkeypatch.setenv("XDG_STATE_HOME", str(here / "state"))
     assert kept(command(*MINE)[1]) == []
+
+
+def test_a_program_is_played_again_once_its_library_is_installed_or_upgraded(
+    command, here, monkeypatch
+):
+    (site := here / "site-packages").mkdir()
+    monkeypatch.syspath_prepend(site)
+    with open("mine/pole/policy.py", "a") as file:
+        file.write("import steering\n")
+    assert command(*MINE)[1]["players"][0]["members"][0]["measured"]["failed"] == 6
+
+    (site / "steering.py").write_text("")
+    (about := site / "steering-1.dist-info").mkdir()
+    (about / "RECORD").write_text("steering.py,,\n")
+    importlib.invalidate_caches()
+    for version, expected in ((1, ["lookup_submit"]), (1, BOTH), (2, ["lookup_submit"])):
+        (about / "METADATA").write_text(f"Name: steering\nVersion: {version}\n")
+        table = command(*MINE)[1]
+        assert (kept(table), table["players"][0]["members"][0]["measured"]["failed"]) == (
+            expected,
+            0,
+        )
+
+
+def test_a_name_that_the_locale_lacks_is_escaped(here):
+    Path("s.yaml").write_text("name: Zoë\nepisodes: 1\nmembers: {lookup_submit: }", "utf-8")
+    words = [sys.executable, "-m", "evopolicygym", "suite", "s.yaml", "--workers", "1"]
+    assert b"Zo\\xeb" in subprocess.check_output(
+        words, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
 
 
 def test_a_benchmark_whose_code_has_changed_is_played_again(here):

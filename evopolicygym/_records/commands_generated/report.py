@@ -25,18 +25,18 @@ _bind_setattr = object.__setattr__.__get__
 
 @attrs.frozen(init=False)
 class Reported(runtime.Record):
-    """A page about a store or a Run."""
+    """A page about a store, a Run or a suite. That of a suite has no sections."""
 
     output: str
     """The page, as it was named."""
-    kind: Literal["run", "trajectories"]
+    kind: Literal["run", "trajectories", "suite"]
     episodes: int
     sections: tuple[ReportedSection, ...]
 
     def __init__(
         self,
         output: str,
-        kind: Literal["run", "trajectories"],
+        kind: Literal["run", "trajectories", "suite"],
         episodes: int,
         sections: Iterable[ReportedSection],
     ) -> None:
@@ -44,8 +44,8 @@ class Reported(runtime.Record):
         if not (type(output) is str and len(output) >= 1):
             raise runtime.FieldError("Reported.output", "a string of at least 1 character", output)
         _set("output", output)
-        if not (type(kind) is str and kind in {"run", "trajectories"}):
-            raise runtime.FieldError("Reported.kind", "one of 'run', 'trajectories'", kind)
+        if not (type(kind) is str and kind in {"run", "trajectories", "suite"}):
+            raise runtime.FieldError("Reported.kind", "one of 'run', 'trajectories', 'suite'", kind)
         _set("kind", kind)
         if not (type(episodes) is int and episodes >= 0):
             raise runtime.FieldError("Reported.episodes", "an integer of at least 0", episodes)
@@ -60,7 +60,7 @@ class Reported(runtime.Record):
         return JsonForm(
             {
                 "output": str,
-                "kind": Literal["run", "trajectories"],
+                "kind": Literal["run", "trajectories", "suite"],
                 "episodes": int,
                 "sections": tuple[ReportedSection, ...],
             }

@@ -90,7 +90,8 @@ def _notes(player: PlayerResult) -> Iterator[str]:
                 if text:
                     notes[label + text].append(cell.name)
     for note, names in notes.items():
-        first, *rest = printable(f"{', '.join(names)}: {note}", keep="\n").splitlines()
+        who = "Every member" if 1 < len(names) == len(player.members) else ", ".join(names)
+        first, *rest = printable(f"{who}: {note}", keep="\n").splitlines()
         yield "\n".join([first, *(f"    {line}" for line in rest)])
     if kept := sum(cell.is_kept for cell in player.members):
         yield f"Kept from before, and not played again: {kept} of {len(player.members)}."

@@ -1,4 +1,4 @@
-"""Write one self-contained HTML page about a store or a Run.
+"""Write one self-contained HTML page about a store, a Run or a suite's results.
 
 The page has scores with their intervals, paired differences, failures by cause, and
 a viewer that steps through Episodes; for a Run, also the score against the budget
@@ -8,6 +8,7 @@ and the changes between any two Programs. It loads nothing, and shows no seed or
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 from evopolicygym._base.text import printable
@@ -55,6 +56,11 @@ def run(arguments: argparse.Namespace) -> int:
     is_piped = arguments.output == "-"
     if is_piped and arguments.json:
         raise InputError("--json and -o - would both write to standard output")
+    if os.path.isdir(arguments.source):
+        from evopolicygym.suite import is_suite_folder
+
+        if is_suite_folder(arguments.source):
+            return _report_suite(arguments)
     report = write_report(
         arguments.source,
         sys.stdout.buffer if is_piped else arguments.output,
@@ -77,4 +83,25 @@ def run(arguments: argparse.Namespace) -> int:
         for section in [each for each in report.sections if each.difference][:_MOST_VERSIONS]:
             names = f"{section.environment_version} differs from {section.compared_with}"
             print(f"{printable(names)} in {section.difference}.")
+    return 0
+
+
+def _report_suite(arguments: argparse.Namespace) -> int:
+    from evopolicygym.report.suite import write_suite_page
+
+    if arguments.episode or any(v is not None for v in _choosing.choices(arguments).values()):
+        raise InputError(
+            f"{arguments.source} has a suite's scores, and no Episodes to choose from; "
+            "the stores and Runs in its members/ have"
+        )
+    out = arguments.output
+    results = write_suite_page(arguments.source, sys.stdout.buffer if out == "-" else out)
+    cells = [cell.measured for player in results.players for cell in player.members]
+    if arguments.json:
+        from evopolicygym._records.commands_generated.report import Reported
+
+        episodes = sum(each.episodes for each in cells if each)
+        _options.print_as(Reported, output=out, kind="suite", episodes=episodes, sections=())
+    elif out != "-":
+        print(f"Wrote {out}: {sum(map(bool, cells))} of the suite's {len(cells)} scores.")
     return 0
