@@ -1,5 +1,6 @@
 """Keeps every test away from the user's own secret, and its workers quick to start."""
 
+import signal
 import sys
 import threading
 
@@ -32,3 +33,9 @@ def forkable_runner():
             forking, "_harmless_threads", lambda: (harmless()[0] | idents, harmless()[1] | tasks)
         )
         yield
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
