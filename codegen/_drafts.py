@@ -20,7 +20,7 @@ class Dialect(enum.Enum):
     SPACE = enum.auto()
     """PolicyValues: exact types, 64-bit integers, and tensors, bytes and tuples too."""
     RECORD = enum.auto()
-    """The fields of the kernel's records: as SPACE, but an integer is an int."""
+    """The fields of the toolkit's records: as SPACE, but an integer is an int."""
 
 
 class Draft(NamedTuple):

@@ -28,13 +28,17 @@ def pascal_case(text: str) -> str:
 
 
 def type_name(text: str) -> str:
-    """A name that starts with a capital, and so cannot be that of a field or a variable."""
+    """The name that generated code gives a type, from its title or key.
+
+    It starts with a capital, and so cannot be that of a field or a variable.
+    """
     name = pascal_case(text)
     return name if name[:1].isupper() and name.isidentifier() else f"Type{name}"
 
 
 @functools.lru_cache(maxsize=4096)
 def snake_case(text: str) -> str:
+    """The name that generated code gives a key: `gridSize` is `grid_size`."""
     name = unicodedata.normalize("NFKC", "_".join(_words(text)).lower())
     return name if name.isidentifier() and not name[0].isupper() else f"field_{name}".rstrip("_")
 

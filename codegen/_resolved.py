@@ -104,6 +104,7 @@ class _Described:
 
     @property
     def description(self) -> str | None:
+        """The nearest description, as for `title`."""
         description: str | None = self._annotation("description")
         return description
 
@@ -115,11 +116,13 @@ class _Described:
 
     @cached_property
     def write_only(self) -> bool | None:
+        """The nearest `writeOnly`, as for `title`."""
         write_only: bool | None = self._annotation("writeOnly")
         return write_only
 
     @cached_property
     def examples(self) -> Sequence[Json]:
+        """The nearest `examples`, as for `title`."""
         return tuple(self._annotation("examples") or ())
 
     @cached_property
@@ -279,6 +282,7 @@ class Form(_Described):
 
     @property
     def multiple_of(self) -> Sequence[float]:
+        """The numbers that a value must be a multiple of, each one."""
         return self._view.limits("multipleOf")
 
     @property
@@ -332,10 +336,12 @@ class Form(_Described):
         return self._of(self._view.item_nodes(len(self.prefix)) or self._unevaluated(Kind.ARRAY))
 
     def item(self, index: int) -> Resolved:
+        """The item at `index` of an array or a tuple."""
         return self.prefix[index] if index < len(self.prefix) else self.items
 
     @property
     def has_unique_items(self) -> bool:
+        """Whether no two items may be equal."""
         return bool(self._view.limits("uniqueItems"))
 
     # Objects
@@ -347,10 +353,12 @@ class Form(_Described):
 
     @cached_property
     def required(self) -> Sequence[str]:
+        """The keys that an object must have."""
         return tuple(self._view.required)
 
     @cached_property
     def pattern_properties(self) -> Sequence[tuple[str, Resolved]]:
+        """Each pattern, with what it asks of the properties whose keys match it."""
         return tuple((pattern, self._of([node])) for pattern, node in self._view.patterns)
 
     @cached_property

@@ -14,7 +14,9 @@ _LARGEST_FLOAT = {"float16": 65504.0, "float32": 3.4028234663852886e38, "float64
 
 
 class Tensor(NamedTuple):
-    """A bound is inclusive: one for all elements, or one for each in row-major order.
+    """What a space's `tensor` keyword asks for.
+
+    A bound is inclusive: one for all elements, or one for each in row-major order.
 
     Where the schema gives none, it is that of the dtype, or infinite.
     """

@@ -1,6 +1,6 @@
 """Read a YAML or JSON file that one of the bundled schemas describes.
 
-The generator and the kernel share this module, so that all files report their mistakes alike.
+The generator and `evopolicygym` share this module, so that all files report their mistakes alike.
 """
 
 from __future__ import annotations

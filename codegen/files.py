@@ -1,6 +1,6 @@
 """Write files and folders whole or not at all, so that they outlast a crash or a power cut.
 
-The generator and the kernel share this module, which is why it lives in the lower of the two.
+The generator and `evopolicygym` share this module, which is why it lives in the lower of the two.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Task files: JSON Lines, a task a line. The generator checks them, and the kernel reads them.
+"""Task files: JSON Lines, a task a line. The generator checks them, and the Host reads them.
 
 Only an index stays in memory, at eight bytes a task. Blank lines are no tasks.
 """

@@ -17,7 +17,9 @@ __all__ = [
 ]
 
 FEEDBACK_MAX_ARTIFACTS: Final = 1024  # as the schema of Feedback has it
+"""The most Artifacts that one Feedback may have."""
 FEEDBACK_MAX_ARTIFACT_BYTES: Final = FEEDBACK_MAX_ARTIFACTS * ARTIFACT_MAX_BYTES
+"""The most bytes in all the Artifacts of one Feedback."""
 
 
 def save_artifacts(artifacts: Iterable[Artifact], folder: str | os.PathLike[str]) -> list[Path]:

@@ -34,12 +34,15 @@ __all__ = [
 ]
 
 ENTRY_POINT_GROUP = "evopolicygym.benchmarks"
+"""The group of entry points in which a distribution names its Benchmarks."""
 
 _PYTHON_LITERALS = {"True": True, "False": False, "None": None}
 _DECIMAL = re.compile(r"[+-]?(\d+\.\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 class InstalledBenchmark(NamedTuple):
+    """A Benchmark that an installed distribution offers, as `evopolicygym list` shows it."""
+
     name: str
     target: str
     """`module:Class`."""

@@ -30,15 +30,24 @@ class FinishedEpisode(Protocol):
     """The type of an `EpisodeSummary`, for this module, which the records themselves import."""
 
     @property
-    def status(self) -> str: ...
+    def status(self) -> str:
+        """Whether the Episode reached its end."""
+
     @property
-    def reward(self) -> float | None: ...
+    def reward(self) -> float | None:
+        """The return of a completed Episode."""
+
     @property
-    def steps(self) -> int: ...
+    def steps(self) -> int:
+        """How many actions the Environment accepted."""
+
     @property
-    def failure(self) -> str | None: ...
+    def failure(self) -> str | None:
+        """How the Policy failed, if it did."""
+
     @property
-    def detail(self) -> str | None: ...
+    def detail(self) -> str | None:
+        """What the Policy's author needs to mend a failure."""
 
 
 class EvoPolicyGymError(Exception):

@@ -30,6 +30,7 @@ __all__ = [
 ]
 
 POLICY_ABI_VERSION: Final = "policy/v2"
+"""The version of the interface between the Host and a Policy."""
 
 TENSOR_ITEM_SIZES: Final[Mapping[str, int]] = {
     "bool": 1,
@@ -128,6 +129,7 @@ class TensorValue:
 _NUMPY_NAMES: Final = {(name[0], size): name for name, size in TENSOR_ITEM_SIZES.items()}
 
 PolicyScalar: TypeAlias = bool | int | float | str | bytes | None
+"""A PolicyValue that has no parts."""
 PolicyValue: TypeAlias = (
     PolicyScalar
     | TensorValue
@@ -273,8 +275,11 @@ class PolicyContext:
     observation_space: PolicyValue
     action_space: PolicyValue
     metadata: Mapping[str, PolicyValue]
+    """Public facts that hold for every Episode."""
     environment_parameters: Mapping[str, PolicyValue]
+    """The Benchmark's parameters, as its spec publishes them."""
     policy_seed: int
+    """The seed for the Policy's own random choices. It is not the Environment's."""
 
     def __post_init__(self) -> None:
         if type(self.policy_seed) is not int or not 0 <= self.policy_seed <= _INT_MAX:

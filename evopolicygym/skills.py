@@ -47,6 +47,7 @@ class AgentSkill(Snapshot):
 
     @property
     def name(self) -> str:
+        """The name that the Skill goes by."""
         return self._name
 
     def __repr__(self) -> str:

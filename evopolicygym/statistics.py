@@ -50,6 +50,7 @@ _RATE_NAME = re.compile(r"(^|[\W_])(rate|accuracy)$|^pass[@_]", re.IGNORECASE)
 _ROUNDING = 1e-13
 # The simulation chose these.
 FEWEST_TASKS = 5
+"""With fewer tasks than this, only a rate gets an interval."""
 _FEWEST_RESAMPLED_TASKS = 10
 _SMALL_SAMPLE = 60
 _FEWEST_FOR_AN_UNNAMED_RATE = 20  # fewer 0s and 1s may well be a count that goes higher
@@ -61,6 +62,8 @@ _MAX_DEGREES = 2_000
 
 
 class Interval(NamedTuple):
+    """An estimate, with the two ends of its confidence interval."""
+
     mean: float
     low: float
     high: float

@@ -37,7 +37,7 @@ class Scope:
     def __init__(self, dialect: Dialect, *, in_memory: bool = False) -> None:
         self.dialect = dialect
         self.in_memory = in_memory
-        """Such code can import nothing of the kernel, and so knows a tensor by its class name."""
+        """Such code can import nothing of `evopolicygym`, and so knows a tensor by its class name."""
         self.constants: Lines = []
         self.functions: list[Lines] = []
         self.tables: Lines = []

@@ -45,7 +45,7 @@ _KNOWN_FORMATS = f"use a `pattern`, or one of {', '.join(sorted(_drafts.FORMATS)
 
 @attrs.frozen
 class TensorValue:
-    """A tensor in a fixture. Its repr is the source for the kernel's class of this name."""
+    """A tensor in a fixture. Its repr is the source for the toolkit's class of this name."""
 
     dtype: str
     shape: tuple[int, ...]

@@ -53,6 +53,7 @@ class Absent(enum.Enum):
 
 
 ABSENT: Final = Absent.ABSENT
+"""Stands for a property that is missing, where None would mean null."""
 
 
 if TYPE_CHECKING:

@@ -49,6 +49,7 @@ class Schema(Generic[_T]):
         return type(self), (self.check, self.build)
 
     def is_valid(self, value: object) -> bool:
+        """Whether `value` meets the schema."""
         try:
             return self.check(value) is None
         except RecursionError:

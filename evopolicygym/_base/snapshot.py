@@ -36,10 +36,12 @@ class Snapshot:
 
     @property
     def file_count(self) -> int:
+        """How many files it has."""
         return len(self._files)
 
     @property
     def total_bytes(self) -> int:
+        """The size of all its files together."""
         return sum(len(file.content) for file in self._files.values())
 
     def read_bytes(self, path: str) -> bytes:
@@ -66,5 +68,5 @@ class Snapshot:
 
 
 def files_of(snapshot: Snapshot) -> Mapping[str, File]:
-    """For the kernel, which copies and compares large files without reading them into memory."""
+    """For the Host, which copies and compares large files without reading them into memory."""
     return snapshot._files

@@ -32,11 +32,17 @@ class Outcome(Generic[_MetricsT, _ScenarioT]):
     reward: float
     """The sum of the rewards, up to the failure if there was one."""
     steps: int
+    """How many actions the Environment accepted."""
     failure: PolicyFailure | None = None
+    """How the Policy failed, if it did."""
     terminated: bool = False
+    """Whether the task itself came to an end."""
     truncated: bool = False
+    """Whether it was cut off, as by the horizon."""
     ending_reason: str | None = None
+    """The public reason that the last Step gave for the end."""
     final_reward: float = 0.0
+    """The reward of the last Step."""
     final_metrics: _MetricsT | None = None
     """The private metrics of the last Step. Keep running totals there to score on them."""
     retries: int = 0

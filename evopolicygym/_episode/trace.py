@@ -35,7 +35,9 @@ class TraceLimits:
     episodes: int = 8
     """How many Episodes are traced, from the first on. With 0 there is no trace."""
     bytes_per_episode: int = 256 * 1024
+    """The most bytes of the trace that one Episode takes."""
     name: str = "trace.jsonl"
+    """The name of the trace's Artifact."""
     first_steps: int | None = None
     """The most steps kept from an Episode's start, where its bytes would allow more."""
     last_steps: int | None = None

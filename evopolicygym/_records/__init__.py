@@ -1,4 +1,4 @@
-"""The kernel's records: classes generated from `schemas/`, their rules, and their JSON form.
+"""The toolkit's records: classes generated from `schemas/`, their rules, and their JSON form.
 
 Those of Runs and trajectories have modules of their own, so that an evaluation loads neither.
 """

@@ -18,6 +18,7 @@ from evopolicygym._base.text import clip
 from evopolicygym.policy import PolicyValue, copy_policy_value
 
 ARTIFACT_MAX_BYTES: Final = 16 * 2**20
+"""The largest that one Artifact may be."""
 
 
 def flag(value: object) -> object:

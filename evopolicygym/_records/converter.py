@@ -1,4 +1,4 @@
-"""The kernel's one way from a record to JSON and back."""
+"""The toolkit's one way from a record to JSON and back."""
 
 from __future__ import annotations
 

@@ -69,10 +69,12 @@ class Program(Snapshot):
 
     @property
     def entrypoint(self) -> str:
+        """The file and the function that make the Policy."""
         return _ENTRYPOINT
 
     @property
     def policy_abi(self) -> str:
+        """The version of the interface that its Policy follows."""
         return POLICY_ABI_VERSION
 
     def __repr__(self) -> str:

@@ -96,3 +96,4 @@ class RayExecution:
 
 
 Execution: TypeAlias = ProcessExecution | RayExecution
+"""Where Policies run: in processes on this machine, or on a Ray cluster."""

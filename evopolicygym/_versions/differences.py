@@ -29,7 +29,10 @@ _NAME: Final = re.compile(r"(.*@[0-9a-f]{12})(\.[0-9a-f]{12})?", re.DOTALL)
 
 
 def version_difference(old: Versioned, new: Versioned) -> str:
-    """Such as `the horizon (500, then 200) and maze/rules.py`. It is empty if nothing differs.
+    """Say in words how two environment versions differ.
+
+    The text is like `the horizon (500, then 200) and maze/rules.py`. It is empty if nothing
+    differs.
 
     Each is a version, or a trajectory's `benchmark`.
     """

@@ -12,6 +12,7 @@ class ClaudeCode(ClaudeCodeOptions):
     __slots__ = ()
 
     def build_invocation(self, task: AgentTask) -> AgentInvocation:
+        """Say how to start it for `task`, without starting it."""
         words = [
             resolve_executable(self.executable),
             *("--print", "--output-format", "stream-json", "--verbose"),

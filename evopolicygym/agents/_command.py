@@ -30,6 +30,8 @@ class Command:
     settings_paths: Sequence[str] = attrs.field(default=(), kw_only=True)
 
     def build_invocation(self, task: AgentTask) -> AgentInvocation:
+        """Say how to start it for `task`, without starting it."""
+
         def filled(text: str) -> list[str]:
             return [text if word == _PLACEHOLDER else word for word in self.words]
 

@@ -26,6 +26,8 @@ COMMON_VARIABLES = (
 
 @runtime_checkable
 class CodingAgent(Protocol):
+    """What a Run needs of a coding agent. Write this one method to add your own."""
+
     def build_invocation(self, task: AgentTask) -> AgentInvocation:
         """Say how to start the agent, starting nothing. Its instructions must be the task's."""
         ...
@@ -57,7 +59,10 @@ def command_invocation(
 
 
 def find_executable(name: str | os.PathLike[str], search_path: str | None = None) -> str:
-    """An absolute path with its links kept: a virtual environment's `python` is one."""
+    """Find a program, by its path or by its name on PATH.
+
+    The path is absolute, with its links kept: a virtual environment's `python` is one.
+    """
     if found := shutil.which(os.path.expanduser(name), path=search_path):
         return os.path.abspath(found)
     lack = "is not an executable file" if os.sep in os.fspath(name) else "is not on PATH"

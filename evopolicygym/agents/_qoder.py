@@ -12,6 +12,7 @@ class Qoder(QoderOptions):
     __slots__ = ()
 
     def build_invocation(self, task: AgentTask) -> AgentInvocation:
+        """Say how to start it for `task`, without starting it."""
         effort = self.reasoning_effort
         words = [
             resolve_executable(self.executable),

@@ -18,6 +18,7 @@ from evopolicygym.agents._command import Command
 __all__ = ["TUNER"]
 
 TUNER = Command([sys.executable, "-m", "evopolicygym.agents.tuner"])
+"""The tuner, as an agent to give to `run`."""
 
 _EPISODES_PER_TRIAL = 5
 _POLICY = '''\

@@ -24,7 +24,10 @@ evopolicygym evaluate --help"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status 0: done. 1: a check failed or a fault occurred. 2: bad usage or input."""
+    """Run the `evopolicygym` command, and give its exit status.
+
+    It is 0 when done, 1 if a check failed or a fault occurred, and 2 for bad usage or input.
+    """
     if argv is None:
         _spare_the_collector()
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not cost a result in any locale

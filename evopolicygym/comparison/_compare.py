@@ -37,6 +37,7 @@ from evopolicygym.statistics import (
 )
 
 Method: TypeAlias = Literal["paired_t", "paired_bootstrap"]
+"""How differences are judged: Episode by Episode for a mean, and by resampling for other scores."""
 
 _DEFAULT_EPISODES = 100
 
@@ -53,19 +54,24 @@ class Entry:
 
     @property
     def program_digest(self) -> str:
+        """The digest of the Program's files."""
         return self.result.program_digest
 
     @property
     def score(self) -> float:
+        """The score in the Benchmark's Feedback."""
         return self.result.feedback.score
 
     @property
     def failures(self) -> int:
+        """How many Episodes the Policy failed."""
         return sum(episode.failure is not None for episode in self.result.episodes)
 
 
 @attrs.frozen
 class Comparison(Ranking):
+    """The scores of several Programs on the same Episodes, and a verdict on each pair."""
+
     benchmark: BenchmarkSpec
     config: EvaluationConfig
     """It has the seed that was played, also if none was given."""

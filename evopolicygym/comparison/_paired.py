@@ -25,6 +25,7 @@ from evopolicygym.statistics import (
 )
 
 Verdict: TypeAlias = Literal["better", "worse", "cannot_tell"]
+"""How a Program did beside its reference. `cannot_tell` does not mean that they are equal."""
 
 # Where the margin equals the difference, it is found half the time; with twice as many, 4 in 5.
 _POWER_FACTOR = 2
@@ -51,10 +52,12 @@ class Difference:
 
     @property
     def winner(self) -> str | None:
+        """The name of the better one, or None if the verdict is `cannot_tell`."""
         return {"better": self.program, "worse": self.reference}.get(self.verdict)
 
     @property
     def loser(self) -> str | None:
+        """The name of the worse one, or None if the verdict is `cannot_tell`."""
         return {"better": self.reference, "worse": self.program}.get(self.verdict)
 
 

@@ -36,6 +36,8 @@ class StoredEntry:
 
 @attrs.frozen
 class StoreComparison(Ranking):
+    """The scores of several stores on the tasks that they share, and a verdict on each pair."""
+
     benchmark: BenchmarkIdentity
     environment_version: str
     split: str | None

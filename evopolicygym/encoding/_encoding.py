@@ -126,6 +126,7 @@ class EncodedPolicy:
         self._is_masked = masked
 
     def act(self, observation: PolicyValue) -> PolicyValue:
+        """Encode the observation, call `predict`, and decode the action that it gives."""
         encoding = self.encoding
         masks = {"action_masks": encoding.action_masks(observation)} if self._is_masked else {}
         return encoding.decode_action(

@@ -28,7 +28,10 @@ class UnsupportedSpaceError(InputError):
 
 
 class Codec(NamedTuple):
-    """`decode` raises TypeError, ValueError or LookupError where it could only guess or round."""
+    """A Gymnasium space, with the functions that convert values into it and back.
+
+    `decode` raises TypeError, ValueError or LookupError where it could only guess or round.
+    """
 
     space: Space[Unchecked]
     encode: Callable[[Unchecked], Unchecked]

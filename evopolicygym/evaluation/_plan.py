@@ -22,16 +22,20 @@ from evopolicygym.program import Program
 
 
 class PlannedEpisode(NamedTuple):
+    """An Episode to play, with the seed that its Policy is given."""
+
     episode: EpisodeSpec
     policy_seed: int
 
 
 def resolve_seed(benchmark: Benchmark, split: str, seed: int | None = None) -> int:
-    """`seed`, or without one this user's own seed for that Benchmark and split.
+    """Settle the seed that Episodes are planned from.
 
-    It follows from a secret that no Policy can read, and tells nothing of the secret or of any other
-    split or Benchmark. Give it as the seed to repeat a result elsewhere. Raises InputError if the
-    secret is damaged or cannot be kept.
+    It is `seed`, or without one this user's own seed for that Benchmark and split.
+
+    It follows from a secret that no Policy can read, and tells nothing of the secret or of any
+    other split or Benchmark. Give it as the seed to repeat a result elsewhere. Raises InputError if
+    the secret is damaged or cannot be kept.
     """
     if seed is not None:
         return seed
@@ -64,7 +68,10 @@ def _has(content: Content, text: bytes) -> bool:
 def resolve_count(
     benchmark: Benchmark, split: str, count: int | None = None, *, default: int = 1
 ) -> int:
-    """`count`; or without one the number of the split's tasks, or `default` if it has no `tasks`.
+    """Settle how many Episodes to plan.
+
+    It is `count`, or without one the number of the split's tasks, or `default` if it has no
+    `tasks`.
 
     Raises as `plan_episodes` does.
     """

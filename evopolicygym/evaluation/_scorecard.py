@@ -57,6 +57,7 @@ class Scorecard:
         return tuple(filter(None, self._summaries))
 
     def add(self, index: int, finished: Finished) -> EpisodeSummary:
+        """Take the Episode at `index` in the plan, and give its summary."""
         summary = finished.summary
         if summary.detail:
             summary = self._distinct.setdefault(summary, summary)

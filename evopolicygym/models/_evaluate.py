@@ -32,6 +32,8 @@ OnSummary: TypeAlias = Callable[[EpisodeSummary], object]
 
 
 class ModelEvaluation(NamedTuple):
+    """A model's result, and what it took to get it."""
+
     result: EvaluationResult
     """As for a Program. Its `program_digest` stands for the model's name, prompt and options."""
     usage: Usage

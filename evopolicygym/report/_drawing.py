@@ -23,6 +23,8 @@ class NeverDraws(CannotDraw):
 
 
 class Frame(NamedTuple):
+    """One of the Environment's drawings."""
+
     step: int
     """That of the Moment which it shows."""
     drawing: Drawing

@@ -14,6 +14,8 @@ from evopolicygym.run._files import Log
 
 @runtime_checkable
 class RunObserver(Protocol):
+    """Is told of each event of a Run as it happens."""
+
     def on_event(self, event: RunEvent, /) -> None:
         """Called in the Host's thread, after the event is recorded. One that raises is dropped."""
         ...

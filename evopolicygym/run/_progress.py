@@ -45,6 +45,7 @@ class ConsoleProgress:
         self._began: int | None = None
 
     def on_event(self, event: RunEvent, /) -> None:
+        """Print the line for this event, if it has one."""
         if self._began is None:
             self._began = event.monotonic_ns
         if event.name in _LINES:

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from evopolicygym.evaluation import PlannedEpisode
 
 Phase: TypeAlias = Literal["training", "validation", "assessment"]
+"""The parts of a Run: the agent's work, the choice of a Program, and its held-out score."""
 
 
 @attrs.frozen(kw_only=True)
@@ -58,6 +59,7 @@ class StoredSubmission(files.FeedbackFile):
         return submission_number(self.submission_id)
 
     def program(self) -> Program:
+        """Read the Program that was submitted."""
         return read_program(self.path / "program", self.program_digest)
 
     def artifact(self, name: str) -> Artifact:
@@ -72,6 +74,7 @@ class StoredSubmission(files.FeedbackFile):
         raise KeyError(name)
 
     def result(self) -> SubmissionResult:
+        """Read the Program and its Feedback, with those Artifacts that are still kept."""
         kept = [self.artifact(a.name) for a in self.artifacts if a.name not in self.evicted]
         feedback = Feedback(self.score, self.content, kept)
         return recast(SubmissionResult, self, program=self.program(), feedback=feedback)
@@ -99,10 +102,12 @@ class StoredRun(files.RunStart):
 
     @property
     def skill_digests(self) -> Mapping[str, str]:
+        """The digest of each Skill that the agent was given, by its name."""
         return {skill.name: skill.digest for skill in self.skills}
 
     @property
     def episodes_remaining(self) -> int:
+        """How much of the budget has not been spent."""
         return self.config.episode_budget - self.episodes_used
 
     @property
@@ -142,6 +147,7 @@ class StoredRun(files.RunStart):
         return {each.submission_id: each for each in self.submissions}[submission_id]
 
     def initial_program(self) -> Program:
+        """Read the Program that the agent started from."""
         return read_program(Layout(self.path).initial_program, self.initial_program_digest)
 
     def planned(self, benchmark: Benchmark, phase: Phase) -> Sequence[PlannedEpisode]:
@@ -163,6 +169,7 @@ class StoredRun(files.RunStart):
         return {"training": plan.pool, "validation": plan.validation}.get(phase, plan.assessment)
 
     def events(self) -> Iterator[RunEvent]:
+        """Read the Run's events, in order."""
         return load_lines(Layout(self.path).events, RunEvent)
 
     def result(self) -> RunResult:

@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from evopolicygym.errors import InputError
 
 TOKEN_VARIABLE: Final = "EVOPOLICYGYM_TOKEN"
+"""The environment variable from which `evopolicygym serve` takes its access token."""
 
 _SHORTEST_TOKEN: Final = 16
 

@@ -30,6 +30,7 @@ from evopolicygym.suite._table import scored, summed_up
 from evopolicygym.trajectory import environment_version
 
 NOT_PLAYED: Final = "not played yet"
+"""The `problem` of a MemberResult whose turn has not come."""
 
 _USUAL_EPISODES: Final = 100
 

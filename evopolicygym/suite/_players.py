@@ -86,6 +86,7 @@ class Programs:
                 )
 
     def job(self, given: Assignment) -> Job:
+        """This player's work on one member of the suite."""
         program = self.find(given.member.name, given.benchmark)
 
         def play(slot: Slot, on_episode: OnEpisode) -> Measurement:
@@ -116,9 +117,11 @@ class ModelPlayer:
 
     @property
     def name(self) -> str:
+        """The model's name, with its policy version unless that is 0."""
         return self.model.name + f" v{self.policy_version}" * bool(self.policy_version)
 
     def job(self, given: Assignment) -> Job:
+        """This player's work on one member of the suite."""
         from evopolicygym.models import evaluate_model
 
         model = self.model
@@ -171,6 +174,7 @@ class AgentPlayer:
         return " ".join(filter(None, (agent, recipe.model, recipe.effort)))
 
     def job(self, given: Assignment) -> Job:
+        """This player's work on one member of the suite."""
         from evopolicygym.suite._runs import run_job
 
         program = self.start_from.find(given.member.name, given.benchmark)
@@ -178,6 +182,7 @@ class AgentPlayer:
 
 
 Player: TypeAlias = Programs | ModelPlayer | AgentPlayer
+"""Whatever can play a suite."""
 
 
 def _installed(module: str) -> str:

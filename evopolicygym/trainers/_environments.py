@@ -28,7 +28,9 @@ _TAKEN: Final = ("reset", "get_reward")
 
 
 class EnvironmentFactory:
-    """Give it to GRPOTrainer as `environment_factory`, with a dataset of its `rows`.
+    """Makes a Benchmark's Episodes into environments that TRL plays with tool calls.
+
+    Give it to GRPOTrainer as `environment_factory`, with a dataset of its `rows`.
 
     An Episode that the model abandons has the failure return. A fault of the Benchmark raises
     EvaluationError in the trainer. `sinks` gives the Sinks of each new Episode, given its split.

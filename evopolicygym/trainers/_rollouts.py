@@ -28,11 +28,13 @@ from evopolicygym.trajectory import RewardKind, Sample, Store, Transcript, train
 
 
 class Rollouts:
-    """Give it to GRPOTrainer as `rollout_func`, with its `reward` and a dataset of its `rows`.
+    """Plays a Benchmark's Episodes with the model that TRL is training.
 
-    The trainer may learn from `split` alone. `system_prompt` and `action_format` are as for a Model.
-    An Episode whose conversation outgrows `max_tokens`, by default the model's context, fails.
-    A fault of the Benchmark raises EvaluationError, and nothing of that batch is kept.
+    Give it to GRPOTrainer as `rollout_func`, with its `reward` and a dataset of its `rows`.
+
+    The trainer may learn from `split` alone. `system_prompt` and `action_format` are as for a
+    Model. An Episode whose conversation outgrows `max_tokens`, by default the model's context,
+    fails. A fault of the Benchmark raises EvaluationError, and nothing of that batch is kept.
     """
 
     def __init__(

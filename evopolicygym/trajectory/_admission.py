@@ -31,9 +31,12 @@ Reason: TypeAlias = Literal[
     "transition_after_terminal",
     "invalid_action_evidence",
 ]
+"""Why a trajectory may not be trained on, or `ok` if it may."""
 
 
 class Assessment(TypedDict):
+    """Whether a trajectory may be trained on now and, if not, why."""
+
     eligible: bool
     reason: Reason
     policy_lag: NotRequired[int]

@@ -38,6 +38,8 @@ class Advantage(NamedTuple):
 
 
 class Advantages(NamedTuple):
+    """The advantages of the samples that can be trained on, and a count of the others."""
+
     samples: list[Advantage]
     skipped: Mapping[str, int]
     """How many of the source's trajectories no trainer would take, by reason."""

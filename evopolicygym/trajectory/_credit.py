@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ActionReturn = TypedDict("ActionReturn", {"step_index": int, "reward": float, "return": float})
+"""One action's reward, and its return: the discounted sum of the rewards from there on."""
 
 _DIGITS: Final = 10
 _CHUNK: Final = 512  # trajectories that stay in the cache from one pass over them to the next

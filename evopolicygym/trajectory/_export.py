@@ -42,6 +42,8 @@ from evopolicygym.trajectory._summary import TrajectorySummary, summarize
 
 
 class Exported(NamedTuple):
+    """What `export_trajectories` wrote, and what it left out."""
+
     format: str
     written: int
     skipped: Mapping[str, int]
@@ -95,6 +97,7 @@ _FORMATS: Final = {
     "sft": _Format("chat:write", _inimitable, starts_over=True, split=TRAIN, is_imitated=True),
 }
 FORMATS: Final = tuple(_FORMATS)
+"""The names of the formats that `export_trajectories` writes."""
 _ENDINGS: Final = {
     ".sft.parquet": "sft",
     **{f".{name}.jsonl": name for name in ("atif", "trl", "verl", "sft")},

@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # what only reads trajectories loads no evaluator
 
 
 class Recorded(NamedTuple):
+    """The result of an evaluation whose Episodes were added to a store."""
+
     result: EvaluationResult
     environment_version: str
     """What a trainer claims these trajectories by."""
@@ -66,7 +68,7 @@ def evaluate_into(
     on_summary: Callable[[EpisodeSummary], object] | None = None,
     replay: bool = False,
 ) -> EvaluationResult:
-    """The same with an Evaluator that stays warm, and a Recorder of the caller's own."""
+    """As `evaluate_recorded`, with a warm Evaluator and a Recorder of the caller's own."""
 
     def summarize(summary: EpisodeSummary) -> None:
         recorder.on_summary(summary)

@@ -73,6 +73,7 @@ class Recorder:
         return len(self._ids)
 
     def on_record(self, record: EpisodeRecord) -> None:
+        """Take an Episode. Give this method to `evaluate`, as `on_record`."""
         self._keep(None)
         if self._to_skip:
             self._to_skip -= 1
@@ -80,6 +81,7 @@ class Recorder:
             self._record = record
 
     def on_summary(self, summary: EpisodeSummary) -> None:
+        """Add the latest Episode, with its failure's detail. Give this as `on_summary`."""
         self._keep(summary.detail)
 
     def finish(self, result: EvaluationResult) -> None:
@@ -92,6 +94,7 @@ class Recorder:
             self._store.set_scores(zip(self._ids, result.episode_scores, strict=True))
 
     def close(self) -> None:
+        """Commit what is left, and close the store if it was opened here."""
         try:
             self._keep(None)
             self._commit()

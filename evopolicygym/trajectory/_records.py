@@ -33,7 +33,7 @@ _UNKNOWN_FIELD: Final = r"(/transitions/\d+)?/[^/]*: expected (no such|a known) 
 
 
 def to_record(trajectory: Trajectory) -> dict[str, Json]:
-    """The JSON form. Optional fields that are unset are left out."""
+    """A trajectory's JSON form. Optional fields that are unset are left out."""
     return to_json(trajectory)
 
 

@@ -63,7 +63,9 @@ def replay(
     *,
     environment_timeout_seconds: float | None = 60.0,
 ) -> Difference | None:
-    """None if a fresh Environment answers each recorded action exactly as recorded.
+    """Play a trajectory's actions again, and give the first Difference from its record.
+
+    It is None if a fresh Environment answers each recorded action exactly as recorded.
 
     Without `benchmark`, the installed one of the trajectory's id is used, whatever its version, or
     BenchmarkLookupError is raised. A record that has no seed is played with seed 0. A fault of the

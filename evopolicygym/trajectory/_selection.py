@@ -12,6 +12,7 @@ EVERY_SPLIT: Final = "all"
 OTHER_SPLIT: Final = "split_mismatch"
 
 RewardKind: TypeAlias = Literal["return", "score"]
+"""What a trainer learns from: the sum of the rewards, or what the Episode counted for."""
 
 
 def check_choices(split: object = TRAIN, reward: object = "return") -> None:

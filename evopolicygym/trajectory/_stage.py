@@ -36,6 +36,8 @@ _UNKNOWN_GAIN: Final = Interval(0.0, -1.0, 1.0)
 
 
 class Recommendation(TypedDict):
+    """Whether to go on from supervised fine-tuning to RL, and the gate that decided it."""
+
     decision: Literal["blocked", "continue_sft", "agentic_rl_candidate"]
     reason: Literal[
         "reward_not_replayable",
@@ -106,6 +108,7 @@ class StageEvidence:
 
     @property
     def reward_replayable(self) -> bool:
+        """Whether every trajectory replayed as it was recorded."""
         return not self.differences
 
     def recommend(

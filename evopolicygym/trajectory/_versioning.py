@@ -40,10 +40,12 @@ def environment_version(benchmark: Benchmark) -> str:
 def installed_benchmark(
     identity: BenchmarkIdentity | None, version: str, classes: Sequence[str] = ()
 ) -> Benchmark:
-    """The one of this version or, failing that, of its parameters, or of its id.
+    """Find the installed Benchmark that a trajectory was played on.
 
-    Only entry points and `classes` are imported. The record's package name merely chooses among
-    the former.
+    It is the one of this version or, failing that, of its parameters, or of its id.
+
+    Only entry points and `classes` are imported. The record's package name merely chooses among the
+    former.
     """
     found: dict[str, Benchmark] = {}
     if identity is not None:

@@ -767,6 +767,7 @@ class ValidationReport(ValidationResultRules):
     primary_metric: str
     """The name of the score."""
     score_direction: ScoreDirection
+    """Whether a higher or a lower score is better."""
     candidates: tuple[ValidationCandidateResult, ...]
     selected_submission_id: str
     """A submission's id, from `submission-000001` upward."""
@@ -845,6 +846,7 @@ class AssessmentReport(runtime.Record):
     primary_metric: str
     """The name of the score."""
     score_direction: ScoreDirection
+    """Whether a higher or a lower score is better."""
     result: ValidationCandidateResult
     """How one candidate did in Validation."""
     schema: ClassVar[Literal["evopolicygym/assessment-report/v1"]] = (

@@ -119,6 +119,7 @@ class BenchmarkSpec(BenchmarkSpecRules):
 
 
 ScoreDirection: TypeAlias = Literal["maximize", "minimize"]
+"""Whether a higher or a lower score is better."""
 
 _JsonPolicyValue: TypeAlias = Annotated[PolicyValue, Codec(to_json, from_json)]
 _JsonMapping: TypeAlias = Annotated[Mapping[str, PolicyValue], Codec(to_json, mapping_from_json)]

@@ -31,6 +31,7 @@ class Compared(runtime.Record):
     """A SHA-256 hash."""
     primary_metric: str
     score_direction: ScoreDirection
+    """Whether a higher or a lower score is better."""
     split: str
     episodes: int
     """For each Program."""
@@ -230,6 +231,7 @@ class ComparedStores(runtime.Record):
     environment_version: str
     primary_metric: str
     score_direction: ScoreDirection
+    """Whether a higher or a lower score is better."""
     split: str | None
     tasks: int
     confidence: float

@@ -35,7 +35,10 @@ SUCCESS_KEY = "is_success"
 class GymnasiumBenchmark(
     SchemaBenchmark[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
 ):
-    """Needs no method of its author's, if the file's spaces have the simulator's structure."""
+    """The base of a Benchmark whose file names its simulator under `gymnasium`.
+
+    It needs no method of its author's, if the file's spaces have the simulator's structure.
+    """
 
     def create_environment(
         self, seed: int, scenario: ScenarioT

@@ -85,10 +85,12 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT, _MetricsT]):
         self._is_drawable = False
 
     def reset(self) -> ObservationT:
+        """Reset the simulator with the Episode's seed, and give the first observation."""
         observation: ObservationT = self._observe(*self.env.reset(seed=self._seed))
         return observation
 
     def step(self, action: ActionT) -> Step[ObservationT, _MetricsT]:
+        """Give the action to the simulator, and turn its answer into a Step."""
         native = action if self._act is None else self._act(action)
         state, given_reward, terminated, truncated, info = self.env.step(native)
         self._actions.append(native)
@@ -120,6 +122,7 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT, _MetricsT]):
             self.env, self._is_drawable = drawable, True
 
     def close(self) -> None:
+        """Close the simulator, or keep it for another Episode if it may be reused."""
         if self._is_closed:  # by now another Episode may have the simulator
             return
         self._is_closed = True

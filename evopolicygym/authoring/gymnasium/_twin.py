@@ -17,7 +17,10 @@ _MODES = ("rgb_array", "ansi")
 
 
 def make(gymnasium_id: str, options: Mapping[str, object] | None = None) -> gymnasium.Env[Any, Any]:
-    """Gymnasium's time limit is left off, since the benchmark file's horizon is the only one."""
+    """Make a registered Gymnasium environment for use in a Benchmark.
+
+    Gymnasium's time limit is left off, since the benchmark file's horizon is the only one.
+    """
     arguments: dict[str, Any] = {"max_episode_steps": -1, "disable_env_checker": True}
     arguments.update(options or {})
     return gymnasium.make(gymnasium_id, **arguments)

@@ -89,6 +89,10 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Start the next Episode of the split, or the EpisodeSpec in `options["episode"]`.
+
+        A `seed` starts the sequence of Episodes again, from the first one for that seed.
+        """
         if unknown := set(options or ()) - {"episode"}:
             raise ValueError(f"the only option is 'episode', not {unknown.pop()!r}")
         super().reset(seed=seed)
@@ -149,6 +153,7 @@ class BenchmarkEnv(gymnasium.Env[Any, Any]):
         raise RuntimeError(f"this Benchmark draws itself for render_mode={other!r}")
 
     def close(self) -> None:
+        """Close the Episode that is running, if there is one."""
         play, self._play = self._play, None
         if play is not None:
             play.close()

@@ -168,6 +168,7 @@ class Store:
         return self._reader.find(trajectory_id) is not None
 
     def close(self) -> None:
+        """Close the file. Leaving a `with` block does this too."""
         self._database.close()
 
     def __enter__(self) -> Self:
