@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 CLIENTS := $(notdir $(patsubst %/,%,$(dir $(wildcard interop/*/requirements.txt))))
 
-.PHONY: new-user demo test lint types drift interop $(CLIENTS:%=interop-%)
+.PHONY: train-example new-user demo test lint types drift interop $(CLIENTS:%=interop-%)
 
 demo: .venv/demo-installed
 	$(BIN)/python -m codegen
@@ -33,6 +33,7 @@ drift: .venv/test-installed
 
 # Outside clients have pins that conflict, so each folder of interop/ gets an environment of its own.
 # It has the toolkit, pytest, the folder's requirements.txt and, in .venv/conda, its conda.txt.
+# What its no-deps.txt lists is installed without the packages that it asks for.
 INTEROP_PYTHON ?= $(PYTHON)
 
 interop: $(CLIENTS:%=interop-%)
@@ -46,8 +47,15 @@ interop/sb3/.venv/installed: $(PROJECTS)
 interop/%/.venv/installed: interop/%/requirements.txt pyproject.toml
 	$(INTEROP_PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --no-compile pytest pytest-timeout --editable . --requirement $< $(INTEROP_ALSO)
+	$(if $(wildcard interop/$*/no-deps.txt),$(@D)/bin/python -m pip install --quiet --no-compile --no-deps --requirement interop/$*/no-deps.txt)
 	$(if $(wildcard interop/$*/conda.txt),micromamba create --quiet --yes --channel conda-forge --prefix $(CURDIR)/$(@D)/conda --file interop/$*/conda.txt)
 	@touch $@
+
+# SFT and then GRPO on one core. Run it again after a kill, and it goes on.
+SEED ?= 0
+
+train-example: interop/trl/.venv/installed
+	OMP_NUM_THREADS=1 HF_HUB_DISABLE_TELEMETRY=1 interop/trl/.venv/bin/python examples/train_lookup.py build/train-example/seed-$(SEED) $(SEED)
 
 # Needs no .venv: it installs unpinned libraries for the newest Python, or for NEWEST=python3.N.
 new-user:
