@@ -68,6 +68,7 @@ class EnvironmentFactory:
         ]
 
     def __call__(self) -> Unchecked:
+        """An object with `reset`, `get_reward` and a method for each tool, for one rollout at a time."""
         return self._class(self)
 
     def close(self) -> None:

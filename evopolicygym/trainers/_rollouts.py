@@ -74,6 +74,7 @@ class Rollouts:
         return [{"prompt": name} for name in self._tasks.names(split or self._split, seed, count)]
 
     def __call__(self, prompts: Sequence[str], trainer: Unchecked) -> dict[str, Unchecked]:
+        """Play each prompt's task once, and give the columns that TRL asks of a `rollout_func`."""
         tasks = list(map(self._tasks.named, prompts))
         is_training = trainer.model.training
         for task in tasks:
