@@ -6,7 +6,6 @@ gains later is harmless only once someone has said so.
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
@@ -21,7 +20,7 @@ from codegen.changes import _contents
 from codegen.changes._differences import Pairs
 from codegen.changes._editions import Choice, Edition, templates_of
 from codegen.changes._findings import Effect, Finding, findings
-from codegen.changes._phrases import shown
+from codegen.changes._phrases import digest, shown
 from codegen.changes._search import Draw
 from codegen.changes._twins import twins
 from codegen.formulas import FormulaError, is_formula, places
@@ -29,6 +28,7 @@ from codegen.runtime import Unchecked, identity
 
 _WORDING = frozenset({"name", "description"})
 _COMPARED_APART = frozenset({"id", "fixtures", "splits"})
+_LONGEST_FACT = 400
 _UNSET = {"$unset": True}
 _SPACES: dict[str, tuple[Effect, Effect]] = {
     "observation_space": ("harmless", "breaking"),
@@ -74,7 +74,9 @@ class _Comparison:
             found += (ones := list(self._space(key)))
             changed |= {key, key.replace("action_space", "tools")} if ones else set()
         everywhere = [*self._parameters(), *_contents.changes(old, new)]
-        found += [each._replace(has_new_id=self._has_new_id) for each in everywhere]
+        found += [
+            each._replace(has_new_id=True) if self._has_new_id else each for each in everywhere
+        ]
         if found:
             changed |= {each.place.pointer.partition("/")[2].partition("/")[0] for each in found}
         return [*found, *self._rewordings(changed if found else set())]
@@ -172,12 +174,10 @@ class _Comparison:
 
         has_code = at == ("gymnasium",) or (at[0] == "parameters" and at[2] in self._old.fixed)
         if has_code and (was is _UNSET or now is _UNSET):
-            how = (
-                "was left to code, and is now in the file"
-                if was is _UNSET
-                else "is now left to code"
-            )
-            yield self._at(at, "unknown", how)._replace(has_new_id=self._has_new_id)
+            stated = now if at == ("gymnasium",) else self._new.fact(now, {})
+            how = f"was left to code, and is now {shown(stated, _LONGEST_FACT)}"
+            change = self._at(at, "unknown", "is now left to code" if now is _UNSET else how)
+            yield change._replace(has_new_id=self._has_new_id)
             return
 
         def compare(choice: Choice) -> Iterator[Finding]:
@@ -273,12 +273,13 @@ def _summarised(found: list[tuple[str, Finding]]) -> Iterator[Finding]:
     """Those of the first choice of parameters. A digest of the rest tells one edit from another."""
     *first, last = (each for where, each in found if where == found[0][0])
     if rest := [each.place.cause for where, each in found if where != found[0][0]]:
-        digest = hashlib.sha256(json.dumps(rest).encode()).hexdigest()[:8]
-        cause = f"{last.place.cause}; and {len(rest)} more for other parameters (digest {digest})"
+        cause = f"{last.place.cause}; and {len(rest)} more for other parameters (digest {digest(json.dumps(rest))})"
         last = last._replace(place=last.place._replace(cause=cause))
     yield from (*first, last)
 
 
 def _from_to(was: Unchecked, now: Unchecked) -> str:
-    before, after = ("not set" if each == _UNSET else shown(each, 400) for each in (was, now))
+    before, after = (
+        "not set" if each == _UNSET else shown(each, _LONGEST_FACT) for each in (was, now)
+    )
     return f"was {before}, and is now {after}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 
@@ -55,7 +56,14 @@ _OTHERS = {
 def shown(value: Unchecked, longest: int = _LONGEST_SHOWN) -> str:
     text = json.dumps(to_tagged(value), ensure_ascii=False)
     text = text if text.isprintable() else json.dumps(to_tagged(value))
-    return text if len(text) <= longest else f"{text[: longest - 3]}..."
+    if len(text) <= longest:
+        return text
+    # A change is accepted by its message, so two values must not read the same.
+    return f"{text[:longest]}... (digest {digest(text)})"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def listed(values: Sequence[Unchecked], *, is_all: bool) -> str:

@@ -6,7 +6,7 @@ from codegen import _warnings
 from codegen._compilation import Compilation
 from codegen._documents import Document
 from codegen._drafts import Dialect, draft_named
-from codegen._nodes import NOTHING, Node
+from codegen._nodes import NOTHING, Kind, Node
 from codegen._options import Options
 from codegen._problems import Problem, SchemaError
 from codegen._references import Site
@@ -56,6 +56,10 @@ def schema_changes(
     return list({each.place: each for each in reversed(found)}.values())[::-1]
 
 
+def _only_defines(node: Node) -> bool:
+    return node.kinds is Kind.ALL and not (node.constrains or node.parts)
+
+
 def _place(document: Document, node: Node, cause: str) -> Problem:
     return node.site.problem(cause) if node.site else document.problem((), cause)
 
@@ -73,7 +77,7 @@ def _roots(
         if not named:
             cause = "this OpenAPI document has no `components/schemas`, and only those are read"
             compilation.problems.append(site.problem(cause))
-    elif isinstance(site, Site) and (with_definitions or compilation.view(site).is_anything):
+    elif isinstance(site, Site) and (with_definitions or _only_defines(compilation.node(site))):
         # A file of definitions is used through them, since its root asks nothing.
         named |= index.definitions(site).items()
         if compilation.view(site).is_anything and (mistake := _warnings.not_a_schema(site)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
-from codegen._nodes import ANYTHING, KIND_OF_KEYWORD, Kind, Node
+from codegen._nodes import ANYTHING, KIND_OF_KEYWORD, Kind, Node, kind_of, union
 from codegen.changes._logic import Condition, Logic, Step, Unlike
 from codegen.runtime import Unchecked, identity
 
@@ -32,7 +32,8 @@ class Way(NamedTuple):
 
 
 def ways_to_fail(logic: Logic, node: Node) -> Iterator[Way]:
-    if node.kinds is not Kind.ALL:
+    listed = union(map(kind_of, node.limits["enum"])) if "enum" in node.limits else Kind.ALL
+    if listed & ~node.kinds:  # or else the `enum` says it all
         yield Way(("type",), (Node(kinds=~node.kinds),))
     for keyword, limit in node.limits.items():
         if keyword not in _PARTS_OF_OTHERS:

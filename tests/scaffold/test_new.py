@@ -55,7 +55,7 @@ def test_a_new_project_passes_its_own_workflow(tmp_path, options):
     steps = load(project / ".github/workflows/ci.yml")["jobs"]["check"]["steps"]
     install, *commands = [step["run"] for step in steps if "run" in step]
     assert install.endswith("pip install -r requirements.txt")
-    assert len(commands) == 4
+    assert len(commands) == 5
     for command in [*commands, "ruff format --check", "ruff check"]:
         done = run(command.replace("my-maze", made["target"]), project, project / "src")
         assert done.returncode == 0, command + done.stdout + done.stderr
