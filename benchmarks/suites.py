@@ -10,10 +10,9 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
 COMMAND = ["-m", "evopolicygym"]
-EPISODES = 10
+EPISODES = 5
 EVALUATE = f"""
 import sys
 from cartpole import CartPoleBenchmark, baseline_program
@@ -36,13 +35,12 @@ frames[0].save("bare.gif", save_all=True, append_images=frames[1:], duration=40,
 
 
 def run(*arguments: object) -> tuple[float, float]:
-    """The seconds, and the peak memory in megabytes."""
-    start = perf_counter()
+    """The CPU-seconds, those of its children included, and the peak memory in megabytes."""
     child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{arguments} failed")
-    return perf_counter() - start, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def row(name: str, ours: tuple[float, float], bare: tuple[float, float] | None = None) -> None:
@@ -51,8 +49,8 @@ def row(name: str, ours: tuple[float, float], bare: tuple[float, float] | None =
 
 
 def main() -> None:
-    print("| Job | Seconds | MB | Bare, seconds | Bare, MB |\n|---|---|---|---|---|")
-    for count in (4, 40):
+    print("| Job | CPU, s | MB | Bare: CPU, s | Bare: MB |\n|---|---|---|---|---|")
+    for count in (3, 30):
         members = {f"m{number}": {"benchmark": "cartpole"} for number in range(count)}
         suite = {"episodes": EPISODES, "anchors": {"zero": 0, "one": 500}, "members": members}
         Path(file := f"{count}.json").write_text(json.dumps(suite))

@@ -86,6 +86,7 @@ class Programs:
                 )
 
     def job(self, given: Assignment) -> Job:
+        """The evaluation of this member's Program. `play_suite` calls it."""
         """This player's work on one member of the suite."""
         program = self.find(given.member.name, given.benchmark)
 
@@ -118,9 +119,11 @@ class ModelPlayer:
     @property
     def name(self) -> str:
         """The model's name, with its policy version unless that is 0."""
+        """The model's name, with its policy version unless that is 0."""
         return self.model.name + f" v{self.policy_version}" * bool(self.policy_version)
 
     def job(self, given: Assignment) -> Job:
+        """The model's evaluation on this member. `play_suite` calls it."""
         """This player's work on one member of the suite."""
         from evopolicygym.models import evaluate_model
 
@@ -174,6 +177,7 @@ class AgentPlayer:
         return " ".join(filter(None, (agent, recipe.model, recipe.effort)))
 
     def job(self, given: Assignment) -> Job:
+        """The agent's Run on this member. `play_suite` calls it."""
         """This player's work on one member of the suite."""
         from evopolicygym.suite._runs import run_job
 
