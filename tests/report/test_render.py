@@ -172,6 +172,8 @@ def test_bad_usage_is_refused(command):
         "--episode 7": "s.db",
     }.items():
         assert message in command(f"render s.db {words}", 2)
+    Path("suite-results.json").write_text("{}")
+    assert "has a suite's scores" in command("render .", 2)
 
 
 def test_a_gif_is_written_while_its_pictures_are_made_whatever_their_sizes():

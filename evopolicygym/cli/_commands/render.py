@@ -62,6 +62,13 @@ def run(arguments: argparse.Namespace) -> int:
                 raise InputError(f"{out} is the source; write to another path")
     elif arguments.json:
         raise InputError("--json describes the file that was written, so it needs -o OUT")
+    if os.path.isdir(source := arguments.source):
+        from evopolicygym.suite import is_suite_folder
+
+        if is_suite_folder(source):
+            raise InputError(
+                f"{source} has a suite's scores; name a store or a Run in its members/"
+            )
     choices = _choosing.choices(arguments)
     # What a simulator prints must not get between the frames, so they have a descriptor apart.
     with (
