@@ -81,7 +81,9 @@ def test_dawdling_is_truncated_and_the_replay_keeps_both_ends(tmp_path):
     feedback = run(
         program_of(tmp_path, "{'kind': 'sort_hand_by_suit' if o['hand'] else 'select_blind'}"), 1
     )
-    (replay,) = feedback.artifacts
+    replay, drawn = feedback.artifacts
+    assert drawn.name == "replay.txt"
+    assert b"--- step 2048 ---" in drawn.content
     lines = [json.loads(line) for line in replay.content.splitlines()]
 
     assert (feedback.content["truncated"], replay.name) == (1, "replay.jsonl")
