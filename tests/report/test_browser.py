@@ -4,6 +4,7 @@ import base64
 import io
 import random
 import shutil
+from importlib.resources import files
 
 import attrs
 import numpy as np
@@ -262,6 +263,31 @@ def test_any_values_can_be_stepped_through(show):
     )
     expect(page.locator("output")).to_have_text("Step 60 of 60")
     assert_sound(page)
+
+
+def test_a_diff_rebuilds_both_sides_with_the_fewest_edits(browser):
+    chance = random.Random(0)
+    cases = [[chance.choices(range(4), k=chance.randrange(12)) for _ in "ab"] for _ in range(200)]
+    too_many_edits = [[[*range(900)], [*range(900, size)]] for size in (1800, 1700)]
+    script = (files("evopolicygym.report") / "assets/diff.js").read_text("utf-8")
+    page = browser.new_page(offline=True)
+    found = page.evaluate(
+        f"cases => {{ {script}; return cases.map((each) => differences(...each)); }}",
+        cases + too_many_edits,
+    )
+    page.close()
+    for (old, new), runs in zip(cases + too_many_edits, found, strict=True):
+        assert [item for same, removed, _ in runs for item in same + removed] == old
+        assert [item for same, _, added in runs for item in same + added] == new
+    for (old, new), runs in zip(cases, found, strict=False):
+        longest = [0] * (len(new) + 1)  # of the common subsequences
+        for item in old:
+            above = longest.copy()
+            for at, other in enumerate(new):
+                longest[at + 1] = (
+                    above[at] + 1 if item == other else max(above[at + 1], longest[at])
+                )
+        assert sum(len(same) for same, _, _ in runs) == longest[-1]
 
 
 def test_a_run(show, recorded_run):

@@ -145,4 +145,5 @@ def test_a_long_episode_is_never_in_memory(tmp_path, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6
+    assert find_episode(store, 0).moments[700].observation == seen[700]
     assert blocks_of(tmp_path / "out.html")["episode-0"]["moments"][-1][:2] == [1499, seen[-1]]

@@ -11,7 +11,7 @@ class Screen {
     const columns = texts.flat().reduce((most, line) => Math.max(most, line.length), 1);
     const lines = texts.reduce((most, each) => Math.max(most, each.length), 1);
     this.isWide = columns > 50;
-    this.text = h("pre.drawn", { style: { "--columns": columns, "--lines": Math.min(lines, 14) } });
+    this.text = h("pre.drawn.scroll", { style: { "--columns": columns, "--lines": Math.min(lines, 14) } });
     this.caption = h("figcaption");
     this.node = h("figure.screen", {}, this.canvas, this.text, this.caption);
   }
@@ -20,7 +20,7 @@ class Screen {
     const frame = this.frames[Math.max(lastUpTo(this.frames, step), 0)];
     const [drawnAt, whole, patch, x, y] = frame;
     const isText = typeof whole === "string";
-    put(this.caption, drawnAt !== step ? `Picture of step ${number(drawnAt)}; this step has none.` : "");
+    put(this.caption, drawnAt !== step ? `Picture of step ${number(drawnAt)}` : "");
     [this.canvas.hidden, this.text.hidden] = [isText, !isText];
     this.wanted = frame;
     if (isText) return void put(this.text, whole);
