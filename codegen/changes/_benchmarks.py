@@ -228,7 +228,11 @@ class _Comparison:
         compared: dict[object, list[Finding]] = {}
 
         def compare(choice: Choice) -> list[Finding]:
-            was, now = old.space(key, choice), new.space(key, choice)
+            try:
+                was = old.space(key, choice)
+            except (FormulaError, SchemaError):
+                return []  # the old constructor refused these parameters
+            now = new.space(key, choice)
             if (was, now) not in compared:
                 pairs = Pairs(Dialect.SPACE, [was, now], self._draw)
                 verbs = (

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from codegen._nodes import ANYTHING, NO_KIND, Kind, Node
 from codegen._views import View
 from codegen.changes._logic import Condition, Demand, Logic
-from codegen.changes._ways import Way, declarations, ways_to_fail
+from codegen.changes._ways import Way, declarations, evaluating_all, ways_to_fail
 
 
 class Clause(NamedTuple):
@@ -59,7 +59,7 @@ class Meanings:
         if "contains" in node.child and node.limits.get("minContains", 1) > 0:
             clauses.append(_clause([[_NO_ARRAY], [logic.some_item(0, node.child["contains"])]]))
         if "unevaluatedProperties" in node.child and not logic.views.is_static(node, Kind.OBJECT):
-            self._add_unevaluated(node, implied, clauses)
+            self._add_unevaluated(node, clauses)
         return Meaning(implied, clauses, frozenset(way.fact for way in self.ways(node)) - {None})
 
     def _clauses(self, node: Node) -> Iterator[Clause]:
@@ -80,27 +80,25 @@ class Meanings:
         for key, inner in node.dependent_schemas.items():
             yield _clause([[logic.absent(key)], [logic.at(key, ANYTHING), inner]])
 
-    def _add_unevaluated(self, node: Node, implied: list[Node], clauses: list[Clause]) -> None:
+    def _add_unevaluated(self, node: Node, clauses: list[Clause]) -> None:
         """What a view leaves to the check. It may allow too much, but never too little."""
         logic, rest = self.logic, node.child["unevaluatedProperties"]
         evaluators = list(logic.evaluators(node))
-        if "additionalProperties" in node.child or any(
-            each.child.keys() & {"additionalProperties", "unevaluatedProperties"}
-            for each, _ in evaluators[1:]
-        ):
+        totals = evaluating_all(logic, evaluators)
+        if "additionalProperties" in node.child or not all(totals):
             return
         declared = declarations(logic, evaluators)
         patterns = {p: ANYTHING for each, _ in evaluators for p in each.pattern_properties}
-        implied.append(
-            Node(
-                child={"additionalProperties": rest},
-                properties=dict.fromkeys(declared, ANYTHING),
-                pattern_properties=patterns,
-            )
+        undeclared = Node(
+            child={"additionalProperties": rest},
+            properties=dict.fromkeys(declared, ANYTHING),
+            pattern_properties=patterns,
         )
+        clauses.append(_clause([[undeclared], *totals]))
         for key, reasons in declared.items():
             if all(reasons) and not any(logic.names((logic.matching(p),), key) for p in patterns):
-                clauses.append(_clause([[logic.absent(key)], *reasons, [logic.at(key, rest)]]))
+                options = [(logic.absent(key),), *reasons, *totals, (logic.at(key, rest),)]
+                clauses.append(_clause(options))
 
 
 _NO_ARRAY = Node(kinds=~Kind.ARRAY)

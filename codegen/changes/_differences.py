@@ -238,22 +238,20 @@ class _Listing:
         part = None
         if isinstance(outcome, Found):
             part = Found(functools.reduce(operator.getitem, path.steps, outcome.value))
-        if way.steps == ("enum",) and part:
-            what = self._unlisted(condition, path, part)
-        else:
-            what = phrase(node, way, path.steps, part, tags)
+        lost = way.steps == ("enum",) and part and self._unlisted(condition, path, part)
+        what = listed(lost) if lost else phrase(node, way, path.steps, part, tags)
         self._found[blame] = Difference(keyword_at(node, way.steps, what), self._checked(outcome))
 
-    def _unlisted(self, condition: Node, path: _Path, first: Found) -> str:
-        """Names the values, so that the loss of one more is another change."""
+    def _unlisted(self, condition: Node, path: _Path, first: Found) -> list[object] | None:
+        """All the values that an `enum` refuses here, if they are few."""
         values = [first.value]
         while len(values) <= MOST_NAMED:
             others = self._logic.every(condition, self._logic.other_than(values[:]))
             outcome = self._find([self._taking, path.wrap(others)])
             if not isinstance(outcome, Found):
-                return listed(values, is_all=outcome is None)
+                return None if outcome else values
             values.append(functools.reduce(operator.getitem, path.steps, outcome.value))
-        return listed(values, is_all=False)
+        return None
 
 
 def _has_witness(differences: list[Difference]) -> bool:

@@ -83,9 +83,7 @@ class Edition:
         if (text := json.dumps(settled)) not in self._spaces:
             variant = copy.copy(self.file.document)
             variant.content = json.loads(json.dumps(content | settled))
-            compilation = Compilation(
-                Dialect.SPACE, reads_files=True, options=self._options, is_trusted=True
-            )
+            compilation = Compilation(Dialect.SPACE, reads_files=True, options=self._options)
             [site] = compilation.index.add_container(variant, {(key,): TYPE_NAMES[key]})
             self._spaces[text] = compilation.node(site)
             compilation.raise_problems()

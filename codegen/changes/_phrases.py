@@ -42,7 +42,7 @@ _LIMITS = {
     "maxProperties": "an object of more than {} properties",
     "bytes": "bytes outside {}",
     "tensor": "a tensor outside {}",
-    "enum": "a value that is not listed",
+    "enum": "a value that is not among {}",
 }
 _OTHERS = {
     "not": "a value that meets `not`",
@@ -66,9 +66,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-def listed(values: Sequence[Unchecked], *, is_all: bool) -> str:
-    if not is_all:
-        return "a value that is not listed"
+def listed(values: Sequence[Unchecked]) -> str:
     return f"the value{'s' * (len(values) > 1)} {', '.join(sorted(map(shown, values)))}"
 
 

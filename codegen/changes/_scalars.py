@@ -88,7 +88,11 @@ def _number(view: View, is_whole: bool, divisors: list[float], excluded: set[flo
         finer = (multiples(Fraction(1, n))[0] for n in (2, 10, 100, 10**4, 10**8))
         middle = [ends[0] / 2 + ends[-1] / 2] if ends and max(map(abs, ends)) < 2**53 else []
         candidates = chain(chain.from_iterable(finer), ends, middle)
-    found = next(map(Found, filter(fits, candidates)), None)
+    # Past 64 bits a space has only floats, which are also shorter to write.
+    huge = [end.value for end in (low, high) if end and 2**63 <= abs(end.value) < 1e308]
+    floats = (math.nextafter(end, side) for end in huge for side in (math.inf, -math.inf))
+    ordered = sorted([*floats, *candidates], key=lambda each: abs(each) >= 2**63)
+    found = next(map(Found, filter(fits, ordered)), None)
     return found or (None if is_all else Undecided("no number was found between its limits"))
 
 

@@ -34,6 +34,7 @@ _KINDS = (
     *(Kind.NULL, Kind.BYTES, Kind.TUPLE, Kind.TENSOR),
 )
 _LISTED: dict[Kind, list[Unchecked]] = {Kind.BOOLEAN: [False, True], Kind.NULL: [None]}
+_WORK_OF_DRAWING = 250
 OUT_OF_WORK = Undecided("there are too many cases to go through")
 
 
@@ -113,6 +114,7 @@ class Search:
         )
 
     def _drawn(self, case: Case) -> Iterable[object]:
+        self._spend(_WORK_OF_DRAWING)
         return self._draw(self._resolver.of([Node(kinds=case.kinds), *case.view.atoms]))
 
     def _among(self, values: Iterable[Unchecked], case: Case) -> Found | None:

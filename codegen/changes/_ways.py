@@ -193,6 +193,8 @@ def _unevaluated(logic: Logic, node: Node) -> Iterator[Way]:
             start = max(len(each.prefix_items) for each in sure)
             yield Way((keyword,), (fails, logic.some_item(start, logic.negated(rest))), None, rest)
             continue
+        totals = evaluating_all(logic, evaluators)
+        fails = logic.every(fails, *(logic.negated(logic.every(*when)) for when in totals))
         declared = declarations(logic, evaluators)
         patterns = [pattern for each in sure for pattern in each.pattern_properties]
         name = _undeclared(logic, list(declared), patterns)
@@ -202,6 +204,17 @@ def _unevaluated(logic: Logic, node: Node) -> Iterator[Way]:
                 unmet = (logic.negated(logic.every(*when)) for when in reasons)
                 there = logic.at(key, logic.negated(rest))
                 yield Way((keyword,), (fails, *unmet, there), None, rest, key)
+
+
+def evaluating_all(
+    logic: Logic, evaluators: list[tuple[Node, tuple[Node, ...]]]
+) -> list[tuple[Node, ...]]:
+    """The conditions on which one of them, other than the first, evaluates every property."""
+    return [
+        tuple(map(logic.twin, when))
+        for node, when in evaluators[1:]
+        if node.child.keys() & {"additionalProperties", "unevaluatedProperties"}
+    ]
 
 
 def declarations(

@@ -218,6 +218,7 @@ def test_a_new_id_excuses_only_what_has_it(tmp_path):
         (image(dtype="uint8", maximum=254), image(dtype="uint8", maximum=255)),
         (image(), {"anyOf": [image(), image(shape=[3])]}),
         (image(), {"anyOf": [image(), image(dtype="float64")]}),
+        ({"type": "number", "maximum": 3.4028234663852886e38}, {"type": "number"}),
         ({"bytes": {"maxLength": 2}}, {"bytes": {"maxLength": 3}}),
         ({"tuple": [{"const": 1}]}, {"tuple": [{"enum": [1, 2]}]}),
         (

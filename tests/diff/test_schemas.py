@@ -116,6 +116,11 @@ EQUIVALENT = [
         {"items": {"enum": [1, 2]}, "uniqueItems": True, "maxItems": 2},
     ),
     (closed(a={"$ref": "#"}), False),
+    (sealed(a=TEXT), closed(kind={"const": "a"}, a=TEXT) | {"required": ["kind"]}),
+    (
+        {"anyOf": [{"additionalProperties": TEXT}], "unevaluatedProperties": False},
+        {"additionalProperties": TEXT},
+    ),
 ]
 
 
