@@ -39,8 +39,11 @@ def can_fork() -> bool:
     if other_threads() - tasks:  # NumPy's BLAS ends its threads for a fork, and is none the worse
         if not (child := linux.bare_fork()()):
             os._exit(0)
-        with suppress(ChildProcessError):
-            os.waitpid(child, 0) if child > 0 else None
+        if child > 0:
+            with suppress(ProcessLookupError, ChildProcessError):
+                # If a thread had asked for the GIL, the child waits for ever for it to be taken.
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
     return not other_threads() - tasks
 
 
