@@ -83,7 +83,7 @@ class Deck:
         return Hasher(f"served-{purpose}").sized(self._split).number(key).number(number).seed()
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_shuffles": {}}  # a long plan holds an open-ended reader
+        return vars(self) | {"_shuffles": {}}  # a long plan does not pickle
 
 
 def require_seed(seed: object) -> None:

@@ -15,7 +15,6 @@ from typing import Any, Final, TypeAlias
 
 from msgspec import DecodeError, json
 
-from codegen import resolve_space
 from evopolicygym._base.text import clip
 from evopolicygym._dialogue import Dialogue, Unreadable, to_plain
 from evopolicygym._records import EpisodeSpec
@@ -56,8 +55,6 @@ class Forms:
     def __init__(self, offer: Offer) -> None:
         self._dialogue = dialogue = offer.dialogue
         spec, space = offer.spec, offer.spec.observation_space
-        seen = resolve_space(space if isinstance(space, dict) and "$schema" in space else {})
-        self._has_tensors = seen.is_anything or seen.asks_for("tensor")
         self._has_mask = offer.rules.action_mask is not None
         schema = Dialogue(space).schema
         is_closed = schema.get("additionalProperties") is False
@@ -94,9 +91,7 @@ class Forms:
         """By method and path."""
 
     def observation(self, session: Session, refusal: str | None = None) -> Object:
-        plain: Any = session.observation
-        if self._has_tensors:  # the encoder writes tuples and bytes as `to_plain` does
-            plain = to_plain(plain)
+        plain = to_plain(session.observation)
         shown: Object = plain if self._is_bare else {"observation": plain}
         if self._has_mask:
             shown = shown | {"legal_actions": to_plain(session.legal_actions() or [])}

@@ -11,6 +11,7 @@ import pickle
 import select
 import signal
 import socket
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -40,6 +41,7 @@ SPOILED: Final = "spoiled"
 """What a worker reports, besides Verdicts and Faults. A spoiled one has lost a thread for good."""
 
 _TICK: Final = 0.1
+_SWITCH_SECONDS: Final = 0.0005  # how long a neighbour in Python keeps a step waiting
 _CLOSING_SECONDS: Final = 2.0
 
 
@@ -99,6 +101,7 @@ class _Worker:
         self._in_main: Connection | None = None
 
     def run(self) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self._pulse.beat(armed=True)  # the first Episode may hang before the first tick
         # A service manager signals every process. Stop as if the Server had shut the door.
         signal.signal(signal.SIGTERM, lambda *_: self._door.shutdown(socket.SHUT_RD))
