@@ -25,11 +25,15 @@ lint: .venv/test-installed
 
 # Every Program has a module named `policy`, so each folder is checked alone.
 types: .venv/test-installed
-	$(BIN)/mypy codegen evopolicygym benchmarks
+	$(BIN)/mypy codegen evopolicygym benchmarks scripts
 	@set -e; for folder in $(SOURCES); do echo "mypy $$folder"; $(BIN)/mypy $$folder; done
 
 drift: .venv/test-installed
 	$(BIN)/python -m codegen --check
+	$(BIN)/python -m scripts.reference --check
+
+reference: .venv/test-installed
+	$(BIN)/python -m scripts.reference
 
 # Outside clients have pins that conflict, so each folder of interop/ gets an environment of its own.
 # It has the toolkit, pytest, the folder's requirements.txt and, in .venv/conda, its conda.txt.
