@@ -68,7 +68,7 @@ RECORDS = {
         "seed": None,
         "episode_timeout_seconds": 30,
     },
-    ProgramLimits: {"max_files": 1000, "max_total_bytes": 2**26, "max_file_bytes": 2**24},
+    ProgramLimits: {"max_files": 1000, "max_total_bytes": 2**30, "max_file_bytes": 2**30},
     BenchmarkFixture: {"episode": EpisodeSpec(0), "actions": [0]},
     ConformanceIssue: {"code": "any.code", "message": "b"},
     ConformanceReport: {"benchmark_id": "a", "issues": ()},

@@ -29,7 +29,7 @@ OF_0_3 = {
 }
 OF_THE_DOCS = {
     "codegen": "SchemaError compile_space generate",
-    "codegen.runtime": "ABSENT Absent Json ValidationError register_hooks unstructure validate",
+    "codegen.runtime": "ABSENT Absent Json ValidationError register_hooks unstructure",
     "evopolicygym.agents": "ClaudeCode Command KimiCode Qoder",
     "evopolicygym.agents.tuner": "TUNER",
     "evopolicygym.authoring": """Outcome Schema TraceLimits episode_seed narrow summarize

@@ -1,7 +1,7 @@
 """A Run's intervals, and its report's, count a repeated task once."""
 
 from evopolicygym.authoring import EpisodeSpec
-from evopolicygym.report._from_run import read_run_report
+from evopolicygym.report import read_report
 from evopolicygym.run import AssessmentConfig
 from evopolicygym.statistics import why_no_interval
 from tests.run.support import Echo, play
@@ -19,5 +19,5 @@ def test_many_episodes_of_three_tasks_give_no_interval(tmp_path):
 
     assert (len(set(trial.episode_scores)), trial.interval) == (12, None)
     assert "5 tasks" in why_no_interval(trial.episode_scores, tasks=trial.episode_tasks)
-    [section] = read_run_report(stored).sections
+    [section] = read_report(stored.path).sections
     assert [(group.tasks, group.interval) for group in section.groups] == [(3, None)] * 2
