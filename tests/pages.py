@@ -29,7 +29,7 @@ VARYING = re.compile(
     | \b[0-9a-f]{32,64}\b               # an id or a digest
     | (?<=@)[0-9a-f]+\.[0-9a-f]+        # an environment version
     | (?<=\bin\ )[\d.]+(?=\ ?m?s\b)     # a time
-    | [\d,.]+(?=\ \w+(?:/s|\ a\ second)\b)  # a speed
+    | (?<=^\[)\d\d:\d\d(?=\])            # a Run's clock
     """,
     re.VERBOSE,
 )

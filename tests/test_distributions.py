@@ -1,4 +1,4 @@
-"""The boundaries between the kernel and the distributions, checked by import-linter."""
+"""The boundaries between the toolkit and the distributions, checked by import-linter."""
 
 import importlib.metadata
 import os
@@ -17,9 +17,9 @@ def broken_contracts(projects, folder):
         project.parent.name: [path.parent.name for path in project.glob("*/__init__.py")]
         for project in projects
     }
-    kernel = ["evopolicygym", "codegen"]
+    toolkit = ["evopolicygym", "codegen"]
     everyone = [name for names in packages.values() for name in names]
-    forbidden = {"kernel": (kernel, everyone)} | {
+    forbidden = {"toolkit": (toolkit, everyone)} | {
         project: (names, [name for name in everyone if name not in names])
         for project, names in packages.items()
     }
@@ -27,7 +27,7 @@ def broken_contracts(projects, folder):
     def listing(names):
         return "".join(f"\n    {name}" for name in names)
 
-    config = f"[importlinter]\nroot_packages ={listing([*kernel, *everyone])}\n"
+    config = f"[importlinter]\nroot_packages ={listing([*toolkit, *everyone])}\n"
     config += "[importlinter:contract:private]\nname = private\ntype = private_modules\n"
     for name, (sources, targets) in forbidden.items():
         config += (
@@ -46,7 +46,7 @@ def broken_contracts(projects, folder):
     return {name for name, verdict in verdicts if verdict == "BROKEN"}
 
 
-def test_the_kernel_and_the_distributions_keep_to_public_modules(tmp_path):
+def test_the_toolkit_and_the_distributions_keep_to_public_modules(tmp_path):
     assert not broken_contracts(sorted(ROOT.glob("environments/**/src")), tmp_path)
 
 
@@ -61,7 +61,7 @@ def test_each_boundary_can_be_broken(tmp_path):
     for name, source in sources.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(source)
-    assert broken_contracts(list(tmp_path.glob("*/src")), tmp_path) == {"a", "kernel", "private"}
+    assert broken_contracts(list(tmp_path.glob("*/src")), tmp_path) == {"a", "toolkit", "private"}
 
 
 def test_every_distribution_is_installed_under_its_entry_point():
