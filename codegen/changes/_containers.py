@@ -8,11 +8,21 @@ from itertools import combinations, count
 from codegen._nodes import ANYTHING, Kind, Node
 from codegen._views import View
 from codegen.changes._logic import Demand, Logic, SomeItem, SomeProperty, Unlike
-from codegen.changes._outcomes import LONGEST, TOO_LARGE, Found, Outcome, Undecided, first_found
+from codegen.changes._outcomes import MOST_PARTS, TOO_LARGE, Found, Outcome, Undecided, first_found
 from codegen.runtime import Unchecked, identity
 
 _TEXT = Node(kinds=Kind.STRING)
 _CROWDED = Undecided("several properties or items depend on each other")
+
+
+def _size(value: Unchecked, known: dict[int, int]) -> int:
+    """Parts are shared, so a value may be far larger written out than it is in memory."""
+    if type(value) not in (dict, list, tuple):
+        return 1 + len(value if type(value) in (str, bytes) else getattr(value, "data", "")) // 64
+    if id(value) not in known:
+        parts = value.values() if type(value) is dict else value
+        known[id(value)] = 1 + sum(_size(each, known) for each in parts)
+    return known[id(value)]
 
 
 class Builder:
@@ -34,6 +44,8 @@ class Builder:
         """A value that meets the view's plain keywords and the demands."""
         outcome = {Kind.OBJECT: self._object, Kind.ARRAY: self._array}.get(kind, self._tuple)()
         if isinstance(outcome, Found):
+            if _size(outcome.value, {}) > MOST_PARTS:
+                return TOO_LARGE
             excluded = (identity(value) for values in self._unlike("enum") for value in values)
             if identity(outcome.value) in excluded:
                 return self._larger(kind, outcome.value)
@@ -117,7 +129,7 @@ class Builder:
         outcome = self._all(goals)
         if not isinstance(outcome, Found):
             return outcome
-        if length > LONGEST:
+        if length > MOST_PARTS:
             return TOO_LARGE
         items = outcome.value + outcome.value[-1:] * (length - distinct)
         if not view.limits("uniqueItems"):

@@ -17,7 +17,7 @@ from codegen.changes._cases import Case
 from codegen.changes._containers import Builder
 from codegen.changes._logic import Condition, SomeItem, SomeProperty, Step
 from codegen.changes._outcomes import Found, Outcome, Undecided
-from codegen.changes._phrases import MOST_NAMED, keyword_at, listed, phrase
+from codegen.changes._phrases import MOST_NAMED, describe_case, keyword_at, listed, phrase
 from codegen.changes._search import OUT_OF_WORK, Draw, Search
 from codegen.changes._twins import twins
 from codegen.changes._ways import Way
@@ -152,12 +152,7 @@ class _Listing:
             each for each in node.choice.branches if not logic.are_apart(view, logic.view(each))
         ]
         if not near:
-            tags = {
-                k: each.enum[0]
-                for k, each in view.properties.items()
-                if k in view.required and each.enum and len(each.enum) == 1
-            }
-            self._record(node, way, logic.every(*case.given), path, tags)
+            self._record(node, way, logic.every(*case.given), path, describe_case(view))
             return
 
         def likeness(branch: Node) -> tuple[int, int, int]:
@@ -226,9 +221,9 @@ class _Listing:
         way: Way,
         condition: Node,
         path: _Path,
-        tags: dict[str, object] | None = None,
+        named: str = "",
     ) -> None:
-        blame = (node, way.steps, path.steps[-1:] if way.inner or not way.steps else (), repr(tags))
+        blame = (node, way.steps, path.steps[-1:] if way.inner or not way.steps else (), named)
         if blame in self._found and isinstance(self._found[blame].outcome, Found):
             return
         outcome = self._find([self._taking, path.wrap(condition)])
@@ -239,7 +234,7 @@ class _Listing:
         if isinstance(outcome, Found):
             part = Found(functools.reduce(operator.getitem, path.steps, outcome.value))
         lost = way.steps == ("enum",) and part and self._unlisted(condition, path, part)
-        what = listed(lost) if lost else phrase(node, way, path.steps, part, tags)
+        what = named or (listed(lost) if lost else phrase(node, way, path.steps))
         self._found[blame] = Difference(keyword_at(node, way.steps, what), self._checked(outcome))
 
     def _unlisted(self, condition: Node, path: _Path, first: Found) -> list[object] | None:

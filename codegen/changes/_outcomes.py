@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 from codegen.runtime import Unchecked
 
 LONGEST = 2**21
-"""The most characters, bytes or items in one part of a witness."""
+"""The most characters or bytes in one part of a witness."""
+MOST_PARTS = 2**17
 
 
 class Found(NamedTuple):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from codegen._emit.wording import describe_kinds
-from codegen._nodes import Kind, Node, kind_of
+from codegen._nodes import Kind, Node
 from codegen._problems import Problem
+from codegen._views import View
 from codegen.changes._logic import Step
-from codegen.changes._outcomes import Found
 from codegen.changes._ways import Way
 from codegen.runtime import Unchecked, to_tagged
 
@@ -84,14 +84,19 @@ def keyword_at(node: Node, steps: Sequence[Step], cause: str) -> Problem:
     return node.site.problem(cause)
 
 
-def phrase(
-    node: Node,
-    way: Way,
-    path: Sequence[Step],
-    part: Found | None,
-    tags: Mapping[str, object] | None,
-) -> str:
-    """`part` is the place in the witness that `path` leads to, if there is a witness."""
+def describe_case(view: View) -> str:
+    """What sets one alternative of a union apart."""
+    if view.enum:
+        return listed(view.enum) if len(view.enum) <= MOST_NAMED else f"any of {shown(view.enum)}"
+    enums = {key: view.properties[key].enum or () for key in view.required}
+    if view.kinds is Kind.OBJECT and (tags := {k: e[0] for k, e in enums.items() if len(e) == 1}):
+        return f"an object with {shown(tags)}"
+    is_any = view.kinds == view.views.universe
+    return f"{'a value' if is_any else describe_kinds(view.kinds)} that meets no alternative"
+
+
+def phrase(node: Node, way: Way, path: Sequence[Step]) -> str:
+    """The values that fail `node` in this way, at the end of `path`."""
     match way.steps:
         case () if not way.inner:
             where = f" at {shown(path[-1])}" if path else ""
@@ -106,12 +111,6 @@ def phrase(
             return f"what is not {describe_kinds(node.kinds)}" if node.kinds else "any value"
         case ("oneOf", second, first):
             return f"a value that meets both alternatives {first} and {second}"
-        case ("oneOf" | "anyOf",) if tags:
-            return f"an object with {shown(tags)}"
-        case ("oneOf" | "anyOf",):
-            is_plain = part and type(part.value) in (int, float, str, bool, list, dict, type(None))
-            kind = kind_of(part.value) if part and is_plain else Kind.ALL
-            return f"{'a value' if kind is Kind.ALL else describe_kinds(kind)} that meets no alternative"
         case (str(keyword), *_) if not way.inner:
             return _OTHERS[keyword]
         case (str(keyword), *_) if keyword.endswith(("roperties", "tems", "tuple")):

@@ -22,7 +22,7 @@ from codegen.changes import _scalars
 from codegen.changes._cases import Case, Clause, Meanings
 from codegen.changes._containers import Builder
 from codegen.changes._logic import Logic, Unlike
-from codegen.changes._outcomes import Found, Outcome, Undecided, first_found
+from codegen.changes._outcomes import TOO_LARGE, Found, Outcome, Undecided, first_found
 from codegen.runtime import Unchecked, identity
 
 Draw: TypeAlias = Callable[[Resolved], Iterable[object]]
@@ -107,7 +107,8 @@ class Search:
             clauses = broken or clauses
             outcome = Undecided("`contains` or `unevaluated...` depends on more than is worked out")
         if not clauses:
-            return self._among(self._drawn(case), case) or outcome
+            drawn = () if outcome is TOO_LARGE else self._drawn(case)
+            return self._among(drawn, case) or outcome
         clause = min(clauses, key=lambda each: min(len(each.options), 3 if each.is_union else 99))
         return first_found(
             self._decide(case.assuming(option.conditions, clause)) for option in clause.options

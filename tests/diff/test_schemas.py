@@ -221,3 +221,24 @@ def test_published_histories(shared):
         result = diff_files(old, new)
         assert result.verdict != "unknown"
         assert_witnessed(result, *(json.loads(each.read_bytes()) for each in (old, new)))
+
+
+def test_each_lost_alternative_is_named(tmp_path):
+    old = {"oneOf": [{"const": "a"}, {"const": "b"}, {"const": "c"}, WHOLE, {"type": "null"}]}
+    result = differ(tmp_path, old, {"oneOf": [{"const": "a"}, {"type": "null"}]})
+    assert [each.message.removeprefix("now refuses ") for each in result.changes] == [
+        'the value "b"',
+        'the value "c"',
+        "an integer that meets no alternative",
+    ]
+
+
+def test_a_witness_that_doubles_at_each_level_is_not_written_out(tmp_path):
+    def doubling(leaf):
+        links = [{"$ref": f"#/$defs/{n + 1}"} for n in range(30)]
+        levels = {str(n): closed(a=link, b=link) for n, link in enumerate(links)}
+        return {"$ref": "#/$defs/0", "$defs": levels | {"30": leaf}}
+
+    result = differ(tmp_path, doubling({"maximum": 1}), doubling({"maximum": 0}))
+    assert result.verdict == "unknown"
+    assert result.changes[0].message.endswith("a value that shows it would be too large")
