@@ -18,7 +18,8 @@ _CROWDED = Undecided("several properties or items depend on each other")
 def _size(value: Unchecked, known: dict[int, int]) -> int:
     """Parts are shared, so a value may be far larger written out than it is in memory."""
     if type(value) not in (dict, list, tuple):
-        return 1 + len(value if type(value) in (str, bytes) else getattr(value, "data", "")) // 64
+        data = value if type(value) in (str, bytes) else getattr(value, "data", "")
+        return 1 + len(data) // 1024
     if id(value) not in known:
         parts = value.values() if type(value) is dict else value
         known[id(value)] = 1 + sum(_size(each, known) for each in parts)

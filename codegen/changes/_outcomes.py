@@ -9,7 +9,7 @@ from codegen.runtime import Unchecked
 
 LONGEST = 2**21
 """The most characters or bytes in one part of a witness."""
-MOST_PARTS = 2**17
+MOST_PARTS = 2**15
 
 
 class Found(NamedTuple):
