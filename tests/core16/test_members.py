@@ -32,6 +32,21 @@ for name in sys.argv[1:]:
         assert picture, (name, episode.drawing_problem)
         assert len(set(picture.data)) > 3, name
 """
+REDRAW = """
+from evopolicygym import EvaluationConfig
+from evopolicygym.catalog import baseline_program, load_benchmark
+from evopolicygym.report import draw_episode, find_episode
+from evopolicygym.trajectory import evaluate_recorded
+
+def drawing(name, steps):
+    benchmark, config = load_benchmark(name), EvaluationConfig(seed=0, workers=1)
+    evaluate_recorded(baseline_program(benchmark), benchmark, name, config=config, replay=False)
+    return list(draw_episode(find_episode(name), steps.__contains__))[-1].drawing.to_numpy()
+
+drawing("fetch_push", (0, 1))  # raises if a later observation is not the recorded one
+red, _, blue = drawing("half_cheetah", (200,)).astype(int).reshape(-1, 3).T
+assert (red - blue > 20).sum() > 200, "only the grey floor is in the picture"
+"""
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -85,6 +100,12 @@ def test_each_draws_itself_without_a_display():
     names = [name for name in NAMES if find_library("EGL") or name not in needs_egl]
     variables = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
     subprocess.run([sys.executable, "-c", DRAW, *names], env=variables, check=True)
+
+
+@pytest.mark.skipif(not find_library("EGL"), reason="MuJoCo draws through EGL")
+def test_drawing_disturbs_no_replay_and_keeps_a_runner_in_view(tmp_path):
+    variables = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
+    subprocess.run([sys.executable, "-c", REDRAW], env=variables, cwd=tmp_path, check=True)
 
 
 def all_arrays(simulator):

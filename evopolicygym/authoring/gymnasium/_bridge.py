@@ -17,7 +17,7 @@ from evopolicygym._episode.faults import SpaceError
 from evopolicygym._records import Step
 from evopolicygym.authoring.gymnasium._spare import Spare
 from evopolicygym.authoring.gymnasium._to_schemas import codec_of
-from evopolicygym.authoring.gymnasium._twin import Twin, make, make_drawable, render_mode_of
+from evopolicygym.authoring.gymnasium._twin import Twin, draw, make, make_drawable, render_mode_of
 
 Info: TypeAlias = Mapping[str, Any]
 """What Gymnasium's `reset` and `step` give last."""
@@ -109,7 +109,7 @@ class GymnasiumEnvironment(Generic[ObservationT, ActionT, _MetricsT]):
     def render(self) -> object:
         """The simulator's own picture or text, if it can draw without a display."""
         if self._is_drawable:
-            return self.env.render()
+            return draw(self.env)
         if self._twin is None and (mode := render_mode_of(self.env)):
             self._twin = Twin(make_drawable(*self._recipe, mode), self._seed)
         return self._twin and self._twin.render(self._actions)

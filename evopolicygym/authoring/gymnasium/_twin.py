@@ -6,9 +6,11 @@ is never drawn, and an Episode that nobody draws never loads a renderer.
 
 from __future__ import annotations
 
+import copy
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import gymnasium
@@ -43,7 +45,27 @@ def make_drawable(
     if visuals := getattr(getattr(env.unwrapped, "model", None), "vis", None):
         # Without a graphics card, MuJoCo spends most of a frame on smooth edges and shadows.
         visuals.quality.offsamples, visuals.quality.shadowsize = 0, 0
+        if not any("camera" in option for option in options or ()):
+            _follow_the_body(env.unwrapped)
     return env
+
+
+def _follow_the_body(simulator: Any) -> None:
+    """Gymnasium 1.4 leaves a model's tracking camera unused, so a runner leaves the picture."""
+    with suppress(AttributeError, KeyError):  # it has no such renderer, or no such camera
+        simulator.mujoco_renderer.camera_id = simulator.model.camera("track").id
+
+
+def draw(env: gymnasium.Env[Any, Any]) -> object:
+    """`env.render()`, after which MuJoCo goes on exactly as if it had not been drawn."""
+    mujoco, data = sys.modules.get("mujoco"), getattr(env.unwrapped, "data", None)
+    if not (mujoco and isinstance(data, mujoco.MjData)):
+        return env.render()
+    before = copy.copy(data)
+    try:
+        return env.render()
+    finally:
+        mujoco.mj_copyData(data, data.model, before)
 
 
 class Twin:
@@ -59,4 +81,4 @@ class Twin:
         for action in actions[self._taken :]:
             self.env.step(action)
         self._taken = len(actions)
-        return self.env.render()
+        return draw(self.env)
