@@ -7,6 +7,7 @@ nor the branches of an `if`, nor which references lead to a space.
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -28,6 +29,7 @@ _KNOWN = {
     "policy-value.schema.json": "[PolicyValue](evopolicygym.policy.md#type-policyvalue)",
     "#/$defs/Formula": "[formula](../formulas.md)",
 }
+_SINGULAR = r"\b(mapping|integer|number|null|space(?=])|PolicyValue)\b"
 _TYPES = {"string": "text", "array": "list", "object": "mapping"}
 
 
@@ -98,7 +100,7 @@ class _Reader:
         types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
         words = _either([_TYPES.get(each) or each for each in types])
         if isinstance(part := schema.get("items") or schema.get("additionalProperties"), dict):
-            return f"{words} of {self._kind(part)}"
+            return f"{words} of " + re.sub(_SINGULAR, r"\1s", self._kind(part))
         if "minimum" in schema and schema.get("maximum", 1e100) < 1e9:
             return f"{words} ({schema['minimum']:,} to {schema['maximum']:,})"
         return f"{words} ≥ {schema['minimum']}" if schema.get("minimum", -1) >= 0 else words
