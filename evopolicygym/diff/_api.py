@@ -45,8 +45,8 @@ def diff_files(
         provide: Callable[[Path], object] = str
         old_folders = mapped
         if against is not None:
-            if new is None:
-                after.stat()  # a file that is not there now is no matter for Git
+            if not after.is_file():
+                raise InputError(f"{after} is not a file")
             revision = stack.enter_context(Revision(before, against))
             before, named, provide = revision.file, revision.named, revision.provide
             old_folders = {prefix: revision.place_of(each) for prefix, each in mapped.items()}

@@ -81,7 +81,7 @@ def test_what_git_cannot_give_is_explained(project, diff):
     commit(project)
     assert "Git knows no commit 'v2'" in refused("order.json --against v2")
     assert "Git knows no commit '--all'" in refused("order.json --against=--all")
-    assert "No such file" in refused("ordr.json --against v1")
+    assert "ordr.json is not a file" in refused("ordr.json --against v1")
     (project / "new.json").write_text("{}")
     assert "new.json is not in v1. If it is new" in refused("new.json --against v1")
     git(project, "clone", "--depth=1", project.as_uri(), "shallow")
