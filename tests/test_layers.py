@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = "A package imports only lower layers"
-GENERATOR = "The generator runs without the kernel"
+GENERATOR = "The generator runs without evopolicygym"
 RUNTIME = "Generated code needs nothing of the generator but its runtime"
 PRIVATE = "A private module is imported only inside its package"
 MODULES = "No modules import each other"
@@ -24,7 +24,7 @@ CASES = {
     "upward": ({"evopolicygym/errors/a": TYPING.format("evopolicygym.results")}, LAYERS),
     "sideways": ({"evopolicygym/report/a": LAZY.format("evopolicygym.scaffold")}, LAYERS),
     "unplaced": ({"evopolicygym/newcomer": ""}, LAYERS),
-    "kernel": ({"codegen/a": LAZY.format("evopolicygym.errors")}, GENERATOR),
+    "toolkit": ({"codegen/a": LAZY.format("evopolicygym.errors")}, GENERATOR),
     "compiler": ({"codegen/runtime/a": "import codegen.a", "codegen/a": ""}, RUNTIME),
     "private": ({"evopolicygym/cli/a": "import codegen._a", "codegen/_a": ""}, PRIVATE),
     "siblings": ({"codegen/a": "import codegen.b", "codegen/b": LAZY.format("codegen.a")}, MODULES),

@@ -16,7 +16,7 @@ from scripts.reference._markdown import Page, table
 
 _OPENING = """\
 These pages list every key of the files that you write, and every public name with its signature.
-They are for looking things up. [The manual](../../README.md#manual) explains each job with examples, and
+They are for looking things up. [The manual](../README.md) explains each job with examples, and
 `evopolicygym COMMAND --help` lists a command's options."""
 _MODULES = "Import a name from a module that lists it. Anything that is not listed may change."
 
