@@ -9,7 +9,10 @@ MOST_LISTED = 2**16
 
 
 def listed_values(space: Resolved) -> list[Json] | None:
-    """Every value: enums as written, and integers rising. None unless that is all that it has."""
+    """List the values of a schema that allows only enums and bounded integers, or else give None.
+
+    Enums are in the order written, and integers rise.
+    """
     values: list[Json] = []
     for form in space.intended_forms:
         low, high = form.bounds if form.kind == "integer" else (None, None)

@@ -273,7 +273,9 @@ class PolicyContext:
     """What `make_policy` is told: the Benchmark's public facts, and a seed for this Episode."""
 
     observation_space: PolicyValue
+    """What the Policy will see, as the Benchmark publishes it."""
     action_space: PolicyValue
+    """What the Policy may do, as the Benchmark publishes it."""
     metadata: Mapping[str, PolicyValue]
     """Public facts that hold for every Episode."""
     environment_parameters: Mapping[str, PolicyValue]

@@ -65,6 +65,7 @@ class Interval(NamedTuple):
     """An estimate, with the two ends of its confidence interval."""
 
     mean: float
+    """The estimate itself."""
     low: float
     high: float
 
@@ -104,7 +105,7 @@ def mean_interval(
     tasks: Sequence[Hashable] = (),
     metric: str | None = None,
 ) -> Interval | None:
-    """For the mean of the values. None where `why_no_interval` gives a reason.
+    """An interval for the mean of the values. None where `why_no_interval` gives a reason.
 
     `tasks` has each value's task, if any repeat: a task's values are one piece of evidence. The
     values are a rate if they lie from 0 to 1 and `metric` is a name such as `success_rate` or
@@ -147,7 +148,9 @@ def unseen_share(count: int) -> float:
 
 
 def rate_interval(shares: Sequence[float], confidence: float = 0.95) -> Interval:
-    """For the mean of one share or more, each from 0 to 1. It is close to Clopper and Pearson's."""
+    """An interval for the mean of one share or more, each from 0 to 1. It is close to Clopper and
+    Pearson's.
+    """
     interval = _interval(shares, (), confidence, (0.0, 1.0))
     assert interval is not None
     return interval
@@ -177,7 +180,7 @@ def paired_interval(
 def paired_rate_interval(
     shares: Sequence[float], references: Sequence[float], confidence: float = 0.95
 ) -> Interval:
-    """For the mean gap between shares from 0 to 1 on the same tasks, one or more."""
+    """An interval for the mean gap between shares from 0 to 1 on the same tasks, one or more."""
     interval = _interval(paired_gaps(shares, references), (), confidence, (-1.0, 1.0))
     assert interval is not None
     return interval
@@ -186,7 +189,7 @@ def paired_rate_interval(
 def combined_interval(
     parts: Sequence[Interval], groups: Sequence[Hashable] = ()
 ) -> Interval | None:
-    """For the mean of one estimate or more, at the confidence of their own intervals.
+    """An interval for the mean of one estimate or more, at the confidence of their own intervals.
 
     The margins on each side add as independent errors do (the method of variance estimates
     recovery), which keeps their skew. Those of one group may be correlated, and so add in full.

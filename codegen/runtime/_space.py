@@ -33,7 +33,7 @@ class PlainPolicy:
 
 
 class Schema(Generic[_T]):
-    """The check and the builder of one schema, whose typed form is `_T`."""
+    """The check and the builder of one schema, whose typed form is its type argument."""
 
     __slots__ = ("_calls", "build", "check", "structure")
 

@@ -25,8 +25,10 @@ class ProcessExecution:
 
     is_confined: bool
     memory_limit_bytes: int | None
+    """The most address space that a confined Policy may use."""
     start_method: StartMethod
     scratch_limit_bytes: int | None
+    """The most that a confined Policy may keep in its scratch folder."""
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
         raise TypeError("use ProcessExecution.confined() or ProcessExecution.unsafe()")

@@ -58,7 +58,9 @@ class SchemaBenchmark(
     """
 
     contract: Contract[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, ContentT]
+    """What the benchmark file says. The generated subclass sets it."""
     trace_limits: TraceLimits = DEFAULT_LIMITS
+    """How much of the Episodes default Feedback shows."""
 
     def __init_subclass__(cls) -> None:
         """Point out an override that is none, since the default would silently stand in for it."""

@@ -51,6 +51,7 @@ class Entry:
     interval: Interval | None
     """For its score by itself. Two of these may overlap while their difference is clear."""
     why_no_interval: str | None = None
+    """Why there is no interval, if there is none."""
 
     @property
     def program_digest(self) -> str:

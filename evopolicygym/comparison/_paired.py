@@ -42,6 +42,7 @@ class Difference:
     """The score of `program` minus that of `reference`, whichever direction is better."""
     interval: Interval | None
     why_no_interval: str | None = None
+    """Why there is no interval, if there is none."""
     verdict: Verdict
     wins: int
     """The Episodes on which `program` did better or, where tasks repeat, the tasks."""

@@ -28,6 +28,7 @@ class StoredEntry:
     """The mean over tasks of the mean of each task's Episodes."""
     interval: Interval | None
     why_no_interval: str | None
+    """Why there is no interval, if there is none."""
     episodes: int
     failures: int
     tasks_left_out: int

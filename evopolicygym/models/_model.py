@@ -42,6 +42,7 @@ class Model:
     """A model on an OpenAI-compatible server. Raises InputError for a setting that cannot work."""
 
     name: str
+    """The model's name, as the server knows it."""
     base_url: str = attrs.field(repr=False)
     """The address before `/chat/completions`, which usually ends in `/v1`."""
     api_key: str | None = attrs.field(

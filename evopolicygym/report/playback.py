@@ -112,7 +112,7 @@ def play_episode(
 
 
 def check_output(out: str | os.PathLike[str]) -> Path:
-    """Raises InputError, as `render_episode` would, for a path that it does not write."""
+    """Check a path ahead of `render_episode`, and raise the InputError that it would."""
     path, real = Path(out), Path(os.path.realpath(out))
     if real.is_dir():
         raise InputError(f"{path} is a folder; name a file, such as {path / 'episode.gif'}")

@@ -147,7 +147,7 @@ def assess(
 
 
 def check_agent(recipe: Recipe) -> None:
-    """Raises InputError, as `start` would, if the recipe's words name no usable agent."""
+    """Check ahead of `start` that the recipe names a usable agent, or raise InputError."""
     if not recipe.agent:
         raise InputError("a new Run needs --agent")
     _recipe.build_agent(_recipe.anchor(recipe))

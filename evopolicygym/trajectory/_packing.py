@@ -165,5 +165,7 @@ def seal_in_place(trajectory: Trajectory) -> Packed:
 
 
 def seal(trajectory: Trajectory) -> Trajectory:
-    """The trajectory with the digest of what it holds now. Admission refuses any later edit."""
+    """Give the trajectory back with a digest of what it holds now. Admission refuses any later
+    edit.
+    """
     return seal_new(trajectory).trajectory

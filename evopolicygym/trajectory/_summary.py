@@ -31,6 +31,7 @@ class TrajectorySummary(NamedTuple):
     split: str | None
     # The store keeps these three in columns of their own, and all others by their position.
     consumed_by: str | None
+    """The id of the update that claimed it, if one has."""
     score: float | None
     """What it counted for in the Benchmark's score, where that is a known mean."""
     benchmark: BenchmarkIdentity | None

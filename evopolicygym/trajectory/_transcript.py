@@ -50,7 +50,9 @@ class Sample:
     action: object
     """A PolicyValue, or NumPy values that become one as they do for a Policy."""
     token_ids: Iterable[SupportsIndex] | None = attrs.field(default=None, kw_only=True)
+    """The tokens that the model wrote for this action."""
     logprobs: Iterable[SupportsFloat] | None = attrs.field(default=None, kw_only=True)
+    """The log-probability of each of those tokens."""
     prompt_token_ids: Iterable[SupportsIndex] | None = attrs.field(default=None, kw_only=True)
     """The whole prompt of this turn."""
     events: Sequence[PolicyValue] = attrs.field(default=(), kw_only=True)
