@@ -5,14 +5,17 @@ run `REFRESH_DOCS=1 pytest tests/test_docs.py -k PAGE`. To show a new command's 
 any line under it, such as `?`.
 """
 
+import contextlib
 import difflib
 import os
+import re
 from pathlib import Path
 
 import pytest
 
+from evopolicygym.cli import main
 from evopolicygym.skills import AgentSkill
-from tests.pages import broken_links, examples, matches, refresh, run_examples
+from tests.pages import COMMAND, broken_links, examples, matches, refresh, run_examples
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("skills/*/*.md")])
@@ -34,6 +37,27 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, tmp_path_factory):
             text.splitlines(), fresh.splitlines(), "shown", "printed", lineterm=""
         )
         pytest.fail("\n".join(["REFRESH_DOCS=1 would change:", *changes]), pytrace=False)
+
+
+def test_every_command_is_shown_with_its_output(capsys):
+    def commands(*words):
+        with contextlib.suppress(SystemExit):
+            main([*words, "--help"])
+        names = re.findall(r"^    (\w+)", capsys.readouterr().out, re.MULTILINE)
+        return {" ".join(["evopolicygym", *words, name]) for name in names}
+
+    due = (commands() | commands("trajectories")) - {"evopolicygym trajectories"}
+    assert {"evopolicygym check", "evopolicygym trajectories claim"} < due
+    shown = [
+        f"{command} "
+        for page in WITH_EXAMPLES
+        for language, _, body in examples(page.read_text("utf-8"))
+        if language == "console"
+        for command, output in COMMAND.findall(body)
+        # A server runs in the background, and a later command shows its output.
+        if output or command.endswith("&")
+    ]
+    assert not {name for name in due if not any(each.startswith(f"{name} ") for each in shown)}
 
 
 def test_the_agent_skill_can_be_captured():
