@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -147,6 +148,9 @@ def _serve_openenv(arguments: argparse.Namespace, options: dict[str, Any]) -> Se
     with _options.stdout_to_stderr():
         server = Server(benchmark, token=token, limits=limits, **options)
         name = benchmark.spec.id
+    signal.signal(
+        signal.SIGTERM, lambda *_: server.stop()
+    )  # it may come as soon as the address is out
     if arguments.json:
         from evopolicygym._records.commands_generated.serve import Listening
 
