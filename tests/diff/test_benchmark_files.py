@@ -12,7 +12,7 @@ from evopolicygym.errors import InputError
 from tests.diff.support import differ
 
 ROOT = Path(__file__).parents[2]
-GONE = object()
+GONE = ...  # prints the same in every process, as the names of tests must
 
 
 def closed(**properties):
