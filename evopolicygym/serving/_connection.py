@@ -131,6 +131,7 @@ class Connection:
             return self._respond(http, HTTPStatus.NOT_FOUND, "Episodes are played at /ws")
         early, handshake = http.trailing_data[0], ServerProtocol()
         handshake.receive_data(head[: len(head) - len(early)])
+        handshake.parser.close()
         match handshake.events_received():
             case [Request() as asked]:
                 response = handshake.accept(asked)
@@ -241,6 +242,7 @@ class Connection:
         if self.is_given_up:
             return
         self._on_end(self)
+        self._protocol.parser.close()  # a cycle, which would keep its buffer until a collection
         with suppress(OSError), self._socket:
             self._socket.settimeout(_PARTING_SECONDS)
             self._flush()
