@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import time
-from typing import Final, Self, TypeVar
+from typing import Any, Final, Self, TypeVar
 from urllib.parse import quote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -20,6 +20,7 @@ from evopolicygym import __version__
 from evopolicygym._base.text import clip, printable
 from evopolicygym.errors import ModelServerError
 from evopolicygym.models._model import KEY_VARIABLE, Model, Usage
+from evopolicygym.models._patience import within
 from evopolicygym.models._replies import Malformed
 
 MAX_REPLY_BYTES: Final = 64 * 2**20
@@ -53,6 +54,14 @@ class Unavailable(ModelServerError):
     """One request cannot be answered, though those of other Episodes may be."""
 
 
+class _Connector(aiohttp.TCPConnector):
+    async def connect(self, *arguments: Any, **options: Any) -> aiohttp.connector.Connection:
+        try:
+            return await within(_CONNECT_SECONDS, super().connect(*arguments, **options))
+        except TimeoutError:
+            raise aiohttp.ConnectionTimeoutError from None
+
+
 class Server:
     """One model's server, inside an `async with` block. It counts in `usage` what it retries."""
 
@@ -80,11 +89,9 @@ class Server:
         if self._model.api_key:
             headers["Authorization"] = f"Bearer {self._model.api_key}"
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
+            connector=_Connector(limit=0),
             headers=headers,
-            timeout=aiohttp.ClientTimeout(
-                total=self._model.timeout_seconds, sock_connect=_CONNECT_SECONDS
-            ),
+            timeout=aiohttp.ClientTimeout(),  # its own would count the time of our Environments
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=self._proxy,
         )
@@ -107,7 +114,8 @@ class Server:
             for name in self._omitted:
                 request.pop(name, None)
             try:
-                status, headers, body = await self._post(json.encode(request))
+                posting = self._post(json.encode(request))
+                status, headers, body = await within(self._model.timeout_seconds, posting)
                 if status == 200:
                     reply = read(body)
                     self._has_replied = True

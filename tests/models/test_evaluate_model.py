@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import time
 from itertools import count
 
 import pytest
@@ -191,6 +192,19 @@ def test_passing_troubles_are_retried():
     evaluation, trajectory, _ = play(in_turn(*troubles), timeout_seconds=1, retries=7)
     assert trajectory.score == 1 and evaluation.usage.retries >= len(troubles)
     assert "message.Content" in trajectory.events[5].content
+
+
+def test_a_slow_environment_makes_no_other_episodes_request_time_out(monkeypatch):
+    class Slow(LookupSubmitBenchmark):
+        def create_environment(self, seed, scenario):
+            time.sleep(0.4)
+            return super().create_environment(seed, scenario)
+
+    monkeypatch.setattr(_server, "_CONNECT_SECONDS", 1)
+    with serving(solver) as server:
+        model = server.model(timeout_seconds=1, retries=0)
+        evaluation = evaluate_model(model, Slow(), config=episodes(4))
+    assert (evaluation.result.feedback.score, len(server.requests)) == (1, 8)
 
 
 def test_what_still_fails_loses_nothing_and_a_second_run_plays_only_that():
