@@ -137,3 +137,10 @@ def test_a_small_answer_in_feedback_is_found(quiz):
             return {"expected": [each.scenario.answer for each in outcomes[:8]]}
 
     assert list(issues(Telling)) == ["feedback.scenario_leak"]
+
+
+def test_penalties_that_make_it_pay_to_give_up_are_found(quiz):
+    assert not issues(quiz(retries={"limit": 2, "penalty": 1}))
+    found = issues(quiz(retries={"limit": 3, "penalty": 1}))
+    assert list(found) == ["scoring.failure_rewarded"]
+    assert "3 refused actions" in found["scoring.failure_rewarded"].message

@@ -21,6 +21,7 @@ from evopolicygym._records import (
     EpisodeSpec,
     Feedback,
     PolicyFailure,
+    Refusal,
 )
 from evopolicygym.authoring._conformance import leaks
 from evopolicygym.authoring._conformance.blame import fault_of, outside
@@ -35,6 +36,7 @@ _LARGEST_CONTENT = 4 * 2**20
 _SMALL_BATCH = 16
 _LARGE_BATCH = 1000
 _STEPS_BEFORE_A_FAILURE = 3
+_MOST_RETRIES = 1000
 _TIME_FOR_GROWTH = 0.05
 
 
@@ -205,6 +207,8 @@ class FeedbackCheck:
                 beaten.append((played, failed, play))
             elif not is_strict:
                 return
+            else:
+                self._check_retries(play, failed, sign)
         if not beaten:
             return
         played, failed, play = min(beaten, key=lambda each: sign * each[0])
@@ -219,6 +223,23 @@ class FeedbackCheck:
             self._findings.add(fault)
         else:
             self._findings.doubt(fault, "with a prose action_space, only clumsy play was tried")
+
+    def _check_retries(self, play: Playthrough, failed: float, sign: int) -> None:
+        """Penalties may take a play below the failure return, and then it pays to give up."""
+        rules = self._subject.rules
+        if not (rules.retry_reward and self._has_time("Scoring")):
+            return
+        count = min(rules.retry_limit, _MOST_RETRIES)
+        retry = Refusal(None, "refused", 0, is_final=False, reward=rules.retry_reward)
+        record = attrs.evolve(self._record(play), retries=[retry] * count)
+        played = self._call([record], "feedback.error").score
+        if sign * (failed - played) > 1e-9 * max(abs(played), 1):
+            message = (
+                f"failing scores {failed:g}, which beats {played:g} for playing to the end with "
+                f"the penalties of {count} refused actions, so a Policy gains by giving up"
+            )
+            expected = f"a failure that scores {played:g} or worse"
+            self._findings.add(Fault("scoring.failure_rewarded", message, expected, f"{failed:g}"))
 
     def _beats_good_play_too(self, failed: float, sign: int) -> bool:
         """Whether failing is paid for, or is free in a task where each step has a cost."""
