@@ -52,7 +52,11 @@ def main(descriptor: int) -> None:
         try:
             agent = _Agent(launch)
         except (OSError, subprocess.SubprocessError) as error:
-            ending = Ending(problem=f"could not be started: {error}")
+            cause, program = str(error), launch.command[0]
+            is_named = isinstance(error, FileNotFoundError) and error.filename == program
+            if is_named and os.path.exists(program):
+                cause = f"{program} needs an interpreter that is missing; see its #! line"
+            ending = Ending(problem=f"could not be started: {cause}")
         else:
             try:
                 ending = agent.watch(host, monotonic() + launch.seconds)

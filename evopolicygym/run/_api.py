@@ -145,7 +145,8 @@ def resume(
 ) -> StoredRun:
     """Take a Run to its end, with the same Episodes and what is left of the budget.
 
-    Its Host died, or a fault of the Host or the Benchmark ended it; any other Run is only read.
+    Its Host died, a fault of the Host or the Benchmark ended it, or its agent failed before it had
+    submitted anything, as when it could not log in. Any other Run is only read.
     `agent` is needed unless the agent had finished or exited. Raises AgentRunError
     if `benchmark` is not the Run's, or another Host is running it.
     """

@@ -90,6 +90,7 @@ class Host:
         secrets = None
         if confined:
             secrets = _access.host_secrets(self.benchmark, layout.root, stored.trajectories)
+        charged = len(record.charges)
         session.start_clock()
         launch = _agent.prepare(invocation, layout, session.seconds_remaining, secrets, types)
         with closing(Server(layout.socket, session.answer)) as server:
@@ -111,7 +112,9 @@ class Host:
         if session.is_open:
             reason = session.budget.reason_without_finish(exit_code)
             detail = f"the agent {outcome}{'' if problem else ', without `finish`'}"
-            record.end_session(files.SessionEnded(reason, detail))
+            is_early = len(record.charges) == charged and session.seconds_remaining > 0
+            false_start = reason == "agent_failed" and is_early
+            record.end_session(files.SessionEnded(reason, detail, false_start))
         record.events.emit("agent_stopped", exit_code=exit_code, outcome=outcome)
 
     def conclude(self) -> None:

@@ -98,10 +98,11 @@ class Record:
 
     @property
     def needs_agent(self) -> bool:
-        """Whether the session is open, or only a fault has closed it."""
+        """Whether the session is open, or only a fault or a false start has closed it."""
         ending = self.ending
-        is_fault = isinstance(ending, files.SessionEnded) and ending.reason == "evaluation_failed"
-        return ending is None or is_fault
+        if isinstance(ending, files.SessionEnded):
+            return ending.false_start or ending.reason == "evaluation_failed"
+        return ending is None
 
     def reopen(self) -> None:
         """Take back the end that a fault gave the Run. Later lines of the ledger overrule its own."""

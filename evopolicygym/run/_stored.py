@@ -99,6 +99,8 @@ class StoredRun(files.RunStart):
     detail: str | None = None
     """What went wrong, if anything did."""
     final_submission_id: str | None = None
+    false_start: bool = False
+    """Whether the agent failed with time left, and had submitted nothing since it was last started."""
 
     @property
     def skill_digests(self) -> Mapping[str, str]:
@@ -119,8 +121,8 @@ class StoredRun(files.RunStart):
 
     @property
     def can_resume(self) -> bool:
-        """Whether the Run has not ended, or a fault ended it and `assess` has not stepped in."""
-        if self.terminal_reason in ("evaluation_failed", "validation_failed"):
+        """Whether the Run has not ended, or a fault or a false start did, and `assess` has not."""
+        if self.false_start or self.terminal_reason in ("evaluation_failed", "validation_failed"):
             return self.selected_submission_id is None
         if self.terminal_reason == "assessment_failed":
             return self.assessment is None
@@ -220,6 +222,7 @@ def read_run(path: str | os.PathLike[str]) -> StoredRun:
         candidate_submission_ids=(
             ending.submission_ids if isinstance(ending, files.FinishAccepted) else ()
         ),
+        false_start=isinstance(ending, files.SessionEnded) and ending.false_start,
         validation=validation and _validation(validation),
         assessment=assessment and recast(AssessmentResult, assessment, assessment.result),
     )

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from evopolicygym._base.hashing import seed
+from evopolicygym.agents import Command
 from evopolicygym.errors import AgentRunError
 from evopolicygym.run import _record, assess, read_run, resume
 from evopolicygym.trajectory import read_summaries
@@ -164,6 +165,27 @@ def test_a_run_goes_on_once_a_fault_has_passed(tmp_path, monkeypatch, split, rea
     assert (result.terminal_reason, result.assessment.score) == ("finished", 4)
     assert (read_run(stored.path).episodes_used, read_run(stored.path).detail) == (2, None)
     assert len(list(read_summaries(tmp_path / "store.db"))) == 2
+
+
+def test_a_run_goes_on_after_its_agent_could_not_start(tmp_path):
+    stored, _ = play(tmp_path, "sys.exit(1)")
+    assert (stored.terminal_reason, stored.can_resume) == ("agent_failed", True)
+
+    (broken := tmp_path / "agent").write_text("#!/no/such/shell\n")
+    broken.chmod(0o755)
+    again = resume(stored.path, Echo(), agent=Command([str(broken)]))
+    assert "interpreter that is missing" in again.detail and again.can_resume
+
+    done = resume(stored.path, Echo(), agent=scripted(tmp_path, FINISHES))
+    assert (done.terminal_reason, done.can_resume) == ("finished", False)
+
+
+@pytest.mark.parametrize(
+    ("body", "seconds"), [("submit(1); sys.exit(1)", 60), ("time.sleep(60)", 0.3)]
+)
+def test_an_agent_that_had_its_chance_gets_no_other(tmp_path, body, seconds):
+    stored, _ = play(tmp_path, body, agent_timeout_seconds=seconds)
+    assert (stored.terminal_reason, stored.can_resume) == ("agent_failed", False)
 
 
 def test_no_agent_goes_on_after_held_out_episodes_have_chosen(tmp_path, monkeypatch):

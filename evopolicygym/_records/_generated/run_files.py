@@ -158,8 +158,10 @@ class SessionEnded(runtime.Record):
     """What happened, for the Host."""
     schema: ClassVar[Literal["evopolicygym/run-ledger/v1"]] = "evopolicygym/run-ledger/v1"
     entry: ClassVar[Literal["session_ended"]] = "session_ended"
+    false_start: bool = False
+    """The agent failed, with time left, before it had submitted anything in this session."""
 
-    def __init__(self, reason: TerminalReason, detail: str) -> None:
+    def __init__(self, reason: TerminalReason, detail: str, false_start: bool = False) -> None:
         _set = _bind_setattr(self)
         if not (type(reason) is str and reason in _TERMINAL_REASON_VALUES):
             raise runtime.FieldError(
@@ -173,6 +175,9 @@ class SessionEnded(runtime.Record):
                 "SessionEnded.detail", "a string of at least 1 character", detail
             )
         _set("detail", detail)
+        if type(false_start) is not bool:
+            raise runtime.FieldError("SessionEnded.false_start", "a boolean", false_start)
+        _set("false_start", false_start)
 
     @staticmethod
     def _json_form() -> JsonForm:
@@ -182,6 +187,7 @@ class SessionEnded(runtime.Record):
                 "entry": Literal["session_ended"],
                 "reason": TerminalReason,
                 "detail": str,
+                "false_start": bool,
             },
             tags=("schema", "entry"),
         )
