@@ -19,6 +19,7 @@ from evopolicygym.errors import InputError
 from evopolicygym.trajectory._evidence import column, field, has_action_evidence, unrewarded_failure
 from evopolicygym.trajectory._packing import pack
 from evopolicygym.trajectory._records import AnyTrajectory, typed
+from evopolicygym.trajectory._selection import OTHER_SPLIT, TRAIN, check_choices, is_in_split
 
 Reason: TypeAlias = Literal[
     "ok",
@@ -30,6 +31,7 @@ Reason: TypeAlias = Literal[
     "missing_terminal_evidence",
     "transition_after_terminal",
     "invalid_action_evidence",
+    "split_mismatch",
 ]
 """Why a trajectory may not be trained on, or `ok` if it may."""
 
@@ -85,12 +87,16 @@ def assess_agentic_update(
     expected_environment_version: str | Iterable[str],
     current_policy_version: int,
     max_policy_lag: int = 0,
+    *,
+    split: str = TRAIN,
 ) -> Assessment:
     """Say whether the trajectory may be trained on now or, if not, the first reason why.
 
+    As in a claim, it must be of `split`, unless that is "all"; a record with none counts as `train`.
     This consumes nothing: `Store.claim` does both at once. Raises InputError, a ValueError, for a
     policy version or a lag that is not a non-negative integer.
     """
+    check_choices(split)
     window = Window(expected_environment_version, current_policy_version, max_policy_lag)
     version = field(trajectory, "policy_version")
     check_version("policy_version", version)
@@ -98,6 +104,8 @@ def assess_agentic_update(
     if reason == "environment_version_mismatch":
         return {"eligible": False, "reason": reason}
     reason = reason or standing(trajectory)
+    if reason == "ok" and not is_in_split(field(trajectory, "split"), split):
+        reason = OTHER_SPLIT
     return {
         "eligible": reason == "ok",
         "reason": reason,

@@ -18,7 +18,7 @@ from evopolicygym.trajectory._selection import (
     check_choices,
     group_key,
     is_in_split,
-    reward_of,
+    training_reward,
 )
 from evopolicygym.trajectory._sources import Source, read_trajectories
 
@@ -101,7 +101,9 @@ class _Sample(NamedTuple):
 
 
 def _sample(trajectory: Trajectory, kind: RewardKind) -> _Sample:
-    return _Sample(trajectory.trajectory_id, group_key(trajectory), reward_of(trajectory, kind))
+    return _Sample(
+        trajectory.trajectory_id, group_key(trajectory), training_reward(trajectory, kind)
+    )
 
 
 def _advantages(samples: Sequence[_Sample], size: int | None, scale: Scale) -> list[float]:

@@ -15,6 +15,7 @@ from evopolicygym.trajectory._credit import ActionReturn, compute_action_returns
 from evopolicygym.trajectory._evidence import field, is_unrewarded
 from evopolicygym.trajectory._records import FORMAT_VERSION, typed
 from evopolicygym.trajectory._replay import Difference, Replayer
+from evopolicygym.trajectory._selection import OTHER_SPLIT, TRAIN
 from evopolicygym.trajectory._sources import StrPath, open_source
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ def read_assessments(
     environment_version: str | Iterable[str],
     policy_version: int,
     max_policy_lag: int = 0,
+    *,
+    split: str = TRAIN,
 ) -> Iterator[tuple[str, Assessment]]:
     """Each trajectory's id, with what `assess_agentic_update` says of it."""
     environment_version = version_names(environment_version)
@@ -50,9 +53,9 @@ def read_assessments(
                 if not (is_known and isinstance(field(each, "trajectory_id"), str)):
                     raise
             verdict = assess_agentic_update(
-                each, environment_version, policy_version, max_policy_lag
+                each, environment_version, policy_version, max_policy_lag, split=split
             )
-            if fault and verdict["eligible"]:
+            if fault and verdict["reason"] in ("ok", OTHER_SPLIT):
                 raise fault
             yield field(each, "trajectory_id"), verdict
 

@@ -16,7 +16,7 @@ from evopolicygym.trajectory._selection import (
     RewardKind,
     check_choices,
     is_in_split,
-    reward_of,
+    training_reward,
 )
 
 
@@ -109,7 +109,7 @@ def trl_row(trajectory: Trajectory, reward: RewardKind) -> TrlRow:
         "completion_ids": stream.response,
         "logprobs": stream.logprobs,
         "env_mask": stream.mask,
-        "reward": reward_of(trajectory, reward),
+        "reward": training_reward(trajectory, reward),
     }
 
 
@@ -130,7 +130,7 @@ def verl_row(trajectory: Trajectory, reward: RewardKind) -> VerlRow:
         "response_ids": stream.response,
         "response_mask": stream.mask,
         "response_logprobs": stream.logprobs,
-        "reward_score": reward_of(trajectory, reward),
+        "reward_score": training_reward(trajectory, reward),
         "num_turns": 2 * actions,  # verl counts the prompt and each observation too
     }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import isclose
 from typing import Final, Literal, TypeAlias
 
 from evopolicygym._records.trajectories import Trajectory
@@ -28,12 +29,26 @@ def is_in_split(found: str | None, wanted: str) -> bool:
 
 
 def reward_of(trajectory: Trajectory, kind: RewardKind) -> float | None:
-    """The undiscounted return or the score, if the trajectory has it. More is always better."""
+    """The undiscounted return or the score, if the trajectory has it. A higher score is better."""
     if kind == "score":
         score, benchmark = trajectory.score, trajectory.benchmark
         return -score if score and benchmark and benchmark.score_direction == "minimize" else score
     rewards = trajectory.transitions.rewards
     return sum(rewards) if rewards else None
+
+
+def training_reward(trajectory: Trajectory, kind: RewardKind) -> float | None:
+    """As `reward_of`. Raises InputError for a return that a trainer must not be told to raise."""
+    reward, score, benchmark = reward_of(trajectory, kind), trajectory.score, trajectory.benchmark
+    if kind == "return" and score and benchmark and benchmark.score_direction == "minimize":
+        judged = trajectory.judgement.reward if trajectory.judgement else 0.0
+        if reward is not None and isclose(reward - judged, score):
+            raise InputError(
+                f"the return of the trajectory {trajectory.trajectory_id!r} is a score that is "
+                "minimised, so a trainer would seek the worst play; take the score as the reward "
+                "(--reward score), which is negated"
+            )
+    return reward
 
 
 def group_key(trajectory: Trajectory) -> tuple[str, int, str]:

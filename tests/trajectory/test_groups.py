@@ -411,3 +411,35 @@ def test_the_commands_go_from_rollouts_through_a_judge_to_advantages(store, cli)
     Path("batch.jsonl").write_text(taken.out)
     printed = cli("advantages batch.jsonl --group-size 2 --scale none --json").out
     assert [json.loads(line)["advantage"] for line in printed.splitlines()] == [-1.5, 1.5]
+
+
+@pytest.mark.parametrize("split", [None, "test", "all"])
+def test_admit_calls_eligible_just_what_a_claim_takes(store, cli, split):
+    splits = {"a": "test", "b": "train", "c": "validation", "d": None}
+    store.add(sample(task, split=name) for task, name in splits.items())
+    first = next(iter(store))
+    window = f"--environment-version {first.environment_version} --policy-version 3"
+    said = cli(f"admit s.db {window} --json {f'--split {split}' if split else ''}")
+    reasons = {
+        row["trajectory_id"]: row["reason"] for row in map(json.loads, said.out.splitlines())
+    }
+
+    batch = claim(store, "u1", **({"split": split} if split else {}))
+    taken = {each.trajectory_id for each in batch.trajectories}
+    assert reasons == {name: "ok" if name in taken else "split_mismatch" for name in reasons}
+    assert ("--split" in said.err) == (split != "all")
+
+
+@pytest.mark.parametrize(
+    "command", ["advantages s.db", "export s.db o.trl.jsonl", "export s.db o.verl.jsonl"]
+)
+def test_no_trainer_is_told_to_raise_a_cost(store, cli, command):
+    usual = with_tokens()
+    total = sum(usual.transitions.rewards)
+    minimised = attrs.evolve(usual.benchmark, score_direction="minimize")
+    store.add([seal(attrs.evolve(usual, benchmark=minimised, score=total))])
+    assert "--reward score" in cli(command, status=2).err
+    cli(f"{command} --reward score")
+
+    counts_steps = seal(attrs.evolve(usual, benchmark=minimised, score=total + 5))
+    assert training_rows([counts_steps])[0]["reward"] == total

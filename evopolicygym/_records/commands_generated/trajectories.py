@@ -444,7 +444,7 @@ class Admission(runtime.Record):
         if not (type(reason) is str and reason in _REASON_VALUES):
             raise runtime.FieldError(
                 "Admission.reason",
-                "one of 'ok', 'environment_version_mismatch', 'future_policy', 'stale_policy', 'reward_not_ready', 'already_consumed', 'missing_terminal_evidence', 'transition_after_terminal', 'invalid_action_evidence'",
+                "one of 'ok', 'environment_version_mismatch', 'future_policy', 'stale_policy', 'reward_not_ready', 'already_consumed', 'missing_terminal_evidence', 'transition_after_terminal', 'invalid_action_evidence', 'split_mismatch'",
                 reason,
             )
         _set("reason", reason)
@@ -713,7 +713,7 @@ class Stage(runtime.Record):
 Reason: TypeAlias = Literal[
     "ok", "environment_version_mismatch", "future_policy", "stale_policy", "reward_not_ready",
     "already_consumed", "missing_terminal_evidence", "transition_after_terminal",
-    "invalid_action_evidence",
+    "invalid_action_evidence", "split_mismatch",
 ]
 """`ok`, or why a trajectory may not enter an update. The first that holds is given."""
 
@@ -729,7 +729,7 @@ StageReason: TypeAlias = Literal[
 _REASON_VALUES = frozenset({
     "ok", "environment_version_mismatch", "future_policy", "stale_policy", "reward_not_ready",
     "already_consumed", "missing_terminal_evidence", "transition_after_terminal",
-    "invalid_action_evidence",
+    "invalid_action_evidence", "split_mismatch",
 })
 _STAGE_REASON_VALUES = frozenset({
     "reward_not_replayable", "safety_regression", "tool_contract_not_ready",

@@ -26,7 +26,7 @@ from evopolicygym.trajectory._store.database import Database
 from evopolicygym.trajectory._store.reading import HEAD, Damaged, Reader
 from evopolicygym.trajectory._store.versions import other_versions
 
-PassedOver: TypeAlias = Reason | Literal["split_mismatch", "incomplete_group", "equal_rewards"]
+PassedOver: TypeAlias = Reason | Literal["incomplete_group", "equal_rewards"]
 _Member: TypeAlias = tuple[int, float | None]
 
 _LARGEST: Final = 2**63 - 1

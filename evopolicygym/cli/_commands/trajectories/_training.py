@@ -163,6 +163,7 @@ def _add_window(parser: argparse.ArgumentParser) -> None:
 def _add_admit(parser: argparse.ArgumentParser) -> None:
     add_source(parser)
     _add_window(parser)
+    add_split(parser)
 
 
 def _admit(arguments: argparse.Namespace) -> int:
@@ -175,6 +176,7 @@ def _admit(arguments: argparse.Namespace) -> int:
         arguments.environment_version,
         arguments.policy_version,
         arguments.max_policy_lag,
+        split=arguments.split,
     ):
         eligible, reason = verdict["eligible"], verdict["reason"]
         reasons[reason] += 1
@@ -186,6 +188,7 @@ def _admit(arguments: argparse.Namespace) -> int:
             print(f"{printable(trajectory_id)}  {reason}")
     if not arguments.json:
         print(f"{reasons['ok']:,} of {amount(reasons.total())} eligible.")
+    mention_other_splits(reasons)
     return 0
 
 
