@@ -7,6 +7,7 @@
     libraries    the versions of those libraries, and of what they need
     data, data_parts       the files that the code names
     syntax, mentions, digests     read one file
+    programs     the same reading, for what a Program imports
     differences  says in words what two versions do not share
 
 Nothing depends on what has been imported or played: code is read, never run or traced.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeAlias
 
@@ -15,7 +14,7 @@ from evopolicygym import catalog
 from evopolicygym._records.programs import check_outside
 from evopolicygym._records.suites import Measurement
 from evopolicygym._sandbox.needs import needed_modules
-from evopolicygym._versions.libraries import library_of
+from evopolicygym._versions.programs import imported_digest
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.errors import InputError, ProgramError
 from evopolicygym.evaluation import evaluate
@@ -87,7 +86,6 @@ class Programs:
 
     def job(self, given: Assignment) -> Job:
         """The evaluation of this member's Program. `play_suite` calls it."""
-        """This player's work on one member of the suite."""
         program = self.find(given.member.name, given.benchmark)
 
         def play(slot: Slot, on_episode: OnEpisode) -> Measurement:
@@ -102,8 +100,7 @@ class Programs:
             )
             return given.evaluated(result)
 
-        libraries: PolicyValue = {name: _installed(name) for name in needed_modules(program)}
-        return Job([program.digest, libraries, given.seed, given.limits], play)
+        return Job([program.digest, _imported(program), given.seed, given.limits], play)
 
 
 @attrs.frozen
@@ -119,12 +116,10 @@ class ModelPlayer:
     @property
     def name(self) -> str:
         """The model's name, with its policy version unless that is 0."""
-        """The model's name, with its policy version unless that is 0."""
         return self.model.name + f" v{self.policy_version}" * bool(self.policy_version)
 
     def job(self, given: Assignment) -> Job:
         """The model's evaluation on this member. `play_suite` calls it."""
-        """This player's work on one member of the suite."""
         from evopolicygym.models import evaluate_model
 
         model = self.model
@@ -178,7 +173,6 @@ class AgentPlayer:
 
     def job(self, given: Assignment) -> Job:
         """The agent's Run on this member. `play_suite` calls it."""
-        """This player's work on one member of the suite."""
         from evopolicygym.suite._runs import run_job
 
         program = self.start_from.find(given.member.name, given.benchmark)
@@ -189,15 +183,9 @@ Player: TypeAlias = Programs | ModelPlayer | AgentPlayer
 """Whatever can play a suite."""
 
 
-def _installed(module: str) -> str:
-    """A Program that failed for want of a library must be played again once that is there."""
+def _imported(program: Program) -> str:
+    """A Program is played again once a library that it imports is installed, upgraded or edited."""
     try:
-        spec = find_spec(module)
-    except (ImportError, ValueError):
-        spec = None
-    if spec is None or not (spec.has_location and spec.origin):
-        return "missing" if spec is None else "present"
-    file = Path(spec.origin)
-    root = file.parents[1 if spec.submodule_search_locations else 0]
-    library = library_of(root, file.relative_to(root).as_posix()) if root.is_dir() else None
-    return library.version if library else "present"
+        return imported_digest(program, needed_modules(program))
+    except OSError:  # what cannot be read may have changed
+        return os.urandom(16).hex()

@@ -104,6 +104,45 @@ def test_a_program_is_played_again_once_its_library_is_installed_or_upgraded(
             expected,
             0,
         )
+    (about / "RECORD").write_text("steering.py,sha256=reinstalled,0\n")
+    assert kept(command(*MINE)[1]) == ["lookup_submit"]
+
+
+@pytest.mark.parametrize(
+    ("name", "edited"),
+    [
+        ("steering/results.py", "from gains import GAIN\nSIDE = 0 * GAIN\n"),
+        ("steering/side.txt", "0"),
+        ("gains.py", "GAIN = 0\n"),
+    ],
+)
+def test_a_program_is_played_again_after_an_edit_to_its_library(
+    command, here, monkeypatch, name, edited
+):
+    (here / "lib/steering").mkdir(parents=True)
+    (here / "lib/gains.py").write_text("GAIN = 1\n")
+    (here / "lib/steering/__init__.py").write_text("")
+    (here / "lib/steering/side.txt").write_text("1")
+    (here / "lib/steering/results.py").write_text(
+        "import pathlib\nfrom gains import GAIN\n"
+        "SIDE = GAIN * int(pathlib.Path(__file__).with_name('side.txt').read_text())\n"
+    )
+    write_program(here / "mine/pole", "int(o[2] > 0) * results.SIDE")
+    with open("mine/pole/policy.py", "a") as file:
+        file.write("from steering import results\n")
+    monkeypatch.setenv("PYTHONPATH", str(here / "lib"))
+
+    def play():
+        words = [sys.executable, "-m", "evopolicygym", "suite", *MINE, "--only", "pole", "--seed=0"]
+        return json.loads(subprocess.run(words, capture_output=True).stdout)
+
+    before = play()
+    (here / "lib/unrelated.py").write_text("x = 1")
+    assert kept(play()) == ["pole"]
+    (here / "lib" / name).write_text(edited)
+    after = play()
+    assert kept(after) == []
+    assert 0 < scores(after)["pole"] < 12 < scores(before)["pole"]
 
 
 def test_a_name_that_the_locale_lacks_is_escaped(here):
