@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import json
 import os
 import pkgutil
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Literal, NamedTuple, Union, get_args, get_origin
@@ -49,6 +51,8 @@ class InstalledBenchmark(NamedTuple):
     distribution: str
     version: str
     summary: str
+    """The distribution's summary or, if that has several Benchmarks, the first sentence of the
+    class's docstring. The class must then be defined in the module that `target` names."""
 
 
 def installed_benchmarks() -> list[InstalledBenchmark]:
@@ -57,8 +61,10 @@ def installed_benchmarks() -> list[InstalledBenchmark]:
     for entry in _entry_points():
         assert entry.dist is not None
         about = entry.dist.metadata.json
-        facts = (str(about.get(key, "")) for key in ("name", "version", "summary"))
-        found.append(InstalledBenchmark(entry.name, entry.value, *facts))
+        name, version, summary = (str(about.get(key, "")) for key in ("name", "version", "summary"))
+        if len(entry.dist.entry_points.select(group=ENTRY_POINT_GROUP)) > 1:
+            summary = _own_summary(entry.value) or summary
+        found.append(InstalledBenchmark(entry.name, entry.value, name, version, summary))
     return sorted(found)
 
 
@@ -193,6 +199,30 @@ def _entry_points() -> EntryPoints:
     from importlib.metadata import entry_points
 
     return entry_points(group=ENTRY_POINT_GROUP)
+
+
+def _own_summary(target: str) -> str:
+    """The first sentence of the class's docstring, read from its source so that nothing runs."""
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec
+
+    module, _, attribute = target.partition(":")
+    top, *rest = module.strip().split(".")
+    try:
+        spec = find_spec(top)
+        for part in rest:
+            spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
+        if not (spec and spec.origin):
+            return ""
+        with open(spec.origin, "rb") as file, warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(file.read()).body
+    except (ImportError, OSError, SyntaxError, ValueError, RecursionError):
+        return ""
+    for node in statements:
+        if isinstance(node, ast.ClassDef) and node.name == attribute.strip():
+            paragraph = " ".join((ast.get_docstring(node) or "").partition("\n\n")[0].split())
+            return re.split(r"(?<=\.) (?![a-z])", paragraph)[0]
+    return ""
 
 
 def _entry_point(name: str) -> str:

@@ -72,6 +72,22 @@ def test_list(command):
     assert entries["cartpole"]["target"] == "cartpole:CartPoleBenchmark"
 
 
+def test_list_describes_each_benchmark_of_a_distribution_without_importing_it(
+    command, tmp_path, monkeypatch
+):
+    (about := tmp_path / "site/pair-1.dist-info").mkdir(parents=True)
+    (about / "METADATA").write_text("Name: pair\nVersion: 1\nSummary: Shared.\n")
+    targets = "p1 = pair.games:A\np2 = pair.games:B\np3 = pair.gone:A\np4 = pair:A\n"
+    (about / "entry_points.txt").write_text(f"[evopolicygym.benchmarks]\n{targets}")
+    (package := tmp_path / "site/pair").mkdir()
+    (package / "__init__.py").write_text("this is not Python")
+    (package / "games.py").write_text('class A:\n """Win a\n game. More."""\nclass B: ...')
+    monkeypatch.syspath_prepend(package.parent)
+    summaries = {e["name"]: e["summary"] for e in json.loads(command("list", "--json")[1])}
+    assert [summaries.pop(f"p{n}") for n in (1, 2, 3, 4)] == ["Win a game.", *["Shared."] * 3]
+    assert len(set(summaries.values())) == len(summaries)
+
+
 def test_the_baseline_is_the_default_and_the_summary_has_an_interval(command):
     status, output, errors = command("evaluate", "pendulum", "--episodes", "5")
     assert (status, errors) == (0, "")
