@@ -52,17 +52,18 @@ def compare_stores(
     sources: Mapping[str, str | os.PathLike[str]],
     *,
     benchmark_id: str | None = None,
+    environment_version: str | None = None,
     split: str | None = None,
     confidence: float = 0.95,
 ) -> StoreComparison:
     """Compare two or more named stores, or files of trajectories, without playing anything.
 
-    Each must hold one policy, and all of them one environment version and split. `benchmark_id` and
-    `split` choose where they hold more. Raises InputError where the scores cannot be compared.
+    Each must hold one policy, and all of them one environment version and split. The other
+    arguments choose where they hold more. Raises InputError where the scores cannot be compared.
     """
     check_terms(len(sources), confidence)
     played = {
-        name: _by_task(name, read_summaries(source), benchmark_id, split)
+        name: _by_task(name, read_summaries(source), benchmark_id, environment_version, split)
         for name, source in sources.items()
     }
     (reference, first), *others = ((n, next(iter(t.values()))[0]) for n, t in played.items())
@@ -110,19 +111,29 @@ def compare_stores(
 
 
 def _by_task(
-    name: str, summaries: Iterable[TrajectorySummary], benchmark_id: str | None, split: str | None
+    name: str,
+    summaries: Iterable[TrajectorySummary],
+    benchmark_id: str | None,
+    version: str | None,
+    split: str | None,
 ) -> dict[str, list[TrajectorySummary]]:
     chosen = [
         each
         for each in summaries
         if split in (None, each.split)
+        and version in (None, each.environment_version)
         and benchmark_id in (None, each.benchmark and each.benchmark.id)
     ]
     if not chosen:
-        wanted = " ".join(filter(None, (benchmark_id, split)))
+        wanted = " ".join(filter(None, (benchmark_id, version, split)))
         raise InputError(f"{name} has no trajectories" + f" of {wanted}" * bool(wanted))
     kinds = {
-        "environment versions; name the Benchmark": Counter(s.environment_version for s in chosen),
+        "Benchmarks; name one before the stores": Counter(
+            s.benchmark.id for s in chosen if s.benchmark
+        ),
+        "environment versions; choose one with --environment-version": Counter(
+            s.environment_version for s in chosen
+        ),
         "splits; choose one with --split": Counter(str(s.split) for s in chosen),
         "policies; record each in a store of its own": Counter(map(_policy, chosen)),
     }

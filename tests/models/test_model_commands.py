@@ -176,3 +176,8 @@ def test_compare_takes_two_stores_and_pairs_their_tasks(run, server):
     assert "share no task" in run("compare", "model.db", "seed.db", status=2)
     run("evaluate", *LOOKUP, "--param", "max_steps=9", "--record", "longer.db")
     assert "different environment versions" in run("compare", "model.db", "longer.db", status=2)
+
+    run("evaluate", *LOOKUP, "--episodes", 3, "--record", "longer.db")
+    assert "--environment-version" in run("compare", "model.db", "longer.db", status=2)
+    version = ["--environment-version", next(read_trajectories("model.db")).environment_version]
+    assert run("compare", "model.db", "longer.db", *version, "--json")["tasks"] == 3

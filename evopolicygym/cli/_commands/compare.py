@@ -51,6 +51,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="STORE",
         help="with --model: add each Episode to this store, and play only those that it lacks",
     )
+    parser.add_argument(
+        "--environment-version",
+        type=_options.text,
+        metavar="V",
+        help="with stores: the one to compare on, where a store has several",
+    )
     parser.set_defaults(split=None)  # stores are compared on whichever split they have
 
 
@@ -68,6 +74,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{repeated[0]} is given twice")
     if any(os.path.isfile(name) and not name.endswith(".py") for name in names):
         return _compare_stores(arguments)
+    if arguments.environment_version:
+        raise InputError("--environment-version chooses among the Episodes of stores alone")
     if len(models or names) < 2:
         raise InputError(
             "give two Programs or more, where `baseline` names the Benchmark's own; "
@@ -144,7 +152,9 @@ def _compare_stores(arguments: argparse.Namespace) -> int:
     from evopolicygym.comparison import compare_stores
 
     if arguments.episodes or arguments.seed is not None or arguments.samples > 1 or arguments.param:
-        raise InputError("stores are compared as they are; only --split chooses among Episodes")
+        raise InputError(
+            "stores are compared as they are; --split and --environment-version choose among Episodes"
+        )
     paths, benchmark_id = [arguments.benchmark, *arguments.programs], None
     if len(paths) > 2 and not os.path.isfile(paths[0]):
         paths, benchmark_id = paths[1:], _options.benchmark(arguments).spec.id
@@ -153,6 +163,7 @@ def _compare_stores(arguments: argparse.Namespace) -> int:
     comparison = compare_stores(
         {path: path for path in paths},
         benchmark_id=benchmark_id,
+        environment_version=arguments.environment_version,
         split=arguments.split,
         confidence=arguments.confidence,
     )
