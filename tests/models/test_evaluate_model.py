@@ -51,7 +51,9 @@ def play(reply, benchmark=LOOKUP, **settings):
 def test_a_model_that_acts_as_a_program_has_its_result():
     with serving(solver) as server:
         evaluation = evaluate_model(server.model(), LOOKUP, config=episodes(6, samples=2))
-    expected = evaluate(baseline_program(LOOKUP), LOOKUP, config=episodes(6, samples=2))
+    expected = evaluate(
+        baseline_program(LOOKUP), LOOKUP, config=episodes(6, samples=2), replay=False
+    )
     for name in ("feedback", "episodes", "episode_scores", "episode_tasks", "environment_digest"):
         assert getattr(evaluation.result, name) == getattr(expected, name)
     assert (evaluation.usage.requests, evaluation.usage.prompt_tokens) == (24, 240)

@@ -29,6 +29,7 @@ KINDS = {
     "agent/invocation.json": (run_files.InvocationFile, FILES + "InvocationFile"),
     "feedback.json": (run_files.FeedbackFile, FILES + "FeedbackFile"),
     "availability.json": (run_files.AvailabilityFile, FILES + "AvailabilityFile"),
+    "scores.json": (run_files.ScoresFile, FILES + "ScoresFile"),
     "validation/report.json": (run_files.ValidationReport, FILES + "ValidationReport"),
     "assessment/report.json": (run_files.AssessmentReport, FILES + "AssessmentReport"),
     "latest.json": (run_files.LatestFile, FILES + "LatestFile"),
@@ -88,7 +89,7 @@ def test_every_file_fits_its_schema_and_is_written_again_the_same(age, played, t
                     for trial in (*each.get("candidates", ()), each.get("result", {})):
                         trial.pop("interval", None)
             assert again == document
-    assert seen == KINDS.keys()
+    assert seen == KINDS.keys() - ({"scores.json"} if age == "released" else set())
 
 
 def test_the_sessions_replies_fit_their_schema(played):
