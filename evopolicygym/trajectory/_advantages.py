@@ -49,7 +49,7 @@ def compute_advantages(
     trajectories: Iterable[AnyTrajectory],
     *,
     group_size: int | None = None,
-    reward: RewardKind = "return",
+    reward: RewardKind | None = None,
     scale: Scale = "group",
 ) -> list[float]:
     """Each trajectory's reward less its group's mean, over the standard deviation plus 0.0001.
@@ -57,7 +57,7 @@ def compute_advantages(
     A group is all the samples of one task and policy version or, with `group_size`, that many
     adjacent ones, which must be such samples. `scale` is TRL's `scale_rewards`: the deviation is
     the group's, the whole batch's, or not used. A sample with no score is left out of both, and gets
-    0. Where a lower score is better, the reward is its negative. Raises
+    0. `reward` is by default the return or, where a lower score is better, the negated score. Raises
     InputError for a trajectory that admission would refuse under any version.
     """
     check_choices(reward=reward)
@@ -75,7 +75,7 @@ def read_advantages(
     *,
     split: str = TRAIN,
     group_size: int | None = None,
-    reward: RewardKind = "return",
+    reward: RewardKind | None = None,
     scale: Scale = "group",
 ) -> Advantages:
     """`compute_advantages` for a source's admissible trajectories of one split, consumed or not."""
@@ -100,7 +100,7 @@ class _Sample(NamedTuple):
     reward: float | None
 
 
-def _sample(trajectory: Trajectory, kind: RewardKind) -> _Sample:
+def _sample(trajectory: Trajectory, kind: RewardKind | None) -> _Sample:
     return _Sample(
         trajectory.trajectory_id, group_key(trajectory), training_reward(trajectory, kind)
     )

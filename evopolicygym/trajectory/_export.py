@@ -29,6 +29,7 @@ from evopolicygym.trajectory._selection import (
     RewardKind,
     check_choices,
     is_in_split,
+    reward_kind,
 )
 from evopolicygym.trajectory._sources import (
     Source,
@@ -114,7 +115,7 @@ def export_trajectories(
     *,
     environment_version: str | None = None,
     split: str | None = None,
-    reward: RewardKind = "return",
+    reward: RewardKind | None = None,
     min_score: float | None = None,
     everything: bool = False,
     flatten: bool = False,
@@ -127,7 +128,8 @@ def export_trajectories(
     or empty. Raises InputError if there is nothing to write.
 
     `split` is a name or "all". By default `trl`, `verl` and `sft` take "train", which includes the
-    records that name none, and the other formats take all. `reward` is for `trl` and `verl`.
+    records that name none, and the other formats take all. `reward` is for `trl` and `verl`,
+    and is as in `training_rows`.
 
     `sft` leaves out the Episodes that are known not to have succeeded, and all refused turns. With
     `min_score` it takes the Episodes that scored at least that well, and with `everything` all.
@@ -142,7 +144,7 @@ def export_trajectories(
     write = _writer(name)
     if _FORMATS[name].has_reward:
         write = partial(write, reward=reward)
-    elif reward != "return":
+    elif reward not in (None, "return"):
         raise InputError(f"the reward can be chosen for trl and verl, and not for {name}")
     if _FORMATS[name].is_dataset:
         from evopolicygym.trajectory._formats.minari_names import Place
@@ -177,7 +179,7 @@ class _Selection:
         format: str,
         version: str | None,
         split: str,
-        reward: RewardKind,
+        reward: RewardKind | None,
         standard: Standard,
     ) -> None:
         self._standard = standard if _FORMATS[format].is_imitated else None
@@ -185,6 +187,10 @@ class _Selection:
         self._split, self._reward = split, reward
         self.count = 0
         self.skipped: Counter[str] = Counter()
+
+    def _takes_score(self, trajectory: Trajectory) -> bool:
+        has_reward = _FORMATS[self._format].has_reward
+        return has_reward and reward_kind(trajectory, self._reward) == "score"
 
     def __iter__(self) -> Iterator[Trajectory]:
         self.count, self.skipped = 0, Counter()
@@ -198,7 +204,7 @@ class _Selection:
                 self._standard and (reason := self._standard.objection(trajectory))
             ):
                 self.skipped[reason] += 1
-            elif self._reward == "score" and trajectory.score is None:
+            elif trajectory.score is None and self._takes_score(trajectory):
                 self.skipped["no_score"] += 1
             else:
                 self.count += 1

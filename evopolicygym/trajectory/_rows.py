@@ -59,7 +59,7 @@ def training_rows(
     trajectories: Iterable[AnyTrajectory],
     format: Literal["trl"] = ...,
     *,
-    reward: RewardKind = ...,
+    reward: RewardKind | None = ...,
     split: str = ...,
 ) -> list[TrlRow]: ...
 @overload
@@ -67,21 +67,22 @@ def training_rows(
     trajectories: Iterable[AnyTrajectory],
     format: Literal["verl"],
     *,
-    reward: RewardKind = ...,
+    reward: RewardKind | None = ...,
     split: str = ...,
 ) -> list[VerlRow]: ...
 def training_rows(
     trajectories: Iterable[AnyTrajectory],
     format: Literal["trl", "verl"] = "trl",
     *,
-    reward: RewardKind = "return",
+    reward: RewardKind | None = None,
     split: str = TRAIN,
 ) -> list[TrlRow] | list[VerlRow]:
     """One row for each trajectory, in their order. The mask is 1 for the tokens that were sampled.
 
     After a context restart the row has the last context, since tokens must follow the prompt that
     they were sampled from. Its reward is the whole trajectory's return or score, and None where
-    there is no score. Leaving a row out would shift every later group, so a trajectory that has no
+    there is no score. By default it is the return or, where a lower score is better, the negated
+    score. Leaving a row out would shift every later group, so a trajectory that has no
     tokens, is inadmissible or is of another split raises InputError.
     """
     check_choices(split, reward)
@@ -102,7 +103,7 @@ def objection(trajectory: Trajectory) -> str | None:
     return "no_token_ids" if is_tokenless else None
 
 
-def trl_row(trajectory: Trajectory, reward: RewardKind) -> TrlRow:
+def trl_row(trajectory: Trajectory, reward: RewardKind | None) -> TrlRow:
     stream = _last_stream(trajectory)
     return {
         **stream.start,
@@ -113,7 +114,7 @@ def trl_row(trajectory: Trajectory, reward: RewardKind) -> TrlRow:
     }
 
 
-def verl_row(trajectory: Trajectory, reward: RewardKind) -> VerlRow:
+def verl_row(trajectory: Trajectory, reward: RewardKind | None) -> VerlRow:
     stream = _last_stream(trajectory)
     actions = len(trajectory.transitions) - stream.start["omitted_actions"]
     pictures: list[str] = []

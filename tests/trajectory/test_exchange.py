@@ -230,9 +230,8 @@ def test_only_json_lines_have_private_values(tmp_path, format):
     benchmark, out = Showcase("a", "b"), tmp_path / "out"
     episode = benchmark.episodes("train", seed=0, count=1)[0]
     sample = Sample("go", token_ids=[2], prompt_token_ids=[1])
-    options = {"reward": "score"} if format in ("trl", "verl") else {}  # it is minimised
     trajectory = rollout(benchmark, episode, lambda _: sample, policy_version=0)
-    export_trajectories([trajectory], out, format, **options)
+    export_trajectories([trajectory], out, format)
 
     files = [path for path in (out, *out.glob("**/*")) if path.is_file()]
     content = b"".join(path.read_bytes() for path in files)

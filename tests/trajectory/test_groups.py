@@ -438,8 +438,11 @@ def test_no_trainer_is_told_to_raise_a_cost(store, cli, command):
     total = sum(usual.transitions.rewards)
     minimised = attrs.evolve(usual.benchmark, score_direction="minimize")
     store.add([seal(attrs.evolve(usual, benchmark=minimised, score=total))])
-    assert "--reward score" in cli(command, status=2).err
-    cli(f"{command} --reward score")
+    said = cli(f"{command} --json").out
+    [row] = [json.loads(said)] if "advantages" in command else read_lines(Path(command.split()[-1]))
+    assert row.get("reward", row.get("reward_score")) == -total != 0
+    assert "--reward score" in cli(f"{command} --reward return", status=2).err
 
     counts_steps = seal(attrs.evolve(usual, benchmark=minimised, score=total + 5))
-    assert training_rows([counts_steps])[0]["reward"] == total
+    assert training_rows([counts_steps])[0]["reward"] == -(total + 5)
+    assert training_rows([counts_steps], reward="return")[0]["reward"] == total

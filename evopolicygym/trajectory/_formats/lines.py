@@ -48,12 +48,12 @@ def write_record(trajectory: Trajectory, file: BinaryIO) -> None:
 
 
 def write_trl(
-    trajectories: Iterable[Trajectory], path: Path, name: str, reward: RewardKind
+    trajectories: Iterable[Trajectory], path: Path, name: str, reward: RewardKind | None
 ) -> None:
     write_lines((trl_row(each, reward) for each in trajectories), path)
 
 
 def write_verl(
-    trajectories: Iterable[Trajectory], path: Path, name: str, reward: RewardKind
+    trajectories: Iterable[Trajectory], path: Path, name: str, reward: RewardKind | None
 ) -> None:
     write_lines((verl_row(each, reward) for each in trajectories), path)

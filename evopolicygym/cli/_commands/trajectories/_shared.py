@@ -41,12 +41,13 @@ def add_split(parser: argparse.ArgumentParser, default: str | None = "train") ->
     )
 
 
-def add_reward(parser: argparse.ArgumentParser) -> None:
+def add_reward(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    usual = default or "return, but the negated score where a lower one is better"
     parser.add_argument(
         "--reward",
         choices=("return", "score"),
-        default="return",
-        help="what the trainer takes as a trajectory's reward (default: %(default)s)",
+        default=default,
+        help=f"what the trainer takes as a trajectory's reward (default: {usual})",
     )
 
 

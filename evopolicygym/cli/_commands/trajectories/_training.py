@@ -211,7 +211,7 @@ def _add_claim(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-equal", action="store_true", help="pass over groups whose rewards are all equal"
     )
-    add_reward(parser)
+    add_reward(parser, default="return")
     parser.add_argument(
         "--wait",
         type=float,
