@@ -124,6 +124,8 @@ def _system_prompt(arguments: argparse.Namespace) -> str | None:
         )
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: it is not UTF-8 text (byte {error.start})") from None
+    if path and not prompt:
+        raise InputError(f"{path}: it is empty; write the prompt there, or leave the option out")
     return prompt
 
 
