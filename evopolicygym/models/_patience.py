@@ -18,6 +18,7 @@ _T = TypeVar("_T")
 async def within(seconds: float, work: Awaitable[_T]) -> _T:
     """Raises TimeoutError. The time passes in ticks, so the longest hold-up costs only one."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def tick(left: int) -> None:
         nonlocal timer
