@@ -42,6 +42,8 @@ def result_text(
     }
     if interval and failure_return is not None:
         rows |= _unseen_failure(result, interval, failure_return)
+    if failure_return is not None:
+        rows |= _rewarded_failure(result, spec, failure_return)
     lines = [f"{label:<13} {value}" for label, value in rows.items()]
     return "\n".join(lines + _failures(result.episodes))
 
@@ -90,6 +92,20 @@ def _unseen_failure(result: EvaluationResult, interval: Interval, score: float) 
         return {}
     return {
         "": f"if the Policy never fails; it may on up to {100 * share:.2g}% of Episodes, each of which scores {score:g}"
+    }
+
+
+def _rewarded_failure(
+    result: EvaluationResult, spec: BenchmarkSpec, failure: float
+) -> dict[str, str]:
+    """A Policy may meet costs that neither the Benchmark's author nor `check` has met."""
+    sign = 1 if spec.score_direction == "maximize" else -1
+    worst = min(result.episode_scores, key=lambda score: sign * score, default=failure)
+    if sign * (failure - worst) <= 1e-9 * max(abs(worst), 1):
+        return {}
+    return {
+        "Warning": f"an Episode scored {worst:g}, and a failure scores {failure:g}, so a Policy "
+        "gains by crashing; the Benchmark needs a worse failure_return"
     }
 
 
