@@ -335,6 +335,7 @@ class Episode:
                     f"step() must return a Step, not {type(step).__name__}: "
                     "write `return Step(observation, reward, terminated)`"
                 )
+            copied = step.observation
             if rules.is_typed:
                 step = plain(step, rules.observation_space, rules.step_metrics)
             elif rules.observation_space:
@@ -345,7 +346,9 @@ class Episode:
             fault = self._fault(blame_benchmark("step()", error))
             raise fault from fault.__cause__
         try:
-            self.encoded = encode(step.observation)
+            # Only the Step's own copy is known to have exact types, in its keys too.
+            is_copy = step.observation is copied
+            self.encoded = rules.encoder.encode(copied) if is_copy else encode(step.observation)
         except ValueError as error:
             raise self._oversized("step()", error) from error
 

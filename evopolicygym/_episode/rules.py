@@ -10,6 +10,7 @@ import attrs
 
 from codegen.runtime import Space, Unchecked, ValidationError
 from evopolicygym._episode.contract import AnyContract
+from evopolicygym._episode.encoder import ObservationEncoder
 from evopolicygym._episode.faults import Part, SpaceError, benchmark_call, expect
 from evopolicygym._episode.guides import action_guide
 from evopolicygym._episode.masks import ActionMask
@@ -100,6 +101,7 @@ class Rules:
             else:
                 self.observation_space = enforced_space(spec.observation_space)
                 self.action_space = enforced_space(spec.action_space)
+        self.encoder = ObservationEncoder(self.observation_space)
         contract = file.contract if file else None
         self.action_guide = action_guide(self.action_space, spec.action_space, contract)
         """What NumPy values in an action are converted by."""
@@ -113,6 +115,7 @@ class Rules:
         """Go straight to the author's Environment, so that no value is checked twice."""
         self.open, self.is_typed = file._open, True
         self.observation_space, self.action_space = file._spaces
+        self.encoder = ObservationEncoder(self.observation_space)
 
     @property
     def scores_episodes(self) -> bool:

@@ -26,14 +26,18 @@ _NATIVE: Final = SCALARS | {list, dict}
 _CARRIERS: Final = _NATIVE | {tuple, TensorValue}
 
 
-def encode(value: PolicyValue) -> bytes:
-    """Encode a valid PolicyValue. Raises ValueError if it is over a limit."""
+def encode(value: PolicyValue, is_native: bool = False) -> bytes:
+    """Encode a valid PolicyValue. Raises ValueError if it is over a limit.
+
+    With `is_native`, the caller knows that it holds no tuple or tensor, and is not too deep.
+    """
+    is_extended = not is_native and type(value) not in SCALARS and measure(value)
     try:
-        body = encode_sorted(
-            extended(value) if type(value) not in SCALARS and measure(value) else value
-        )
+        body = encode_sorted(extended(value) if is_extended else value)
     except UnicodeEncodeError:
         raise ValueError(NOT_UNICODE) from None
+    if is_native and len(body) > MAX_PARTS:  # each part takes a byte at least
+        measure(value)
     if len(body) > MAX_BYTES:
         raise ValueError(f"it takes {len(body):,} bytes; the limit is {MAX_BYTES:,}")
     return body
