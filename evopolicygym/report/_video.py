@@ -53,6 +53,7 @@ def typeset(texts: Iterable[str]) -> Iterator[Image.Image]:
 def write_mp4(path: Path, pictures: Iterable[Image.Image], fps: float) -> None:
     """H.264 in the pixel format that every player and browser takes."""
     import av
+    import numpy
 
     first = next(rest := iter(pictures))
     size = (first.width + first.width % 2, first.height + first.height % 2)  # as yuv420p needs
@@ -61,8 +62,8 @@ def write_mp4(path: Path, pictures: Iterable[Image.Image], fps: float) -> None:
         stream = container.add_stream("h264", rate, {"crf": "20", "preset": "veryfast"})
         stream.width, stream.height, stream.pix_fmt = *size, "yuv420p"
         for picture in chain([first], rest):
-            frame = av.VideoFrame.from_image(of_size(picture, first.size).crop((0, 0, *size)))
-            container.mux(stream.encode(frame))
+            pixels = numpy.asarray(of_size(picture, first.size).crop((0, 0, *size)).convert("RGB"))
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode(None))
 
 
