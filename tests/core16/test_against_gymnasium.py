@@ -147,7 +147,11 @@ def test_minigrid(name, parameters, simulator, options):
 
 
 @pytest.mark.parametrize("simulator", ROADS.split())
-def test_highway_env(simulator):
+def test_highway_env(simulator, monkeypatch):
+    from highway_env.vehicle.behavior import IDMVehicle
+
+    for name in ("DISTANCE_WANTED", "COMFORT_ACC_MAX", "COMFORT_ACC_MIN"):
+        monkeypatch.setattr(IDMVehicle, name, getattr(IDMVehicle, name))  # the bare loop sets them
     benchmark = load_benchmark("roundabout", {"profile": simulator.rpartition("-")[0]})
     assert_plays_alike("roundabout", benchmark, f"highway_env:{simulator}", {}, 2, episodes=1)
     assert benchmark.spec.id == f"highway-env/{simulator}/mean-return-v1"

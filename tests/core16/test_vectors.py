@@ -113,6 +113,14 @@ def test_the_id_horizon_seeds_and_failure_return(name):
         assert episode.score() == wanted["failure_score"]
 
 
+def test_an_intersection_leaves_the_roundabouts_traffic_alone():
+    other = load_benchmark("roundabout", {"profile": "intersection"})
+    with Episode(other, other.episodes("train", seed=0, count=1)[0]) as episode:
+        episode.reset()
+    actions = (namespace["stairs"](RANGES["roundabout"], step) for step in count())
+    assert played("roundabout", 2, actions) == VECTORS["roundabout"]["episodes"][2]
+
+
 @pytest.mark.parametrize(("name", "index"), EPISODES)
 def test_every_observation_and_reward(name, index):
     actions = (namespace["stairs"](RANGES[name], step) for step in count())

@@ -34,7 +34,7 @@ StepMetrics: TypeAlias = PolicyValue
 
 FeedbackContent: TypeAlias = PolicyValue
 
-require_fresh(__file__, {"benchmark.yaml": "a2d0109214bedc66"})
+require_fresh(__file__, {"benchmark.yaml": "29fae6f5482ea85d"})
 
 
 class HighwayBase(
@@ -64,6 +64,9 @@ class HighwayBase(
         seed_domain="evopolicygym-highway-env/episode-seed/v1",
         gymnasium={
             "id": "highway_env:parking-v0",
+            "options": {
+                "config": {"other_vehicles_type": "highway_env.vehicle.behavior.IDMVehicle"}
+            },
             "info": {"is_success": "metrics", "crashed": "metrics"},
         },
         profiles={
@@ -237,6 +240,16 @@ class HighwayBase(
             "failure_return": {"$formula": "-time_limit"},
             "gymnasium": {
                 "id": {"$text": "highway_env:{simulator}"},
+                "options": {
+                    "config": {
+                        "other_vehicles_type": {
+                            "$formula": (
+                                '"highway.traffic.CrossingVehicle" if profile == "intersection" else '
+                                '"highway_env.vehicle.behavior.IDMVehicle"'
+                            )
+                        }
+                    }
+                },
                 "info": {"is_success": "metrics", "crashed": "metrics"},
             },
         },

@@ -8,6 +8,12 @@ failure_return: {$formula: -time_limit}
 seed_domain: evopolicygym-highway-env/episode-seed/v1  # the Episodes of EvoPolicyGym 0.3
 gymnasium:
   id: {$text: "highway_env:{simulator}"}
+  options:
+    config:
+      other_vehicles_type:
+        $formula: >-
+          "highway.traffic.CrossingVehicle" if profile == "intersection"
+          else "highway_env.vehicle.behavior.IDMVehicle"
   info: {is_success: metrics, crashed: metrics}
 
 observation_space:
