@@ -79,7 +79,7 @@ RESULT = EvaluationResult("id", DIGEST, DIGEST, Feedback(1), [EpisodeSummary("co
         (RESULT, {"feedback": 1.0}, TypeError),
         (EvaluationConfig(), {"episode_timeout_seconds": 0}, ValueError),
         (EvaluationConfig(), {"workers": 0}, ValueError),
-        (ProgramLimits(), {"max_total_bytes": 1}, ValueError),
+        (ProgramLimits(), {"max_total_bytes": 1, "max_file_bytes": 2}, ValueError),
         (BenchmarkFixture(EPISODE, [0]), {"rewards": [1, 1]}, ValueError),
         (BenchmarkFixture(EPISODE, [0], [1]), {"ending": "invalid_action"}, ValueError),
         (BenchmarkFixture(EPISODE, []), {"ending": "terminated"}, ValueError),
