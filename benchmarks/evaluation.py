@@ -22,6 +22,7 @@ from typing import NamedTuple
 import gymnasium
 import numpy
 from msgspec import msgpack
+from numpy.typing import NDArray
 
 ROUNDS = 3
 BALANCE = "int(0.1 * o[0] + 0.5 * o[1] + 10 * o[2] + 2 * o[3] > 0)"
@@ -91,7 +92,7 @@ def bare_rate(episodes: int = 60) -> float:
 
 def vector_rate(count: int, steps: int = 5_000) -> float:
     vector = gymnasium.vector.AsyncVectorEnv([partial(gymnasium.make, "CartPole-v1")] * count)
-    observations = vector.reset(seed=0)[0]
+    observations: NDArray[numpy.float32] = vector.reset(seed=0)[0]
     start = time.perf_counter()
     for _ in range(steps):
         observations = vector.step(numpy.array([balance(o) for o in observations.tolist()]))[0]

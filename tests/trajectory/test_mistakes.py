@@ -128,7 +128,10 @@ def test_exporting_a_stream_takes_flat_memory(tmp_path, monkeypatch, name):
 
     def peak(count):
         # The long text is not the last observation, as in a task that ends with "accepted".
-        stream = (Showcase("", f"{n}".ljust(100_000), "ok").sample() for n in range(count))
+        samples = (Showcase("", f"{n}".ljust(100_000), "ok").sample() for n in range(count))
+        source = tmp_path / "source.jsonl"
+        export_trajectories(samples, source)  # so that making the Benchmarks is not weighed
+        stream = (each for each in read_trajectories(source))
         tracemalloc.start()
         try:
             assert export_trajectories(stream, tmp_path / name).written == count

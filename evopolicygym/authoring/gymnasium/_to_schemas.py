@@ -123,7 +123,7 @@ def bounds_of(space: Unchecked) -> tuple[Unchecked, Unchecked]:
         return space.low, space.high
     if isinstance(space, spaces.MultiBinary):
         return numpy.zeros(space.shape, space.dtype), numpy.ones(space.shape, space.dtype)
-    count = space.n if isinstance(space, spaces.Discrete) else space.nvec
+    count: Unchecked = space.n if isinstance(space, spaces.Discrete) else space.nvec
     return space.start, space.start + (count - 1)
 
 
