@@ -33,7 +33,10 @@ _LARGE_PIPE_BYTES = 2**20
 _KEPT_OUTPUT_BYTES = 2**16
 _DUMP_SECONDS = 1.0
 _FIRST_LOOK_SECONDS, _FIRST_LOOK_MILLISECONDS = 0.001, 1
-_LOADING_MILLISECONDS = 5  # most Programs load in this time, and a look would only delay them
+# A timer that is due before the kernel's next tick costs as much as a small step. So a Policy is
+# looked at early only for some steps after a slow answer. Most Programs load within this time too.
+_PATIENT_MILLISECONDS = 10
+_WARY_STEPS = 100
 _LONGEST_LOOK_SECONDS = 0.05
 _REVIEW_SECONDS = 0.02
 
@@ -56,6 +59,7 @@ class PolicyProcess:
         self._clock = Clock(child.pid)
         self._next_review = self._next_measurement = monotonic() + _REVIEW_SECONDS
         self._is_stopped = self.has_overfilled = self.has_acted = False
+        self._wary_steps = 0
         self._output = b""
         os.set_blocking(self._observations, False)
         self._poller = select.poll()
@@ -71,10 +75,11 @@ class PolicyProcess:
 
     def act(self, observation: bytes, kind: bytes = wire.VALUE) -> PolicyValue:
         """Send an encoded observation and wait for the action."""
-        patience = _FIRST_LOOK_MILLISECONDS
-        if self._opening:
-            observation, self._opening = self._opening + observation, b""
-            patience = _LOADING_MILLISECONDS
+        patience, opening = _PATIENT_MILLISECONDS, self._opening
+        if opening:
+            observation, self._opening = opening + observation, b""
+        elif self._wary_steps:
+            patience, self._wary_steps = _FIRST_LOOK_MILLISECONDS, self._wary_steps - 1
         message = _pack_header(kind, len(observation)) + observation
         since = monotonic()
         try:
@@ -87,9 +92,12 @@ class PolicyProcess:
             received = os.read(self._actions, wire.USUAL_FRAME_BYTES)
         body = received[_HEADER_BYTES:]
         if received != _pack_header(wire.VALUE, len(body)) + body:
-            body = self._exchange(memoryview(message)[sent:], bytearray(received), since)
+            unsent = memoryview(message)[sent:]
+            body = self._exchange(unsent, bytearray(received), since, patience / 1000)
         elif since > self._next_review:
             self._enforce_limits(since)
+        if monotonic() - since > _FIRST_LOOK_SECONDS and not opening:
+            self._wary_steps = _WARY_STEPS
         try:
             return wire.decode_untrusted(body)
         except ValueError as error:
@@ -112,14 +120,17 @@ class PolicyProcess:
         del self._chore  # it refers to this object
         self._child.close()
 
-    def _exchange(self, unsent: memoryview, received: bytearray, since: float) -> bytes:
+    def _exchange(
+        self, unsent: memoryview, received: bytearray, since: float, interval: float
+    ) -> bytes:
+        """`interval` is the time from `since` to the first look."""
         if unsent:
             self._poller.register(self._observations, select.POLLOUT)
             if sys.platform == "linux":
                 with suppress(OSError):
                     fcntl.fcntl(self._observations, fcntl.F_SETPIPE_SZ, _LARGE_PIPE_BYTES)
         self._clock.begin(since)
-        looked, interval = since, _FIRST_LOOK_SECONDS
+        looked = since
         while True:
             body, now = _complete_body(received), monotonic()
             if body is not None:

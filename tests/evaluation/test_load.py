@@ -102,6 +102,14 @@ def test_steps_that_are_each_too_quick_to_look_at_add_up():
     assert summary.failure == "timeout"
 
 
+@pytest.mark.parametrize("every", [1, 20])
+def test_short_sleeps_add_up(every):
+    act = f"next(steps) % {every} or time.sleep(0.005)"
+    top = "import itertools; steps = itertools.count()"
+    summary = failure(act, top, Echo(steps=100 * every), timeout=0.1)
+    assert summary.failure == "timeout"
+
+
 def test_sleep_between_prints_is_charged():
     assert failure("while True: print(); time.sleep(0.003)", timeout=0.1).failure == "timeout"
 
