@@ -55,9 +55,13 @@ class Placement:
             self._apply()
 
     def end(self, steps: int) -> None:
+        """Call it before the Policy's process is killed: that and the next fork then go elsewhere."""
         self._steps += steps
         if self._pinned and self.home is None:
             self._pinned = False
+            here = current_core()
+            if others := [core for core in self._all_cores if core != here]:
+                _move(others, self._template, self._policy)
             _move(self._all_cores, 0)
 
     def _apply(self) -> None:
@@ -68,7 +72,8 @@ class Placement:
         if self._is_quick:
             cores = [current_core() if self.home is None else self.home]
         _move(cores, 0, self._policy)
-        _move(self._all_cores if self.home is None else cores, self._template)
+        if self.home is not None or not self._is_quick:
+            _move(cores, self._template)
 
 
 def _move(cores: list[int], *pids: int) -> None:

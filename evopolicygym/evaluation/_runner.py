@@ -140,8 +140,8 @@ class EpisodeRunner:
             template.check_room(policy, episode.detail)
             return None
         finally:
-            policy.close()
             self.placement.end(episode.steps)
+            policy.close()
 
     def _alternate(self, episode: Episode, policy: PolicyProcess) -> None:
         """The per-step path."""
