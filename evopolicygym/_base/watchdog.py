@@ -53,8 +53,8 @@ class Watchdog:
         return self._is_overdue and self.call is self._seen
 
     def start(self) -> None:
-        _KENNEL.listen()
         _KENNEL.admit(self)
+        _KENNEL.listen()
         self._set_last_resort(armed=True)
 
     def stop(self) -> None:
@@ -157,12 +157,16 @@ class _Kennel:
         self.watchdogs: WeakSet[Watchdog] = WeakSet()
         self._patrol: tuple[threading.Thread, threading.Event] | None = None
         self._accused: tuple[Watchdog, object] | None = None
+        self._listens_for: object = None
         self.pulse: Pulse | None = None
 
     def listen(self) -> None:
+        """Once for each patrol, since asking for a handler is slow."""
         is_main = threading.current_thread() is threading.main_thread()
-        if is_main and not callable(signal.getsignal(_INTERRUPT)):
-            signal.signal(_INTERRUPT, self._raise_stuck)
+        if is_main and self._listens_for is not self._patrol:
+            self._listens_for = self._patrol
+            if not callable(signal.getsignal(_INTERRUPT)):
+                signal.signal(_INTERRUPT, self._raise_stuck)
 
     def admit(self, watchdog: Watchdog) -> None:
         with self.lock:

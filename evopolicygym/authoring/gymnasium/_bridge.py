@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from inspect import signature
+from collections.abc import Callable, Container, Mapping
+from inspect import signature, unwrap
 from math import isfinite
+from types import FunctionType, MethodType
 from typing import Any, Final, Generic, Protocol, TypeAlias
 
 from typing_extensions import TypeVar
@@ -35,13 +36,20 @@ class WithInfo(Protocol[_FromT, _ToT]):
 
 
 def with_info(convert: Unchecked) -> Callable[[Unchecked, Info], Unchecked]:
-    try:
-        wants_info = "info" in signature(convert).parameters
-    except ValueError:  # a built-in class, such as int
-        wants_info = False
-    if wants_info:
+    if "info" in _parameters(convert):
         return lambda value, info: convert(value, info=info)
     return lambda value, info: convert(value)
+
+
+def _parameters(convert: Unchecked) -> Container[str]:
+    # This is asked for each Episode, and `signature` takes as long as a few steps.
+    if isinstance(function := unwrap(convert), FunctionType | MethodType):
+        code = function.__code__
+        return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    try:
+        return signature(convert).parameters
+    except ValueError:  # a built-in class, such as int
+        return ()
 
 
 class GymnasiumEnvironment(Generic[ObservationT, ActionT, _MetricsT]):

@@ -25,7 +25,8 @@ def make(gymnasium_id: str, options: Mapping[str, object] | None = None) -> gymn
     """
     arguments: dict[str, Any] = {"max_episode_steps": -1, "disable_env_checker": True}
     arguments.update(options or {})
-    return gymnasium.make(gymnasium_id, **arguments)
+    # Given an id, it would search the whole registry for a newer version, for each Episode.
+    return gymnasium.make(gymnasium.registry.get(gymnasium_id, gymnasium_id), **arguments)
 
 
 def render_mode_of(env: gymnasium.Env[Any, Any]) -> str | None:
