@@ -66,6 +66,7 @@ _COMPILE_SECONDS = 10.0
 _IMPORT_SECONDS = 120.0  # a first import of a large library may come from a slow disk
 _FAR_FUTURE = 2**31 - 1
 _EXIT_SECONDS = 2.0
+_MOST_UNREAD_BYTES = 64
 
 # The first argument finds this package even if only the Host's own sys.path leads to it.
 _BOOTSTRAP = (
@@ -315,11 +316,11 @@ class Template:
 def _stop(process: subprocess.Popen[bytes], orders: socket.socket) -> None:
     with suppress(OSError):  # unlike closing, this works if a fork of the Host has a copy
         orders.shutdown(socket.SHUT_WR)
-    try:
-        process.wait(_EXIT_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+        orders.settimeout(_EXIT_SECONDS)
+        while orders.recv(_MOST_UNREAD_BYTES):  # `wait` with a timeout would sleep past its end
+            pass
+    process.kill()
+    process.wait()
 
 
 def _encode_context(rules: Rules) -> bytes:

@@ -30,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     if argv is None:
         _spare_the_collector()
+        # NumPy's idle threads would otherwise spin for 0.1 s after its import, on the other cores.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # 2**20 cycles
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not cost a result in any locale
             sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
@@ -57,7 +59,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _spare_the_collector() -> None:
     """Collecting while libraries load, and again at exit, is a fifth of a short command's time."""
-    gc.set_threshold(20_000)
+
+    def after_loading(phase: str, info: object) -> None:
+        gc.set_threshold(20_000)
+        gc.callbacks.remove(after_loading)
+
+    gc.set_threshold(100_000)
+    gc.callbacks.append(after_loading)
     atexit.register(gc.freeze)
 
 
