@@ -32,7 +32,7 @@ from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._scorecard import Finished
-from evopolicygym.evaluation._worker import serve
+from evopolicygym.evaluation._worker import serve, unkept
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.05
@@ -182,10 +182,7 @@ class _Worker:
         except EOFError:
             result, size = Fault.of(self._death()), 0
         except OSError as error:
-            message = (
-                f"the Host cannot keep a long Episode in its temporary folder: {error.strerror}"
-            )
-            result, size = Fault.of(EvaluationError(message)), 0
+            result, size = unkept(error), 0
             self.kill()
         index = self.pending[0]
         self.pending = range(0) if isinstance(result, Fault) else self.pending[1:]

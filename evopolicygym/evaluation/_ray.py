@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from evopolicygym._base.extras import require_extra
 from evopolicygym._base.snapshot import files_of
 from evopolicygym._episode.faults import Fault
-from evopolicygym._records import Confinement
+from evopolicygym._records import Confinement, columns
 from evopolicygym._records.programs import lend
 from evopolicygym._records.trajectories import EnvironmentVersion
 from evopolicygym._sandbox.children import TemplateLost
@@ -27,7 +27,7 @@ from evopolicygym.evaluation._pool import pickle_settings
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._scorecard import Finished
-from evopolicygym.evaluation._worker import pickled_results
+from evopolicygym.evaluation._worker import pickled_results, unkept
 from evopolicygym.program import Program
 
 _BATCH_SECONDS = 0.5
@@ -36,7 +36,8 @@ _ATTEMPTS = 4  # a simulator that crashes every time must end the evaluation
 
 
 class _Reply(NamedTuple):
-    results: list[bytes]
+    results: list[list[Any]]
+    """The messages of each. A long record's chunks are references, which Ray can move to a disk."""
     confinement: Confinement | None
     seconds: float
 
@@ -62,13 +63,21 @@ class _Actor:
 
     def run(self, references: list[Any], batch: Batch) -> _Reply:
         """`references` are to the Program and its loan. Ray would fetch a bare one every time."""
+        import ray
+
         started = monotonic()
         try:
             program = self._borrow(*references)
             self._runner = self._runner or self._start()
         except Exception as error:
-            return _Reply([pickle.dumps(Fault.of(error))], None, 0.0)
-        results = list(pickled_results(self._runner, program, batch))
+            return _Reply([[pickle.dumps(Fault.of(error))]], None, 0.0)
+        results: list[list[Any]] = []
+        chunks: list[Any] = []
+        for last in pickled_results(
+            self._runner, program, batch, lambda chunk: chunks.append(ray.put(chunk))
+        ):
+            results.append([*chunks, last])
+            chunks.clear()
         return _Reply(results, self._runner.confinement, monotonic() - started)
 
     def close(self) -> None:
@@ -205,13 +214,20 @@ class RayPool:
         return self._actors[-1]
 
     def _accept(self, schedule: Schedule, batch: Batch, reply: _Reply) -> None:
-        results = [pickle.loads(message) for message in reply.results]
-        if isinstance(results[-1], Fault) and isinstance(results[-1].error, TemplateLost):
-            raise results[-1].restore()  # a node that goes down may take this process first
+        results = [self._receive(messages) for messages in reply.results]
+        if isinstance(last := results[-1][0], Fault) and isinstance(last.error, TemplateLost):
+            raise last.restore()  # a node that goes down may take this process first
         if reply.confinement:
             self._confinements.add(reply.confinement)
-        for offset, (result, message) in enumerate(zip(results, reply.results, strict=True)):
-            schedule.accept(batch.first_index + offset, result, len(message))
+        for index, (result, size) in enumerate(results, batch.first_index):
+            schedule.accept(index, result, size)
+
+    def _receive(self, messages: list[Any]) -> tuple[Finished | Fault, int]:
+        fetched = (each if type(each) is bytes else self._ray.get(each) for each in messages)
+        try:
+            return columns.receive(fetched.__next__)
+        except OSError as error:
+            return unkept(error), 0
 
 
 def _singly(batch: Batch) -> list[Batch]:

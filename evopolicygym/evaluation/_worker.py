@@ -14,6 +14,7 @@ from evopolicygym._base.watchdog import Pulse
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import columns
 from evopolicygym._sandbox.forking import Unreproducible, detach, flush_output, require_state
+from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.program import Program
 
@@ -30,6 +31,12 @@ def pickled_results(
             yield from map(partial(columns.dumps, send=send), episodes)
     except Exception as error:
         yield pickle.dumps(Fault.of(error))
+
+
+def unkept(error: OSError) -> Fault:
+    """In place of a result that the Host could not receive."""
+    message = f"the Host cannot keep a long Episode in its temporary folder: {error.strerror}"
+    return Fault.of(EvaluationError(message))
 
 
 def serve(channel: int, lifeline: int, pulse: int, settings: Settings | None = None) -> NoReturn:

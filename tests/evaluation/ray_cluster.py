@@ -2,8 +2,10 @@
 
 import fcntl
 import importlib
+import itertools
 import json
 import os
+import resource
 import signal
 import socket
 import struct
@@ -13,6 +15,7 @@ import time
 from pathlib import Path
 
 from evopolicygym import EvaluationConfig, evaluate
+from evopolicygym.authoring import Step
 from evopolicygym.errors import EvaluationError
 from evopolicygym.execution import RayExecution
 from tests.evaluation.support import Echo, descendants, program, program_of, run, source
@@ -48,6 +51,29 @@ def refuse_another_version(home):
         assert "differs in drifting.py" in str(error) and not error.episodes
     else:
         raise AssertionError("a node with another reward played")
+
+
+def keep_memory_flat():
+    """Each Episode is 300 MB, and Ray's object store has room for 100."""
+
+    def peak():
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+    def tell_peak(index):
+        (Path.home() / f"peak-{index}").write_text(str(peak()))
+
+    before = peak()
+    taken = itertools.count(1)
+    benchmark = Echo(
+        3000,
+        bytes(100_000),
+        reset=tell_peak,
+        step=lambda _: Step(os.urandom(100_000), 1.0, next(taken) % 3000 == 0),
+    )
+    result = run("return len(observation)", "", benchmark, RayExecution(), episodes=2, workers=1)
+    assert result.feedback.content == [[100_000] * 3000] * 2
+    first, second = (int((Path.home() / f"peak-{index}").read_text()) for index in range(2))
+    assert max(peak() - before, second - first) < 200e6, (before, peak(), first, second)
 
 
 def main():
@@ -100,6 +126,7 @@ def main():
     files = run(large, benchmark=slow, execution=RayExecution(), episodes=8).feedback.content
     assert files == files[:1] * 8
 
+    keep_memory_flat()
     refuse_another_version(home)
 
     words = [sys.executable, "-m", "evopolicygym", "evaluate", "cartpole", "--episodes=6", "--json"]
