@@ -79,10 +79,17 @@ def rollout_actions(
     actions: Iterable[object],
     *,
     policy_version: int,
+    split: str | None = None,
 ) -> Trajectory:
     """`rollout` of fixed actions. Those after the Episode's end are no part of the trajectory."""
     samples = map(Sample, several(actions, "actions"))
-    return rollout(benchmark, episode, lambda _: next(samples, None), policy_version=policy_version)
+    return rollout(
+        benchmark,
+        episode,
+        lambda _: next(samples, None),
+        policy_version=policy_version,
+        split=split,
+    )
 
 
 def attach_rewards(

@@ -22,7 +22,7 @@ from evopolicygym.statistics import (
 from evopolicygym.trajectory._credit import finite, share
 from evopolicygym.trajectory._records import typed
 from evopolicygym.trajectory._replay import Difference, Replayer
-from evopolicygym.trajectory._selection import TRAIN
+from evopolicygym.trajectory._selection import TRAIN, is_in_split
 from evopolicygym.trajectory._sources import Source, open_source
 
 if TYPE_CHECKING:
@@ -148,8 +148,8 @@ def measure_stage(
 
     A trajectory succeeds if it ends with `success_reason`. It keeps the tool contract unless the
     Policy failed, a tool reported an error, or it ends with `invalid_action`. Samples of one task
-    are averaged. The gain is over held-out tasks: those of which no sample is of the train split or
-    was consumed by an update. Raises InputError if the two sets of tasks differ.
+    are averaged. The gain is over held-out tasks: those of which every sample names a split other than
+    train, and none was consumed by an update. Raises InputError if the two sets of tasks differ.
     """
     replayer = Replayer(benchmark, environment_timeout_seconds=environment_timeout_seconds)
     differences = []
@@ -166,7 +166,7 @@ def measure_stage(
                 endings.update(trajectory.transitions.column("termination_reason")[-1:])
                 task = trajectory.task_id, trajectory.environment_version
                 identities[trajectory.environment_version] = trajectory.benchmark
-                if trajectory.split == TRAIN or trajectory.consumed_by:
+                if is_in_split(trajectory.split, TRAIN) or trajectory.consumed_by:
                     trained_on.add(task)
                 samples[task].append(_marks(trajectory, success_reason))
         return {task: _Marks(*map(_mean, zip(*m, strict=True))) for task, m in samples.items()}

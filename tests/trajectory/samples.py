@@ -14,9 +14,11 @@ SOLVE = ["lookup", "submit:4"]
 VERSION = environment_version(LookupSubmitBenchmark())
 
 
-def played(actions=SOLVE, *, policy_version=3, seed=0, **parameters):
+def played(actions=SOLVE, *, policy_version=3, seed=0, split=None, **parameters):
     benchmark = LookupSubmitBenchmark(**parameters)
-    return rollout_actions(benchmark, EpisodeSpec(seed), actions, policy_version=policy_version)
+    return rollout_actions(
+        benchmark, EpisodeSpec(seed), actions, policy_version=policy_version, split=split
+    )
 
 
 def with_tokens(*prompts):

@@ -201,7 +201,10 @@ def test_stage_takes_figures_or_measures_them(tmp_path):
     assert lines("stage", *figures) == [{"decision": "blocked", "reason": "reward_not_replayable"}]
 
     before, after = (
-        write_lines(tmp_path / f"{len(a)}.jsonl", [to_record(played(a, seed=n)) for n in range(12)])
+        write_lines(
+            tmp_path / f"{len(a)}.jsonl",
+            [to_record(played(a, seed=n, split="test")) for n in range(12)],
+        )
         for a in (["lookup"], ["lookup", "submit:4"])
     )
     (verdict,) = lines("stage", "--baseline", before, "--candidate", after)

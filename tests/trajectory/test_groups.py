@@ -336,7 +336,8 @@ def test_an_export_for_training_leaves_out_other_splits_and_says_so(store, cli, 
     [
         ({"split": "validation"}, "agentic_rl_candidate"),
         ({"split": "train"}, "continue_sft"),
-        ({"consumed_by": "u1"}, "continue_sft"),
+        ({"split": None}, "continue_sft"),
+        ({"split": "validation", "consumed_by": "u1"}, "continue_sft"),
     ],
 )
 def test_a_gain_on_training_tasks_is_no_new_success(changes, decision):

@@ -72,7 +72,7 @@ def test_a_record_from_elsewhere_replays_on_a_given_benchmark():
         replay(plain())
 
 
-WIN, LOSS, UNSAFE = (played(actions) for actions in (SOLVE, ["lookup"], ["rm"]))
+WIN, LOSS, UNSAFE = (played(actions, split="test") for actions in (SOLVE, ["lookup"], ["rm"]))
 
 
 def on_tasks(samples):

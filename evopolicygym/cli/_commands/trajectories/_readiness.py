@@ -200,8 +200,9 @@ def _measure(arguments: argparse.Namespace, thresholds: dict[str, float]) -> Non
         )
     if evidence.training_tasks:
         print(
-            f"{evidence.training_tasks:,} of {evidence.tasks:,} tasks are for training, so a gain on "
-            "them is not counted. Record both policies with --split validation to measure it.",
+            f"{evidence.training_tasks:,} of {evidence.tasks:,} tasks are for training or name no "
+            "split, so a gain on them is not counted. Record both policies with --split validation "
+            "to measure it.",
             file=sys.stderr,
         )
     if arguments.json:
