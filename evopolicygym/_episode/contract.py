@@ -62,6 +62,8 @@ class Contract(Generic[ParametersT, ObservationT, ActionT, ScenarioT, MetricsT, 
     primary_metric: str
     score_direction: ScoreDirection
     failure_return: float
+    enforce_failure_return: bool = False
+    """Whether an Episode that scores worse than a failure is a fault."""
     public_module: str
     """The package of public types, which a Policy may import."""
     parameters: Space[ParametersT]

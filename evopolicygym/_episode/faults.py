@@ -43,6 +43,20 @@ class SpaceError(BenchmarkError, ValueError):
         return f"a value is outside `{self.part}`: {self.cause}"
 
 
+class FailureRewarded(BenchmarkError):
+    """An Episode scored worse than a failure, under `enforce_failure_return`."""
+
+    def __init__(self, score: float, failure: float) -> None:
+        super().__init__(score, failure)
+        self.score, self.failure = score, failure
+
+    def __str__(self) -> str:
+        return (
+            f"an Episode scored {self.score:g} and a failure scores {self.failure:g}, so a Policy "
+            "gains by crashing; set failure_return to the worst score that play can give"
+        )
+
+
 class StepTypeError(BenchmarkError, TypeError):
     """An Environment's `step` returned something that is no Step."""
 

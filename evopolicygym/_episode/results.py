@@ -12,7 +12,14 @@ from typing_extensions import TypeVar
 
 from codegen.runtime import Space, Unchecked
 from evopolicygym._episode.spaces import to_typed
-from evopolicygym._records import EpisodeRecord, EpisodeSpec, EpisodeSummary, PolicyFailure, Step
+from evopolicygym._records import (
+    EpisodeRecord,
+    EpisodeSpec,
+    EpisodeSummary,
+    PolicyFailure,
+    ScoreDirection,
+    Step,
+)
 from evopolicygym._records import Refusal as Refusal
 from evopolicygym.policy import PolicyValue
 
@@ -128,6 +135,12 @@ def mean(values: Iterable[float]) -> float:
     """The mean, the same in any order. It is 0.0 for no values, as when every Episode failed."""
     listed = list(values)
     return fsum(listed) / len(listed) if listed else 0.0
+
+
+def is_worse(score: float, other: float, direction: ScoreDirection) -> bool:
+    """Whether `score` is worse than `other` by more than rounding."""
+    loss = other - score if direction == "maximize" else score - other
+    return loss > 1e-9 * max(abs(score), 1)
 
 
 def summarize(

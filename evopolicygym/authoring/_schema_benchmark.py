@@ -20,9 +20,9 @@ from evopolicygym._episode.contract import (
     ParametersT,
     ScenarioT,
 )
-from evopolicygym._episode.faults import SpaceError
+from evopolicygym._episode.faults import FailureRewarded, SpaceError
 from evopolicygym._episode.plain import PlainEnvironment, plain_rules
-from evopolicygym._episode.results import Outcome, Scored, mean, summarize
+from evopolicygym._episode.results import Outcome, Scored, is_worse, mean, summarize
 from evopolicygym._episode.rules import FileBenchmark, Rules, published
 from evopolicygym._episode.spaces import Schema, restricted, to_typed
 from evopolicygym._episode.trace import DEFAULT_LIMITS, TraceLimits, join_traces, trace_episode
@@ -214,7 +214,14 @@ class SchemaBenchmark(
         return self.create_environment(episode.environment_seed, scenario)
 
     def _score(self, outcome: Outcome[MetricsT, ScenarioT]) -> float:
-        return float(self.failure_return() if outcome.failure else self.episode_score(outcome))
+        if outcome.failure:
+            return float(self.failure_return())
+        score = float(self.episode_score(outcome))
+        if self.contract.enforce_failure_return and (outcome.terminated or outcome.truncated):
+            failure = self.failure_return()
+            if is_worse(score, failure, self.contract.score_direction):
+                raise FailureRewarded(score, failure)
+        return score
 
     def _reduce(self, record: EpisodeRecord, index: int) -> Scored[MetricsT]:
         outcome = Outcome.of(record, self.contract.step_metrics, self.contract.scenario)

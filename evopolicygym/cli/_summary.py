@@ -6,6 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from evopolicygym._episode.results import is_worse
 from evopolicygym._records import Confinement, EvaluationResult
 from evopolicygym.benchmark import BenchmarkSpec
 from evopolicygym.errors import FinishedEpisode
@@ -101,7 +102,7 @@ def _rewarded_failure(
     """A Policy may meet costs that neither the Benchmark's author nor `check` has met."""
     sign = 1 if spec.score_direction == "maximize" else -1
     worst = min(result.episode_scores, key=lambda score: sign * score, default=failure)
-    if sign * (failure - worst) <= 1e-9 * max(abs(worst), 1):
+    if not is_worse(worst, failure, spec.score_direction):
         return {}
     return {
         "Warning": f"an Episode scored {worst:g}, and a failure scores {failure:g}, so a Policy "

@@ -105,6 +105,7 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
         "primary_metric": "mean_return",
         "score_direction": "maximize",
         "failure_return": probe.failure_return,
+        "enforce_failure_return": True,
         "metadata": {"gymnasium_id": spec.id},
         "gymnasium": simulator,
         "observation_space": observation_space,
@@ -118,8 +119,8 @@ def _derive(env: gymnasium.Env[Unchecked, Unchecked], given_id: str, names: Name
     comments = {
         "description": "Say what the task is: this is what a Policy's author reads.",
         "failure_return": (
-            f"Estimated from the worst rewards in {probe.steps} random steps. No Episode that is\n"
-            "played to its end may earn less, or a Policy gains by crashing."
+            f"Estimated from the worst rewards in {probe.steps} random steps. An Episode that earns\n"
+            "less stops the evaluation, since a Policy would gain by crashing. Then lower this."
         ),
     }
     if not probe.known_limit:

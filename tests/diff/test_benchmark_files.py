@@ -105,6 +105,7 @@ EDITS = [
     (PLAIN, "primary_metric", "success_rate", "incomparable"),
     (PLAIN, "score_direction", "minimize", "incomparable"),
     (PLAIN, "failure_return", -21, "incomparable"),
+    (PLAIN, "enforce_failure_return", True, "incomparable"),
     (PLAIN, "seed_domain", GONE, "incomparable"),
     (PLAIN, "accepts_config", False, "breaking"),
     (PLAIN, "metadata/unit", "foot", "incomparable"),

@@ -230,6 +230,42 @@ def test_the_horizon_and_a_failure_that_never_pays(derive, gymnasium_id, horizon
     assert ("no time limit" in notes) == (horizon in (1000, 3000))
 
 
+def test_a_cost_that_the_estimate_missed_gives_no_score_that_crashing_beats(tmp_path):
+    assert not run(
+        "evopolicygym new toy --from-gymnasium toy_envs:toys/Trap-v0", tmp_path
+    ).returncode
+    source, counter = tmp_path / "toy/src", tmp_path / "counter"
+    counter.mkdir()
+    (counter / "policy.py").write_text(
+        "import itertools, types\n"
+        "def make_policy(context):\n"
+        "    steps = itertools.count(1)\n"
+        "    return types.SimpleNamespace(act=lambda _: next(steps))\n"
+    )
+    evaluate = "evopolicygym evaluate toy:ToyBenchmark counter --json"
+
+    done = run(evaluate, tmp_path, source)
+    assert done.returncode == 1 and "score" not in json.loads(done.stdout)
+    assert "an Episode scored -50 and a failure scores 0" in done.stderr
+
+    file = source / "toy/benchmark.yaml"
+    file.write_text(file.read_text().replace("failure_return: 0", "failure_return: -50"))
+    assert not run("python -m codegen", tmp_path / "toy").returncode
+    assert json.loads(run(evaluate, tmp_path, source).stdout)["score"] == -50
+
+
+def test_check_names_a_failure_return_that_is_enforced_and_too_kind(tmp_path):
+    project = new_benchmark(tmp_path / "maze").directory
+    file = project / "src/maze/benchmark.yaml"
+    file.write_text(file.read_text().replace("failure_return: -20", "failure_return: 5"))
+    assert not run("python -m codegen", project).returncode
+
+    done = run("evopolicygym check maze:MazeBenchmark --json", project)
+    assert {each["code"] for each in json.loads(done.stdout)["issues"]} == {
+        "scoring.failure_rewarded"
+    }
+
+
 @pytest.mark.filterwarnings("ignore:.*unversioned")
 def test_the_version_is_pinned(derive):
     file, _ = derive("toy_envs:toys/Costly")

@@ -57,6 +57,15 @@ def register(name, time_limit=None, **arguments):
 gymnasium.register("toys/Everything-v0", lambda: Toy(every_space(), every_space(), length=2))
 register("Costly-v3", 10, reward=lambda env, action: -50 if env.steps == 5 else -1 - int(action))
 register("Fuel-v0", 10, reward=lambda env, action: -0.33 * action)
+
+
+def trap(env, action):
+    """Random play never meets this cost: it takes twenty actions that count the steps."""
+    env.run = env.run + 1 if env.steps > 1 and action == env.steps else 0
+    return -50 if env.run == 20 else 0
+
+
+register("Trap-v0", actions=spaces.Discrete(30), reward=trap, length=25)
 register("Endless-v0", reward=lambda env, action: -1, length=None)
 register(
     "Liar-v0",

@@ -6,7 +6,7 @@ from traceback import walk_tb
 
 from codegen.runtime import Model, ValidationError, show
 from evopolicygym._base.watchdog import Stuck
-from evopolicygym._episode.faults import SpaceError
+from evopolicygym._episode.faults import FailureRewarded, SpaceError
 from evopolicygym.authoring._conformance.findings import Fault
 from evopolicygym.authoring._conformance.subject import Subject
 from evopolicygym.errors import EvaluationError
@@ -48,6 +48,9 @@ def fault_of(subject: Subject, error: BaseException, code: str, call: str) -> Fa
     """The fault for an error from Benchmark code. It has `code` unless a schema says more."""
     if isinstance(error, SpaceError):
         return outside(error.part, error.cause, call)
+    if isinstance(error, FailureRewarded):
+        expected = f"a failure that scores {error.score:g} or worse"
+        return Fault("scoring.failure_rewarded", str(error), expected, f"{error.failure:g}")
     contract, method = subject.contract, call.partition("(")[0]
     if contract and isinstance(error, ValidationError) and (refuser := _refusing_class(error)):
         is_public = refuser.__module__ == contract.public_module

@@ -14,6 +14,7 @@ import attrs
 
 from codegen.runtime import show
 from evopolicygym._base.hashing import seed
+from evopolicygym._episode.results import is_worse
 from evopolicygym._records import (
     Artifact,
     BenchmarkFixture,
@@ -189,7 +190,8 @@ class FeedbackCheck:
                 self._findings.add(fault)
 
     def _check_scoring(self) -> None:
-        sign = 1 if self._subject.spec.score_direction == "maximize" else -1
+        direction = self._subject.spec.score_direction
+        sign = 1 if direction == "maximize" else -1
         # Actions borrowed from fixtures may play worse than any Policy that is worth scoring.
         # So without a space to draw from, one Episode that beats failing is enough.
         is_strict = self._subject.action_space is not None
@@ -203,12 +205,12 @@ class FeedbackCheck:
                 break
             played = self._call([self._record(play)], "feedback.error").score
             failed = self._call([self._record(play, "exception")], "feedback.failed_episode").score
-            if sign * (failed - played) > 1e-9 * max(abs(played), 1):
+            if is_worse(played, failed, direction):
                 beaten.append((played, failed, play))
             elif not is_strict:
                 return
             else:
-                self._check_retries(play, failed, sign)
+                self._check_retries(play, failed)
         if not beaten:
             return
         played, failed, play = min(beaten, key=lambda each: sign * each[0])
@@ -224,7 +226,7 @@ class FeedbackCheck:
         else:
             self._findings.doubt(fault, "with a prose action_space, only clumsy play was tried")
 
-    def _check_retries(self, play: Playthrough, failed: float, sign: int) -> None:
+    def _check_retries(self, play: Playthrough, failed: float) -> None:
         """Penalties may take a play below the failure return, and then it pays to give up."""
         rules = self._subject.rules
         if not (rules.retry_reward and self._has_time("Scoring")):
@@ -233,7 +235,7 @@ class FeedbackCheck:
         retry = Refusal(None, "refused", 0, is_final=False, reward=rules.retry_reward)
         record = attrs.evolve(self._record(play), retries=[retry] * count)
         played = self._call([record], "feedback.error").score
-        if sign * (failed - played) > 1e-9 * max(abs(played), 1):
+        if is_worse(played, failed, self._subject.spec.score_direction):
             message = (
                 f"failing scores {failed:g}, which beats {played:g} for playing to the end with "
                 f"the penalties of {count} refused actions, so a Policy gains by giving up"
