@@ -17,7 +17,7 @@ _BLOCK_BYTES = 512
 _PROBE_BYTES = 2**16
 # Room for a few neighbours, which may have filled the disk and been cleared away since.
 _AMPLE_ALLOWANCES = 4
-_NO_ROOM = re.compile(r"No space left|[Qq]uota exceeded|disk is full")
+_NO_ROOM = re.compile(r"No space left|[Qq]uota exceeded|disk is full|SIGBUS")  # a mapped file
 
 
 def is_over(folder: str, pid: int, limit: int) -> bool:
@@ -36,15 +36,23 @@ def is_over(folder: str, pid: int, limit: int) -> bool:
     return False
 
 
-def lacks_room(folder: str, limit: int, complaint: str) -> bool:
-    """Whether the disk is full, or so nearly that a Policy's `complaint` of that is credible."""
+def lacks_room(folder: str, pid: int, limit: int, complaint: str) -> bool:
+    """Whether the disk is full, or so nearly that it may be behind a Policy's `complaint`."""
     try:
         with tempfile.TemporaryFile(dir=folder) as probe:
             probe.write(bytes(_PROBE_BYTES))
     except OSError as error:
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
-    is_tight = shutil.disk_usage(folder).free < _AMPLE_ALLOWANCES * limit
-    return is_tight and bool(_NO_ROOM.search(complaint))
+    free = shutil.disk_usage(folder).free
+    if complaint and free < limit and _written(pid) > free - _PROBE_BYTES:
+        return True  # whatever its library calls that, and though it has cleared its files away
+    return free < _AMPLE_ALLOWANCES * limit and bool(_NO_ROOM.search(complaint))
+
+
+def _written(pid: int) -> int:
+    with suppress(OSError), open(f"/proc/{pid}/io") as counts:
+        return int(dict(line.split(":") for line in counts)["wchar"])
+    return 0
 
 
 def _walk(top: str) -> Iterator[os.stat_result]:

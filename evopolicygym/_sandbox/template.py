@@ -146,7 +146,7 @@ class Template:
         if process.has_overfilled or not (failure or process.has_left_files()):
             return
         limit = self._setup.scratch_limit_bytes or DEFAULT_SCRATCH_LIMIT
-        if _scratch.lacks_room(self._setup.root, limit, failure or ""):
+        if _scratch.lacks_room(self._setup.root, process.pid, limit, failure or ""):
             raise EvaluationError(
                 "the Host's temporary folder has no room for a Policy's files; "
                 "make room there, or name another with TMPDIR"

@@ -93,6 +93,16 @@ for act in (
     except EvaluationError as error:
         print(error)
     os.unlink(os.path.join(tempfile.gettempdir(), "hog"))
+
+for act in (
+    "with tempfile.TemporaryDirectory() as folder: numpy.save(folder + '/f', numpy.ones(10**6))",
+    "with tempfile.TemporaryFile() as file: numpy.memmap(file, mode='w+', shape=10**7)[:] = 1",
+    "with tempfile.TemporaryFile() as file: file.write(bytes(1000)); 1 / 0",
+):
+    try:
+        print(run(act, "import numpy, tempfile").episodes[0].status)
+    except EvaluationError as error:
+        print(error)
 """
 
 
@@ -109,7 +119,8 @@ def test_a_disk_that_another_has_filled_is_the_hosts_fault(tmp_path):
     if subprocess.run(["sh", "-c", '"$@"', "-", *mounted, "true"], env=environment).returncode:
         pytest.skip("a small file system cannot be mounted here")
     command = [*mounted, sys.executable, "-c", FULL_DISK]
-    *faults, unharmed = subprocess.check_output(command, env=environment, text=True).splitlines()
-    assert len(faults) == 3
-    assert all("temporary folder has no room" in fault for fault in faults)
-    assert unharmed == "completed"
+    said = subprocess.check_output(command, env=environment, text=True).splitlines()
+    assert ["fault" if "temporary folder has no room" in line else line for line in said] == [
+        *("fault", "fault", "fault", "completed"),
+        *("fault", "fault", "policy_failed"),
+    ]
