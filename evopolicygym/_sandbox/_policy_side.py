@@ -12,6 +12,7 @@ import traceback
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
+from time import monotonic
 from typing import Any
 
 from evopolicygym._base.packing import decode
@@ -54,6 +55,7 @@ class PolicySide:
             self._play(self._load(*arguments), observation, inbox, outbox)
         except BaseException as error:
             _report(outbox, wire.RAISED, _format(error))
+            os.read(inbox, 1)  # stay, since the Host may ask the system what this process wrote
 
     def _compile(self, name: str) -> PolicyValue:
         path = os.path.join(self._program, name)
@@ -90,6 +92,7 @@ class PolicySide:
         is_checked = (
             space and type(policy).__name__ == "PlainPolicy" and policy.observations is space
         )
+        started = 0.0
         while True:
             action = policy.act_on_valid(observation) if is_checked else policy.act(observation)
             try:
@@ -99,8 +102,12 @@ class PolicySide:
             except (TypeError, ValueError) as error:
                 _report(outbox, wire.UNSENDABLE, str(error))
                 return
-            _send(outbox, wire.VALUE, body)
+            if started:
+                _send(outbox, wire.TIMED, body + wire.STAMPS.pack(started, monotonic()))
+            else:
+                _send(outbox, wire.VALUE, body)
             kind, body = _receive(inbox)
+            started = monotonic() if kind == wire.TIMED else 0.0
             observation = decode(body)
             if kind == wire.REFUSED:
                 reason, observation = decode(body)

@@ -80,6 +80,9 @@ class PolicyProcess:
             observation, self._opening = opening + observation, b""
         elif self._wary_steps:
             patience, self._wary_steps = _FIRST_LOOK_MILLISECONDS, self._wary_steps - 1
+        if self._clock.is_sleeper:
+            self._clock.settle()
+            kind = wire.TIMED if kind == wire.VALUE else kind
         message = _pack_header(kind, len(observation)) + observation
         since = monotonic()
         try:
@@ -139,7 +142,7 @@ class PolicyProcess:
                 if looked > since:
                     self._clock.look(interval, lambda: False)
                 self._enforce_limits(now)
-                return body
+                return self._unstamped(body) if received.startswith(wire.TIMED) else body
             if now - looked >= interval:
                 self._clock.look(interval, lambda: not self._poller.poll(0))
                 self._enforce_limits(now)
@@ -160,6 +163,12 @@ class PolicyProcess:
                         self._clock.begin(monotonic())
                 else:
                     raise self._death()
+
+    def _unstamped(self, body: bytes) -> bytes:
+        if len(body) < wire.STAMPS.size:
+            raise _garbage()
+        self._clock.claimed = wire.STAMPS.unpack(body[-wire.STAMPS.size :])
+        return body[: -wire.STAMPS.size]
 
     def _enforce_limits(self, now: float) -> None:
         self._next_review = now + _REVIEW_SECONDS
@@ -247,13 +256,14 @@ def _complete_body(received: bytearray) -> bytes | None:
     if len(received) < HEADER.size:
         return None
     kind, size = HEADER.unpack_from(received)
-    if kind not in (wire.VALUE, wire.RAISED, wire.UNSENDABLE) or size > MAX_BYTES:
+    most = MAX_BYTES + wire.STAMPS.size if kind == wire.TIMED else MAX_BYTES
+    if kind not in (wire.VALUE, wire.TIMED, wire.RAISED, wire.UNSENDABLE) or size > most:
         raise _garbage()
     if len(received) < HEADER.size + size:
         return None
     if len(received) > HEADER.size + size:
         raise _garbage()
-    if kind == wire.VALUE:
+    if kind in (wire.VALUE, wire.TIMED):
         return bytes(memoryview(received)[HEADER.size :])
     text = received[HEADER.size : _LARGE_PIPE_BYTES].decode(errors="replace")
     raise PolicyFailed("exception", text) if kind == wire.RAISED else _unusable(text)

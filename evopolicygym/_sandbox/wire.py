@@ -17,6 +17,8 @@ USUAL_FRAME_BYTES = 448  # the first read of a frame; a larger buffer is slower 
 HEADER = struct.Struct("<4sI")  # the kind of frame, long enough to tell from noise; the body's size
 VALUE = b"\xe9VAL"
 REFUSED = b"\xe9REF"  # from the Host: why the action was refused, and the observation again
+TIMED = b"\xe9TIM"  # a VALUE whose answer is to end with STAMPS, and that answer
+STAMPS = struct.Struct("<dd")  # when the Policy had the observation, and when it had the action
 READY, BROKEN = b"\xe9RDY", b"\xe9BRK"  # sent before any of the Program's code has run
 RAISED, UNSENDABLE = b"\xe9EXC", b"\xe9BAD"
 

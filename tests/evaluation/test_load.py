@@ -110,6 +110,39 @@ def test_short_sleeps_add_up(every):
     assert summary.failure == "timeout"
 
 
+WAKING = """
+def wake():
+    while True: time.sleep(0.001)
+threading.Thread(target=wake, daemon=True).start()
+"""
+
+
+@pytest.mark.parametrize("act", ["time.sleep(0.005)", "threading.Event().wait(0.005)"])
+def test_load_hides_no_sleep(act):
+    summary = under_load(Echo(steps=200), act, BURN, timeout=0.3)
+    assert summary.failure == "timeout"
+    assert 45 <= summary.steps <= 85
+
+
+def test_nor_does_a_thread_that_keeps_waking():
+    assert failure("time.sleep(0.005)", BURN + WAKING, Echo(steps=200), timeout=0.3).steps <= 85
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "burn(0.001)",
+        "thread = threading.Thread(target=burn, args=[0.001]); thread.start(); thread.join()",
+        "pool.submit(burn, 0.001).result()",
+    ],
+)
+def test_a_policy_that_has_slept_still_pays_nothing_for_load(work):
+    top = BURN + "import concurrent.futures; pool = concurrent.futures.ThreadPoolExecutor(1)"
+    top += "\nnaps = [0.03] * 5"
+    act = f"time.sleep(naps.pop()) if naps else None\n{work}"
+    assert under_load(Echo(steps=80), act, top, timeout=0.35).failure is None
+
+
 def test_sleep_between_prints_is_charged():
     assert failure("while True: print(); time.sleep(0.003)", timeout=0.1).failure == "timeout"
 
