@@ -143,6 +143,12 @@ class Pulse:
         self._byte.close()
 
 
+def raise_in(thread: int, kind: type[BaseException] | None) -> None:
+    """Have a thread raise this when it next runs Python code. None takes that back."""
+    exception = kind and ctypes.py_object(kind)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)
+
+
 def _last_resort(seconds: float) -> float:
     return min(seconds, 1e8) * (1 + 1 / _LEAST_TICKS) + _LAST_RESORT_SECONDS
 
@@ -193,9 +199,7 @@ class _Kennel:
             self._accused = watchdog, call
             signal.pthread_kill(thread, _INTERRUPT)  # a signal also ends a sleep or a blocked read
         elif watchdog.call is call:
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread), ctypes.py_object(Stuck)
-            )
+            raise_in(thread, Stuck)
 
     def _raise_stuck(self, number: int, frame: object) -> None:
         if self._accused and self._accused[0].call is self._accused[1]:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+from evopolicygym._base.watchdog import raise_in
+
 _SOON = 1e-3
 _LONGEST_TIMER = 1e8
 
@@ -20,7 +22,8 @@ class OutOfTime(Exception):
 def within(seconds: float) -> Iterator[Callable[[], None]]:
     """Raise OutOfTime if the block takes longer. It is stopped as Ctrl-C would stop it.
 
-    Only the main thread can be interrupted, so the block also gets a check to call now and then.
+    The caller may need the process's one timer itself, so the block also gets a check to call now
+    and then.
     """
     end, has_struck = monotonic() + seconds, False
 
@@ -30,8 +33,9 @@ def within(seconds: float) -> Iterator[Callable[[], None]]:
             has_struck = True
             raise KeyboardInterrupt
 
+    is_main = threading.current_thread() is threading.main_thread()
     try:
-        with _alarm(seconds, strike):
+        with (_alarm if is_main else _timer)(min(seconds, _LONGEST_TIMER), strike):
             yield lambda: strike() if monotonic() >= end else None
     except KeyboardInterrupt:
         if has_struck:
@@ -40,11 +44,31 @@ def within(seconds: float) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
+def _timer(seconds: float, handler: Callable[[], None]) -> Iterator[None]:
+    """For a thread that gets no signals: what `handler` raises is raised in it."""
+    thread = threading.get_ident()
+
+    def ring() -> None:
+        try:
+            handler()
+        except KeyboardInterrupt:
+            raise_in(thread, KeyboardInterrupt)
+
+    timer = threading.Timer(seconds, ring)
+    try:
+        timer.start()
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+        raise_in(thread, None)
+
+
+@contextmanager
 def _alarm(seconds: float, handler: Callable[..., None]) -> Iterator[None]:
     """The process has one such timer. A caller's own is put back, and left alone if it is first."""
     theirs, interval = signal.getitimer(signal.ITIMER_REAL)
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or 0 < theirs <= seconds or seconds > _LONGEST_TIMER:
+    if 0 < theirs <= seconds:
         yield
         return
     began, previous = monotonic(), signal.signal(signal.SIGALRM, handler)
