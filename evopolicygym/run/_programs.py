@@ -1,4 +1,4 @@
-"""Write Programs into a record, which keeps the content of a large file once."""
+"""Write Programs into a record, which keeps most of their content once."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from evopolicygym._base.snapshot import files_of
 from evopolicygym.program import Program
 from evopolicygym.run._layout import Layout
 
-# Smaller files are copied: someone may edit a `policy.py` in place, and a link would spread that.
-_LEAST_SHARED_BYTES = 2**15
+# Some small files are copied: someone may edit a `policy.py` in place, and a link would spread that.
+_SMALL_BYTES = 2**15
+_MOST_COPIED_BYTES = 2**20
 
 
 class ProgramShelf:
@@ -29,20 +30,23 @@ class ProgramShelf:
         self._unseen.append(folder)
 
     def write(self, program: Program, folder: Path) -> None:
-        for name, file in files_of(program).items():
-            path = folder / name
+        files, copied = files_of(program), 0
+        for name in sorted(files, key=lambda name: (name != "policy.py", not name.endswith(".py"))):
+            path, content = folder / name, files[name].content
             path.parent.mkdir(parents=True, exist_ok=True)
-            if len(file.content) >= _LEAST_SHARED_BYTES and (twin := self._find(file.content)):
+            if len(content) < _SMALL_BYTES and copied < _MOST_COPIED_BYTES:
+                copied += len(content)
+            elif twin := self._find(content):
                 with suppress(OSError):  # a file system without links, or with too many
                     os.link(twin, path)
                     continue
-            spool.write(file.content, path)
+            spool.write(content, path)
 
     def _find(self, content: spool.Content) -> Path | None:
         while self._unseen:
             for path in filter(Path.is_file, self._unseen.pop().rglob("*")):
                 status = path.stat()
-                if status.st_size >= _LEAST_SHARED_BYTES and status.st_ino not in self._inodes:
+                if status.st_ino not in self._inodes:
                     self._inodes.add(status.st_ino)
                     self._paths[_digest(spool.Spooled(str(path), status.st_size))] = path
         return self._paths.get(_digest(content))

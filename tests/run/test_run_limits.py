@@ -24,12 +24,30 @@ def test_the_agents_time_ends_an_evaluation_in_the_middle_of_an_episode(tmp_path
     assert bool(signal.getitimer(signal.ITIMER_REAL)[0]) == bool(timer)
 
 
-def test_in_another_thread_it_ends_after_the_episode(tmp_path):
-    body = """submit("__import__('time').sleep(0.2) or 1", "0:1000")"""
+@pytest.mark.parametrize("workers", [1, 2])
+def test_it_does_so_in_another_thread_too(tmp_path, workers):
+    body = """submit("__import__('time').sleep(60)", "0:3")"""
+    limits = {"agent_timeout_seconds": 2, "episode_timeout_seconds": 600}
     with ThreadPoolExecutor() as pool:
-        stored, _ = pool.submit(play, tmp_path, body, agent_timeout_seconds=1.5).result()
-    assert stored.terminal_reason == "agent_failed"
-    assert sum(event.name == "episode_completed" for event in stored.events()) < 10
+        stored, _ = pool.submit(play, tmp_path, body, workers=workers, **limits).result()
+    assert (stored.terminal_reason, stored.submissions) == ("agent_failed", ())
+    assert not any(event.name == "episode_completed" for event in stored.events())
+
+
+def test_many_small_files_are_stored_once_too(tmp_path):
+    program(tmp_path / "initial")
+    for number in range(200):
+        (tmp_path / f"initial/{number}.bin").write_bytes(os.urandom(30_000))
+    initial = Program.from_directory(tmp_path / "initial")
+    agent = scripted(tmp_path, "for action in range(3): submit(0)")
+    stored = start(initial, Echo(), agent=agent, record_to=tmp_path / "run")
+
+    assert len(stored.submissions) == 3
+    for each in stored.submissions:
+        assert each.program().read_bytes("199.bin") == initial.read_bytes("199.bin")
+    copies = {path.stat().st_ino for path in stored.path.glob("[is]*/**/program/*.bin")}
+    assert 200 <= len(copies) <= 200 + 3 * 35
+    assert {path.stat().st_nlink for path in stored.path.rglob("policy.py")} == {1}
 
 
 def test_a_large_file_is_stored_once_and_never_shared_with_the_agent(tmp_path):
