@@ -21,7 +21,7 @@ from evopolicygym._records.runs import AgentInvocation, AgentTask
 from evopolicygym._sandbox.hiding import stand_ins
 from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym._sandbox.supervisor import Ending, Launch
-from evopolicygym.agents import CodingAgent, find_executable
+from evopolicygym.agents import CERTIFICATE_VARIABLES, CodingAgent, find_executable
 from evopolicygym.errors import AgentRunError, RunSetupError
 from evopolicygym.run import _access
 from evopolicygym.run._home import make_home, path_keeper
@@ -81,6 +81,9 @@ def prepare(
         session_client.WORKSPACE_VARIABLE: str(layout.workspace),
         session_client.SOCKET_VARIABLE: str(layout.socket),
     }
+    for name in filter(environment.get, CERTIFICATE_VARIABLES):  # it starts in another folder
+        paths = environment[name].split(os.pathsep)
+        environment[name] = os.pathsep.join(map(os.path.abspath, paths))
     imports, access = _access.checkouts(invocation.command), None
     for path in invocation.settings_paths:
         if path.endswith(os.sep):

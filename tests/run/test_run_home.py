@@ -1,5 +1,6 @@
 """The programs that a coding agent starts work in the surroundings that it gets."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -71,6 +72,7 @@ def test_it_gets_proxies_and_can_read_certificates(tmp_path, monkeypatch):
     for name in names:
         (tmp_path / name).write_text("certificate")
         monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv(names[0], os.path.relpath(tmp_path / names[0]))
     monkeypatch.setenv("no_proxy", "localhost")
     body = f"tell([os.environ['no_proxy'], *(open(os.environ[n]).read() for n in {names})])"
     assert play(tmp_path, body)[1] == [["localhost", "certificate", "certificate"]]
