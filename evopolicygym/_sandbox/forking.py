@@ -13,16 +13,19 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
-from types import FunctionType
+from types import FunctionType, ModuleType
 
 from evopolicygym._base import watchdog
 from evopolicygym._base.scheduling import other_threads
 from evopolicygym._sandbox import linux
+from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym.errors import EvaluationError
 
 _DEEPEST = 4
+_NOT_THE_USERS = frozenset({"__main__", "evopolicygym", "codegen", *sys.stdlib_module_names})
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
 
 
@@ -78,15 +81,34 @@ def detach(lifeline: int) -> None:
 
 
 def module_state(benchmark: object) -> dict[str, object]:
-    """The globals of the Benchmark's modules, which the caller may have changed. Pickles lack them."""
+    """The globals of the Benchmark's modules, and of the user's own modules that those import.
+
+    The caller may have changed them, or edited their files since, and pickles lack them.
+    """
     names = set()
     for kind in type(benchmark).__mro__:
         top = kind.__module__.partition(".")[0]
-        if top not in ("__main__", "evopolicygym", "codegen", *sys.stdlib_module_names):
+        if top not in _NOT_THE_USERS:
             names.add(kind.__module__)
             if getattr(sys.modules.get(top), "__file__", None):
                 names.update(name for name in list(sys.modules) if f"{name}.".startswith(f"{top}."))
-    return {name: _outline_module(name) for name in sorted(names) if sys.modules.get(name)}
+    found = [name for name in names if sys.modules.get(name)]
+    for name in found:  # which grows
+        found += sorted(set(_neighbours(name)).difference(found))
+    return {name: _outline_module(name) for name in sorted(found)}
+
+
+def _neighbours(name: str) -> Iterator[str]:
+    """The modules that this one has imported, or taken a name from, but for libraries."""
+    for value in list(vars(sys.modules[name]).values()):
+        if isinstance(value, ModuleType):
+            other = value.__name__
+        else:
+            other = (value if isinstance(value, type | FunctionType) else type(value)).__module__
+        if other in sys.modules and other.partition(".")[0] not in _NOT_THE_USERS:
+            folders = str(vars(sys.modules[other]).get("__file__") or "").split(os.sep)
+            if folders != [""] and not any(map(is_site_directory, folders)):
+                yield other
 
 
 def require_state(state: dict[str, object]) -> None:
@@ -112,9 +134,13 @@ def _outline(value: object, depth: int) -> object:
     """Plain data as it is; of anything else, what it is called and the plain data that it holds."""
     if isinstance(value, _SCALARS):
         return repr(value)
-    if isinstance(value, type | FunctionType):
+    if isinstance(value, type):
         return value.__module__, value.__qualname__
-    if not depth or isinstance(value, type(sys)):
+    if isinstance(value, FunctionType):
+        code = value.__code__
+        body = _outline((code.co_code, *code.co_names, *code.co_consts), 1)
+        return value.__module__, value.__qualname__, body
+    if not depth or isinstance(value, ModuleType):
         return None
     if isinstance(value, list | tuple):
         return [_outline(item, depth - 1) for item in value]

@@ -16,6 +16,7 @@ import sys
 import tempfile
 from collections.abc import Generator
 from contextlib import closing, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from time import monotonic, sleep
 from weakref import WeakSet
@@ -32,6 +33,7 @@ from evopolicygym.evaluation._placement import usable_cores
 from evopolicygym.evaluation._runner import Batch, EpisodeRunner, Settings
 from evopolicygym.evaluation._schedule import Schedule
 from evopolicygym.evaluation._scorecard import Finished
+from evopolicygym.evaluation._witness import is_contradicted
 from evopolicygym.evaluation._worker import serve, unkept
 from evopolicygym.program import Program
 
@@ -100,6 +102,7 @@ class WorkerPool:
         count = min(self._size, len(batch.plan))
         if len(self._workers) < count:
             self._start_workers(count - len(self._workers))
+            batch = batch._replace(witnessed=self._would_have_forked)
         workers = self._workers[:count]
         cores = usable_cores()
         homes = cores * count if count >= len(cores) else [None] * count
@@ -110,7 +113,14 @@ class WorkerPool:
                     worker.give(program, part, home)
             for worker in _with_news([worker for worker in workers if worker.pending]):
                 schedule.accept(*worker.receive())
-            yield from schedule.release()
+            yield from map(partial(self._confirmed, batch), schedule.release())
+
+    def _confirmed(self, batch: Batch, finished: Finished) -> Finished:
+        if (said := finished.testimony) and is_contradicted(
+            said, self._settings.benchmark, batch.plan[0].episode
+        ):
+            raise Unreproducible("a new process plays the Benchmark otherwise")
+        return finished
 
     def close(self) -> None:
         workers, self._workers = self._workers, []

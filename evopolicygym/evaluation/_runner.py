@@ -6,6 +6,7 @@ is an EvaluationError, and there is no score.
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Callable, Generator, Sequence
 from time import monotonic
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from evopolicygym.errors import EvaluationError
 from evopolicygym.evaluation._placement import Placement
 from evopolicygym.evaluation._plan import PlannedEpisode
 from evopolicygym.evaluation._scorecard import Finished
+from evopolicygym.evaluation._witness import Witness
 from evopolicygym.program import Program
 
 
@@ -52,6 +54,8 @@ class Batch(NamedTuple):
     sink: Callable[[int], Sink] | None
     replay: bool = False
     """Whether the first Episode is to be drawn, if its Environment can be."""
+    witnessed: bool = False
+    """Whether the first Episode is to come with a Testimony."""
 
 
 class _Failure(NamedTuple):
@@ -86,7 +90,11 @@ class EpisodeRunner:
                 self._template.load(program)
                 yield self._run_one(index, planned, batch)
         except OSError as error:
-            raise EvaluationError(f"the Host cannot run a Policy: {error.strerror}") from error
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            hint = "; make room in its temporary folder, or name another with TMPDIR" * is_full
+            raise EvaluationError(
+                f"the Host cannot run a Policy: {error.strerror}{hint}"
+            ) from error
 
     def close(self) -> None:
         self._template.close()
@@ -95,15 +103,19 @@ class EpisodeRunner:
     def _run_one(self, index: int, planned: PlannedEpisode, batch: Batch) -> Finished:
         trace = self._rules.trace(index)
         actions = Actions() if batch.replay and index == 0 else None
+        witness = Witness() if batch.witnessed and index == 0 else None
+        own = batch.sink(index) if batch.sink else None
         with Episode(
             self._rules,
             planned.episode,
             policy_seed=planned.policy_seed,
-            sinks=filter(None, (trace, actions, batch.sink(index) if batch.sink else None)),
+            sinks=filter(None, (trace, actions, witness, own)),
             keep_record=batch.keep_records,
         ) as episode:
             self._play(episode)
             finished = Finished.of(episode, trace)
+        if witness:
+            finished = finished._replace(testimony=witness.testimony)
         if actions and hasattr(episode.environment, "render"):
             return finished._replace(actions=actions.taken)
         return finished

@@ -12,6 +12,7 @@ from evopolicygym._episode.trace import Trace
 from evopolicygym._records import Confinement, EpisodeRecord, EpisodeSummary, EvaluationResult
 from evopolicygym.errors import EvaluationError, EvaluationInterrupted
 from evopolicygym.evaluation._plan import PlannedEpisode, task_numbers
+from evopolicygym.evaluation._witness import Testimony
 from evopolicygym.policy import PolicyValue
 from evopolicygym.statistics import is_mean
 
@@ -25,6 +26,7 @@ class Finished(NamedTuple):
     record: EpisodeRecord | None
     actions: list[PolicyValue] | None = None
     """Those of an Episode that is to be drawn."""
+    testimony: Testimony | None = None
 
     @staticmethod
     def of(episode: Episode, trace: Trace | None) -> Finished:
