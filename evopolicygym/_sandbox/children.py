@@ -11,6 +11,7 @@ import select
 import shutil
 import socket
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import cycle
 from typing import IO
@@ -45,7 +46,7 @@ class Children:
         self.has_first_files = False
         orders.settimeout(_PATIENCE_SECONDS)
 
-    def await_template(self, pid: int, seconds: float) -> None:
+    def await_template(self, pid: int, seconds: float, meanwhile: Callable[[], object]) -> None:
         """Let it go ahead, and give it this long for its imports."""
         os.mkdir(self.setup.program)
         os.mkdir(self.setup.scratch, 0o700)
@@ -53,6 +54,8 @@ class Children:
         poller.register(self.orders, select.POLLIN)
         with suppress(ConnectionError):
             self.orders.sendall(b".")
+        meanwhile()
+        with suppress(ConnectionError):
             while not poller.poll(1000 * _TICK_SECONDS):
                 if stopwatch.tick(_TICK_SECONDS) > seconds:
                     raise self.lost()

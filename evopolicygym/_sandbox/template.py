@@ -23,24 +23,19 @@ A Template is in one of two states. `load` leads to the second, and `close` back
     closed    no process and no files
     loaded    a template runs and holds one Program; `start` and `explain` may be called
 
-`_setup` has the messages, `_template_side` the other end, and `children` the pipes.
+`interpreter` has the process, `_setup` the messages, `_template_side` the other end, and `children`
+the pipes.
 """
 
 from __future__ import annotations
 
 import os
-import socket
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
 from importlib.util import MAGIC_NUMBER, find_spec
 from pathlib import Path
 from time import time
-from typing import IO
-
-from msgspec.structs import replace
 
 from codegen.runtime import Unchecked
 from evopolicygym._base.file_tree import write_files
@@ -48,13 +43,12 @@ from evopolicygym._base.snapshot import files_of
 from evopolicygym._episode.rules import Rules
 from evopolicygym._episode.values import encode
 from evopolicygym._records import Confinement
-from evopolicygym._sandbox import _imports, _scratch, landlock, linux, wire
+from evopolicygym._sandbox import _imports, _scratch, interpreter, landlock, wire
 from evopolicygym._sandbox._setup import Setup
 from evopolicygym._sandbox.children import Children, TemplateLost
 from evopolicygym._sandbox.choices import DEFAULT_SCRATCH_LIMIT, ProcessExecution
 from evopolicygym._sandbox.detail import write_detail
 from evopolicygym._sandbox.hiding import hidden_paths, stand_ins
-from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym._sandbox.policy_process import PolicyFailed, PolicyProcess
 from evopolicygym._sandbox.removal import remove_tree
 from evopolicygym._sandbox.seccomp import ARCHITECTURES
@@ -65,21 +59,6 @@ _UNCHECKED_PYC_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 _COMPILE_SECONDS = 10.0
 _IMPORT_SECONDS = 120.0  # a first import of a large library may come from a slow disk
 _FAR_FUTURE = 2**31 - 1
-_EXIT_SECONDS = 2.0
-_MOST_UNREAD_BYTES = 64
-
-# The first argument finds this package even if only the Host's own sys.path leads to it.
-_BOOTSTRAP = (
-    "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]); "
-    "import evopolicygym; sys.path.pop(); "
-    "from evopolicygym._sandbox._template_side import main; main(*sys.argv[2:])"
-)
-_VARIABLES = {
-    "PYTHONHASHSEED": "0",  # the order of a set of strings
-    "PYTHONUTF8": "1",
-    "MALLOC_ARENA_MAX": "1",  # each arena would take 64 MiB of the limit on address space
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-}
 
 
 def plan_confinement(execution: ProcessExecution) -> Confinement:
@@ -116,13 +95,13 @@ class Template:
         self._asked = self._imports = _imports.Imports((), (), ())  # the second has the fit ones
         self._is_doubted = False
 
-    def load(self, program: Program) -> None:
-        """Make this the Program that `start` runs."""
+    def load(self, program: Program, meanwhile: Callable[[], object] = bool) -> None:
+        """Make this the Program that `start` runs. `meanwhile` is called as a template starts."""
         if program == self._program and (self.confinement.confined or self._is_untouched()):
             return
         imports = _imports.scan(program, self._public_module)
         self._is_doubted = bool(imports.strangers) and self._execution.start_method == "fork"
-        self._load(program, imports)
+        self._load(program, imports, meanwhile)
 
     def second_opinion(self) -> Template | None:
         """Once for a Program that uses unfamiliar libraries: a template that has not preloaded them.
@@ -152,7 +131,9 @@ class Template:
                 "make room there, or name another with TMPDIR"
             )
 
-    def _load(self, program: Program, imports: _imports.Imports) -> None:
+    def _load(
+        self, program: Program, imports: _imports.Imports, meanwhile: Callable[[], object] = bool
+    ) -> None:
         # What is preloaded shows, so it must depend on this Program and not on earlier ones.
         if (
             self._program is None
@@ -161,7 +142,7 @@ class Template:
         ):
             self.close()
             self._imports, unfit = imports, []
-            while name := self._launch(self._imports):
+            while name := self._launch(self._imports, meanwhile):
                 unfit.append(name)
                 self._imports = self._imports.without(*unfit, but=self._seeded())
                 self.close()
@@ -195,51 +176,40 @@ class Template:
         """An unconfined Policy can write to its Program, which the next Episode must not see."""
         return _stamps(self._setup.program) == self._written
 
-    def _launch(self, imports: _imports.Imports) -> str | None:
+    def _launch(self, imports: _imports.Imports, meanwhile: Callable[[], object]) -> str | None:
         """Start the template; or else give the module that it could not preload."""
-        root = os.path.realpath(tempfile.mkdtemp(prefix="evopolicygym-"))
-        self._resources.callback(remove_tree, root)
+        keep, is_confined = self._resources.enter_context, self.confinement.confined
+        process = keep(closing(interpreter.obtain(confined=is_confined)))
+        self.pid = process.pid
+        # This takes a while, and so does the interpreter's start.
+        hidden = tuple(hidden_paths(self._rules.benchmark, imports.others)) if is_confined else ()
         self._setup = Setup(
-            root=root,
+            root=process.root,
             context=self._context,
             preload=imports.preload,
             imports=imports.others,
             packages=tuple(_locate("evopolicygym", "codegen", self._public_module)),
-            hidden=(),
-            stand_ins={},
+            hidden=hidden,
+            stand_ins=stand_ins(self._public_module, hidden) if is_confined else {},
             spawn=self._execution.start_method == "spawn",
             landlock_abi=self.confinement.landlock_abi or 0,
             memory_limit_bytes=self._execution.memory_limit_bytes or 0,
             scratch_limit_bytes=self._execution.scratch_limit_bytes or 0,
         )
-        keep = self._resources.enter_context
-        log = keep(tempfile.TemporaryFile(dir=root))  # noqa: SIM115
-        with ExitStack() as starting:
-            pairs = [socket.socketpair() for _ in ("orders", "supplies")]
-            orders, supplies = (keep(ours) for ours, _ in pairs)
-            inherited = [starting.enter_context(theirs).fileno() for _, theirs in pairs]
-            process = self._execute(inherited, log)
-        self.pid = process.pid
-        stop = keep(ExitStack())
-        stop.callback(_stop, process, orders)
-        if self.confinement.confined:  # while the interpreter starts
-            hidden = tuple(hidden_paths(self._rules.benchmark, imports.others))
-            public = stand_ins(self._public_module, hidden)
-            self._setup = replace(self._setup, hidden=hidden, stand_ins=public)
         self._setup.save()
-        self._children = keep(closing(Children(self._setup, orders, supplies, log)))
-        self._resources.push(stop.pop_all())  # the children end before their pipes do
+        children = Children(self._setup, process.orders, process.supplies, process.log)
+        self._children = keep(closing(children))
+        self._resources.callback(process.stop)  # the children end before their pipes do
         try:
-            self._children.await_template(process.pid, _IMPORT_SECONDS)
+            self._children.await_template(process.pid, _IMPORT_SECONDS, meanwhile)
         except TemplateLost:
             if not (unfit := self._interrupted_import()):
                 raise
             return unfit
         # The first two children are forked before the template has ended one, from a heap that
-        # differs from all later ones'. That would show in the order of a set of objects.
-        for _ in range(2):
-            with closing(self._children.take()) as child:
-                child.end()
+        # differs from all later ones'. That would show in the order of a set of objects. So one is
+        # thrown away, and the other compiles the Program.
+        self._children.take().close()
         return None
 
     def _interrupted_import(self) -> str | None:
@@ -255,37 +225,6 @@ class Template:
         with suppress(OSError):
             return Path(self._setup.seeded).read_text().split()
         return []
-
-    def _execute(self, inherited: list[int], log: IO[bytes]) -> subprocess.Popen[bytes]:
-        # Of one length, so that the Host's other open files do not shift the template's heap.
-        descriptors = [f"{number:08}" for number in inherited]
-        home, root = os.path.dirname(self._setup.packages[0]), self._setup.root
-        with linux.fixed_addresses() if sys.platform == "linux" else nullcontext():
-            return subprocess.Popen(
-                [sys.executable, "-Ps", "-c", _BOOTSTRAP, home, root, *descriptors],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd=root,
-                env=self._environment(),
-                pass_fds=inherited,
-                start_new_session=True,  # no terminal, and no Ctrl-C: the Host says when to stop
-            )
-
-    def _environment(self) -> dict[str, str]:
-        if self.confinement.confined:
-            search = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
-            search += [entry for entry in sys.path if _is_foreign_site(entry)]
-        else:
-            search = [entry for entry in sys.path if isinstance(entry, str)]
-        return {
-            **{n: os.environ[n] for n in ("PYTHONHOME", "LD_LIBRARY_PATH") if n in os.environ},
-            **_VARIABLES,
-            **({"PYTHONDONTWRITEBYTECODE": "1"} if sys.dont_write_bytecode else {}),
-            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, search)),
-            "HOME": self._setup.scratch,
-            "TMPDIR": self._setup.scratch,
-        }
 
     def _compile(self, names: list[str]) -> None:
         """Cache bytecode for every Episode. A Policy process makes it; here it is only bytes."""
@@ -313,16 +252,6 @@ class Template:
                 cache.write_bytes(_UNCHECKED_PYC_HEADER + code)
 
 
-def _stop(process: subprocess.Popen[bytes], orders: socket.socket) -> None:
-    with suppress(OSError):  # unlike closing, this works if a fork of the Host has a copy
-        orders.shutdown(socket.SHUT_WR)
-        orders.settimeout(_EXIT_SECONDS)
-        while orders.recv(_MOST_UNREAD_BYTES):  # `wait` with a timeout would sleep past its end
-            pass
-    process.kill()
-    process.wait()
-
-
 def _encode_context(rules: Rules) -> bytes:
     spec = rules.spec
     guide: Unchecked = rules.action_guide
@@ -336,11 +265,6 @@ def _encode_context(rules: Rules) -> bytes:
             "environment_parameters": dict(spec.environment_parameters),
         }
     )
-
-
-def _is_foreign_site(entry: str) -> bool:
-    """Whether this is a site directory that a new interpreter would not find by itself."""
-    return is_site_directory(entry) and not entry.startswith(sys.prefix + os.sep)
 
 
 def _locate(*modules: str | None) -> Iterator[str]:

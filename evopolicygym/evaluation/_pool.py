@@ -25,6 +25,7 @@ from evopolicygym._base.watchdog import Pulse
 from evopolicygym._episode.faults import Fault
 from evopolicygym._records import columns
 from evopolicygym._records.programs import lend
+from evopolicygym._sandbox import interpreter
 from evopolicygym._sandbox.detail import describe_exit
 from evopolicygym._sandbox.forking import Unreproducible, can_fork, flush_output, module_state
 from evopolicygym._sandbox.template import plan_confinement
@@ -277,6 +278,7 @@ def _fork(descriptors: tuple[int, int, int], settings: Settings) -> int:
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
     try:
         if pid := os.fork():
+            interpreter.leave_to_fork()
             return pid
         for worker in _EVERY_WORKER:
             worker.drop_descriptors()

@@ -87,8 +87,7 @@ class EpisodeRunner:
     def run(self, program: Program, batch: Batch) -> Generator[Finished, None, None]:
         try:
             for index, planned in enumerate(batch.plan, batch.first_index):
-                self._template.load(program)
-                yield self._run_one(index, planned, batch)
+                yield self._run_one(program, index, planned, batch)
         except OSError as error:
             is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
             hint = "; make room in its temporary folder, or name another with TMPDIR" * is_full
@@ -100,7 +99,9 @@ class EpisodeRunner:
         self._template.close()
         watchdog.dismiss()
 
-    def _run_one(self, index: int, planned: PlannedEpisode, batch: Batch) -> Finished:
+    def _run_one(
+        self, program: Program, index: int, planned: PlannedEpisode, batch: Batch
+    ) -> Finished:
         trace = self._rules.trace(index)
         actions = Actions() if batch.replay and index == 0 else None
         witness = Witness() if batch.witnessed and index == 0 else None
@@ -112,6 +113,7 @@ class EpisodeRunner:
             sinks=filter(None, (trace, actions, witness, own)),
             keep_record=batch.keep_records,
         ) as episode:
+            self._template.load(program, meanwhile=episode.open)  # which may import a simulator
             self._play(episode)
             finished = Finished.of(episode, trace)
         if witness:

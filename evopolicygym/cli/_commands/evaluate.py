@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,6 +68,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from evopolicygym._sandbox.interpreter import started_ahead
+
+    needs_none = arguments.model or arguments.ray or arguments.allow_unsafe_process
+    with nullcontext() if needs_none else started_ahead():
+        return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
     from evopolicygym.authoring import SchemaBenchmark
     from evopolicygym.catalog import baseline_program
     from evopolicygym.cli import _summary
