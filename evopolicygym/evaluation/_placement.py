@@ -11,10 +11,12 @@ import sys
 from contextlib import suppress
 from time import monotonic
 
+from evopolicygym._base.scheduling import Thread, threads
 from evopolicygym._sandbox.linux import current_core
 
 _REVIEW_SECONDS = 0.02
 _QUICK_STEP_SECONDS = 0.001
+_CROWDED_SECONDS = 0.5
 
 
 def usable_cores() -> list[int]:
@@ -39,6 +41,7 @@ class Placement:
         self._all_cores = usable_cores()
         self._pinned = False
         self._policy = self._template = 0
+        self._crowding = _Crowding()
 
     def begin(self, policy_pid: int, template_pid: int) -> None:
         self._policy, self._template = policy_pid, template_pid
@@ -60,8 +63,11 @@ class Placement:
         if self._pinned and self.home is None:
             self._pinned = False
             here = current_core()
-            if others := [core for core in self._all_cores if core != here]:
+            others = [core for core in self._all_cores if core != here]
+            if others and not self._crowding.hinders(self._template):
                 _move(others, self._template, self._policy)
+            else:
+                _move(self._all_cores, self._template)
             _move(self._all_cores, 0)
 
     def _apply(self) -> None:
@@ -74,6 +80,22 @@ class Placement:
         _move(cores, 0, self._policy)
         if self.home is not None or not self._is_quick:
             _move(cores, self._template)
+
+
+class _Crowding:
+    """Whether other work has the cores that a process was sent to."""
+
+    def __init__(self) -> None:
+        self._seen: Thread | None = None
+        self._is_crowded, self._until = False, 0.0
+
+    def hinders(self, pid: int) -> bool:
+        if (now := monotonic()) > self._until:
+            old, new = self._seen, threads(pid).get(pid)
+            self._is_crowded = bool(old and new and new.queued - old.queued > new.ran - old.ran)
+            self._seen = None if self._is_crowded else new
+            self._until = now + (_CROWDED_SECONDS if self._is_crowded else _REVIEW_SECONDS)
+        return self._is_crowded
 
 
 def _move(cores: list[int], *pids: int) -> None:
