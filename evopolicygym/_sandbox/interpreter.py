@@ -15,7 +15,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 
-import evopolicygym
 from evopolicygym._sandbox import linux
 from evopolicygym._sandbox.installation import is_site_directory
 from evopolicygym._sandbox.removal import remove_tree
@@ -89,7 +88,7 @@ class Interpreter:
     def _execute(self, inherited: list[int]) -> subprocess.Popen[bytes]:
         # Of one length, so that the Host's other open files do not shift the template's heap.
         descriptors = [f"{number:08}" for number in inherited]
-        home = os.path.dirname(os.path.abspath(evopolicygym.__path__[0]))
+        home = os.path.normpath(os.path.join(os.path.abspath(__file__), "../../.."))
         scratch = os.path.join(self.root, "scratch")
         with linux.fixed_addresses() if sys.platform == "linux" else nullcontext():
             return subprocess.Popen(
