@@ -143,10 +143,12 @@ class Pulse:
         self._byte.close()
 
 
-def raise_in(thread: int, kind: type[BaseException] | None) -> None:
-    """Have a thread raise this when it next runs Python code. None takes that back."""
-    exception = kind and ctypes.py_object(kind)
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)
+def raise_in(thread: int, kind: type[BaseException]) -> None:
+    """Have a thread raise this when it next runs Python code.
+
+    Never take it back with NULL: Python 3.11 then spins for ever under a profiler or a debugger.
+    """
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(kind))
 
 
 def _last_resort(seconds: float) -> float:

@@ -27,6 +27,7 @@ class Finished(NamedTuple):
     actions: list[PolicyValue] | None = None
     """Those of an Episode that is to be drawn."""
     testimony: Testimony | None = None
+    """What a new interpreter saw of the Episode, for the Host to confirm."""
 
     @staticmethod
     def of(episode: Episode, trace: Trace | None) -> Finished:

@@ -60,8 +60,7 @@ def _timer(seconds: float, handler: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
-        timer.join()
-        raise_in(thread, None)
+        timer.join()  # if it has just rung, that is raised here at the latest
 
 
 @contextmanager
