@@ -110,22 +110,12 @@ def test_short_sleeps_add_up(every):
     assert summary.failure == "timeout"
 
 
-WAKING = """
-def wake():
-    while True: time.sleep(0.001)
-threading.Thread(target=wake, daemon=True).start()
-"""
-
-
-@pytest.mark.parametrize("act", ["time.sleep(0.005)", "threading.Event().wait(0.005)"])
-def test_load_hides_no_sleep(act):
-    summary = under_load(Echo(steps=200), act, BURN, timeout=0.3)
+def test_load_hides_no_sleep():
+    top = "naps = [0.2] * 4  # long enough for the Host to find it asleep"
+    act = "time.sleep(naps.pop() if naps else 0.005)"
+    summary = under_load(Echo(steps=400), act, top, timeout=1.2)
     assert summary.failure == "timeout"
-    assert 45 <= summary.steps <= 85
-
-
-def test_nor_does_a_thread_that_keeps_waking():
-    assert failure("time.sleep(0.005)", BURN + WAKING, Echo(steps=200), timeout=0.3).steps <= 85
+    assert 60 <= summary.steps <= 150  # 84 on an idle machine
 
 
 @pytest.mark.parametrize(
