@@ -77,5 +77,6 @@ def is_contradicted(testimony: Testimony, benchmark: Benchmark, spec: EpisodeSpe
             if testimony.score is not None and episode.finish().score != testimony.score:
                 return True
     except EvaluationError as error:
-        return error.rule != "hang"  # as on a lock that another thread holds, which says nothing
+        # Another thread may hold its lock, or it may need the main thread, which a worker gives it.
+        return error.rule not in ("hang", "exception")
     return witness.testimony.digest != testimony.digest

@@ -3,6 +3,7 @@
 import ctypes
 import decimal
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -134,6 +135,12 @@ def test_new_interpreters_that_agree_with_the_host_do_the_playing(tmp_path):
     with other_thread():
         assert run(benchmark=benchmark, workers=2, episodes=4).feedback.score == 3
     assert [path.name for path in tmp_path.glob(f"{os.getpid()}-*")] == [f"{os.getpid()}-0"]
+
+
+def test_workers_play_what_needs_a_main_thread():
+    benchmark = Echo(reset=lambda _: int(signal.signal(signal.SIGUSR1, signal.SIG_IGN)))
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(run, benchmark=benchmark, workers=2).result().feedback.score == 1
 
 
 def test_the_host_plays_what_only_it_can_open(guarded, monkeypatch):
