@@ -11,7 +11,7 @@ It may lie, but the looks go on, and the larger figure counts.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import NamedTuple
 
@@ -83,15 +83,30 @@ class Clock:
             self._was_asleep or (is_silent() and not is_runnable(self._pid))
         ):
             found = threads(self._pid).values()
-            # If it has not run meanwhile, the threads' states are those of one moment.
-            is_asleep = not any(each.is_runnable for each in found) and is_silent()
-            is_asleep = is_asleep and cpu_seconds(self._pid) <= cpu
+            is_asleep = self._is_asleep(found, cpu, is_silent)
             before, self._queued = self._queued, sum(each.queued for each in found)
             if is_asleep and self._was_asleep and not ran:
                 self._slept += min(idle, _LONGEST_SLEEP_SECONDS)
             elif is_asleep or self._was_asleep:  # it dozed off or woke at some time in between
                 self._slept += min(max(idle - max(self._queued - before, 0.0), 0.0), interval)
-        if is_asleep and not self.is_sleeper:
-            self._naps.add(self._supplied)
-            self.is_sleeper = len(self._naps) >= _NAPS_OF_A_SLEEPER
+        if is_asleep:
+            self._note_nap(self._supplied)
         self._looked, self._cpu, self._was_asleep = now, cpu, is_asleep
+
+    def glance(self, since: float, is_silent: Callable[[], bool]) -> None:
+        """Learn whether it sleeps in the step that began at `since`, and charge nothing."""
+        cpu = cpu_seconds(self._pid)
+        if self._is_asleep(threads(self._pid).values(), cpu, is_silent):
+            self._note_nap(since)
+
+    def _is_asleep(
+        self, found: Iterable[Thread], cpu: float, is_silent: Callable[[], bool]
+    ) -> bool:
+        """If it has not run since `cpu` was read, the threads' states are those of one moment."""
+        is_still = not any(each.is_runnable for each in found)
+        return is_still and is_silent() and cpu_seconds(self._pid) <= cpu
+
+    def _note_nap(self, step: float) -> None:
+        if not self.is_sleeper:
+            self._naps.add(step)
+            self.is_sleeper = len(self._naps) >= _NAPS_OF_A_SLEEPER

@@ -12,7 +12,7 @@ import select
 import signal
 import sys
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, sleep
 from typing import TYPE_CHECKING
 
 from evopolicygym._base.watchdog import Chore
@@ -37,6 +37,8 @@ _FIRST_LOOK_SECONDS, _FIRST_LOOK_MILLISECONDS = 0.001, 1
 # looked at early only for some steps after a slow answer. Most Programs load within this time too.
 _PATIENT_MILLISECONDS = 10
 _WARY_STEPS = 100
+# `poll` cannot wait for less than a millisecond, so shorter pauses are looked for now and then.
+_QUICK_SECONDS, _SLOW_STEPS_A_GLANCE = 0.00015, 16
 _LONGEST_LOOK_SECONDS = 0.05
 _REVIEW_SECONDS = 0.02
 
@@ -59,7 +61,8 @@ class PolicyProcess:
         self._clock = Clock(child.pid)
         self._next_review = self._next_measurement = monotonic() + _REVIEW_SECONDS
         self._is_stopped = self.has_overfilled = self.has_acted = False
-        self._wary_steps = 0
+        self._wary_steps = self._slow_steps = 0
+        self._glance_after = 0.0
         self._output = b""
         os.set_blocking(self._observations, False)
         self._poller = select.poll()
@@ -89,6 +92,8 @@ class PolicyProcess:
             sent = os.write(self._observations, message)
         except (BlockingIOError, BrokenPipeError):
             sent = 0
+        if self._glance_after and sent == len(message):
+            self._glance(since)
         received = b""
         # Nearly every step: all is sent at once, and the whole answer is the only thing to come.
         if sent == len(message) and self._poller.poll(patience) == self._answered:
@@ -99,8 +104,8 @@ class PolicyProcess:
             body = self._exchange(unsent, bytearray(received), since, patience / 1000)
         elif since > self._next_review:
             self._enforce_limits(since)
-        if monotonic() - since > _FIRST_LOOK_SECONDS and not opening:
-            self._wary_steps = _WARY_STEPS
+        if (took := monotonic() - since) > _QUICK_SECONDS and not opening:
+            self._note_slow(took)
         try:
             return wire.decode_untrusted(body)
         except ValueError as error:
@@ -122,6 +127,18 @@ class PolicyProcess:
         self._chore.stop()
         del self._chore  # it refers to this object
         self._child.close()
+
+    def _note_slow(self, seconds: float) -> None:
+        self._slow_steps += 1
+        if seconds > _FIRST_LOOK_SECONDS:
+            self._wary_steps = _WARY_STEPS
+        elif not (self._slow_steps % _SLOW_STEPS_A_GLANCE or self._clock.is_sleeper):
+            self._glance_after = seconds / 4
+
+    def _glance(self, since: float) -> None:
+        sleep(self._glance_after)
+        self._glance_after = 0.0
+        self._clock.glance(since, lambda: not self._poller.poll(0))
 
     def _exchange(
         self, unsent: memoryview, received: bytearray, since: float, interval: float

@@ -110,6 +110,12 @@ def test_short_sleeps_add_up(every):
     assert summary.failure == "timeout"
 
 
+def test_pauses_of_under_a_millisecond_add_up():
+    summary = failure("time.sleep(0.0004)", "", Echo(steps=5000), timeout=0.3)
+    assert summary.failure == "timeout"
+    assert summary.steps < 2500  # their CPU alone would allow all 5,000
+
+
 def test_load_hides_no_sleep():
     top = "naps = [0.2] * 4  # long enough for the Host to find it asleep"
     act = "time.sleep(naps.pop() if naps else 0.005)"
