@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
 import attrs
 
+from evopolicygym._episode.faults import FailureRewarded
+from evopolicygym._episode.results import is_worse
 from evopolicygym._records import (
     BenchmarkSpec,
     EpisodeRecord,
@@ -15,6 +17,7 @@ from evopolicygym._records import (
     EvaluationConfig,
     EvaluationResult,
 )
+from evopolicygym.authoring import SchemaBenchmark
 from evopolicygym.benchmark import Benchmark
 from evopolicygym.comparison import _rescoring
 from evopolicygym.comparison._paired import (
@@ -25,6 +28,7 @@ from evopolicygym.comparison._paired import (
     paired_differences,
 )
 from evopolicygym.episode import Rules
+from evopolicygym.errors import BenchmarkError
 from evopolicygym.evaluation import Evaluator, resolve_count, resolve_seed
 from evopolicygym.execution import Execution
 from evopolicygym.program import Program
@@ -173,12 +177,28 @@ def compare_results(
         if not all(terms.values()):
             terms = {name: _returns(result, spec) for name, result in results.items()}
         differences = _rescoring.bootstrap_differences(scores, resampled, terms, tasks, judge)
+    if isinstance(benchmark, SchemaBenchmark):
+        _refuse_won_by_crashing(results, differences, benchmark)
     entries = tuple(
         Entry(name, results[name], intervals[name], None if intervals[name] else reasons[name])
         for name in results
     )
     played = attrs.evolve(config, seed=resolve_seed(benchmark, config.split, config.seed))
     return Comparison(spec, played, confidence, method, entries, differences)
+
+
+def _refuse_won_by_crashing(
+    results: Mapping[str, EvaluationResult],
+    differences: Iterable[Difference],
+    benchmark: SchemaBenchmark[Any, Any, Any, Any, Any, Any],
+) -> None:
+    failure, direction = benchmark.failure_return(), benchmark.spec.score_direction
+    for winner, loser in ((each.winner, each.loser) for each in differences):
+        if winner and loser and any(each.failure for each in results[winner].episodes):
+            for score in results[loser].episode_scores:
+                if is_worse(score, failure, direction):
+                    message = f"{winner!r} may have beaten {loser!r} by crashing"
+                    raise BenchmarkError(f"{message}: {FailureRewarded(score, failure)}")
 
 
 def _returns(result: EvaluationResult, spec: BenchmarkSpec) -> list[float]:
