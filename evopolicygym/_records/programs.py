@@ -107,12 +107,12 @@ def recapture(path: str | os.PathLike[str]) -> Program:
 def check_outside(
     program: Program, path: str | os.PathLike[str], error: type[InputError] = InputError
 ) -> None:
-    """Raise `error` if a store or a record at `path` would become part of the next capture."""
+    """Raise `error` if a store, a record or a trace at `path` would become part of the next capture."""
     folder = getattr(program, "_folder", None)
     if folder and Path(os.path.realpath(path)).is_relative_to(folder):
         raise error(
-            f"{os.fspath(path)} is inside the Program's folder, where a Policy would read its "
-            "seeds; choose a place outside"
+            f"{os.fspath(path)} is inside the Program's folder, where a Policy would read about "
+            "its Episodes; choose a place outside"
         )
 
 

@@ -87,6 +87,7 @@ def test_every_command_refuses(folder, capfd, words):
     "words",
     [
         "evaluate cartpole mine --record mine/s.db",
+        "evaluate cartpole mine --artifacts mine/out",
         "evaluate cartpole link --record mine/s.db",
         "evaluate cartpole mine --record link/../link/s.db",
         "run cartpole mine --agent false --record-to mine/run",

@@ -76,6 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from evopolicygym._records.programs import check_outside
     from evopolicygym.authoring import SchemaBenchmark
     from evopolicygym.catalog import baseline_program
     from evopolicygym.cli import _summary
@@ -94,6 +95,8 @@ def _run(arguments: argparse.Namespace) -> int:
         if arguments.program is None
         else _options.program(arguments.program, arguments.program_size)
     )
+    if given and arguments.artifacts:  # the next evaluation plays the Episodes that they trace
+        check_outside(given, arguments.artifacts)
     benchmark = _options.benchmark(arguments)
     due = _options.episodes_due(benchmark, arguments, default=1)
     try:
